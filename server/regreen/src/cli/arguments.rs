@@ -1,0 +1,135 @@
+//! The command line's grammar.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use regreen_trial::Settings;
+
+const EXAMPLES: &str = "Examples:
+  regreen demo                                  repair a built-in sample
+  regreen repair                                repair whatever is red
+  regreen repair tests/test_cart.py:14 --apply  repair the test on that line, and write the patch
+  regreen locate tests/test_cart.py::test_total rank the suspects
+
+Exit status: 0 repaired or already green, 1 not repaired or flaky, 2 could not run.";
+
+/// Repairs the failing test under the cursor.
+#[derive(Parser)]
+#[command(name = "regreen", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The project's folder [default: the project around the test, or around the current folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Print exactly one JSON object, errors included
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The interpreter to run tests with [default: the project's own]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub python: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find a patch that turns red tests green, and verify it with the whole suite
+    Repair(Repair),
+    /// Rank the statements that could hold the fault
+    Locate {
+        /// `path:line`, a test file or the runner's id [default: whatever is red]
+        #[arg(value_name = "TEST")]
+        tests: Vec<String>,
+    },
+    /// Repair a built-in sample project in a temporary folder
+    Demo,
+    /// Show the runner, interpreter and sandbox that were found, and how to mend what is missing
+    Doctor,
+    /// Replay known fixes and score the results
+    Eval(Eval),
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Accepted for clients that pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Repair {
+    /// `path:line`, a test file or the runner's id [default: whatever is red]
+    #[arg(value_name = "TEST")]
+    pub tests: Vec<String>,
+    /// Write the patch, if its files have not changed meanwhile
+    #[arg(long)]
+    pub apply: bool,
+    #[command(flatten)]
+    pub effort: Effort,
+    /// Where candidates come from
+    #[arg(long, value_delimiter = ',', value_name = "ENGINE")]
+    pub engine: Vec<Engine>,
+    /// Judge candidates by the project's tests alone
+    #[arg(long)]
+    pub no_spec: bool,
+    /// Screen every candidate in a fresh process: far slower, with no warm worker
+    #[arg(long)]
+    pub cold: bool,
+    /// Verify up to N further survivors [default: as many as idle cores can]
+    #[arg(long, value_name = "N")]
+    pub alternatives: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Effort {
+    /// Wall clock for finding candidates [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub budget: Option<Duration>,
+    /// How many test processes run at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Orders equally likely candidates, and fixes hashing in the workers
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// A JSON file that lists the cases
+    pub manifest: PathBuf,
+    #[command(flatten)]
+    pub effort: Effort,
+    /// How many times to time each repaired case
+    #[arg(long, value_name = "N", default_value = "3")]
+    pub repeats: NonZeroUsize,
+    /// Also compare warm and cold verdicts on N candidates, spread over the cases
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub agreement: usize,
+    /// Run only the cases whose name contains TEXT
+    #[arg(long, value_name = "TEXT")]
+    pub only: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Engine {
+    /// Templates, synthesis and history: no model and no key
+    Search,
+}
+
+impl Effort {
+    pub fn override_in(&self, settings: &mut Settings) {
+        settings.budget = self.budget.unwrap_or(settings.budget);
+        settings.jobs = self.jobs.or(settings.jobs);
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    Settings::duration(text.parse().map_err(|_| "expected a number of seconds")?)
+}

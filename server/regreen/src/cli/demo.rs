@@ -1,0 +1,40 @@
+//! `regreen demo`: a real repair of a built-in sample.
+
+use std::fs;
+
+use regreen_repair::Request;
+use regreen_trial::{Cancel, Error, Result, Workspace};
+
+use super::arguments::Common;
+use super::bar::Bar;
+use super::text::{DIM, paint};
+use super::{Answer, repair_answer, use_python};
+
+const FILES: [(&str, &str); 3] = [
+    ("shop/__init__.py", ""),
+    ("shop/cart.py", include_str!("../../demo/shop/cart.py")),
+    ("tests/test_cart.py", include_str!("../../demo/tests/test_cart.py")),
+];
+
+pub fn run(common: &Common, cancel: Cancel) -> Result<Answer> {
+    let folder = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
+    let root = folder.path().join("shop");
+    for (name, content) in FILES {
+        let path = root.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&root))
+            .and_then(|()| fs::write(&path, content))
+            .map_err(Error::io("write", &path))?;
+    }
+    let mut workspace = Workspace::at(&root)?;
+    use_python(&mut workspace, common.python.as_deref());
+    let request =
+        Request { cache: folder.path().join("cache"), ..Request::new(workspace, Vec::new(), cancel) };
+    let mut answer = repair_answer(&regreen_repair::repair(&request, &Bar::new())?, false);
+    let introduction = "A sample shop gives 10% off ten items or more, and one of its five tests is red.";
+    answer.text = format!(
+        "{}\n\n{}\nNow try `regreen repair` in a project of your own.\n",
+        paint(DIM, introduction),
+        answer.text
+    );
+    Ok(answer)
+}

@@ -1,0 +1,79 @@
+//! `regreen doctor`: what was detected, and how to mend what is missing. It runs no test.
+
+use regreen_trial::{Cancel, Level, Result, Sandbox, Workspace, cache_folder, detect_runner};
+use serde_json::json;
+
+use super::text::{GREEN, RED, YELLOW, paint};
+use super::{Answer, COULD_NOT_RUN};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Health {
+    Ok,
+    Warning,
+    Error,
+}
+
+pub fn run(workspace: &Workspace, cancel: &Cancel) -> Result<Answer> {
+    let (cache, root) = (cache_folder(), workspace.root.display());
+    let mut checks = vec![match workspace.lone_files {
+        None => ("project", Health::Ok, root.to_string()),
+        Some(_) => (
+            "project",
+            Health::Warning,
+            format!("{root} is not a project: only a named test file and what it imports are used"),
+        ),
+    }];
+    match detect_runner(workspace, &cache, cancel) {
+        Ok(runner) => checks.extend([
+            ("interpreter", Health::Ok, runner.toolchain()),
+            match runner.missing_framework() {
+                None => ("runner", Health::Ok, runner.name().to_owned()),
+                Some(missing) => ("runner", Health::Warning, format!("{} only. {missing}", runner.name())),
+            },
+        ]),
+        Err(error) => checks.push((error.code(), Health::Error, error.to_string())),
+    }
+    checks.push(match Sandbox::detect(&workspace.settings) {
+        Ok(sandbox) => match sandbox.passed_over().first() {
+            Some((Level::Bubblewrap, why)) if cfg!(target_os = "linux") => (
+                "sandbox",
+                Health::Warning,
+                format!(
+                    "{}. Install bubblewrap 0.7 or later for a stronger and faster one ({why}).",
+                    sandbox.describe()
+                ),
+            ),
+            _ => (
+                "sandbox",
+                if sandbox.level() == Level::Copy { Health::Warning } else { Health::Ok },
+                sandbox.describe(),
+            ),
+        },
+        Err(error) => ("sandbox", Health::Error, error.to_string()),
+    });
+    checks.push(("jobs", Health::Ok, workspace.settings.jobs().to_string()));
+    checks.push(("cache", Health::Ok, cache.display().to_string()));
+    checks.push(("models", Health::Ok, "none: the search engine needs no model and no key".into()));
+    cancel.check()?;
+
+    let is_ready = checks.iter().all(|(_, health, _)| *health != Health::Error);
+    let (mut text, mut listed) = (String::new(), Vec::new());
+    for (name, health, detail) in checks {
+        let (status, colour) = match health {
+            Health::Ok => ("ok", GREEN),
+            Health::Warning => ("warning", YELLOW),
+            Health::Error => ("error", RED),
+        };
+        text += &format!(
+            "{} {name:<12} {}\n",
+            paint(colour, &format!("{status:<7}")),
+            paint(anstyle::Style::new(), &detail)
+        );
+        listed.push(json!({ "name": name, "status": status, "detail": detail }));
+    }
+    Ok(Answer {
+        text,
+        json: json!({ "schema": 1, "ready": is_ready, "checks": listed }),
+        status: if is_ready { 0 } else { COULD_NOT_RUN },
+    })
+}

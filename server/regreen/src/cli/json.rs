@@ -1,0 +1,110 @@
+//! Results for programs. Fields may be added; none is ever renamed or removed.
+
+use regreen_repair::{Gate, GateStatus, Outcome, Patch, Report, Suspect};
+use regreen_trial::Error;
+use serde_json::{Value as Json, json};
+
+pub fn repair(report: &Report, is_applied: bool) -> Json {
+    let stats = &report.stats;
+    let seconds = |time: std::time::Duration| rounded(time.as_secs_f64());
+    json!({
+        "schema": 1,
+        "outcome": outcome(report.outcome),
+        "message": report.message,
+        "targets": report.targets,
+        "failure": report.failure,
+        "patch": report.patch.as_ref().map(patch),
+        "applied": is_applied,
+        "alternatives": report.alternatives.iter().map(patch).collect::<Vec<_>>(),
+        "question": null,
+        "suspects": report.suspects.iter().map(suspect).collect::<Vec<_>>(),
+        "spec": null,
+        "gates": gates(report.gates()),
+        "rejected": report.rejections.iter().map(|r| json!({ "summary": r.summary, "gates": gates(&r.gates) })).collect::<Vec<_>>(),
+        "runner": report.runner,
+        "sandbox": report.sandbox,
+        "notes": report.notes,
+        "stats": {
+            "candidates_tried": stats.candidates_tried(),
+            "seconds_to_first_patch": stats.to_first_patch.map(seconds),
+            "seconds": seconds(stats.total),
+            "model_calls": 0,
+            "tried_by_family": stats.tried,
+            "screening_seconds": seconds(stats.screening),
+            "jobs": stats.jobs,
+            "peak_memory_mb": peak_memory_mb().map(rounded),
+        },
+    })
+}
+
+pub fn locate(report: &Report) -> Json {
+    let Json::Object(mut fields) = repair(report, false) else { unreachable!("a report is an object") };
+    fields.retain(|name, _| {
+        ["schema", "outcome", "message", "targets", "failure", "suspects", "notes"].contains(&name.as_str())
+    });
+    fields.into()
+}
+
+/// Has every field of a repair, so that a script need not look at the outcome first.
+pub fn error(error: &Error) -> Json {
+    let mut answer = repair(&Report::default(), false);
+    mark_as_error(&mut answer, error);
+    answer
+}
+
+pub fn mark_as_error(answer: &mut Json, error: &Error) {
+    answer["outcome"] = "error".into();
+    answer["message"] = error.to_string().into();
+    answer["error"] = error.code().into();
+}
+
+fn outcome(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Repaired => "repaired",
+        Outcome::AlreadyGreen => "already_green",
+        Outcome::NotRepaired => "not_repaired",
+        Outcome::Flaky => "flaky",
+        Outcome::Located => "located",
+    }
+}
+
+fn patch(patch: &Patch) -> Json {
+    json!({
+        "diff": patch.diff(),
+        "engine": "search",
+        "summary": patch.summary,
+        "votes": 1,
+        "family": patch.family,
+        "undoes_an_edit": patch.undoes_an_edit,
+        "files": patch.files.iter().map(|file| json!({ "file": file.path, "text": file.after() })).collect::<Vec<_>>(),
+    })
+}
+
+fn suspect(suspect: &Suspect) -> Json {
+    let Suspect { file, line, symbol, score, code, reasons } = suspect;
+    json!({ "file": file, "line": line, "symbol": symbol, "score": rounded(f64::from(*score)), "code": code, "reasons": reasons })
+}
+
+fn gates(gates: &[Gate]) -> Json {
+    let status = |status: GateStatus| match status {
+        GateStatus::Passed => "passed",
+        GateStatus::Failed => "failed",
+        GateStatus::Skipped => "skipped",
+    };
+    gates
+        .iter()
+        .map(|gate| json!({ "name": gate.name, "status": status(gate.status), "detail": gate.detail }))
+        .collect()
+}
+
+fn rounded(number: f64) -> f64 {
+    (number * 1e4).round() / 1e4
+}
+
+/// regreen's own, without its workers'. Known only on Linux.
+fn peak_memory_mb() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().trim_end_matches(" kB");
+    Some(kilobytes.parse::<f64>().ok()? / 1024.0)
+}

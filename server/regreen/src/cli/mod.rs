@@ -1,0 +1,158 @@
+//! The command line.
+
+pub mod arguments;
+mod bar;
+mod demo;
+mod doctor;
+mod json;
+pub mod text;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Parser;
+use regreen_repair::{Outcome, Report, Request, Selector};
+use regreen_trial::{Cancel, Error, Result, Workspace};
+use serde_json::Value as Json;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use arguments::{Arguments, Command, Common};
+use bar::Bar;
+
+const COULD_NOT_RUN: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// A command's result, for a person and for a program.
+pub struct Answer {
+    pub text: String,
+    pub json: Json,
+    pub status: u8,
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, common } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            return fail(
+                &Error::Usage(error.to_string().trim().trim_start_matches("error: ").to_owned()),
+                true,
+            );
+        }
+        Err(error) => error.exit(),
+    };
+    let answer = match command {
+        Command::Lsp { .. } => return crate::lsp::serve(common.python),
+        Command::Repair(arguments) => repair(&arguments, &common),
+        Command::Locate { tests } => locate(&tests, &common),
+        Command::Demo => demo::run(&common, on_signals()),
+        Command::Doctor => {
+            workspace(&[], &common).and_then(|workspace| doctor::run(&workspace, &on_signals()))
+        }
+        Command::Eval(arguments) => crate::eval::run(&arguments, common.python.as_deref(), &on_signals()),
+    };
+    match answer {
+        Ok(answer) => {
+            print(&if common.json { format!("{}\n", answer.json) } else { answer.text });
+            answer.status.into()
+        }
+        Err(error) => fail(&error, common.json),
+    }
+}
+
+fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
+    let mut request = request(&arguments.tests, common)?;
+    arguments.effort.override_in(&mut request.workspace.settings);
+    (request.cold, request.seed, request.alternatives) =
+        (arguments.cold, arguments.effort.seed, arguments.alternatives);
+    let report = regreen_repair::repair(&request, &Bar::new())?;
+    request.cancel.check()?;
+    let written =
+        report.patch.as_ref().filter(|_| arguments.apply).map(|patch| patch.apply(&request.workspace.root));
+    let mut answer = repair_answer(&report, matches!(written, Some(Ok(()))));
+    match written {
+        Some(Ok(())) => answer.text += "\nThe patch was applied.\n",
+        None if report.patch.is_some() => {
+            answer.text += "\nNothing was changed. Run again with --apply to write the patch.\n"
+        }
+        // The patch is still shown, so that the work is not lost.
+        Some(Err(error)) => {
+            answer.text += &format!("\n{}\n", text::error(&error));
+            json::mark_as_error(&mut answer.json, &error);
+            answer.status = COULD_NOT_RUN;
+        }
+        None => {}
+    }
+    Ok(answer)
+}
+
+fn repair_answer(report: &Report, is_applied: bool) -> Answer {
+    Answer { text: text::repair(report), json: json::repair(report, is_applied), status: status_of(report) }
+}
+
+fn locate(tests: &[String], common: &Common) -> Result<Answer> {
+    let report = regreen_repair::locate(&request(tests, common)?, &Bar::new())?;
+    Ok(Answer { text: text::locate(&report), json: json::locate(&report), status: status_of(&report) })
+}
+
+fn status_of(report: &Report) -> u8 {
+    u8::from(matches!(report.outcome, Outcome::NotRepaired | Outcome::Flaky))
+}
+
+fn request(tests: &[String], common: &Common) -> Result<Request> {
+    let workspace = workspace(tests, common)?;
+    let here = current_folder()?;
+    let folders = [&here, &workspace.root].map(PathBuf::as_path);
+    let folders = if common.root.is_some() { [folders[1], folders[0]] } else { folders };
+    let selectors =
+        tests.iter().map(|test| Selector::parse(test, &workspace, &folders)).collect::<Result<_>>()?;
+    Ok(Request::new(workspace, selectors, on_signals()))
+}
+
+fn workspace(tests: &[String], common: &Common) -> Result<Workspace> {
+    let here = current_folder()?;
+    let first_test = tests.first().and_then(|test| Selector::path_in(test, &[&here]));
+    let mut workspace = match &common.root {
+        Some(root) => Workspace::at(root)?,
+        None => Workspace::around(first_test.as_ref().unwrap_or(&here), Some(&here))?,
+    };
+    use_python(&mut workspace, common.python.as_deref());
+    Ok(workspace)
+}
+
+/// A path on the command line is from the current folder, unlike one in the settings.
+pub fn use_python(workspace: &mut Workspace, python: Option<&Path>) {
+    if let Some(python) = python {
+        let absolute = std::path::absolute(python).ok().filter(|_| python.components().count() > 1);
+        workspace.settings.python = absolute.or(Some(python.to_owned()));
+    }
+}
+
+fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().map_err(Error::io("open", Path::new("the current folder")))
+}
+
+/// A first signal cancels the work. A second ends regreen at once, and its watchdogs end the rest.
+fn on_signals() -> Cancel {
+    let cancel = Cancel::default();
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // Without a handler the signal still ends regreen, only less politely.
+        let _ = signal_hook::flag::register_conditional_shutdown(signal, INTERRUPTED.into(), cancel.flag());
+        let _ = signal_hook::flag::register(signal, cancel.flag());
+    }
+    cancel
+}
+
+fn fail(error: &Error, as_json: bool) -> ExitCode {
+    if as_json {
+        print(&format!("{}\n", json::error(error)));
+    } else {
+        let _ = writeln!(anstream::stderr(), "{}", text::error(error));
+    }
+    if matches!(error, Error::Cancelled) { INTERRUPTED } else { COULD_NOT_RUN }.into()
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn print(text: &str) {
+    let _ = anstream::stdout().write_all(text.as_bytes());
+}

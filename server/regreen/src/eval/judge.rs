@@ -1,0 +1,57 @@
+//! Whether a plausible patch is correct: it has the true fix's syntax, or behaves like it.
+
+use std::time::Duration;
+
+use regreen_trial::{Cancel, Change, Job, Lab, Limits, Result, Status};
+use serde_json::{Value as Json, json};
+
+use super::Verdict;
+
+const LEAST_INPUTS: usize = 200;
+const PATIENCE: Duration = Duration::from_secs(300);
+
+pub(super) fn judge(
+    lab: &Lab,
+    tests: &[String],
+    patch: &[Change],
+    fix: &[Change],
+    held_out: &[Change],
+    cancel: &Cancel,
+) -> Result<(Verdict, String)> {
+    let job = |files: &[String], changes: &[Change]| Job {
+        files: files.to_vec(),
+        only: None,
+        changes: [changes, held_out].concat(),
+    };
+    let paths: Vec<&String> = patch.iter().chain(fix).map(|change| &change.path).collect();
+    let ask = |changes: &[Change], mut request: Json| {
+        (request["mode"], request["paths"]) = ("judge".into(), json!(paths));
+        lab.ask(&job(tests, changes), request, PATIENCE, cancel)
+    };
+    let patched = ask(patch, json!({ "step": "syntax" }))?;
+    let reference = ask(fix, json!({ "step": "record", "other": patched["syntax"] }))?;
+    if reference["same"] == true {
+        return Ok((Verdict::Correct, "the true fix's syntax".into()));
+    }
+    if !held_out.is_empty() {
+        let limit = lab.workspace().settings.test_timeout;
+        let run = |changes| lab.run(&job(&[], changes), &mut Limits { test: limit, runner: limit }, cancel);
+        let (fixed, patched) = (run(fix)?, run(patch)?);
+        let mut passing = fixed.results.values().filter(|result| result.status == Status::Passed);
+        if let Some(result) = passing.find(|result| patched.status(&result.id) != Some(Status::Passed)) {
+            return Ok((Verdict::Wrong, format!("fails the held-out test {}", result.id)));
+        }
+    }
+    let inputs = reference["inputs"].as_array().map_or(0, Vec::len);
+    let replayed = ask(patch, json!({ "step": "replay", "inputs": reference["inputs"] }))?;
+    Ok(match replayed["difference"].as_str() {
+        Some(difference) => (Verdict::Wrong, difference.to_owned()),
+        None if inputs >= LEAST_INPUTS => {
+            (Verdict::Correct, format!("behaves like the true fix on {inputs} generated inputs"))
+        }
+        None => (
+            Verdict::Unjudged,
+            format!("behaves like the true fix, but only {inputs} inputs could be generated"),
+        ),
+    })
+}

@@ -1,0 +1,101 @@
+//! Summing the cases up.
+
+use serde::Serialize;
+
+use super::{Scored, Verdict, median};
+use crate::cli::text::{DIM, GREEN, RED, YELLOW, paint};
+
+#[derive(Serialize)]
+pub(super) struct Summary {
+    set: String,
+    cases: usize,
+    plausible: usize,
+    correct: usize,
+    wrong: usize,
+    unjudged: usize,
+    /// The median, over the repaired cases, of the repair's time in cold runs of its test file.
+    time_in_cold_runs: Option<f64>,
+    candidates_per_second_per_job: Option<f64>,
+    /// The median of the candidates that one job screens in the time of one cold run.
+    candidates_per_cold_run: Option<f64>,
+    peak_memory_mb: Option<f64>,
+    sampled: usize,
+    sampled_passing: usize,
+    disagreements: usize,
+}
+
+impl Summary {
+    pub fn of<'s>(set: &str, cases: impl Iterator<Item = &'s Scored>) -> Self {
+        let cases: Vec<&Scored> = cases.collect();
+        let count = |verdict: Verdict| cases.iter().filter(|case| case.verdict == verdict).count();
+        let repaired = cases.iter().filter(|case| case.verdict != Verdict::NoPatch);
+        Self {
+            set: set.to_owned(),
+            cases: cases.len(),
+            plausible: repaired.clone().count(),
+            correct: count(Verdict::Correct),
+            wrong: count(Verdict::Wrong),
+            unjudged: count(Verdict::Unjudged),
+            time_in_cold_runs: median(repaired.filter_map(|case| Some(case.seconds? / case.cold_seconds?))),
+            candidates_per_second_per_job: median(
+                cases.iter().filter_map(|case| case.candidates_per_second_per_job),
+            ),
+            candidates_per_cold_run: median(
+                cases
+                    .iter()
+                    .filter_map(|case| Some(case.candidates_per_second_per_job? * case.cold_seconds?)),
+            ),
+            peak_memory_mb: cases.iter().filter_map(|case| case.peak_memory_mb).reduce(f64::max),
+            sampled: cases.iter().map(|case| case.sampled).sum(),
+            sampled_passing: cases.iter().map(|case| case.sampled_passing).sum(),
+            disagreements: cases.iter().map(|case| case.disagreements.len()).sum(),
+        }
+    }
+}
+
+pub(super) fn line(case: &Scored) -> String {
+    let verdict = match case.verdict {
+        Verdict::Correct => paint(GREEN, "correct "),
+        Verdict::Wrong => paint(RED, "wrong   "),
+        Verdict::Unjudged => paint(YELLOW, "unjudged"),
+        Verdict::NoPatch => paint(DIM, "no patch"),
+    };
+    let what = format!(
+        "{} {:.2} s  {}",
+        case.name,
+        case.seconds.unwrap_or_default(),
+        case.summary.as_deref().unwrap_or_default()
+    );
+    format!("{verdict} {} {}", paint(anstyle::Style::new(), &what), paint(DIM, &format!("({})", case.detail)))
+}
+
+pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String {
+    let number =
+        |value: Option<f64>, decimals: usize| value.map_or("-".into(), |value| format!("{value:.decimals$}"));
+    let block = |s: &Summary| {
+        let mut lines = vec![
+            format!("{}: {} cases", s.set, s.cases),
+            format!(
+                "  {} plausible: {} correct, {} wrong, {} unjudged",
+                s.plausible, s.correct, s.wrong, s.unjudged
+            ),
+            format!("  time to a verified patch: {} cold runs", number(s.time_in_cold_runs, 2)),
+            format!(
+                "  one job screens {} candidates a second, {} in a cold run's time",
+                number(s.candidates_per_second_per_job, 0),
+                number(s.candidates_per_cold_run, 0)
+            ),
+            format!("  peak memory: {} MB", number(s.peak_memory_mb, 0)),
+        ];
+        if s.sampled > 0 {
+            lines.push(format!(
+                "  warm and cold agree on {} of {} candidates, of which {} pass",
+                s.sampled - s.disagreements,
+                s.sampled,
+                s.sampled_passing
+            ));
+        }
+        lines.join("\n") + "\n"
+    };
+    summaries.map(block).collect()
+}

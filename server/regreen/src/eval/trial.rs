@@ -1,0 +1,124 @@
+//! Running one case: the real command with an empty cache, timed beside cold runs of the same test file.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use regreen_repair::{Request, Selector, sample_agreement};
+use regreen_trial::{Cancel, Change, Error, Lab, Result, Workspace};
+use serde_json::Value as Json;
+
+use super::manifest::{Case, overlay};
+use super::{Scored, judge, median};
+use crate::cli::arguments::Eval;
+use crate::cli::use_python;
+
+pub(super) fn run(
+    case: &Case,
+    arguments: &Eval,
+    python: Option<&Path>,
+    sample: usize,
+    scored: &mut Scored,
+    cancel: &Cancel,
+) -> Result<()> {
+    scored.outcome = "error".into();
+    let scratch = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
+    let mut workspace = Workspace::at(&case.project)?;
+    use_python(&mut workspace, case.python.as_deref().or(python));
+    arguments.effort.override_in(&mut workspace.settings);
+    let fix = overlay(&case.fix)?;
+
+    let (first, seconds) = repair(case, &workspace, arguments.effort.seed)?;
+    let text = |value: &Json| value.as_str().map(String::from);
+    scored.outcome = text(&first["outcome"]).unwrap_or_default();
+    scored.detail = text(&first["message"]).unwrap_or_default();
+    (scored.summary, scored.diff) = (text(&first["patch"]["summary"]), text(&first["patch"]["diff"]));
+    scored.candidates_tried = first["stats"]["candidates_tried"].as_u64().unwrap_or_default();
+    let targets: Vec<String> = first["targets"].as_array().into_iter().flatten().filter_map(text).collect();
+    let mut files: Vec<String> =
+        targets.iter().filter_map(|id| id.split("::").next()).map(String::from).collect();
+    files.dedup();
+
+    let lab = Lab::open(workspace.clone(), &scratch.path().join("judge"), cancel)?;
+    let patch = changes_in(&first["patch"], &lab)?;
+    let mut runs = vec![(first, seconds)];
+    let mut cold = Vec::new();
+    for repeat in 0..arguments.repeats.get() * usize::from(!files.is_empty()) {
+        cold.extend(lab.time_plain_run(&files, &fix, cancel)?.map(|time| time.as_secs_f64()));
+        if repeat > 0 && !patch.is_empty() {
+            runs.push(repair(case, &workspace, arguments.effort.seed)?);
+        }
+    }
+    let stat = |answer: &Json, name: &str| answer["stats"][name].as_f64();
+    let rate = |answer: &Json| {
+        Some(stat(answer, "candidates_tried")? / stat(answer, "screening_seconds").filter(|s| *s > 0.0)?)
+    };
+    scored.seconds = median(runs.iter().map(|(_, seconds)| *seconds));
+    scored.cold_seconds = median(cold.into_iter());
+    scored.candidates_per_second_per_job = median(runs.iter().filter_map(|(answer, _)| rate(answer)));
+    scored.peak_memory_mb =
+        runs.iter().filter_map(|(answer, _)| stat(answer, "peak_memory_mb")).reduce(f64::max);
+
+    if !patch.is_empty() {
+        let held_out = case.held_out.as_deref().map(overlay).transpose()?.unwrap_or_default();
+        (scored.verdict, scored.detail) = judge::judge(&lab, &files, &patch, &fix, &held_out, cancel)?;
+    }
+    if sample > 0 && !files.is_empty() {
+        let selectors = case
+            .tests
+            .iter()
+            .map(|test| Selector::parse(test, &workspace, &[&workspace.root]))
+            .collect::<Result<_>>()?;
+        let (seed, cache) = (arguments.effort.seed, scratch.path().join("agreement"));
+        let agreement = sample_agreement(
+            &Request { seed, cache, ..Request::new(workspace, selectors, cancel.clone()) },
+            sample,
+        )?;
+        (scored.sampled, scored.sampled_passing) = (agreement.sampled, agreement.passing);
+        let describe = |(summary, warm): (String, bool)| {
+            format!("{summary}: {} only warm", if warm { "passes" } else { "fails" })
+        };
+        scored.disagreements = agreement.disagreements.into_iter().map(describe).collect();
+    }
+    Ok(())
+}
+
+/// The answer, and the seconds from the command's start to its exit.
+fn repair(case: &Case, workspace: &Workspace, seed: u64) -> Result<(Json, f64)> {
+    let cache = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
+    let program = std::env::current_exe().map_err(Error::io("find", Path::new("regreen")))?;
+    let settings = &workspace.settings;
+    let mut command = Command::new(&program);
+    command.args(["repair", "--json", "--root"]).arg(&workspace.root);
+    command.args([
+        "--budget",
+        &settings.budget.as_secs_f64().to_string(),
+        "--jobs",
+        &settings.jobs().to_string(),
+    ]);
+    command.args(["--seed", &seed.to_string()]);
+    if let Some(python) = &settings.python {
+        command.arg("--python").arg(python);
+    }
+    command.arg("--").args(&case.tests).current_dir(&workspace.root).stdin(Stdio::null());
+    command.env("XDG_CACHE_HOME", cache.path()).env("XDG_STATE_HOME", cache.path());
+    let began = Instant::now();
+    let output = command.output().map_err(Error::io("start", &program))?;
+    let seconds = began.elapsed().as_secs_f64();
+    let crashed = |_| {
+        Error::Usage(format!(
+            "regreen repair ended with {}: {}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        ))
+    };
+    Ok((serde_json::from_slice(&output.stdout).map_err(crashed)?, seconds))
+}
+
+fn changes_in(patch: &Json, lab: &Lab) -> Result<Vec<Change>> {
+    let change = |file: &Json| {
+        lab.snapshot()
+            .change(file["file"].as_str().unwrap_or_default(), file["text"].as_str().unwrap_or_default())
+    };
+    patch["files"].as_array().into_iter().flatten().map(change).collect()
+}

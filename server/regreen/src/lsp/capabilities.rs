@@ -1,0 +1,63 @@
+//! What the client can do, boiled down once.
+
+use std::path::PathBuf;
+
+use tower_lsp::lsp_types::InitializeParams;
+
+use super::positions::Units;
+
+#[derive(Default)]
+pub struct Capabilities {
+    pub units: Units,
+    pub confirmation: Confirmation,
+    pub has_progress: bool,
+    pub folders: Vec<PathBuf>,
+    /// From the `python` initialization option.
+    pub python: Option<PathBuf>,
+}
+
+/// How the user gets to see an edit before it lands.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Confirmation {
+    /// The client would apply it at once, so it is only offered as an action.
+    #[default]
+    None,
+    /// Each edit is annotated.
+    Annotated,
+    /// VS Code leaves annotated edits unticked in its preview, so only an empty extra edit is annotated.
+    Preview,
+}
+
+impl Capabilities {
+    pub fn of(params: &InitializeParams) -> Self {
+        let client = &params.capabilities;
+        let edits = client.workspace.as_ref().and_then(|workspace| workspace.workspace_edit.as_ref());
+        let name = params.client_info.as_ref().map_or("", |info| &info.name).to_lowercase();
+        let confirmation = match edits.and_then(|edits| edits.change_annotation_support.as_ref()) {
+            _ if name.contains("helix") => Confirmation::None,
+            Some(_)
+                if ["visual studio code", "code-server", "codium", "code - oss", "cursor"]
+                    .iter()
+                    .any(|n| name.contains(n)) =>
+            {
+                Confirmation::Preview
+            }
+            Some(_) => Confirmation::Annotated,
+            None => Confirmation::None,
+        };
+        let folders =
+            params.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&params.root_uri);
+        let offered = client.general.as_ref().and_then(|general| general.position_encodings.as_deref());
+        Self {
+            units: Units::negotiate(offered.unwrap_or_default()),
+            confirmation,
+            has_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
+            folders: folders.filter_map(|uri| uri.to_file_path().ok()).collect(),
+            python: params
+                .initialization_options
+                .as_ref()
+                .and_then(|options| options["python"].as_str())
+                .map(PathBuf::from),
+        }
+    }
+}

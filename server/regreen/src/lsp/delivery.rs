@@ -1,0 +1,210 @@
+//! Getting a verified patch into the editor, and never onto text that it was not verified with.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use regreen_repair::{FilePatch, Patch, Report};
+use tower_lsp::lsp_types::*;
+
+use super::capabilities::Confirmation;
+use super::documents::Document;
+use super::session::{Session, TestKey};
+
+const ANNOTATION: &str = "regreen";
+const STALE: &str =
+    "The file has changed since this patch was verified, so it was not applied. Run the repair again.";
+
+/// A survivor that the user can apply.
+#[derive(Clone)]
+pub struct Offer {
+    pub id: u64,
+    pub test: TestKey,
+    pub project: Project,
+    pub patch: Arc<Patch>,
+}
+
+/// A project's root, as it really is and as the client spells it.
+#[derive(Clone)]
+pub struct Project {
+    pub root: PathBuf,
+    pub spelled: PathBuf,
+}
+
+impl Project {
+    pub fn document(&self, session: &Session, path: &str) -> Option<Document> {
+        let document = session.documents.get(&self.root.join(path))?;
+        let uri = if document.version.is_some() {
+            document.uri.clone()
+        } else {
+            Url::from_file_path(self.spelled.join(path)).ok()?
+        };
+        Some(Document { uri, ..document })
+    }
+}
+
+impl Offer {
+    pub fn touches(&self, path: &Path) -> bool {
+        self.patch.files.iter().any(|file| self.project.root.join(&file.path) == path)
+    }
+
+    pub fn is_current(&self, session: &Session) -> bool {
+        self.patch.files.iter().all(|file| self.unchanged(session, file).is_some())
+    }
+
+    fn unchanged(&self, session: &Session, file: &FilePatch) -> Option<Document> {
+        self.project
+            .document(session, &file.path)
+            .filter(|document| shown(&document.text) == shown(&file.before))
+    }
+
+    /// `None` if a file is no longer what was verified. Clients do not all check versions, so this must.
+    fn edit(&self, session: &Session, confirmation: Confirmation) -> Option<WorkspaceEdit> {
+        let annotated =
+            |text_edit| OneOf::Right(AnnotatedTextEdit { text_edit, annotation_id: ANNOTATION.into() });
+        let mut changes = Vec::new();
+        for file in &self.patch.files {
+            let Document { uri, version, text, .. } = self.unchanged(session, file)?;
+            let moved = |offset: usize| (offset + text.len()).saturating_sub(file.before.len());
+            let edits = file.edits.iter().map(|edit| {
+                let range =
+                    session.capabilities().units.range(&text, moved(edit.range.start)..moved(edit.range.end));
+                TextEdit::new(range, edit.text.clone())
+            });
+            let edits = match confirmation {
+                Confirmation::None => edits.map(OneOf::Left).collect(),
+                Confirmation::Annotated => edits.map(annotated).collect(),
+                Confirmation::Preview => {
+                    [annotated(TextEdit::default())].into_iter().chain(edits.map(OneOf::Left)).collect()
+                }
+            };
+            changes.push(TextDocumentEdit {
+                text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
+                edits,
+            });
+        }
+        // Neovim asks with this text alone, so it has to show the change.
+        let diff = self.patch.diff();
+        let changed = diff.lines().filter(|line| {
+            line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
+        });
+        let description = Some(changed.take(20).flat_map(|line| ["\n", line]).collect());
+        let annotation = ChangeAnnotation {
+            label: self.patch.summary.clone(),
+            needs_confirmation: Some(true),
+            description,
+        };
+        Some(WorkspaceEdit {
+            changes: None,
+            document_changes: Some(DocumentChanges::Edits(changes)),
+            change_annotations: (confirmation != Confirmation::None)
+                .then(|| HashMap::from([(ANNOTATION.into(), annotation)])),
+        })
+    }
+}
+
+/// Replaces the test's offers with the report's survivors, and gives the best.
+pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Report) -> Option<Offer> {
+    let mut state = session.state();
+    let earlier: Vec<Offer> = state.offers.extract_if(.., |offer| offer.test == *test).collect();
+    let first = state.offers.len();
+    for patch in report.patch.iter().chain(&report.alternatives) {
+        // An action that the client already shows keeps working.
+        let id = earlier
+            .iter()
+            .find(|offer| offer.patch.diff() == patch.diff())
+            .map_or_else(|| session.next_id(), |offer| offer.id);
+        state.offers.push(Offer {
+            id,
+            test: test.clone(),
+            project: project.clone(),
+            patch: Arc::new(patch.clone()),
+        });
+    }
+    state.offers.get(first).cloned()
+}
+
+/// Shows the best patch: as an edit to confirm, or else as a diff beside the "Apply repair" action.
+pub async fn present(session: Arc<Session>, offer: Offer, message: String) {
+    let confirmation = session.capabilities().confirmation;
+    let suite = offer.patch.gates.last().map_or("", |gate| &gate.detail);
+    let summary = &offer.patch.summary;
+    if confirmation != Confirmation::None {
+        session.say(MessageType::INFO, &format!("{message} {summary}. Suite: {suite}.")).await;
+        return send(&session, &offer, confirmation).await;
+    }
+    session
+        .say(
+            MessageType::INFO,
+            &format!("{message} Suite: {suite}. Choose the code action \"Apply repair: {summary}\"."),
+        )
+        .await;
+    if let Some(uri) = write_diff(&session, &offer) {
+        // Some clients can do this without saying so, and the rest only refuse.
+        let _ = session
+            .client
+            .show_document(ShowDocumentParams {
+                uri,
+                external: None,
+                take_focus: Some(false),
+                selection: None,
+            })
+            .await;
+    }
+}
+
+/// The user chose this patch by its summary, which is confirmation enough.
+pub async fn apply(session: Arc<Session>, id: u64) {
+    let offer = session.state().offers.iter().find(|offer| offer.id == id).cloned();
+    match offer {
+        Some(offer) => send(&session, &offer, Confirmation::None).await,
+        None => {
+            session.say(MessageType::WARNING, "That patch is no longer on offer. Run the repair again.").await
+        }
+    }
+}
+
+/// Learns from a change whether a patch has landed, since a client's own reply cannot be trusted.
+/// Gives the files whose diagnostics have changed.
+pub fn note_change(session: &Session, document: &Document) -> Vec<PathBuf> {
+    let mut state = session.state();
+    let has_landed = |offer: &&Offer| {
+        let is_patched = |file: &FilePatch| {
+            offer
+                .project
+                .document(session, &file.path)
+                .is_some_and(|now| shown(&now.text) == shown(&file.after()))
+        };
+        offer.touches(&document.path) && offer.patch.files.iter().all(is_patched)
+    };
+    let mended: Vec<TestKey> =
+        state.offers.iter().filter(has_landed).map(|offer| offer.test.clone()).collect();
+    mended.into_iter().filter(|test| state.findings.remove(test).is_some()).map(|test| test.file).collect()
+}
+
+async fn send(session: &Session, offer: &Offer, confirmation: Confirmation) {
+    let Some(edit) = offer.edit(session, confirmation) else {
+        return session.say(MessageType::WARNING, STALE).await;
+    };
+    let params = ApplyWorkspaceEditParams { label: Some(offer.patch.summary.clone()), edit };
+    if let Err(error) = session.client.send_request::<request::ApplyWorkspaceEdit>(params).await {
+        session
+            .say(MessageType::WARNING, &format!("The editor could not apply the patch: {}", error.message))
+            .await;
+    }
+}
+
+fn write_diff(session: &Session, offer: &Offer) -> Option<Url> {
+    let mut state = session.state();
+    if state.diffs.is_none() {
+        state.diffs = tempfile::TempDir::with_prefix("regreen-").ok();
+    }
+    let path = state.diffs.as_ref()?.path().join(format!("repair-{}.diff", offer.id));
+    std::fs::write(&path, format!("{}\n\n{}", offer.patch.summary, offer.patch.diff())).ok()?;
+    Url::from_file_path(path).ok()
+}
+
+/// Editors hide a byte order mark.
+fn shown(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}

@@ -1,0 +1,101 @@
+//! The buffers that the client has open.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use regreen_syntax::{TestItem, language_of};
+use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
+
+use super::positions::Units;
+
+/// By real path, so that any spelling of a URI finds the same document.
+#[derive(Default)]
+pub struct Documents(DashMap<PathBuf, Document>);
+
+#[derive(Clone)]
+pub struct Document {
+    /// As the client spells it.
+    pub uri: Url,
+    pub path: PathBuf,
+    /// `None` for a file that is not open.
+    pub version: Option<i32>,
+    pub text: Arc<str>,
+}
+
+impl Documents {
+    pub fn open(&self, uri: Url, version: i32, text: &str) {
+        if let Some(path) = real_path(&uri) {
+            self.0.insert(path.clone(), Document { uri, path, version: Some(version), text: text.into() });
+        }
+    }
+
+    pub fn change(
+        &self,
+        uri: &Url,
+        version: i32,
+        changes: Vec<TextDocumentContentChangeEvent>,
+        units: Units,
+    ) -> Option<Document> {
+        let mut document = self.0.get_mut(&real_path(uri)?)?;
+        let mut text = document.text.to_string();
+        for change in changes {
+            let range = change.range.map_or(0..text.len(), |range| {
+                units.offset(&text, range.start)..units.offset(&text, range.end)
+            });
+            text.replace_range(range.start..range.end.max(range.start), &change.text);
+        }
+        (document.text, document.version) = (text.into(), Some(version));
+        Some(document.clone())
+    }
+
+    pub fn close(&self, uri: &Url) {
+        real_path(uri).and_then(|path| self.0.remove(&path));
+    }
+
+    pub fn at(&self, uri: &Url) -> Option<Document> {
+        let document = self.get(&real_path(uri)?)?;
+        Some(if document.version.is_some() { document } else { Document { uri: uri.clone(), ..document } })
+    }
+
+    /// The buffer, or else the file as an editor would show it.
+    pub fn get(&self, path: &Path) -> Option<Document> {
+        self.0.get(path).map(|open| open.clone()).or_else(|| {
+            let bytes = std::fs::read(path).ok()?;
+            let text = language_of(path.to_str()?)?.encoding(&bytes).ok()?.decode(&bytes).ok()?;
+            let text = text.trim_start_matches('\u{feff}').into();
+            Some(Document {
+                uri: Url::from_file_path(path).ok()?,
+                path: path.to_owned(),
+                version: None,
+                text,
+            })
+        })
+    }
+
+    /// The open buffers in a project, by their path from its root.
+    pub fn below(&self, root: &Path) -> BTreeMap<String, String> {
+        let buffer = |document: &Document| {
+            Some((document.path.strip_prefix(root).ok()?.to_str()?.to_owned(), document.text.to_string()))
+        };
+        self.0.iter().filter_map(|document| buffer(&document)).collect()
+    }
+}
+
+impl Document {
+    pub fn tests(&self) -> Vec<TestItem> {
+        let name = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let Some(language) = language_of(name) else { return Vec::new() };
+        let items = language.tests(&self.text);
+        // Outside a test file, a method such as `Pool.test_connection` is no test.
+        let in_a_group = |item: &&TestItem| items.iter().any(|group| group.path[..] == item.path[..1]);
+        items.iter().filter(|item| language.is_test_path(name) || in_a_group(item)).cloned().collect()
+    }
+}
+
+/// The file need not exist yet.
+fn real_path(uri: &Url) -> Option<PathBuf> {
+    let path = uri.to_file_path().ok()?;
+    Some(regreen_trial::real_path(&path).unwrap_or(path))
+}

@@ -1,0 +1,135 @@
+//! The requests and notifications that the server answers.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+use tower_lsp::LanguageServer;
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::*;
+
+use super::actions::{self, APPLY, CANCEL, REPAIR, RUN_TEST};
+use super::capabilities::Capabilities;
+use super::jobs::{self, Purpose};
+use super::session::Session;
+use super::{delivery, diagnostics};
+
+pub struct Handlers(pub Arc<Session>);
+
+impl Handlers {
+    pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.0
+            .state()
+            .jobs
+            .iter()
+            .filter(|job| job.token() == params.token)
+            .for_each(|job| job.cancel.cancel());
+    }
+
+    /// A panic costs only this request.
+    async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Session) -> T + Send + 'static,
+    ) -> Result<T> {
+        let session = Arc::clone(&self.0);
+        tokio::task::spawn_blocking(move || work(&session)).await.map_err(|_| Error::internal_error())
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Handlers {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let units = self.0.capabilities.get_or_init(|| Capabilities::of(&params)).units;
+        let actions = CodeActionOptions {
+            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
+            ..Default::default()
+        };
+        let commands = [REPAIR, RUN_TEST, CANCEL, APPLY].map(String::from).into();
+        Ok(InitializeResult {
+            capabilities: ServerCapabilities {
+                position_encoding: Some(units.kind()),
+                text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
+                code_action_provider: Some(actions.into()),
+                code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+                execute_command_provider: Some(ExecuteCommandOptions { commands, ..Default::default() }),
+                ..Default::default()
+            },
+            server_info: Some(ServerInfo {
+                name: "regreen".into(),
+                version: Some(env!("CARGO_PKG_VERSION").into()),
+            }),
+        })
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        let TextDocumentItem { uri, version, text, .. } = params.text_document;
+        self.0.documents.open(uri, version, &text);
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let (session, VersionedTextDocumentIdentifier { uri, version }) = (&self.0, params.text_document);
+        if let Some(document) =
+            session.documents.change(&uri, version, params.content_changes, session.capabilities().units)
+        {
+            let mut files = delivery::note_change(session, &document);
+            files.extend(diagnostics::has_findings(session, &document.path).then_some(document.path));
+            for file in files {
+                tokio::spawn(diagnostics::publish(Arc::clone(session), file));
+            }
+        }
+    }
+
+    async fn did_save(&self, _: DidSaveTextDocumentParams) {}
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.0.documents.close(&params.text_document.uri);
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        let wants_fixes = params.context.only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
+        let (uri, line) = (params.text_document.uri, params.range.start.line + 1);
+        self.compute(move |session| {
+            Some(actions::at(session, &session.documents.at(&uri).filter(|_| wants_fixes)?, line))
+        })
+        .await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.compute(move |session| {
+            Some(actions::lenses(session, &session.documents.at(&params.text_document.uri)?))
+        })
+        .await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Json>> {
+        let (session, arguments) = (Arc::clone(&self.0), params.arguments);
+        let id = arguments.first().and_then(Json::as_u64);
+        match params.command.as_str() {
+            command @ (REPAIR | RUN_TEST) => {
+                let target = self.compute(move |session| actions::target_of(session, &arguments)).await?;
+                let (document, test) = target.map_err(Error::invalid_params)?;
+                jobs::start(
+                    session,
+                    if command == REPAIR { Purpose::Repair } else { Purpose::RunTest },
+                    document.uri,
+                    test,
+                );
+            }
+            CANCEL => session
+                .state()
+                .jobs
+                .iter()
+                .filter(|job| id.is_none_or(|id| job.id == id))
+                .for_each(|job| job.cancel.cancel()),
+            APPLY => drop(tokio::spawn(delivery::apply(
+                session,
+                id.ok_or_else(|| Error::invalid_params("expected an offer's number"))?,
+            ))),
+            other => return Err(Error::invalid_params(format!("regreen has no command {other}"))),
+        }
+        Ok(None)
+    }
+}

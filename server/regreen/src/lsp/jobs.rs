@@ -1,0 +1,271 @@
+//! Repairs and test runs in the background, with their progress.
+
+use std::sync::Arc;
+
+use regreen_repair::{Outcome, Progress, Report, Request, Selector, Stage};
+use regreen_trial::{Cancel, Error, Result, Status, TestResult, Workspace};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tower_lsp::lsp_types::*;
+
+use super::delivery::{self, Project};
+use super::diagnostics::{self, Finding};
+use super::session::{Session, TestKey};
+
+const ALTERNATIVES: usize = 3;
+/// How often a repair starts again because the user typed in a file that matters.
+const MOST_RESTARTS: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Repair,
+    RunTest,
+}
+
+#[derive(Clone)]
+pub struct Job {
+    pub id: u64,
+    pub purpose: Purpose,
+    pub cancel: Cancel,
+    test: TestKey,
+    uri: Url,
+}
+
+enum Event {
+    Stage(Stage),
+    Verified(Box<Report>),
+}
+
+struct Relay(UnboundedSender<Event>);
+
+/// A job under way.
+struct Running {
+    session: Arc<Session>,
+    job: Job,
+    has_progress: bool,
+}
+
+impl Job {
+    pub fn token(&self) -> ProgressToken {
+        NumberOrString::String(format!("regreen/{}", self.id))
+    }
+}
+
+/// Takes the place of any job on the same test.
+pub fn start(session: Arc<Session>, purpose: Purpose, uri: Url, test: TestKey) {
+    let job = Job { id: session.next_id(), purpose, cancel: session.cancel.child(), test, uri };
+    let mut state = session.state();
+    state
+        .jobs
+        .extract_if(.., |other| other.test == job.test && other.purpose == purpose)
+        .for_each(|other| other.cancel.cancel());
+    state.jobs.push(job.clone());
+    drop(state);
+    tokio::spawn(Running { session, job, has_progress: false }.run());
+}
+
+impl Running {
+    async fn run(mut self) {
+        let name = self.job.test.path.join("::");
+        if self.session.capabilities().has_progress {
+            let params = WorkDoneProgressCreateParams { token: self.job.token() };
+            self.has_progress =
+                self.session.client.send_request::<request::WorkDoneProgressCreate>(params).await.is_ok();
+        }
+        let title =
+            format!("{} {name}", if self.job.purpose == Purpose::Repair { "Repairing" } else { "Running" });
+        self.progress(WorkDoneProgress::Begin(WorkDoneProgressBegin {
+            title,
+            cancellable: Some(true),
+            message: None,
+            percentage: Some(0),
+        }))
+        .await;
+        let outcome = match self.job.purpose {
+            Purpose::Repair => self.repair().await,
+            Purpose::RunTest => self.run_test(&name).await,
+        };
+        let was_replaced = self.session.state().jobs.extract_if(.., |job| job.id == self.job.id).count() == 0;
+        self.progress(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
+        match outcome {
+            Err(Error::Cancelled) if was_replaced => {}
+            Err(error @ Error::Cancelled) => self.session.say(MessageType::INFO, &error.to_string()).await,
+            Err(error) => self.session.say(MessageType::ERROR, &error.to_string()).await,
+            Ok(()) => {}
+        }
+    }
+
+    async fn repair(&self) -> Result<()> {
+        for _ in 0..=MOST_RESTARTS {
+            let (request, project) = self.request()?;
+            let test_text = self.session.documents.get(&self.job.test.file).map(|document| document.text);
+            let attempt = self.job.cancel.child();
+            let request = Request { alternatives: Some(ALTERNATIVES), cancel: attempt.clone(), ..request };
+            let (sender, mut events) = unbounded_channel();
+            let work = tokio::task::spawn_blocking(move || regreen_repair::repair(&request, &Relay(sender)));
+            // The best patch is shown as soon as it is verified; the alternatives follow as actions.
+            let mut is_shown = None;
+            while let Some(event) = events.recv().await {
+                match event {
+                    Event::Stage(stage) => self.report(stage).await,
+                    Event::Verified(report) if is_shown.is_none() && !attempt.is_cancelled() => {
+                        if !*is_shown.insert(self.show(&report, &project, test_text.as_deref()).await) {
+                            attempt.cancel();
+                        }
+                    }
+                    Event::Verified(_) => {}
+                }
+            }
+            let outcome = work.await.map_err(crashed)?;
+            match (is_shown, outcome) {
+                (Some(true), outcome) => {
+                    outcome.iter().for_each(|report| {
+                        drop(delivery::offer(&self.session, &self.job.test, &project, report))
+                    });
+                    return Ok(());
+                }
+                (Some(false), _) => self.job.cancel.check()?,
+                (None, outcome) => {
+                    self.job.cancel.check()?;
+                    if self.show(&outcome?, &project, test_text.as_deref()).await {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        self.session
+            .say(
+                MessageType::WARNING,
+                "The text kept changing during the repair, so no patch was applied. Run it again.",
+            )
+            .await;
+        Ok(())
+    }
+
+    /// False if the patch is for text that has changed since.
+    async fn show(&self, report: &Report, project: &Project, test_text: Option<&str>) -> bool {
+        let (session, test) = (&self.session, &self.job.test);
+        let best = delivery::offer(session, test, project, report);
+        let is_same_test =
+            session.documents.get(&test.file).map(|document| document.text).as_deref() == test_text;
+        if best.as_ref().is_some_and(|best| !is_same_test || !best.is_current(session)) {
+            session.state().offers.retain(|offer| offer.test != *test);
+            return false;
+        }
+        let suspects = report.suspects.iter().take(5).filter_map(|suspect| {
+            let why = format!("Suspect ({:.2}): {}", suspect.score, suspect.reasons.join("; "));
+            Some((project.document(session, &suspect.file)?.uri, suspect.line, why))
+        });
+        let finding = report.failure.clone().map(|message| Finding { message, related: suspects.collect() });
+        diagnostics::set(session, test, finding).await;
+        for line in [&report.runner, &report.sandbox].into_iter().chain(&report.notes) {
+            session.client.log_message(MessageType::INFO, line).await;
+        }
+        let first = report
+            .suspects
+            .first()
+            .map(|first| format!(" The first suspect is {}:{}.", first.file, first.line));
+        match (best, report.outcome) {
+            (Some(best), _) => {
+                drop(tokio::spawn(delivery::present(Arc::clone(session), best, report.message.clone())))
+            }
+            (None, Outcome::AlreadyGreen) => session.say(MessageType::INFO, &report.message).await,
+            (None, Outcome::NotRepaired) => {
+                session
+                    .say(MessageType::WARNING, &(report.message.clone() + &first.unwrap_or_default()))
+                    .await
+            }
+            (None, _) => session.say(MessageType::WARNING, &report.message).await,
+        }
+        true
+    }
+
+    async fn run_test(&self, name: &str) -> Result<()> {
+        let (request, project) = self.request()?;
+        let results = tokio::task::spawn_blocking(move || regreen_repair::run_tests(&request))
+            .await
+            .map_err(crashed)??;
+        let red: Vec<&TestResult> = results.iter().filter(|result| result.status.is_red()).collect();
+        let finding = red.first().map(|first| {
+            let frames = first.failure.iter().flat_map(|failure| failure.frames.iter().rev()).take(5);
+            let related = frames.filter_map(|f| {
+                Some((project.document(&self.session, &f.file)?.uri, f.line, "In the traceback".into()))
+            });
+            let count = if results.len() > 1 {
+                format!("{} of {} failed. {}: ", red.len(), results.len(), first.id)
+            } else {
+                String::new()
+            };
+            Finding { message: count + &first.headline(), related: related.collect() }
+        });
+        let (level, message) = match &finding {
+            Some(finding) => (MessageType::WARNING, format!("{name} failed. {}", finding.message)),
+            None if results.iter().any(|result| result.status == Status::Passed) => {
+                (MessageType::INFO, format!("{name} passed."))
+            }
+            None => (MessageType::WARNING, format!("{name} was skipped, so it is neither red nor green.")),
+        };
+        diagnostics::set(&self.session, &self.job.test, finding).await;
+        self.session.say(level, &message).await;
+        Ok(())
+    }
+
+    fn request(&self) -> Result<(Request, Project)> {
+        let (capabilities, TestKey { file, path }) = (self.session.capabilities(), &self.job.test);
+        let holds_it =
+            |folder: &&std::path::PathBuf| folder.canonicalize().is_ok_and(|folder| file.starts_with(folder));
+        let folder = capabilities.folders.iter().filter(holds_it).max();
+        let mut workspace = Workspace::around(file, folder.map(|folder| folder.as_path()))?;
+        crate::cli::use_python(
+            &mut workspace,
+            self.session.python.as_deref().or(capabilities.python.as_deref()),
+        );
+        workspace.buffers = self.session.documents.below(&workspace.root);
+        let relative = workspace
+            .relative(file)
+            .ok_or_else(|| Error::Usage(format!("{} is in no project.", file.display())))?;
+        let spelled = self.job.uri.to_file_path().ok().filter(|spelled| spelled.ends_with(&relative));
+        let spelled = spelled
+            .and_then(|spelled| Some(spelled.ancestors().nth(relative.split('/').count())?.to_owned()));
+        let project = Project {
+            root: workspace.root.clone(),
+            spelled: spelled.unwrap_or_else(|| workspace.root.clone()),
+        };
+        let selector = Selector::Defined { file: relative, path: path.clone() };
+        Ok((Request::new(workspace, vec![selector], self.job.cancel.clone()), project))
+    }
+
+    async fn report(&self, stage: Stage) {
+        let (message, percentage) = (Some(stage.describe()), Some((stage.share() * 100.0) as u32));
+        self.progress(WorkDoneProgress::Report(WorkDoneProgressReport {
+            cancellable: Some(true),
+            message,
+            percentage,
+        }))
+        .await;
+    }
+
+    async fn progress(&self, progress: WorkDoneProgress) {
+        if self.has_progress {
+            let params =
+                ProgressParams { token: self.job.token(), value: ProgressParamsValue::WorkDone(progress) };
+            self.session.client.send_notification::<notification::Progress>(params).await;
+        }
+    }
+}
+
+/// Nobody listens once the server is ending.
+impl Progress for Relay {
+    fn stage(&self, stage: Stage) {
+        let _ = self.0.send(Event::Stage(stage));
+    }
+
+    fn verified(&self, so_far: &Report) {
+        let _ = self.0.send(Event::Verified(Box::new(so_far.clone())));
+    }
+}
+
+fn crashed(error: tokio::task::JoinError) -> Error {
+    Error::Usage(format!(
+        "regreen hit a bug of its own ({error}). Nothing was changed; the server's log has the detail."
+    ))
+}

@@ -1,0 +1,66 @@
+//! The language server. tower-lsp and its types stay inside this module.
+//!
+//! Three rules keep clear of tower-lsp's traps. A handler stores a change before its first `await`.
+//! No handler awaits the client or a test run: each such wait is a task of its own, which is never dropped.
+//! Whatever could panic runs in `spawn_blocking`.
+
+mod actions;
+mod capabilities;
+mod delivery;
+mod diagnostics;
+mod documents;
+mod handlers;
+mod jobs;
+mod positions;
+mod session;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use tower_lsp::jsonrpc::Request;
+use tower_lsp::{LspService, Server};
+use tower_service::Service;
+
+use handlers::Handlers;
+use session::Session;
+
+pub fn serve(python: Option<PathBuf>) -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .expect("a runtime without I/O can be built");
+    runtime.block_on(async {
+        let (service, socket) = LspService::build(|client| Handlers(Arc::new(Session::new(client, python))))
+            .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
+            .finish();
+        let session = Arc::clone(&service.inner().0);
+        Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).serve(ExitWatch(service)).await;
+        // Neovim ends with the end of input, and never sends `exit`.
+        session.exit(0)
+    })
+}
+
+/// tower-lsp would wait for the end of input after `exit`.
+struct ExitWatch(LspService<Handlers>);
+
+impl Service<Request> for ExitWatch {
+    type Response = <LspService<Handlers> as Service<Request>>::Response;
+    type Error = <LspService<Handlers> as Service<Request>>::Error;
+    type Future = <LspService<Handlers> as Service<Request>>::Future;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        self.0.poll_ready(context)
+    }
+
+    fn call(&mut self, request: Request) -> Self::Future {
+        let session = &self.0.inner().0;
+        match request.method() {
+            "shutdown" => session.shut_down(),
+            "exit" => session.exit(i32::from(!session.is_shut_down())),
+            _ => {}
+        }
+        self.0.call(request)
+    }
+}

@@ -1,0 +1,85 @@
+//! All that the server knows about its client.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use regreen_trial::Cancel;
+use tempfile::TempDir;
+use tower_lsp::Client;
+use tower_lsp::lsp_types::MessageType;
+
+use super::capabilities::Capabilities;
+use super::delivery::Offer;
+use super::diagnostics::Finding;
+use super::documents::Documents;
+use super::jobs::Job;
+
+pub struct Session {
+    pub client: Client,
+    pub documents: Documents,
+    pub capabilities: OnceLock<Capabilities>,
+    /// From the command line.
+    pub python: Option<PathBuf>,
+    /// The parent of every job's token.
+    pub cancel: Cancel,
+    state: Mutex<State>,
+    ids: AtomicU64,
+    is_shut_down: AtomicBool,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub jobs: Vec<Job>,
+    pub offers: Vec<Offer>,
+    pub findings: HashMap<TestKey, Finding>,
+    /// Holds the diffs that were shown as documents.
+    pub diffs: Option<TempDir>,
+}
+
+/// A test by its name, which unlike its line survives typing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TestKey {
+    pub file: PathBuf,
+    pub path: Vec<String>,
+}
+
+impl Session {
+    pub fn new(client: Client, python: Option<PathBuf>) -> Self {
+        let (documents, capabilities, cancel, state, ids, is_shut_down) = Default::default();
+        Self { client, documents, capabilities, python, cancel, state, ids, is_shut_down }
+    }
+
+    pub fn capabilities(&self) -> &Capabilities {
+        self.capabilities.get_or_init(Capabilities::default)
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn next_id(&self) -> u64 {
+        self.ids.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub async fn say(&self, level: MessageType, message: &str) {
+        self.client.show_message(level, format!("regreen: {message}")).await;
+    }
+
+    pub fn shut_down(&self) {
+        self.is_shut_down.store(true, Ordering::Relaxed);
+        self.cancel.cancel();
+    }
+
+    pub fn is_shut_down(&self) -> bool {
+        self.is_shut_down.load(Ordering::Relaxed)
+    }
+
+    /// Waits for no job: each test process has a watchdog that ends it when regreen is gone.
+    pub fn exit(&self, status: i32) -> ! {
+        self.cancel.cancel();
+        drop(self.state().diffs.take());
+        std::process::exit(status)
+    }
+}

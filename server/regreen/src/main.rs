@@ -1,0 +1,9 @@
+//! regreen's command line and language server: two thin fronts on one engine.
+
+mod cli;
+mod eval;
+mod lsp;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,161 @@
+//! The whole suite, cold and unpatched, run in the background while the search goes on.
+//! It confirms the targets, and tells the suite gate what was already red.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use regreen_trial::{Cancel, Error, Job, Lab, Result, Run, Status, TestResult, Watcher};
+
+use crate::selector::file_of;
+
+/// Tests that hang come in families, so after one has, the others in its file get little time.
+pub(crate) const AFTER_A_HANG: Duration = Duration::from_millis(300);
+const POLL: Duration = Duration::from_millis(20);
+
+pub(crate) struct Baseline<'l> {
+    lab: &'l Lab,
+    state: Mutex<State>,
+    changed: Condvar,
+    cancel: Cancel,
+}
+
+#[derive(Default)]
+struct State {
+    run: Run,
+    is_over: bool,
+    error: Option<Error>,
+}
+
+/// Gives each test `limit`, and less to the siblings of one that used it up.
+pub(crate) struct Patience {
+    limit: Duration,
+    runner: Duration,
+    hung_files: HashSet<String>,
+}
+
+impl<'l> Baseline<'l> {
+    pub fn new(lab: &'l Lab, cancel: &Cancel) -> Self {
+        Self { lab, state: Mutex::default(), changed: Condvar::new(), cancel: cancel.child() }
+    }
+
+    /// Runs the suite. A test that outlasts `hang-timeout` is left unfinished, which is not yet a verdict.
+    pub fn run(&self) {
+        struct Publisher<'a, 'l>(&'a Baseline<'l>, Patience);
+        impl Watcher for Publisher<'_, '_> {
+            fn limit(&self, test: Option<&str>) -> Duration {
+                self.1.limit(test)
+            }
+
+            fn saw(&mut self, run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
+                match result {
+                    Some(result) => drop(
+                        self.0.state().run.results.insert(result.id.clone(), run.results[&result.id].clone()),
+                    ),
+                    None => self.0.state().run = run.clone(),
+                }
+                self.0.changed.notify_all();
+                self.1.saw(run, result)
+            }
+        }
+        let patience = Patience::new(self.lab, self.lab.workspace().settings.hang_timeout);
+        let outcome = self.lab.run(&Job::default(), &mut Publisher(self, patience), &self.cancel);
+        let mut state = self.state();
+        match outcome {
+            Ok(run) => state.run = run,
+            Err(error) => state.error = Some(error),
+        }
+        state.is_over = true;
+        self.changed.notify_all();
+    }
+
+    /// Ends the run when the result is dropped, however its holder returns.
+    pub fn stop_on_drop(&self) -> impl Drop {
+        struct Stop(Cancel);
+        impl Drop for Stop {
+            fn drop(&mut self) {
+                self.0.cancel();
+            }
+        }
+        Stop(self.cancel.clone())
+    }
+
+    /// Looks at the run as it stands.
+    pub fn peek<T>(&self, look: impl FnOnce(&Run) -> T) -> T {
+        look(&self.state().run)
+    }
+
+    /// Waits until `look` finds something, the run is over, or `patience` runs out.
+    pub fn wait<T>(&self, patience: Option<Duration>, look: impl Fn(&Run) -> Option<T>) -> Result<Option<T>> {
+        let until = patience.map(|patience| Instant::now() + patience);
+        let mut state = self.state();
+        loop {
+            self.cancel.check()?;
+            if let Some(error) = state.error.take() {
+                return Err(error);
+            }
+            let found = look(&state.run);
+            if found.is_some() || state.is_over || until.is_some_and(|until| Instant::now() >= until) {
+                return Ok(found);
+            }
+            state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    pub fn finished(&self) -> Result<Run> {
+        self.wait(None, |_| None::<()>)?;
+        Ok(self.peek(Run::clone))
+    }
+
+    /// The results of all these tests, if the suite reaches them in time.
+    pub fn results(&self, tests: &[String], patience: Duration) -> Result<Option<Vec<TestResult>>> {
+        self.wait(Some(patience), |run| {
+            tests
+                .iter()
+                .rev()
+                .all(|id| run.results.contains_key(id))
+                .then(|| tests.iter().map(|id| run.results[id].clone()).collect())
+        })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Patience {
+    pub fn new(lab: &Lab, limit: Duration) -> Self {
+        Self { limit, runner: lab.workspace().settings.test_timeout, hung_files: HashSet::new() }
+    }
+
+    pub fn has_hung_beside(&self, test: &str) -> bool {
+        self.hung_files.contains(file_of(test))
+    }
+}
+
+impl Watcher for Patience {
+    fn limit(&self, test: Option<&str>) -> Duration {
+        match test {
+            Some(test) if self.has_hung_beside(test) => AFTER_A_HANG.min(self.limit),
+            Some(_) => self.limit,
+            None => self.runner,
+        }
+    }
+
+    fn saw(&mut self, _run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
+        let hung = result.filter(|result| result.status == Status::Unfinished);
+        self.hung_files.extend(hung.map(|result| file_of(&result.id).to_owned()));
+        ControlFlow::Continue(())
+    }
+}
+
+/// A job for just these tests.
+pub(crate) fn job_for(tests: &[String]) -> Job {
+    Job { files: files_of(tests), only: Some(tests.to_vec()), changes: Vec::new() }
+}
+
+pub(crate) fn files_of(tests: &[String]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    tests.iter().map(|id| file_of(id)).filter(|file| seen.insert(*file)).map(String::from).collect()
+}

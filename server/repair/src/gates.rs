@@ -1,0 +1,334 @@
+//! The gates `compile`, `target` and `suite`. Each verdict comes from the runner's own report of a cold run.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use regreen_trial::{
+    Cancel, Change, Collection, Ending, Job, Lab, Result, Run, Status, TestInfo, TestResult, Watcher,
+};
+
+use crate::baseline::{AFTER_A_HANG, Baseline, Patience, files_of, job_for};
+use crate::report::{counted, listed};
+use crate::reproduce::Red;
+use crate::selector::{file_of, function_of};
+use crate::{Gate, GateStatus};
+
+/// A test that passed unpatched gets this many times as long, and a little more.
+const TIMES_THE_BASELINE: f64 = 20.0;
+
+pub(crate) struct Gates<'g> {
+    lab: &'g Lab,
+    red: &'g Red,
+    baseline: &'g Baseline<'g>,
+    /// Whether runs may overlap.
+    parallel: bool,
+    /// Unpatched results, at full patience, of tests that the baseline did not finish.
+    second_looks: Mutex<HashMap<String, Status>>,
+}
+
+pub(crate) struct Judgement {
+    pub gates: Vec<Gate>,
+    /// The test that rejected the patch.
+    pub culprit: Option<String>,
+}
+
+/// Why a gate failed, and the test that shows it.
+type Objection = (String, Option<String>);
+
+impl Judgement {
+    pub fn is_accepted(&self) -> bool {
+        self.gates.iter().all(|gate| gate.status == GateStatus::Passed)
+    }
+}
+
+impl<'g> Gates<'g> {
+    pub fn new(lab: &'g Lab, red: &'g Red, baseline: &'g Baseline<'g>, parallel: bool) -> Self {
+        Self { lab, red, baseline, parallel, second_looks: Mutex::default() }
+    }
+
+    pub fn judge(&self, changes: &[Change], cancel: &Cancel) -> Result<Judgement> {
+        let before = self.baseline.wait(None, |run| run.collection.clone())?;
+        let before = before.map_or_else(|| self.baseline.finished()?.collected().cloned(), Ok)?;
+        let files = files_of(&self.red.targets);
+        let alone = Job {
+            changes: changes.to_vec(),
+            ..if self.red.fails_to_import {
+                Job { files, ..Job::default() }
+            } else {
+                self.selected_job(&before)
+            }
+        };
+        // Where the suite is just the targets' own files, one process answers for both gates.
+        let all_files: HashSet<&str> = before.tests.iter().map(|test| file_of(&test.id)).collect();
+        let is_one_run =
+            !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
+        let whole = Job { changes: changes.to_vec(), ..Job::default() };
+
+        let suite_cancel = cancel.child();
+        std::thread::scope(|scope| {
+            let run_suite = || self.lab.run(&whole, &mut self.watcher(), &suite_cancel);
+            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(run_suite));
+            if self.parallel {
+                scope.spawn(|| self.look_again(&self.unfinished(&before), &suite_cancel));
+            }
+            let judge = || {
+                let first =
+                    self.lab.run(if is_one_run { &whole } else { &alone }, &mut self.watcher(), cancel)?;
+                let compile = match &first.compiled {
+                    Some(Ok(())) => Ok(format!(
+                        "{} compiled",
+                        listed(&changes.iter().map(|c| &c.path).collect::<Vec<_>>())
+                    )),
+                    Some(Err(error)) => Err((error.clone(), None)),
+                    None => Err((ended(&first), None)),
+                };
+                if compile.is_err() {
+                    return Ok(verdict(vec![compile]));
+                }
+                let target = self.check_targets(&first, &before)?;
+                if target.is_err() && !(is_one_run && self.first_regression(&first).is_some()) {
+                    return Ok(verdict(vec![compile, target]));
+                }
+                let suite = match early_suite {
+                    Some(running) => {
+                        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?
+                    }
+                    None if is_one_run => first,
+                    None => run_suite()?,
+                };
+                let suite = self.check_suite(&suite, &before, cancel)?;
+                Ok(verdict(vec![compile, target, suite]))
+            };
+            let judgement = judge();
+            suite_cancel.cancel();
+            judgement
+        })
+    }
+
+    fn is_selected(&self, test: &TestInfo) -> bool {
+        self.red.selectors.iter().any(|selector| selector.matches(test))
+    }
+
+    fn selected_job(&self, before: &Collection) -> Job {
+        let mut tests = self.red.targets.clone();
+        tests.extend(
+            before
+                .tests
+                .iter()
+                .filter(|t| self.is_selected(t) && !self.red.targets.contains(&t.id))
+                .map(|t| t.id.clone()),
+        );
+        job_for(&tests)
+    }
+
+    /// Every target must have run and passed, and so must every other test that the user named,
+    /// unless it is skipped without the patch too.
+    fn check_targets(&self, run: &Run, before: &Collection) -> Result<Result<String, Objection>> {
+        let collected = run.collection.iter().flat_map(|collection| &collection.tests);
+        let mut selected: Vec<&String> =
+            collected.filter(|test| self.is_selected(test)).map(|test| &test.id).collect();
+        if !self.red.fails_to_import {
+            selected.extend(self.red.targets.iter().filter(|id| !selected.contains(id)).collect::<Vec<_>>());
+        }
+        if let Some(red) = selected.iter().find(|id| run.status(id).is_some_and(Status::is_red)) {
+            return Ok(Err(objection(run, red)));
+        }
+        let mut passed = 0;
+        for id in selected {
+            let was_known = before.tests.iter().any(|test| test.id == *id);
+            match run.status(id) {
+                Some(Status::Passed) => passed += 1,
+                Some(Status::Skipped)
+                    if !self.red.targets.contains(id)
+                        && (!was_known || self.unpatched(id)? == Some(Status::Skipped)) => {}
+                _ => return Ok(Err(objection(run, id))),
+            }
+        }
+        Ok(match run.ending {
+            Some(Ending::Complete) if passed > 0 => {
+                Ok(format!("{} passed in a fresh process", counted(passed, "test")))
+            }
+            Some(Ending::Complete) => Err(("no target ran".into(), None)),
+            _ => Err((ended(run), None)),
+        })
+    }
+
+    /// No test may vanish, and none may do worse than without the patch.
+    fn check_suite(
+        &self,
+        run: &Run,
+        before: &Collection,
+        cancel: &Cancel,
+    ) -> Result<Result<String, Objection>> {
+        if let Some(id) = self.first_regression(run) {
+            return Ok(Err(objection(run, id)));
+        }
+        let (Some(after), Some(Ending::Complete)) = (&run.collection, &run.ending) else {
+            return Ok(Err((ended(run), None)));
+        };
+        if let Some((file, failure)) =
+            after.errors.iter().find(|(file, _)| !before.errors.contains_key(*file))
+        {
+            return Ok(Err((format!("{file} no longer imports: {}", failure.headline()), None)));
+        }
+        if let Some(function) = vanished(before, after) {
+            return Ok(Err((format!("{function} is no longer collected, or has fewer instances"), None)));
+        }
+        let known: HashSet<&str> = before.tests.iter().map(|test| test.id.as_str()).collect();
+        let (mut skipped, mut already_red) =
+            (0, before.errors.keys().filter(|f| after.errors.contains_key(*f)).collect::<Vec<_>>());
+        let not_passed: Vec<&String> = after
+            .tests
+            .iter()
+            .map(|test| &test.id)
+            .filter(|id| run.status(id) != Some(Status::Passed))
+            .collect();
+        for &id in &not_passed {
+            let mut unpatched = if known.contains(id.as_str()) { self.unpatched(id)? } else { None };
+            if known.contains(id.as_str()) && unpatched.is_none_or(|status| status == Status::Unfinished) {
+                let open: Vec<String> =
+                    not_passed.iter().filter(|id| self.is_open(id)).map(|id| (*id).clone()).collect();
+                unpatched = self.look_again(&open, cancel)?.get(id).copied();
+            }
+            let could_not_import = before.errors.contains_key(file_of(id));
+            match (run.status(id), unpatched) {
+                (Some(Status::Skipped), Some(Status::Skipped)) => skipped += 1,
+                (Some(Status::Skipped), None) if !known.contains(id.as_str()) => skipped += 1,
+                (Some(now), Some(then)) if now.is_red() && then.is_red() => already_red.push(id),
+                (Some(now), None) if now.is_red() && could_not_import => already_red.push(id),
+                _ => return Ok(Err(objection(run, id))),
+            }
+        }
+        let mut detail = format!("{} passed", counted(after.tests.len() - not_passed.len(), "test"));
+        if skipped > 0 {
+            detail += &format!(", {skipped} skipped as before");
+        }
+        if !already_red.is_empty() {
+            detail += &format!("; red with and without the patch: {}", listed(&already_red));
+        }
+        Ok(Ok(detail))
+    }
+
+    fn unpatched(&self, test: &str) -> Result<Option<Status>> {
+        self.baseline.wait(None, |run| run.status(test))
+    }
+
+    /// Whether the baseline has no verdict on a test.
+    fn is_open(&self, test: &str) -> bool {
+        self.baseline.peek(|run| run.status(test).is_none_or(|status| status == Status::Unfinished))
+    }
+
+    /// The tests, other than those that must pass anyway, that the baseline gave up on.
+    fn unfinished(&self, before: &Collection) -> Vec<String> {
+        let others = before.tests.iter().filter(|test| !self.is_selected(test)).map(|test| &test.id);
+        self.baseline
+            .peek(|run| others.filter(|id| run.status(id) == Some(Status::Unfinished)).cloned().collect())
+    }
+
+    /// A test that is merely slow must not pass for one that was already red.
+    fn look_again(&self, tests: &[String], cancel: &Cancel) -> Result<HashMap<String, Status>> {
+        let mut known = self.second_looks.lock().unwrap_or_else(PoisonError::into_inner);
+        let new: Vec<String> = tests.iter().filter(|id| !known.contains_key(*id)).cloned().collect();
+        if !new.is_empty() {
+            let mut patience = Patience::new(self.lab, self.lab.workspace().settings.test_timeout);
+            let run = self.lab.run(&job_for(&new), &mut patience, cancel)?;
+            known.extend(run.results.into_values().map(|result| (result.id, result.status)));
+        }
+        Ok(known.clone())
+    }
+
+    fn first_regression<'r>(&self, run: &'r Run) -> Option<&'r String> {
+        let tests = run.collection.iter().flat_map(|collection| &collection.tests).map(|test| &test.id);
+        let mut worse = tests.filter(|id| run.status(id).is_some_and(|status| status != Status::Passed));
+        self.baseline.peek(|before| worse.find(|id| before.status(id) == Some(Status::Passed)))
+    }
+
+    fn watcher(&self) -> impl Watcher {
+        UntilRejected {
+            gates: self,
+            patience: Patience::new(self.lab, self.lab.workspace().settings.test_timeout),
+        }
+    }
+}
+
+/// Stops a run as soon as its verdict is certain to be no.
+struct UntilRejected<'a, 'g> {
+    gates: &'a Gates<'g>,
+    patience: Patience,
+}
+
+impl Watcher for UntilRejected<'_, '_> {
+    fn limit(&self, test: Option<&str>) -> Duration {
+        let settings = &self.gates.lab.workspace().settings;
+        let Some(test) = test else { return self.patience.limit(None) };
+        let is_named = self.gates.red.selectors.iter().any(|selector| selector.matches_id(test));
+        match self
+            .gates
+            .baseline
+            .peek(|run| run.results.get(test).map(|result| (result.status, result.seconds)))
+        {
+            Some((Status::Passed, seconds)) => {
+                settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds)
+            }
+            Some((Status::Unfinished, _)) if self.patience.has_hung_beside(test) => AFTER_A_HANG,
+            Some((Status::Unfinished, _)) if is_named => 2 * settings.hang_timeout,
+            _ => settings.test_timeout,
+        }
+    }
+
+    fn saw(&mut self, run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
+        let Some(result) = result.filter(|result| result.status != Status::Passed) else {
+            return ControlFlow::Continue(());
+        };
+        let is_named = self.gates.red.selectors.iter().any(|selector| selector.matches_id(&result.id));
+        let passed_before =
+            self.gates.baseline.peek(|before| before.status(&result.id) == Some(Status::Passed));
+        if passed_before || (is_named && result.status.is_red()) {
+            return ControlFlow::Break(());
+        }
+        self.patience.saw(run, Some(result))
+    }
+}
+
+/// A test function with fewer instances than before. Their ids alone may differ from run to run.
+fn vanished<'c>(before: &'c Collection, after: &Collection) -> Option<&'c str> {
+    let mut left: HashMap<&str, usize> = HashMap::new();
+    after.tests.iter().for_each(|test| *left.entry(function_of(&test.id)).or_default() += 1);
+    before.tests.iter().map(|test| function_of(&test.id)).find(|function| {
+        let count = left.entry(function).or_default();
+        std::mem::replace(count, count.saturating_sub(1)) == 0
+    })
+}
+
+fn objection(run: &Run, test: &str) -> Objection {
+    let detail = match run.results.get(test) {
+        Some(result) if result.status == Status::Skipped => {
+            format!("{test} was skipped: {}", result.headline())
+        }
+        Some(result) => format!("{test} failed: {}", result.headline()),
+        None if run.ending == Some(Ending::Complete) => format!("{test} did not run"),
+        None => return (ended(run), None),
+    };
+    (detail, Some(test.to_owned()))
+}
+
+fn ended(run: &Run) -> String {
+    match &run.ending {
+        Some(Ending::Early { problem, .. }) => format!("the runner {problem}"),
+        _ => "the run was stopped at another test's failure".into(),
+    }
+}
+
+/// The gates in order; those past the ones given were skipped.
+fn verdict(outcomes: Vec<Result<String, Objection>>) -> Judgement {
+    let culprit = outcomes.iter().find_map(|outcome| outcome.as_ref().err()?.1.clone());
+    let mut outcomes = outcomes.into_iter();
+    let gate = |name| match outcomes.next() {
+        Some(Ok(detail)) => Gate { name, status: GateStatus::Passed, detail },
+        Some(Err((detail, _))) => Gate { name, status: GateStatus::Failed, detail },
+        None => Gate { name, status: GateStatus::Skipped, detail: "an earlier gate failed".into() },
+    };
+    Judgement { gates: ["compile", "target", "suite"].map(gate).into(), culprit }
+}

@@ -1,0 +1,24 @@
+//! The repair flow: reproduce, localize, screen, gate and rank. It knows no editor and no terminal.
+
+mod agreement;
+mod baseline;
+mod flow;
+mod gates;
+mod localize;
+mod observe;
+mod past;
+mod patch;
+mod plan;
+mod report;
+mod reproduce;
+mod request;
+mod screening;
+mod selector;
+mod sources;
+
+pub use agreement::{Agreement, sample_agreement};
+pub use flow::{locate, repair, run_tests};
+pub use patch::{FilePatch, Patch};
+pub use report::{Gate, GateStatus, Outcome, Rejection, Report, Stats, Suspect};
+pub use request::{Progress, Request, Stage};
+pub use selector::Selector;

@@ -1,0 +1,74 @@
+//! What a front end asks for, and what it hears while it waits.
+
+use std::path::PathBuf;
+
+use regreen_trial::{Cancel, Workspace, cache_folder};
+
+use crate::{Report, Selector};
+
+pub struct Request {
+    pub workspace: Workspace,
+    /// Empty for whatever is red.
+    pub selectors: Vec<Selector>,
+    /// Screen each candidate in a fresh process.
+    pub cold: bool,
+    pub seed: u64,
+    /// How many survivors to verify besides the best. `None` for as many as idle cores can, at no cost in time.
+    pub alternatives: Option<usize>,
+    pub cache: PathBuf,
+    pub cancel: Cancel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    Snapshot,
+    Reproduce,
+    Localize,
+    /// `spent` is the share of the budget.
+    Search {
+        tried: usize,
+        spent: f32,
+    },
+    Gate,
+}
+
+pub trait Progress: Sync {
+    fn stage(&self, _stage: Stage) {}
+
+    /// The best patch has passed every gate, and further survivors are still to be verified.
+    fn verified(&self, _so_far: &Report) {}
+}
+
+impl Progress for () {}
+
+impl Request {
+    pub fn new(mut workspace: Workspace, selectors: Vec<Selector>, cancel: Cancel) -> Self {
+        if let Some(files) = &mut workspace.lone_files {
+            files.extend(selectors.iter().filter_map(Selector::file).map(String::from));
+        }
+        Self { workspace, selectors, cold: false, seed: 0, alternatives: None, cache: cache_folder(), cancel }
+    }
+}
+
+impl Stage {
+    /// How far along the repair is, from 0 to 1.
+    pub fn share(self) -> f32 {
+        match self {
+            Self::Snapshot => 0.0,
+            Self::Reproduce => 0.05,
+            Self::Localize => 0.15,
+            Self::Search { spent, .. } => 0.2 + 0.7 * spent,
+            Self::Gate => 0.9,
+        }
+    }
+
+    pub fn describe(self) -> String {
+        match self {
+            Self::Snapshot => "Copying the project".into(),
+            Self::Reproduce => "Reproducing the failure".into(),
+            Self::Localize => "Finding suspects".into(),
+            Self::Search { tried, .. } => format!("Searching: {tried} candidates tried"),
+            Self::Gate => "Verifying with the whole suite".into(),
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! One job's worth of screening: a warm worker, and what to do when it cannot be trusted.
+
+use std::time::{Duration, Instant};
+
+use regreen_search::Probe;
+use regreen_trial::{Confirmation, Control, Error, ForkServer, Result, Trouble, Verdict, Worker};
+
+use super::pool::{Next, Task, Way};
+use super::{Shared, passes_in_a_process, swaps};
+use crate::Stage;
+use crate::observe::Observer;
+use crate::plan::Screen;
+
+/// A batch is sized to take about this long: enough to pay for its fork, soon enough to stop.
+const BATCH_TIME: Duration = Duration::from_millis(40);
+const FIRST_BATCH: usize = 96;
+const LARGEST_BATCH: usize = 1024;
+/// After this many batches have left their mark on the next run, candidates get a fork each.
+const LEAKS_BEFORE_ISOLATING: u32 = 4;
+const MOST_DEATHS: u32 = 3;
+
+pub(crate) struct Lane<'l> {
+    number: usize,
+    warm: Option<Warm<'l>>,
+    forks: Option<ForkServer<'l>>,
+    batch_size: usize,
+    leaks: u32,
+    deaths: u32,
+}
+
+struct Warm<'l> {
+    worker: Worker<'l>,
+    files: Vec<String>,
+    /// The screen that the worker has calibrated.
+    screen: Option<Screen>,
+}
+
+impl<'l> Lane<'l> {
+    pub(super) fn new(number: usize, observer: Option<Observer<'l>>) -> Self {
+        let warm = observer.map(|Observer { worker, files, .. }| Warm { worker, files, screen: None });
+        Self { number, warm, forks: None, batch_size: FIRST_BATCH, leaks: 0, deaths: 0 }
+    }
+
+    pub(super) fn rest(&mut self) {
+        (self.warm, self.forks) = (None, None);
+    }
+
+    pub(super) fn work(&mut self, shared: &Shared<'l>) -> Result<()> {
+        let outcome = self.work_until_done(shared);
+        if outcome.is_err() {
+            shared.pool().stop();
+        }
+        shared.changed.notify_all();
+        outcome
+    }
+
+    fn work_until_done(&mut self, shared: &Shared<'l>) -> Result<()> {
+        // Most searches end before a second worker could start, and it would only slow the first.
+        let mut pool = shared.pool();
+        while self.number > 0
+            && !pool.is_over
+            && !pool.never_warm
+            && pool.began.elapsed() < shared.red.startup / 2
+        {
+            pool = shared.wait(pool);
+        }
+        drop(pool);
+        loop {
+            shared.request.cancel.check()?;
+            if self.number > 0 && shared.pool().serial {
+                self.rest();
+                return Ok(());
+            }
+            let outcome =
+                self.prepare(shared).and_then(|is_ready| if is_ready { self.step(shared) } else { Ok(true) });
+            shared.changed.notify_all();
+            match outcome {
+                Ok(true) if !shared.pool().is_over => {}
+                Ok(_) => return Ok(()),
+                Err(Error::Runner { problem, .. }) => {
+                    (self.warm, self.deaths) = (None, self.deaths + 1);
+                    if self.deaths >= MOST_DEATHS {
+                        self.distrust(shared, &format!("a warm worker {problem}"));
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// Starts the worker and brings it up to date. False if something changed, and it must be looked at again.
+    fn prepare(&mut self, shared: &Shared<'l>) -> Result<bool> {
+        let pool = shared.pool();
+        if pool.never_warm || pool.is_over {
+            self.warm = self.warm.take().filter(|_| !pool.never_warm);
+            return Ok(true);
+        }
+        if self
+            .warm
+            .as_ref()
+            .and_then(|warm| warm.screen.as_ref())
+            .is_some_and(|screen| screen.version == pool.screen.version)
+        {
+            return Ok(true);
+        }
+        let screen = pool.screen.clone();
+        drop(pool);
+        let warm = match self.warm.take().filter(|warm| warm.files == screen.files) {
+            Some(warm) => self.warm.insert(warm),
+            None => match self.start(shared, &screen)? {
+                Some(warm) => self.warm.insert(warm),
+                None => return Ok(false),
+            },
+        };
+        let calibration = warm.worker.plan(&screen.plan)?;
+        warm.screen = Some(screen);
+        shared.pool().import_lines = calibration.import_lines;
+        match calibration.trouble {
+            None => return Ok(true),
+            Some(Trouble::Passes) => shared.pool().flaky = calibration.test,
+            Some(Trouble::Differs) => {
+                self.distrust(shared, "the unpatched tests do not repeat themselves in a warm worker")
+            }
+        }
+        Ok(self.warm.is_some())
+    }
+
+    /// `None` if the round ended first.
+    fn start(&mut self, shared: &Shared<'l>, screen: &Screen) -> Result<Option<Warm<'l>>> {
+        let cancel = shared.request.cancel.child();
+        shared.pool().starting.insert(self.number, cancel.clone());
+        let started =
+            shared.lab.worker(&screen.files, shared.request.seed, &cancel).and_then(|mut worker| {
+                worker.collected()?;
+                Ok(Warm { worker, files: screen.files.clone(), screen: None })
+            });
+        shared.pool().starting.remove(&self.number);
+        if cancel.is_cancelled() { Ok(None) } else { started.map(Some) }
+    }
+
+    /// Goes serial if other lanes may be to blame, and else gives up on warm workers.
+    fn distrust(&mut self, shared: &Shared, why: &str) {
+        let mut pool = shared.pool();
+        let is_parallel =
+            pool.began.elapsed() >= shared.red.startup / 2 && shared.lab.workspace().settings.jobs() > 1;
+        if !pool.serial && (self.number > 0 || (is_parallel && !shared.lab.sandbox().separates_runs())) {
+            pool.serial = true;
+            pool.notes.push(
+                "Parallel workers disturbed each other, so candidates were screened one at a time.".into(),
+            );
+        } else if self.number == 0 && !pool.only_fresh {
+            (pool.never_warm, pool.only_fresh) = (true, true);
+            pool.notes
+                .push(format!("Candidates were screened in fresh processes, which is slow, because {why}."));
+        }
+        self.warm = None;
+    }
+
+    /// Does one piece of work. False when there is none left.
+    fn step(&mut self, shared: &Shared<'l>) -> Result<bool> {
+        let mut pool = shared.pool();
+        let began = Instant::now();
+        let next = pool.next(self.batch_size);
+        match next {
+            Next::Done => return Ok(false),
+            Next::Wait => {
+                drop(shared.wait(pool));
+                return Ok(true);
+            }
+            Next::Tasks(_) | Next::Probe(_) => pool.busy_lanes += 1,
+        }
+        drop(pool);
+        let outcome = match next {
+            Next::Probe(probe) => self.probe(shared, &probe),
+            Next::Tasks(mut tasks) => {
+                let outcome = match tasks[0].way {
+                    Way::Warm { scale } if self.warm.is_some() => self.screen_warm(shared, &mut tasks, scale),
+                    _ => self.screen_in_a_process(shared, &mut tasks),
+                };
+                tasks.into_iter().for_each(|unscreened| shared.pool().defer(unscreened, 1.0));
+                outcome
+            }
+            Next::Wait | Next::Done => Ok(()),
+        };
+        let mut pool = shared.pool();
+        pool.busy_lanes -= 1;
+        pool.screening_time += began.elapsed();
+        shared.progress.stage(Stage::Search { tried: pool.tried.values().sum(), spent: pool.spent() });
+        outcome.map(|()| true)
+    }
+
+    fn probe(&mut self, shared: &Shared, probe: &Probe) -> Result<()> {
+        if let Some(Warm { worker, screen: Some(screen), .. }) = &mut self.warm
+            && let Some(request) = swaps::probe_request(probe, screen)
+        {
+            let rows = worker.probe(&request)?;
+            shared.pool().search.probed(probe, &rows);
+        }
+        Ok(())
+    }
+
+    /// Takes from `tasks` those that get a verdict.
+    fn screen_warm(&mut self, shared: &Shared, tasks: &mut Vec<Task>, scale: u32) -> Result<()> {
+        let Some(Warm { worker, screen: Some(screen), .. }) = &mut self.warm else { return Ok(()) };
+        let began = Instant::now();
+        let batch = swaps::batch(
+            tasks.iter().map(|task| &task.candidate),
+            screen,
+            scale,
+            3.0 * BATCH_TIME.as_secs_f64(),
+        );
+        let screened =
+            worker.screen(&batch).inspect_err(|_| self.batch_size = self.batch_size.div_ceil(4))?;
+        let count = screened.verdicts.len().min(tasks.len());
+        if screened.control != Control::Same {
+            // Either a candidate left its mark, on the tree or in the fork, or the worker itself is off.
+            worker.restore_tree()?;
+            match worker.screen(&swaps::batch([].into_iter(), screen, 1, 0.0))?.control {
+                Control::Passes => shared.pool().flaky = Some(screen.plan.targets[0].id.clone()),
+                Control::Differs => {
+                    self.distrust(shared, "the unpatched tests stopped repeating themselves in a warm worker")
+                }
+                Control::Same if count > 1 => {
+                    self.batch_size = count / 2;
+                    return Ok(());
+                }
+                Control::Same => self.found_leak(shared),
+            }
+            if self.warm.is_none() || count > 1 {
+                return Ok(());
+            }
+        } else if scale == 1 && (count < tasks.len() || count == self.batch_size) {
+            let fitting = count as f32 * BATCH_TIME.as_secs_f32() / began.elapsed().as_secs_f32();
+            self.batch_size = (fitting as usize).min(2 * count).clamp(4, LARGEST_BATCH);
+        }
+        for (task, verdict) in tasks.drain(..count).zip(screened.verdicts) {
+            let confirmation = match &mut self.warm {
+                Some(Warm { worker, screen: Some(screen), .. }) if verdict == Verdict::Passed => worker
+                    .confirm(&swaps::batch([&task.candidate].into_iter(), screen, scale, 0.0))
+                    .unwrap_or_default(),
+                _ => Confirmation::default(),
+            };
+            shared.pool().settle(task, verdict, confirmation);
+        }
+        Ok(())
+    }
+
+    fn found_leak(&mut self, shared: &Shared) {
+        self.leaks += 1;
+        let screen = &mut shared.pool().screen;
+        if self.leaks >= LEAKS_BEFORE_ISOLATING && !screen.plan.isolate {
+            screen.plan.isolate = true;
+            screen.version += 1;
+        }
+    }
+
+    fn screen_in_a_process(&mut self, shared: &Shared<'l>, tasks: &mut Vec<Task>) -> Result<()> {
+        let (lab, cancel) = (shared.lab, &shared.request.cancel);
+        let (tests, only_fresh) = {
+            let pool = shared.pool();
+            (pool.screen.tests_for_a_process(), pool.only_fresh)
+        };
+        let task = tasks.remove(0);
+        let passes =
+            passes_in_a_process(lab, shared.red, &tests, &task.candidate, |job, watcher| match only_fresh {
+                true => lab.run(job, watcher, cancel),
+                false => self.forks.get_or_insert_with(|| lab.fork_server(cancel)).run(job, watcher),
+            })?;
+        let verdict = match passes {
+            Some(true) => Verdict::Passed,
+            Some(false) => Verdict::Failed { progress: 0.0 },
+            None => Verdict::Invalid,
+        };
+        shared.pool().settle(
+            task.in_a_process(),
+            verdict,
+            Confirmation { passed: true, ..Confirmation::default() },
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Screening candidates on every core. Screening may be wrong, so what passes here is only worth gating.
+
+mod lane;
+mod pool;
+mod process;
+mod swaps;
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use regreen_search::{Candidate, Search};
+use regreen_trial::{Lab, Result, Status};
+
+use crate::observe::Observer;
+use crate::plan::Screen;
+use crate::reproduce::Red;
+use crate::{Progress, Request, Stats};
+use lane::Lane;
+pub(crate) use pool::Passer;
+use pool::Pool;
+pub(crate) use process::{changes_of, passes_in_a_process};
+
+pub(crate) struct Screening<'l> {
+    shared: Shared<'l>,
+    lanes: Vec<Lane<'l>>,
+}
+
+/// What the lanes have in common.
+struct Shared<'l> {
+    lab: &'l Lab,
+    request: &'l Request,
+    red: &'l Red,
+    progress: &'l dyn Progress,
+    pool: Mutex<Pool>,
+    changed: Condvar,
+}
+
+/// Why a round of screening ended.
+pub(crate) enum Round {
+    /// The best first.
+    Passers(Vec<Passer>),
+    OutOfCandidates,
+    OutOfTime,
+    /// This target passed without a patch.
+    Flaky(String),
+}
+
+pub(crate) struct Setup<'l> {
+    pub lab: &'l Lab,
+    pub request: &'l Request,
+    pub red: &'l Red,
+    pub progress: &'l dyn Progress,
+    /// The worker that watched the failure, which becomes the first lane's.
+    pub observer: Option<Observer<'l>>,
+    pub jobs: usize,
+}
+
+impl<'l> Screening<'l> {
+    pub fn new(setup: Setup<'l>, search: Search, screen: Screen) -> Self {
+        let Setup { lab, request, red, progress, mut observer, jobs } = setup;
+        let pool = Mutex::new(Pool::new(search, screen, request, red));
+        let lanes = (0..jobs).map(|number| Lane::new(number, observer.take())).collect();
+        Self { shared: Shared { lab, request, red, progress, pool, changed: Condvar::new() }, lanes }
+    }
+
+    /// Screens until something passes and a little longer, or until nothing is left.
+    pub fn round(&mut self) -> Result<Round> {
+        let shared = &self.shared;
+        shared.pool().begin_round();
+        let outcomes: Vec<Result<()>> = std::thread::scope(|scope| {
+            let lanes: Vec<_> =
+                self.lanes.iter_mut().map(|lane| scope.spawn(move || lane.work(shared))).collect();
+            lanes
+                .into_iter()
+                .map(|lane| lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        outcomes.into_iter().collect::<Result<()>>()?;
+        Ok(shared.pool().end_round())
+    }
+
+    /// From now on, screens with a test that rejected a candidate in a gate.
+    pub fn learn(&mut self, test: &str, seconds: f64, unpatched: Status) -> bool {
+        self.shared.pool().screen.learn(test, seconds, unpatched)
+    }
+
+    /// Puts back candidates that passed screening before it knew of more tests.
+    pub fn screen_again(&mut self, passers: Vec<Passer>) {
+        self.shared.pool().screen_again(passers);
+    }
+
+    /// Ends all workers but the first, so that their trees and memory are free for the gates.
+    pub fn rest(&mut self) {
+        self.lanes.iter_mut().skip(1).for_each(Lane::rest);
+    }
+
+    pub fn account(&self, stats: &mut Stats, notes: &mut Vec<String>) {
+        let pool = self.shared.pool();
+        (stats.tried, stats.screening) = (pool.tried.clone(), pool.screening_time);
+        notes.extend(pool.notes.iter().filter(|note| !notes.contains(note)).cloned().collect::<Vec<_>>());
+    }
+
+    /// The targets and guards that a warm verdict rests on.
+    pub fn planned_tests(&self) -> Vec<String> {
+        let plan = &self.shared.pool().screen.plan;
+        plan.targets.iter().chain(&plan.guards).map(|test| test.id.clone()).collect()
+    }
+
+    /// The warm verdict on each of the first `count` candidates, with every second chance that it gets.
+    pub fn verdicts(&mut self, count: usize) -> Result<Vec<(Candidate, bool)>> {
+        self.shared.pool().record_verdicts(count);
+        while let Round::Passers(_) = self.round()? {}
+        Ok(self.shared.pool().verdicts())
+    }
+}
+
+impl Shared<'_> {
+    fn pool(&self) -> MutexGuard<'_, Pool> {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait<'p>(&self, pool: MutexGuard<'p, Pool>) -> MutexGuard<'p, Pool> {
+        self.changed.wait_timeout(pool, Duration::from_millis(10)).unwrap_or_else(PoisonError::into_inner).0
+    }
+}

@@ -1,0 +1,305 @@
+//! The work that the lanes share: what to screen next, in which way, and when to stop.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, Instant};
+
+use regreen_search::{Candidate, Family, Probe, Search, Work};
+use regreen_trial::{Cancel, Confirmation, Lines, Verdict};
+
+use super::Round;
+use super::swaps::{Reach, reach};
+use crate::Request;
+use crate::plan::Screen;
+use crate::reproduce::Red;
+
+/// A candidate that runs out of steps is tried again later, with this many times more, twice at most.
+const MORE_STEPS: u32 = 40;
+const LATER: f32 = 0.02;
+/// A process of its own costs a candidate this much of its priority.
+const SLOW: f32 = 0.15;
+const MOST_DEFERRED: usize = 20_000;
+/// After the first pass, the search goes on down to this share of the best rank.
+const LINGER_SHARE: f32 = 0.3;
+const MOST_PASSERS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Way {
+    /// Swapped into a warm worker, with the step budgets times `scale`.
+    Warm { scale: u32 },
+    /// Written to a trial tree, and imported by a process of its own.
+    Process,
+}
+
+pub(crate) struct Task {
+    pub candidate: Candidate,
+    pub way: Way,
+    was_tried: bool,
+}
+
+pub(crate) struct Passer {
+    pub candidate: Candidate,
+    rank: f32,
+    way: Way,
+    mended: u32,
+}
+
+pub(super) enum Next {
+    /// All in the same way.
+    Tasks(Vec<Task>),
+    Probe(Probe),
+    /// Other lanes may yet make more work.
+    Wait,
+    Done,
+}
+
+pub(super) struct Pool {
+    pub search: Search,
+    pub screen: Screen,
+    pub import_lines: Lines,
+    /// No warm worker can be trusted, so every candidate gets a process.
+    pub never_warm: bool,
+    /// Not even a fork before the project is imported.
+    pub only_fresh: bool,
+    /// Parallel lanes disturb each other.
+    pub serial: bool,
+    pub flaky: Option<String>,
+    pub busy_lanes: usize,
+    /// Lanes whose workers are starting, which need not finish if the round ends.
+    pub starting: HashMap<usize, Cancel>,
+    pub began: Instant,
+    pub tried: BTreeMap<&'static str, usize>,
+    pub screening_time: Duration,
+    pub notes: Vec<String>,
+    pub is_over: bool,
+    /// By priority, whose bits order as the number does, then first come first served.
+    deferred: BTreeMap<(u32, Reverse<u64>), Task>,
+    queued: u64,
+    passers: Vec<Passer>,
+    first_pass: Option<Instant>,
+    linger: Duration,
+    budget: Duration,
+    left: Duration,
+    recording: Option<Recording>,
+}
+
+struct Recording {
+    to_take: usize,
+    verdicts: Vec<(Candidate, bool)>,
+}
+
+impl Task {
+    pub fn in_a_process(self) -> Self {
+        Self { way: Way::Process, ..self }
+    }
+}
+
+impl Pool {
+    pub fn new(search: Search, screen: Screen, request: &Request, red: &Red) -> Self {
+        let budget = request.workspace.settings.budget;
+        Self {
+            search,
+            screen,
+            import_lines: red.import_lines.clone(),
+            never_warm: request.cold || red.minds_forks || red.fails_to_import,
+            only_fresh: request.cold || red.minds_forks,
+            serial: false,
+            flaky: None,
+            busy_lanes: 0,
+            starting: HashMap::new(),
+            began: Instant::now(),
+            tried: BTreeMap::new(),
+            screening_time: Duration::ZERO,
+            notes: Vec::new(),
+            is_over: false,
+            deferred: BTreeMap::new(),
+            queued: 0,
+            passers: Vec::new(),
+            first_pass: None,
+            linger: red.startup / 3,
+            budget,
+            left: budget,
+            recording: None,
+        }
+    }
+
+    pub fn begin_round(&mut self) {
+        (self.began, self.first_pass, self.is_over) = (Instant::now(), None, false);
+    }
+
+    pub fn end_round(&mut self) -> Round {
+        self.left = self.left.saturating_sub(self.began.elapsed());
+        self.passers
+            .sort_by(|a, b| b.rank.total_cmp(&a.rank).then(a.candidate.size().cmp(&b.candidate.size())));
+        match self.flaky.take() {
+            Some(test) => Round::Flaky(test),
+            None if !self.passers.is_empty() => Round::Passers(std::mem::take(&mut self.passers)),
+            None if self.left.is_zero() => Round::OutOfTime,
+            None => Round::OutOfCandidates,
+        }
+    }
+
+    /// The share of the budget that is spent.
+    pub fn spent(&self) -> f32 {
+        1.0 - self.left.saturating_sub(self.began.elapsed()).as_secs_f32() / self.budget.as_secs_f32()
+    }
+
+    pub fn stop(&mut self) {
+        self.is_over = true;
+        self.starting.values().for_each(Cancel::cancel);
+    }
+
+    pub fn next(&mut self, most: usize) -> Next {
+        // While related tests stay red, a candidate that mends them too is worth a longer look.
+        let also_red = self.screen.plan.also_red.len() as u32;
+        let is_complete = self.passers.iter().any(|passer| passer.mended == also_red);
+        let (share, linger) =
+            if is_complete { (LINGER_SHARE, self.linger) } else { (0.1 * LINGER_SHARE, 4 * self.linger) };
+        let best = self.passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank));
+        let floor = best.map_or(0.0, |best| best.rank / bonus(best.mended) * share);
+        let has_lingered = self.first_pass.is_some_and(|first| first.elapsed() > linger)
+            || self.passers.len() >= MOST_PASSERS;
+        if self.is_over || self.flaky.is_some() || has_lingered || self.began.elapsed() >= self.left {
+            self.stop();
+            return Next::Done;
+        }
+        let mut tasks: Vec<Task> = Vec::new();
+        while tasks.len() < most {
+            let deferred = self
+                .deferred
+                .last_key_value()
+                .map(|((bits, _), _)| f32::from_bits(*bits))
+                .filter(|p| *p >= floor);
+            let fresh = self.recording.as_ref().is_none_or(|recording| recording.to_take > 0);
+            let task = match fresh.then(|| self.search.next(deferred.unwrap_or(floor))).flatten() {
+                Some(Work::Try(candidate)) => match self.admit(candidate) {
+                    Some(task) => task,
+                    None => continue,
+                },
+                Some(Work::Probe(_)) if self.never_warm => continue,
+                Some(Work::Probe(probe)) if tasks.is_empty() => return Next::Probe(probe),
+                Some(Work::Probe(probe)) => {
+                    self.search.postpone(probe);
+                    break;
+                }
+                None if deferred.is_none() => break,
+                None => {
+                    let Some(entry) = self.deferred.last_entry() else { break };
+                    if tasks.first().is_some_and(|first| first.way != entry.get().way) {
+                        break;
+                    }
+                    entry.remove()
+                }
+            };
+            if tasks.first().is_some_and(|first| first.way != task.way) {
+                self.defer(task, 1.0);
+                break;
+            }
+            let is_alone = self.never_warm || task.way == Way::Process;
+            tasks.push(task);
+            if is_alone {
+                break;
+            }
+        }
+        match (tasks.is_empty(), self.busy_lanes) {
+            (false, _) => Next::Tasks(tasks),
+            (true, 0) => {
+                self.stop();
+                Next::Done
+            }
+            (true, _) => Next::Wait,
+        }
+    }
+
+    /// Gives the task for a new candidate, unless it is a slow one that must wait its turn.
+    fn admit(&mut self, candidate: Candidate) -> Option<Task> {
+        self.recording.iter_mut().for_each(|recording| recording.to_take -= 1);
+        let is_slow = !self.never_warm && reach(&candidate, &self.import_lines) == Reach::Import;
+        let way = if is_slow || self.never_warm { Way::Process } else { Way::Warm { scale: 1 } };
+        let task = Task { candidate, way, was_tried: false };
+        if is_slow && task.candidate.family != Family::History {
+            self.defer(task, SLOW);
+            return None;
+        }
+        Some(task)
+    }
+
+    pub fn defer(&mut self, task: Task, share: f32) {
+        self.queued += 1;
+        self.deferred.insert(((task.candidate.score * share).to_bits(), Reverse(self.queued)), task);
+        if self.deferred.len() > MOST_DEFERRED {
+            self.deferred.pop_first();
+        }
+    }
+
+    /// `confirmation` goes with a pass.
+    pub fn settle(&mut self, mut task: Task, verdict: Verdict, confirmation: Confirmation) {
+        if !task.was_tried && !matches!(verdict, Verdict::Invalid | Verdict::Unswappable) {
+            *self.tried.entry(task.candidate.family.name()).or_default() += 1;
+            task.was_tried = true;
+        }
+        match (verdict, task.way) {
+            (Verdict::Passed, _) if confirmation.passed => return self.passed(task, confirmation),
+            // It passed once and not again, so the warm worker cannot be the judge.
+            (Verdict::Passed, _) => return self.defer(task.in_a_process(), 0.5),
+            (Verdict::Unswappable, _) => return self.defer(task.in_a_process(), SLOW),
+            (Verdict::OverBudget, Way::Warm { scale }) if scale <= MORE_STEPS => {
+                let share = if scale == 1 { LATER } else { LATER * LATER };
+                return self.defer(Task { way: Way::Warm { scale: scale * MORE_STEPS }, ..task }, share);
+            }
+            (Verdict::Failed { progress }, Way::Warm { .. }) => {
+                if progress > 0.0 {
+                    self.search.progressed(&task.candidate, progress);
+                }
+                // A swap does not redo what the function computed while the tests were imported.
+                if reach(&task.candidate, &self.import_lines) == Reach::Both {
+                    return self.defer(task.in_a_process(), 0.5 * SLOW);
+                }
+            }
+            _ => {}
+        }
+        self.recording
+            .iter_mut()
+            .for_each(|recording| recording.verdicts.push((task.candidate.clone(), false)));
+    }
+
+    fn passed(&mut self, task: Task, confirmation: Confirmation) {
+        let Task { candidate, way, .. } = task;
+        if let Some(recording) = &mut self.recording {
+            return recording.verdicts.push((candidate, true));
+        }
+        let unreached = confirmation.unreached.unwrap_or_default();
+        if candidate.speculative && unreached > 0 {
+            return;
+        }
+        self.search.passed(&candidate);
+        // A patch that strands code or variables is less likely to be the one meant.
+        let waste = 0.6_f32.powi(unreached.clamp(-1, 4)) * 0.35_f32.powi(candidate.stranded_variables());
+        let rank = candidate.score * waste * bonus(confirmation.mended);
+        self.passers.push(Passer { candidate, rank, way, mended: confirmation.mended });
+        self.first_pass.get_or_insert_with(Instant::now);
+    }
+
+    pub fn screen_again(&mut self, passers: Vec<Passer>) {
+        for Passer { candidate, way, .. } in passers {
+            self.defer(Task { candidate, way, was_tried: true }, 1.0);
+        }
+    }
+
+    pub fn record_verdicts(&mut self, count: usize) {
+        self.recording = Some(Recording { to_take: count, verdicts: Vec::new() });
+    }
+
+    /// A candidate whose second chance never came has, as far as a repair goes, failed.
+    pub fn verdicts(&mut self) -> Vec<(Candidate, bool)> {
+        let waiting = std::mem::take(&mut self.deferred).into_values().filter(|task| task.was_tried);
+        let mut verdicts = self.recording.take().map(|recording| recording.verdicts).unwrap_or_default();
+        verdicts.extend(waiting.map(|task| (task.candidate, false)));
+        verdicts
+    }
+}
+
+/// Turning other red tests green is strong evidence.
+fn bonus(mended: u32) -> f32 {
+    (1.0 + mended as f32).powi(2) * if mended > 0 { 4.0 } else { 1.0 }
+}

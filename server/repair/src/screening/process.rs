@@ -1,0 +1,73 @@
+//! The slow, sure way to screen: the candidate is written to a trial tree and imported afresh.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use regreen_search::Candidate;
+use regreen_trial::{Change, Ending, Job, Lab, Result, Run, Status, TestResult, Watcher};
+
+use crate::baseline::{files_of, job_for};
+use crate::reproduce::Red;
+
+const LEAST_TIME: Duration = Duration::from_secs(1);
+const TIMES_THE_BASELINE: u32 = 10;
+
+/// Fails if the file's encoding cannot hold the new text.
+pub(crate) fn changes_of(lab: &Lab, candidate: &Candidate) -> Result<Vec<Change>> {
+    candidate.files.iter().map(|file| lab.snapshot().change(&file.source.path, &file.new_text())).collect()
+}
+
+/// Whether all of `tests` pass with the candidate. `None` if it does not compile.
+pub(crate) fn passes_in_a_process(
+    lab: &Lab,
+    red: &Red,
+    tests: &[String],
+    candidate: &Candidate,
+    run: impl FnOnce(&Job, &mut dyn Watcher) -> Result<Run>,
+) -> Result<Option<bool>> {
+    let Ok(changes) = changes_of(lab, candidate) else { return Ok(None) };
+    // The tests of a file that does not import have no ids yet.
+    let job = if red.fails_to_import {
+        Job { files: files_of(tests), only: None, changes }
+    } else {
+        Job { changes, ..job_for(tests) }
+    };
+    let finished = red.failing.iter().filter(|test| test.status == Status::Failed);
+    let slowest = Duration::from_secs_f64(finished.map(|test| test.seconds).fold(0.0, f64::max));
+    let limit = |usual: Duration| LEAST_TIME + TIMES_THE_BASELINE * usual;
+    let run = run(&job, &mut UntilRed { red, test: limit(slowest), runner: limit(red.startup) })?;
+    if run.compiled.as_ref().is_some_and(Result::is_err) {
+        return Ok(None);
+    }
+    let passes = |id: &String| run.status(id) == Some(Status::Passed);
+    let collected = run.collection.iter().flat_map(|collection| &collection.tests);
+    let named_pass =
+        || red.selectors.iter().all(|s| collected.clone().any(|test| s.matches(test) && passes(&test.id)));
+    Ok(Some(
+        run.ending == Some(Ending::Complete)
+            && if red.fails_to_import { named_pass() } else { tests.iter().all(passes) },
+    ))
+}
+
+struct UntilRed<'r> {
+    red: &'r Red,
+    test: Duration,
+    runner: Duration,
+}
+
+impl Watcher for UntilRed<'_> {
+    fn limit(&self, test: Option<&str>) -> Duration {
+        if test.is_some() { self.test } else { self.runner }
+    }
+
+    fn saw(&mut self, _run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
+        let counts = |id: &str| {
+            !self.red.fails_to_import || self.red.selectors.iter().any(|selector| selector.matches_id(id))
+        };
+        if result.is_some_and(|r| r.status.is_red() && counts(&r.id)) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+}

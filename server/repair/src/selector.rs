@@ -1,0 +1,185 @@
+//! The ways to name tests.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use regreen_syntax::{TestItem, language_of};
+use regreen_trial::{Error, Result, TestInfo, Workspace};
+
+/// Paths are from the root.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Selector {
+    Folder(String),
+    File(String),
+    /// The runner's own id, of a test or of a group; every instance and member counts.
+    Id(String),
+    /// Whatever runs this function or the functions of this class, inherited ones included.
+    Defined {
+        file: String,
+        path: Vec<String>,
+    },
+}
+
+impl Selector {
+    /// The file or folder that a command-line argument points into.
+    pub fn path_in(argument: &str, folders: &[&Path]) -> Option<PathBuf> {
+        split(argument, folders).map(|(path, _)| path)
+    }
+
+    /// Reads `path:line`, a path, or a runner's id. Paths are tried from each of `folders` in turn.
+    pub fn parse(argument: &str, workspace: &Workspace, folders: &[&Path]) -> Result<Self> {
+        let (path, place) = split(argument, folders).ok_or_else(|| {
+            Error::NotFound(format!(
+                "{argument} names no file. Give a test file, `path:line` or the runner's id of a test."
+            ))
+        })?;
+        let file = workspace.relative(&path).ok_or_else(|| {
+            Error::Usage(format!(
+                "{argument} is outside {}. Pass its project with --root.",
+                workspace.root.display()
+            ))
+        })?;
+        if path.is_dir() {
+            return Ok(Self::Folder(file));
+        }
+        let language = language_of(&file)
+            .ok_or_else(|| Error::Usage(format!("{file} is not a Python file. Give a test file.")))?;
+        let line = match place {
+            Place::Whole => return Ok(Self::File(file)),
+            Place::Named(rest) => return Ok(Self::Id(format!("{file}::{rest}"))),
+            Place::Line(line) => line,
+        };
+        let text =
+            String::from_utf8_lossy(&std::fs::read(&path).map_err(Error::io("read", &path))?).into_owned();
+        if let Some(item) = Self::item_at(&language.tests(&text), line) {
+            return Ok(Self::of(&file, item));
+        }
+        // The project may have naming rules of its own, which only its runner knows.
+        match language.parse(text).step_at(line).map(|step| step.symbol()).filter(|symbol| !symbol.is_empty())
+        {
+            Some(symbol) => Ok(Self::Defined { file, path: symbol.split('.').map(String::from).collect() }),
+            None => {
+                Err(Error::NotFound(format!("There is no test at {file}:{line}. Give a line inside a test.")))
+            }
+        }
+    }
+
+    pub fn of(file: &str, item: &TestItem) -> Self {
+        Self::Defined { file: file.to_owned(), path: item.path.clone() }
+    }
+
+    /// The innermost test or group on a line.
+    pub fn item_at(items: &[TestItem], line: u32) -> Option<&TestItem> {
+        items.iter().rfind(|item| item.lines.contains(&line))
+    }
+
+    /// The file to collect, unless it names a folder.
+    pub fn file(&self) -> Option<&str> {
+        match self {
+            Self::Folder(_) => None,
+            Self::File(file) | Self::Defined { file, .. } => Some(file),
+            Self::Id(id) => Some(file_of(id)),
+        }
+    }
+
+    pub(crate) fn matches(&self, test: &TestInfo) -> bool {
+        match self {
+            Self::Defined { file, path }
+                if test.file.as_ref() == Some(file) && is_within(&test.name, &path.join("."), &["."]) =>
+            {
+                true
+            }
+            _ => self.matches_id(&test.id),
+        }
+    }
+
+    pub(crate) fn matches_id(&self, id: &str) -> bool {
+        match self {
+            Self::Folder(folder) => folder.is_empty() || is_within(id, folder, &["/"]),
+            _ => is_within(id, &self.to_string(), &["::", "["]),
+        }
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(text) | Self::File(text) | Self::Id(text) => f.write_str(text),
+            Self::Defined { file, path } => write!(f, "{file}::{}", path.join("::")),
+        }
+    }
+}
+
+pub(crate) fn file_of(id: &str) -> &str {
+    id.split_once("::").map_or(id, |(file, _)| file)
+}
+
+/// A test's id without its parameters.
+pub(crate) fn function_of(id: &str) -> &str {
+    let name = file_of(id).len();
+    id[name..].find('[').map_or(id, |at| &id[..name + at])
+}
+
+fn is_within(name: &str, prefix: &str, separators: &[&str]) -> bool {
+    name.strip_prefix(prefix)
+        .is_some_and(|rest| rest.is_empty() || separators.iter().any(|s| rest.starts_with(s)))
+}
+
+enum Place {
+    Whole,
+    Line(u32),
+    Named(String),
+}
+
+fn split(argument: &str, folders: &[&Path]) -> Option<(PathBuf, Place)> {
+    let find = |path: &str| folders.iter().map(|folder| folder.join(path)).find(|path| path.exists());
+    let named =
+        || argument.split_once("::").and_then(|(path, rest)| Some((find(path)?, Place::Named(rest.into()))));
+    let at_line = |text: &str| {
+        text.rsplit_once(':').and_then(|(path, line)| Some((find(path)?, Place::Line(line.parse().ok()?))))
+    };
+    let with_column = || at_line(argument.rsplit_once(':')?.0);
+    // unittest's ids: `tests.test_cart.CartTest.test_total`.
+    let dotted = || {
+        let names: Vec<&str> = argument.split('.').collect();
+        (1..=names.len()).rev().find_map(|count| {
+            let place =
+                if count == names.len() { Place::Whole } else { Place::Named(names[count..].join("::")) };
+            Some((find(&format!("{}.py", names[..count].join("/")))?, place))
+        })
+    };
+    find(argument)
+        .map(|path| (path, Place::Whole))
+        .or_else(named)
+        .or_else(|| at_line(argument))
+        .or_else(with_column)
+        .or_else(dotted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_matches_its_instances_and_not_its_namesakes() {
+        let selector = Selector::Id("t.py::test_a".into());
+        assert!(selector.matches_id("t.py::test_a") && selector.matches_id("t.py::test_a[x::y]"));
+        assert!(!selector.matches_id("t.py::test_ab") && !selector.matches_id("t.py::Other::test_a"));
+    }
+
+    #[test]
+    fn a_definition_matches_the_tests_that_inherit_it() {
+        let selector = Selector::Defined { file: "t.py".into(), path: vec!["Base".into(), "test_a".into()] };
+        let test = |name: &str| TestInfo {
+            id: "t.py::TestList::test_a".into(),
+            file: Some("t.py".into()),
+            name: name.into(),
+        };
+        assert!(selector.matches(&test("Base.test_a")) && !selector.matches(&test("TestList.test_a")));
+    }
+
+    #[test]
+    fn parameters_are_not_part_of_the_function() {
+        assert_eq!(function_of("a[1]/t.py::test_a[x[0]]"), "a[1]/t.py::test_a");
+    }
+}

@@ -1,0 +1,49 @@
+//! The files that a patch may touch. Tests and their configuration never are among them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use regreen_search::Source;
+use regreen_syntax::language_of;
+use regreen_trial::{Error, Lab};
+
+pub(crate) struct Sources<'l> {
+    lab: &'l Lab,
+    parsed: HashMap<String, Option<Arc<Source>>>,
+    /// Why files that could hold the fault cannot be patched.
+    pub problems: Vec<String>,
+}
+
+impl<'l> Sources<'l> {
+    pub fn new(lab: &'l Lab) -> Self {
+        Self { lab, parsed: HashMap::new(), problems: Vec::new() }
+    }
+
+    pub fn may_patch(&self, path: &str) -> bool {
+        language_of(path).is_some_and(|language| !language.is_test_path(path))
+            && !self.lab.workspace().settings.protect.is_match(path)
+    }
+
+    /// The text of a file that may be patched.
+    pub fn text(&self, path: &str) -> Option<String> {
+        self.may_patch(path).then(|| self.lab.snapshot().source(path).ok()).flatten().map(|file| file.text)
+    }
+
+    /// `None` for a file that may not, or cannot, be patched.
+    pub fn get(&mut self, path: &str) -> Option<Arc<Source>> {
+        if !self.parsed.contains_key(path) && self.may_patch(path) {
+            let file = self
+                .lab
+                .snapshot()
+                .source(path)
+                .map_err(|error: Error| self.problems.push(error.to_string()));
+            self.parsed
+                .insert(path.to_owned(), file.ok().map(|file| Source::parse(path, file.language, file.text)));
+        }
+        self.parsed.get(path).cloned().flatten()
+    }
+
+    pub fn parsed(&self) -> impl Iterator<Item = &Source> {
+        self.parsed.values().flatten().map(|source| &**source)
+    }
+}

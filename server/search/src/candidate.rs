@@ -1,0 +1,122 @@
+//! A possible patch.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
+
+use regreen_syntax::{Edit, Kind, Node, apply};
+
+use crate::{Age, Source};
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub files: Vec<FileEdits>,
+    /// Suspicion times the edit's prior: how likely it is to be the intended fix, before any test has run.
+    pub score: f32,
+    pub family: Family,
+    /// It could pass by steering the tests round code that they should run, so it must keep their coverage.
+    pub speculative: bool,
+    /// Set when it only restores text that the file had before.
+    pub undoes: Option<Age>,
+}
+
+#[derive(Clone)]
+pub struct FileEdits {
+    pub source: Arc<Source>,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Family {
+    Template(&'static str),
+    Synthesis,
+    History,
+    /// One edit at several like places.
+    Siblings,
+    /// A second edit on top of one that made progress.
+    TwoEdits,
+}
+
+impl Family {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Template(name) => name,
+            Self::Synthesis => "synthesis",
+            Self::History => "history",
+            Self::Siblings => "siblings",
+            Self::TwoEdits => "two_edits",
+        }
+    }
+}
+
+impl Candidate {
+    pub(crate) fn new(source: &Arc<Source>, edits: Vec<Edit>, score: f32, family: Family) -> Self {
+        let files = vec![FileEdits { source: Arc::clone(source), edits }];
+        Self { files, score, family, speculative: false, undoes: None }
+    }
+
+    /// The same for any two candidates that give the same text.
+    pub fn identity(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for file in &self.files {
+            (&file.source.path, file.as_one_edit()).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    /// How many bytes it removes and adds.
+    pub fn size(&self) -> usize {
+        let edits =
+            self.files.iter().flat_map(|file| file.edits.iter().map(|e| e.trimmed(file.source.text())));
+        edits.map(|edit| edit.range.len() + edit.text.len()).sum()
+    }
+
+    /// How many more variables are set and never read than before.
+    pub fn stranded_variables(&self) -> i32 {
+        let change = |file: &FileEdits| {
+            let (tree, span) = (&file.source.tree, file.span());
+            let unit = tree.language().swap_unit(tree, span)?;
+            let edits: Vec<Edit> = file.edits.iter().map(|edit| edit.within(unit.range.start)).collect();
+            let old = &tree.text()[unit.range];
+            let unread = |text: &str| {
+                let function = tree.language().parse(format!("{}{text}", unit.prelude));
+                let names = || function.root().descendants().filter(|node| node.is(Kind::Name));
+                let unread: HashSet<&str> = names().filter(|name| name.is_target()).map(Node::text).collect();
+                unread
+                    .iter()
+                    .filter(|name| !names().any(|other| !other.is_target() && other.text() == **name))
+                    .count() as i32
+            };
+            Some(unread(&apply(old, &edits)) - unread(old))
+        };
+        self.files.iter().filter_map(change).sum::<i32>().max(0)
+    }
+
+    pub(crate) fn is_usable(&self) -> bool {
+        self.files.iter().all(|file| {
+            let change = file.as_one_edit();
+            file.edits.iter().all(|edit| file.source.permits(edit))
+                && change.range.len() + change.text.len() > 0
+        })
+    }
+}
+
+impl FileEdits {
+    pub fn new_text(&self) -> String {
+        apply(self.source.text(), &self.edits)
+    }
+
+    /// From the first changed byte to the last.
+    pub fn span(&self) -> Range<usize> {
+        self.edits.first().map_or(0, |e| e.range.start)..self.edits.last().map_or(0, |e| e.range.end)
+    }
+
+    fn as_one_edit(&self) -> Edit {
+        let (tree, span) = (&self.source.tree, self.span());
+        let lines =
+            tree.line_range(tree.line_of(span.start)).start..tree.line_range(tree.line_of(span.end) + 1).end;
+        let edits: Vec<Edit> = self.edits.iter().map(|edit| edit.within(lines.start)).collect();
+        Edit::replace(lines.clone(), apply(&tree.text()[lines], &edits)).trimmed(tree.text())
+    }
+}

@@ -1,0 +1,122 @@
+//! What the failing run showed, arranged for the templates.
+
+use std::collections::HashMap;
+
+use regreen_syntax::{Kind, Node, Shape, Tree};
+use regreen_trial::{Clues, ExpectedException, Failure, Observation, Scope, TypeInfo, Value};
+
+use crate::Source;
+
+const MOST_TEST_LITERALS: usize = 24;
+
+#[derive(Default)]
+pub struct Evidence {
+    pub(crate) clues: Vec<Clues>,
+    /// The exception types that the targets died of.
+    pub(crate) raised: Vec<String>,
+    /// Numbers and strings in the failing tests, those of the failing line first.
+    pub(crate) test_literals: Vec<Value>,
+    pub(crate) types: HashMap<String, TypeInfo>,
+    /// By file, then by the name of an outermost function; the empty name stands for the globals.
+    /// Names, unlike lines, survive a first edit.
+    scopes: HashMap<String, HashMap<String, Scope>>,
+}
+
+impl Evidence {
+    pub fn new<'s>(observation: &Observation, sources: impl Iterator<Item = &'s Source>) -> Self {
+        let mut evidence = Self { types: observation.types.clone(), ..Self::default() };
+        for source in sources {
+            let merged = evidence.scopes.entry(source.path.clone()).or_default();
+            for (&line, seen) in observation.scopes.get(&source.path).into_iter().flatten() {
+                let step = if line == 0 { None } else { source.tree.step_at(line) };
+                let scope = merged.entry(step.map(owner_name).unwrap_or_default()).or_default();
+                for (name, types) in seen {
+                    scope.entry(name.clone()).or_default().extend(types.iter().cloned());
+                }
+            }
+        }
+        evidence
+    }
+
+    pub fn add_failure(&mut self, failure: &Failure) {
+        if !self.raised.contains(&failure.kind) {
+            self.raised.push(failure.kind.clone());
+        }
+        self.clues.push(failure.clues.clone());
+    }
+
+    /// Takes the literals of the test that failed at this line.
+    pub fn add_test(&mut self, test: &Tree, line: u32) {
+        let Some(step) = test.step_at(line) else { return };
+        let whole = step.enclosing(Kind::Function).into_iter().flat_map(Node::descendants);
+        for value in step.descendants().chain(whole).filter_map(literal_value) {
+            if self.test_literals.len() < MOST_TEST_LITERALS && !self.test_literals.contains(&value) {
+                self.test_literals.push(value);
+            }
+        }
+    }
+
+    /// The variables seen in the function around `node`, then the globals of its file.
+    pub(crate) fn scopes(&self, path: &str, node: Node) -> Vec<&Scope> {
+        let file = self.scopes.get(path);
+        [owner_name(node), String::new()].iter().filter_map(|name| file?.get(name)).collect()
+    }
+
+    pub(crate) fn shape(&self, types: &[String]) -> Shape {
+        types.iter().filter_map(|key| self.types.get(key)).map(|info| info.shape).collect()
+    }
+
+    pub(crate) fn expected_exception(&self) -> Option<&ExpectedException> {
+        self.clues.iter().find_map(|clues| clues.expected_exception.as_ref())
+    }
+
+    pub(crate) fn is_missing(&self, name: &str) -> bool {
+        self.clues.iter().any(|clues| clues.missing_name.as_deref() == Some(name))
+    }
+
+    pub(crate) fn compared(&self) -> impl Iterator<Item = &Value> {
+        self.clues.iter().flat_map(|clues| &clues.compared)
+    }
+
+    /// The innermost parts in which compared values differ. Either side may be the expected one,
+    /// so each pair comes both ways round, as (got, wanted).
+    pub(crate) fn mismatches(&self) -> Vec<(&Value, &Value)> {
+        fn differ<'v>(a: &'v Value, b: &'v Value, found: &mut Vec<(&'v Value, &'v Value)>) {
+            match (a.items(), b.items()) {
+                (Some(a), Some(b)) => a.iter().zip(b).for_each(|(a, b)| differ(a, b, found)),
+                _ if a != b && found.len() < 12 && !found.contains(&(a, b)) => found.extend([(a, b), (b, a)]),
+                _ => {}
+            }
+        }
+        let mut found = Vec::new();
+        for clues in &self.clues {
+            if let [a, b] = &clues.compared[..] {
+                differ(a, b, &mut found);
+            }
+        }
+        found
+    }
+}
+
+pub(crate) fn outermost_function(node: Node) -> Option<Node> {
+    std::iter::once(node).chain(node.ancestors()).filter(|node| node.is(Kind::Function)).last()
+}
+
+fn owner_name(node: Node) -> String {
+    outermost_function(node).map(Node::symbol).unwrap_or_default()
+}
+
+/// The value of a plain number, or of a string with no escape or interpolation in it.
+pub(crate) fn literal_value(node: Node) -> Option<Value> {
+    match node.kind() {
+        Kind::Number => {
+            let digits = node.text().replace('_', "");
+            digits.parse().map(Value::Int).ok().or_else(|| digits.parse().map(Value::Float).ok())
+        }
+        Kind::Text if node.children().next().is_none() => {
+            let content = &node.tree().text()[node.tree().language().string_content(node)];
+            (!content.contains('\\')).then(|| Value::Text(content.to_owned()))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,303 @@
+//! The stream of candidates, best first. A statement's candidates are made only when their turn could come.
+
+use std::cmp::Ordering;
+use std::collections::{BinaryHeap, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
+
+use regreen_syntax::{Edit, Kind, Node, compose};
+use regreen_trial::Row;
+
+use crate::evidence::outermost_function;
+use crate::proposals::{Proposal, Proposals};
+use crate::site::{Patterns, Site};
+use crate::templates::TEMPLATES;
+use crate::{
+    Age, Candidate, Evidence, Family, FileEdits, PastVersion, Probe, Source, history, siblings, synthesis,
+};
+
+/// Past this many waiting candidates the less likely half is dropped, which bounds memory.
+const MOST_WAITING: usize = 120_000;
+const MOST_FIRST_EDITS: usize = 24;
+const PROBE_SHARE: f32 = 0.03;
+/// Only so many of the most suspicious statements get a second edit outside the first one's function.
+const MOST_OTHER_SITES: usize = 30;
+
+/// A suspect statement.
+#[derive(Clone)]
+pub struct Location {
+    pub source: Arc<Source>,
+    /// The statement's [`Node::id`].
+    pub step: u32,
+    /// From 0 to 1.
+    pub suspicion: f32,
+}
+
+pub enum Work {
+    Try(Candidate),
+    Probe(Probe),
+}
+
+pub struct Search {
+    evidence: Evidence,
+    locations: Vec<Location>,
+    patterns: Patterns,
+    waiting: BinaryHeap<Waiting>,
+    /// The best score that each candidate was queued with; infinite once it is handed out.
+    seen: HashMap<u64, f32>,
+    undoes: HashMap<u64, Age>,
+    first_edits: usize,
+    seed: u64,
+    queued: u64,
+}
+
+struct Waiting {
+    /// The most that this item, or anything made from it, can score.
+    score: f32,
+    order: u64,
+    item: Item,
+}
+
+enum Item {
+    Candidate(Candidate, u64),
+    /// A statement whose candidates are not made yet, with the edit that they would go on top of.
+    Site(Location, Option<Arc<Candidate>>),
+    /// A candidate that made progress.
+    FirstEdit(Candidate),
+    Probe(Probe),
+}
+
+impl Search {
+    /// The seed only orders candidates whose scores are equal.
+    pub fn new(evidence: Evidence, locations: Vec<Location>, seed: u64) -> Self {
+        let (patterns, waiting, seen, undoes) = Default::default();
+        let mut search = Self {
+            evidence,
+            locations: locations.clone(),
+            patterns,
+            waiting,
+            seen,
+            undoes,
+            first_edits: 0,
+            seed,
+            queued: 0,
+        };
+        for location in locations {
+            search.push(location.suspicion, Item::Site(location, None));
+        }
+        search
+    }
+
+    pub fn add_history(&mut self, past: &PastVersion) {
+        let here = self.locations.iter().filter(|location| Arc::ptr_eq(&location.source, &past.source));
+        let statements: Vec<(Range<usize>, Range<usize>, f32)> = here
+            .map(|location| {
+                let step = past.source.tree.node(location.step);
+                (step.lines(), outermost_function(step).unwrap_or(step).lines(), location.suspicion)
+            })
+            .collect();
+        // The user's own edit is suspect even where no test ran it; an old commit's is not.
+        let floor = if matches!(past.age, Age::Commit { .. }) { 0.002 } else { 0.1 };
+        let rate = |range: &Range<usize>| {
+            let touches = |other: &Range<usize>| range.start <= other.end && other.start <= range.end;
+            let near = statements.iter().filter(|(_, function, _)| touches(function));
+            near.map(|(own, _, suspicion)| if touches(own) { *suspicion } else { suspicion * 0.6 })
+                .fold(floor, f32::max)
+        };
+        for candidate in history::reversals(past, rate) {
+            self.undoes.entry(candidate.identity()).or_insert_with(|| past.age.clone());
+            self.offer(candidate);
+        }
+    }
+
+    /// The next work that scores at least `least`.
+    pub fn next(&mut self, least: f32) -> Option<Work> {
+        while self.waiting.peek()?.score >= least {
+            let Waiting { score, item, .. } = self.waiting.pop()?;
+            match item {
+                Item::Candidate(mut candidate, identity) => {
+                    if self.seen.insert(identity, f32::INFINITY) != Some(f32::INFINITY) {
+                        candidate.undoes = self.undoes.get(&identity).cloned();
+                        return Some(Work::Try(candidate));
+                    }
+                }
+                Item::Site(location, first) => self.expand(&location, first.as_deref()),
+                Item::FirstEdit(first) => self.build_on(first, score),
+                Item::Probe(probe) => return Some(Work::Probe(probe)),
+            }
+        }
+        None
+    }
+
+    /// Reports a candidate that got the targets further without passing.
+    pub fn progressed(&mut self, candidate: &Candidate, progress: f32) {
+        if candidate.family != Family::TwoEdits && !candidate.speculative {
+            let score = (candidate.score.min(1.0) * (0.1 + 0.1 * progress)).min(0.3);
+            self.push(score, Item::FirstEdit(candidate.clone()));
+        }
+    }
+
+    /// Reports a pass, so that a needless half of a two-part edit is found out.
+    pub fn passed(&mut self, candidate: &Candidate) {
+        if matches!(candidate.family, Family::TwoEdits | Family::Siblings | Family::History) {
+            let parts =
+                candidate.files.iter().flat_map(|file| file.edits.iter().map(move |edit| (file, edit)));
+            for (file, edit) in parts {
+                self.offer(Candidate::new(
+                    &file.source,
+                    vec![edit.clone()],
+                    candidate.score * 1.1,
+                    candidate.family,
+                ));
+            }
+        }
+    }
+
+    /// Queues a probe, or takes back one that was just handed out.
+    pub fn postpone(&mut self, probe: Probe) {
+        self.push(probe.location.suspicion * PROBE_SHARE, Item::Probe(probe));
+    }
+
+    /// Reports the values that a probe found.
+    pub fn probed(&mut self, probe: &Probe, rows: &[Row]) {
+        let Location { source, step, suspicion } = &probe.location;
+        let site = Site::new(source, source.tree.node(*step), &self.evidence, &self.patterns);
+        for proposal in synthesis::synthesize(&site, probe, rows) {
+            self.offer(candidate_from(source, proposal, *suspicion, Family::Synthesis));
+        }
+    }
+
+    fn expand(&mut self, location: &Location, first: Option<&Candidate>) {
+        let Location { source, step, suspicion } = location;
+        let site = Site::new(source, source.tree.node(*step), &self.evidence, &self.patterns);
+        let mut found = Vec::new();
+        for template in TEMPLATES {
+            let mut proposals = Proposals::new(&site);
+            (template.propose)(&site, &mut proposals);
+            for proposal in proposals.found {
+                let repeated = if first.is_none() { siblings::repeat(&site, &proposal) } else { Vec::new() };
+                found.extend(
+                    repeated.into_iter().map(|p| candidate_from(source, p, *suspicion, Family::Siblings)),
+                );
+                found.push(candidate_from(source, proposal, *suspicion, Family::Template(template.name)));
+            }
+        }
+        let probes = if first.is_none() { synthesis::probes(&site, location) } else { Vec::new() };
+        for probe in probes {
+            self.postpone(probe);
+        }
+        for candidate in found {
+            match first {
+                None => self.offer(candidate),
+                Some(first) if candidate.score >= suspicion * 0.02 => {
+                    on_top_of(first, candidate).into_iter().for_each(|both| self.offer(both));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Queues, for a second edit, the function that `first` changed and the other top suspects.
+    fn build_on(&mut self, first: Candidate, score: f32) {
+        self.first_edits += 1;
+        let ([file], true) = (&first.files[..], self.first_edits <= MOST_FIRST_EDITS) else { return };
+        let edited = Source::parse(&file.source.path, file.source.tree.language(), file.new_text());
+        let start = file.span().start;
+        let function = outermost_function(edited.tree.covering(start..start));
+        let in_function = function.into_iter().flat_map(Node::descendants);
+        let steps = in_function
+            .filter(|node| node.kind().is_step() && !matches!(node.kind(), Kind::Function | Kind::Docstring));
+        let mut sites: Vec<Location> = steps
+            .map(|step| Location { source: Arc::clone(&edited), step: step.id(), suspicion: score })
+            .collect();
+        for other in self.locations.iter().take(MOST_OTHER_SITES) {
+            let mut site = Location { suspicion: score * other.suspicion * 0.7, ..other.clone() };
+            if Arc::ptr_eq(&other.source, &file.source) {
+                let old = other.source.tree.node(other.step).start();
+                let before: Vec<Edit> = file.edits.iter().filter(|e| e.range.end <= old).cloned().collect();
+                let new = regreen_syntax::apply(&file.source.text()[..old], &before).len();
+                match edited.tree.step_at(edited.tree.line_of(new)) {
+                    Some(step) if !function.is_some_and(|function| function.contains(step)) => {
+                        (site.source, site.step) = (Arc::clone(&edited), step.id());
+                    }
+                    _ => continue,
+                }
+            }
+            sites.push(site);
+        }
+        let first = Arc::new(first);
+        for site in sites {
+            self.push(site.suspicion, Item::Site(site, Some(Arc::clone(&first))));
+        }
+    }
+
+    fn offer(&mut self, candidate: Candidate) {
+        let identity = candidate.identity();
+        if self.seen.get(&identity).is_none_or(|best| *best < candidate.score) && candidate.is_usable() {
+            self.seen.insert(identity, candidate.score);
+            // Of two edits that are equally likely, the smaller goes first.
+            let score = candidate.score * (1.0 - 0.0001 * candidate.size().min(100) as f32);
+            self.push(score, Item::Candidate(candidate, identity));
+        }
+    }
+
+    fn push(&mut self, score: f32, item: Item) {
+        self.queued += 1;
+        let order = if self.seed == 0 {
+            self.queued
+        } else {
+            (self.queued ^ self.seed).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        self.waiting.push(Waiting { score, order, item });
+        if self.waiting.len() > MOST_WAITING {
+            let mut all = std::mem::take(&mut self.waiting).into_vec();
+            all.select_nth_unstable(MOST_WAITING / 2);
+            for dropped in all.drain(..MOST_WAITING / 2) {
+                if let Item::Candidate(_, identity) = dropped.item
+                    && self.seen.get(&identity).is_some_and(|best| best.is_finite())
+                {
+                    self.seen.remove(&identity);
+                }
+            }
+            self.waiting = all.into();
+        }
+    }
+}
+
+fn candidate_from(source: &Arc<Source>, proposal: Proposal, suspicion: f32, family: Family) -> Candidate {
+    let Proposal { edits, prior, speculative } = proposal;
+    Candidate { speculative, ..Candidate::new(source, edits, suspicion * prior, family) }
+}
+
+/// Joins a first edit and a second that was made on its result.
+fn on_top_of(first: &Candidate, mut second: Candidate) -> Option<Candidate> {
+    let (earlier, later) = (&first.files[0], second.files.pop()?);
+    second.files = if earlier.source.path == later.source.path {
+        vec![FileEdits { source: Arc::clone(&earlier.source), edits: compose(&earlier.edits, &later.edits)? }]
+    } else if earlier.source.path < later.source.path {
+        vec![earlier.clone(), later]
+    } else {
+        vec![later, earlier.clone()]
+    };
+    Some(Candidate { family: Family::TwoEdits, ..second })
+}
+
+impl Ord for Waiting {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.score.total_cmp(&other.score).then(other.order.cmp(&self.order))
+    }
+}
+
+impl PartialOrd for Waiting {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Waiting {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Waiting {}

@@ -1,0 +1,183 @@
+//! The names that a statement can use, and the shapes of its expressions.
+
+use regreen_syntax::{Idioms, Kind, Node, Role, Shape};
+use regreen_trial::{Scope as Seen, TypeInfo};
+
+use crate::Evidence;
+use crate::evidence::outermost_function;
+
+const MOST_GLOBALS: usize = 24;
+
+pub(crate) struct Scope<'a> {
+    evidence: &'a Evidence,
+    idioms: &'static Idioms,
+    seen: Vec<&'a Seen>,
+    bindings: Vec<Binding<'a>>,
+}
+
+struct Binding<'a> {
+    name: Node<'a>,
+    /// The function, lambda, comprehension or file in which the name is visible.
+    owner: Node<'a>,
+    is_read: bool,
+}
+
+pub(crate) struct Variable<'a> {
+    pub name: &'a str,
+    pub shape: Shape,
+    /// How likely code here is to need it. One that is set but never read counts for most.
+    pub weight: f32,
+    pub is_local: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn around(step: Node<'a>, path: &str, evidence: &'a Evidence) -> Self {
+        let root = step.tree().root();
+        let region = outermost_function(step).unwrap_or(step);
+        let reads: Vec<&str> = region.descendants().filter(|n| is_read(*n)).map(Node::text).collect();
+        let assigned = root.children().filter(|n| n.is(Kind::Assign)).filter_map(|n| n.child(Role::Target));
+        let mut globals: Vec<Node> =
+            assigned.flat_map(Node::descendants).filter(|n| n.is(Kind::Name)).collect();
+        globals.retain(|name| name.is_target() && !name.text().starts_with("__"));
+        globals.sort_by_key(|name| (!reads.contains(&name.text()), name.line().abs_diff(step.line())));
+        globals.truncate(MOST_GLOBALS);
+        let locals = region.descendants().filter(|n| n.is(Kind::Name) && n.is_target());
+        let binding = |name: Node<'a>| {
+            let owns = |n: &Node| matches!(n.kind(), Kind::Function | Kind::Lambda | Kind::Comprehension);
+            let owner = name.ancestors().find(owns).unwrap_or(root);
+            Binding { name, owner, is_read: owner == root || reads.contains(&name.text()) }
+        };
+        let bindings = locals.chain(globals).map(binding).collect();
+        Self {
+            evidence,
+            idioms: step.tree().language().idioms(),
+            seen: evidence.scopes(path, step),
+            bindings,
+        }
+    }
+
+    /// The variables that may hold a value when `at` is evaluated.
+    pub fn variables(&self, at: Node) -> Vec<Variable<'a>> {
+        let mut found: Vec<Variable> = Vec::new();
+        let innermost = at.enclosing(Kind::Function);
+        for Binding { name, owner, is_read } in &self.bindings {
+            let statement = name.ancestors().find(|n| n.kind().is_step());
+            let set_at = statement.filter(|s| s.is(Kind::Assign)).map_or(name.start(), Node::end);
+            let in_same_loop = || name.ancestors().any(|n| n.kind().is_loop() && n.contains(at) && n != at);
+            let runs_in_order = Some(*owner) == innermost || (innermost.is_none() && owner.is(Kind::File));
+            let is_set = !runs_in_order || set_at <= at.start();
+            if !owner.contains(at) || *owner == at || name.text() == "_" || !(is_set || in_same_loop()) {
+                continue;
+            }
+            let is_local = !owner.is(Kind::File);
+            let nearness = 0.5 + 0.5 / (1.0 + name.line().abs_diff(at.line()) as f32 / 8.0);
+            let is_receiver = self.idioms.receivers.contains(&name.text());
+            let weight = nearness
+                * if is_receiver {
+                    0.25
+                } else if *is_read {
+                    1.0
+                } else {
+                    2.2
+                }
+                * if is_local { 1.0 } else { 0.6 }
+                * if is_set { 1.0 } else { 0.3 };
+            match found.iter_mut().find(|variable| variable.name == name.text()) {
+                Some(variable) => variable.weight = variable.weight.max(weight),
+                None => {
+                    found.push(Variable { name: name.text(), shape: self.shape(*name), weight, is_local })
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether the function or its file ever sets a variable of this name.
+    pub fn binds(&self, name: &str) -> bool {
+        self.bindings.iter().any(|binding| binding.name.text() == name)
+    }
+
+    /// The file's globals as they were seen at run time: imports and functions too.
+    pub fn globals(&self) -> impl Iterator<Item = (&'a str, Shape)> {
+        let globals =
+            self.seen.last().copied().into_iter().flatten().filter(|(name, _)| !name.ends_with(']'));
+        globals.map(|(name, types)| (name.as_str(), self.evidence.shape(types)))
+    }
+
+    /// The members that the values of `object` were seen to have.
+    pub fn members(&self, object: Node) -> Vec<(&'a str, Shape)> {
+        let members = self.types(object, 0).into_iter().flat_map(|info| &info.members);
+        let named = members.filter(|(name, _)| !name.ends_with(']'));
+        named.map(|(name, types)| (name.as_str(), self.evidence.shape(types))).collect()
+    }
+
+    /// The shape of the elements of a variable, where they were seen.
+    pub fn element_shape(&self, name: &str) -> Shape {
+        let key = format!("{name}[]");
+        self.seen
+            .iter()
+            .find_map(|seen| seen.get(&key))
+            .map_or(Shape::UNKNOWN, |types| self.evidence.shape(types))
+    }
+
+    pub fn shape(&self, node: Node) -> Shape {
+        let of = |role: Role| node.child(role).map_or(Shape::UNKNOWN, |child| self.shape(child));
+        match node.kind() {
+            Kind::Number if node.text().contains('.') => Shape::FLOAT,
+            Kind::Number => Shape::INT,
+            Kind::Text => Shape::TEXT,
+            Kind::Bool | Kind::Comparison | Kind::Not => Shape::BOOL,
+            Kind::Null => Shape::NULL,
+            Kind::List => Shape::LIST,
+            Kind::Tuple => Shape::TUPLE,
+            Kind::Set => Shape::SET,
+            Kind::Map => Shape::MAP,
+            Kind::Lambda => Shape::CALLABLE,
+            Kind::Comprehension if node.text().starts_with('[') => Shape::LIST,
+            Kind::Comprehension if node.text().starts_with('(') => Shape::ITERATOR,
+            Kind::Comprehension => Shape::SET | Shape::MAP,
+            Kind::Brackets if node.unbracketed() != node => self.shape(node.unbracketed()),
+            Kind::Unary => of(Role::Value),
+            Kind::Logical => of(Role::Left) | of(Role::Right),
+            Kind::Conditional => of(Role::Body) | of(Role::Otherwise),
+            Kind::Arithmetic => match (of(Role::Left) | of(Role::Right)).difference(Shape::NULL) {
+                both if both.intersects(Shape::SIZED) => both & Shape::SIZED,
+                both if node.child(Role::Operator).is_some_and(|op| op.text() == "/") => both | Shape::FLOAT,
+                both => both,
+            },
+            Kind::Call => {
+                let name = callee_name(node).map_or("", Node::text);
+                let known = self.idioms.returns.iter().find(|(_, names)| names.contains(&name));
+                known.map_or(Shape::UNKNOWN, |(shape, _)| *shape)
+            }
+            Kind::Index if node.children().any(|child| child.is(Kind::Slice)) => of(Role::Object),
+            Kind::Index if of(Role::Object) == Shape::TEXT => Shape::TEXT,
+            _ => self.types(node, 0).iter().map(|info| info.shape).collect(),
+        }
+    }
+
+    /// The types seen for a name, member or element, or for its elements `depth` levels down.
+    fn types(&self, node: Node, depth: usize) -> Vec<&'a TypeInfo> {
+        let key = |name: Node| format!("{}{}", name.text(), "[]".repeat(depth));
+        let keys: Vec<&'a Vec<String>> = match (node.kind(), node.child(Role::Object), node.child(Role::Name))
+        {
+            (Kind::Name, ..) => self.seen.iter().find_map(|seen| seen.get(&key(node))).into_iter().collect(),
+            (Kind::Member, Some(object), Some(name)) => {
+                self.types(object, 0).into_iter().filter_map(|info| info.members.get(&key(name))).collect()
+            }
+            (Kind::Index, Some(object), _) => return self.types(object, depth + 1),
+            _ => Vec::new(),
+        };
+        keys.into_iter().flatten().filter_map(|key| self.evidence.types.get(key)).collect()
+    }
+}
+
+pub(crate) fn is_read(node: Node) -> bool {
+    node.is(Kind::Name) && !node.is_target()
+}
+
+/// The function's or the method's own name in a call.
+pub(crate) fn callee_name(call: Node) -> Option<Node> {
+    let callee = call.child(Role::Callee)?;
+    if callee.is(Kind::Name) { Some(callee) } else { callee.child(Role::Name) }
+}

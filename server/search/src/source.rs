@@ -1,0 +1,41 @@
+//! A parsed file that candidates may edit.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use regreen_syntax::{Edit, Language, Style, Tree};
+
+pub struct Source {
+    pub path: String,
+    pub tree: Tree,
+    pub(crate) style: Style,
+    /// Tests that share the file with the code.
+    protected: Vec<Range<usize>>,
+}
+
+impl Source {
+    pub fn parse(path: &str, language: &dyn Language, text: String) -> Arc<Self> {
+        let tree = language.parse(text);
+        let (style, protected) = (Style::of(tree.root()), language.test_ranges(&tree));
+        Arc::new(Self { path: path.to_owned(), tree, style, protected })
+    }
+
+    pub fn text(&self) -> &str {
+        self.tree.text()
+    }
+
+    /// Whether the edit leaves the file's tests alone.
+    pub fn permits(&self, edit: &Edit) -> bool {
+        let Range { start, end } = edit.range;
+        // Indented lines added straight after a test would become part of it.
+        let extends = |range: &Range<usize>| start == range.end && edit.text.starts_with([' ', '\t']);
+        !self.protected.iter().any(|range| (start < range.end && range.start < end) || extends(range))
+    }
+
+    /// The ending of the line that holds `offset`, or of the one before if it has none.
+    pub(crate) fn newline_at(&self, offset: usize) -> &'static str {
+        let text = self.text();
+        let nearest = text[offset..].find('\n').map(|at| at + offset).or_else(|| text.rfind('\n'));
+        if nearest.is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }
+    }
+}

@@ -1,0 +1,55 @@
+//! The wrong function.
+//!
+//! ```diff
+//!  def cheapest(prices):
+//! -    return max(prices)
+//! +    return min(prices)
+//! ```
+//! ```diff
+//!  def net(price): ...
+//!  def gross(price): ...
+//!  def total(price):
+//! -    return net(price)
+//! +    return gross(price)
+//! ```
+
+use regreen_syntax::{Kind, Node, Role, Shape};
+
+use super::operator::relatives;
+use crate::proposals::Proposals;
+use crate::site::{Site, likeness};
+
+const MOST_FUNCTIONS: usize = 40;
+
+pub(super) fn propose(site: &Site, out: &mut Proposals) {
+    let is_function = |name: &Node| name.role() == Role::Callee || site.shape(*name) == Shape::CALLABLE;
+    for name in site.all(Kind::Name).filter(is_function) {
+        for (distance, other) in relatives(site.idioms.functions, name.text()) {
+            out.text(name.range(), other, 0.7 / distance.sqrt());
+        }
+        let is_missing = site.evidence.is_missing(name.text());
+        let defined = site.source.tree.root().descendants().filter(|node| node.is(Kind::Function));
+        let visible = defined.filter(|f| f.parent_is(Kind::File) || site.region.contains(*f));
+        let mut others: Vec<&str> =
+            visible.filter_map(|function| Some(function.child(Role::Name)?.text())).collect();
+        others.extend(
+            site.scope.globals().filter(|(_, shape)| *shape == Shape::CALLABLE).map(|(global, _)| global),
+        );
+        let is_own = others.contains(&name.text());
+        if is_missing {
+            others.extend(site.idioms.returns.iter().flat_map(|(_, names)| *names));
+        }
+        others.sort_by(|a, b| likeness(name.text(), b).total_cmp(&likeness(name.text(), a)).then(a.cmp(b)));
+        others.dedup();
+        let crowd = (others.len() as f32 / 3.0).max(1.0).sqrt();
+        for other in others.into_iter().take(MOST_FUNCTIONS) {
+            let spelling = likeness(name.text(), other).powi(2);
+            let prior = if is_missing {
+                0.05 + spelling
+            } else {
+                (0.3 / crowd + 0.4 * spelling) * if is_own { 1.0 } else { 0.3 }
+            };
+            out.text(name.range(), other, prior);
+        }
+    }
+}

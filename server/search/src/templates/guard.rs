@@ -1,0 +1,128 @@
+//! An edge case that is not handled: null, empty, zero, out of bounds.
+//!
+//! ```diff
+//! # clues: {"compared": [{"int": 0}, "null"]}
+//!  def mean(values):
+//! +    if not values:
+//! +        return 0
+//!      return sum(values) / len(values)
+//! ```
+//! ```diff
+//! # clues: {"expected_exception": {"kind": "ValueError", "message": "n must not be negative"}}
+//!  def take(items, n):
+//! +    if n < 0:
+//! +        raise ValueError("n must not be negative")
+//!      return items[:n]
+//! ```
+//! ```diff
+//!  def add(names, name):
+//! -    names.append(name)
+//! +    if name not in names:
+//! +        names.append(name)
+//! ```
+
+use regreen_syntax::{Kind, Node, Role, Shape};
+use regreen_trial::Value;
+
+use crate::proposals::Proposals;
+use crate::site::Site;
+
+pub(super) fn propose(site: &Site, out: &mut Proposals) {
+    let Some(statement) = site.statement().filter(|statement| !statement.is(Kind::Docstring)) else { return };
+    let forms = &site.idioms.statements;
+    let exits = exits(site, statement);
+    let own_lines = site.lines_of(statement, statement);
+    let can_be_skipped = statement.child(Role::Body).is_none() && !statement.is(Kind::Assert);
+    // A guard reads best at the top of its block.
+    let is_first = statement.previous_sibling().is_none_or(|previous| previous.is(Kind::Docstring));
+    for predicate in site.predicates(statement) {
+        out.speculative = !predicate.is_edge;
+        for (exit, weight) in &exits {
+            let prior = 0.14 * predicate.weight * weight * if predicate.is_edge { 1.0 } else { 0.25 };
+            let prior = if is_first { prior } else { 0.6 * prior };
+            if prior > 0.002 {
+                out.before(statement, &site.form(forms.when, &[&predicate.code.text, exit]), prior);
+            }
+        }
+        out.speculative = true;
+        if can_be_skipped {
+            out.rewrite(
+                statement,
+                statement,
+                &site.form(forms.when, &[&predicate.code.text, &own_lines]),
+                0.13 * predicate.weight,
+            );
+        }
+    }
+}
+
+/// The ways to leave early. A result that the test names counts only if it is a neutral one: any other
+/// would be the test's answer written into the code.
+pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
+    let forms = &site.idioms.statements;
+    let mut exits: Vec<(String, f32)> = Vec::new();
+    let mut add = |text: String, weight: f32| match exits.iter_mut().find(|(other, _)| *other == text) {
+        Some((_, best)) => *best = best.max(weight),
+        None => exits.push((text, weight)),
+    };
+    if let Some(expected) = site.evidence.expected_exception() {
+        let messages = site
+            .evidence
+            .test_literals
+            .iter()
+            .filter(|v| matches!(v, Value::Text(text) if text.contains(' ')));
+        let stated = expected.message.clone().map(Value::Text);
+        for message in stated.iter().chain(messages.take(2)).filter_map(|message| site.literal(message)) {
+            add(site.form(forms.raise, &[&expected.kind, &message.text]), 3.0);
+        }
+        add(site.form(forms.raise, &[&expected.kind, ""]), 2.5);
+    }
+    let function = statement.enclosing(Kind::Function);
+    let own = || {
+        function
+            .into_iter()
+            .flat_map(Node::descendants)
+            .filter(move |n| n.enclosing(Kind::Function) == function)
+    };
+    let results: Vec<Node> =
+        own().filter(|node| node.is(Kind::Return)).filter_map(|node| node.child(Role::Value)).collect();
+    if statement.ancestors().take_while(|outer| Some(*outer) != function).any(|outer| outer.kind().is_loop())
+    {
+        add(forms.next_turn.into(), 0.8);
+        add(forms.stop_loop.into(), 0.6);
+    }
+    if results.is_empty() {
+        add(forms.leave.into(), 1.0);
+        return exits;
+    }
+    let is_neutral = |value: &&Value| {
+        matches!(value, Value::Null | Value::Bool(_))
+            || value.length() == Some(0)
+            || value.number().is_some_and(|n| [0.0, 1.0, -1.0].contains(&n))
+    };
+    let named = site.evidence.compared().chain(site.evidence.test_literals.iter().take(3));
+    for code in named.filter(is_neutral).filter_map(|value| site.literal(value)) {
+        add(site.form(forms.give_back, &[&code.text]), 1.0);
+    }
+    let shapes: Shape = results.iter().map(|result| site.shape(*result)).collect();
+    for (shape, blank) in site.idioms.blanks {
+        let weight = if shapes.intersects(*shape) {
+            0.7
+        } else if *shape == Shape::NULL {
+            0.4
+        } else {
+            0.12
+        };
+        add(site.form(forms.give_back, &[&site.fill(blank, &[]).text]), weight);
+    }
+    if shapes.may_be(Shape::BOOL) {
+        add(site.form(forms.give_back, &[site.idioms.booleans[1]]), 0.5);
+    }
+    for result in results.iter().filter(|result| result.descendants().count() <= 3).take(4) {
+        add(site.form(forms.give_back, &[result.text()]), 0.6);
+    }
+    for variable in site.scope.variables(statement).iter().filter(|variable| variable.is_local).take(4) {
+        add(site.form(forms.give_back, &[variable.name]), 0.25 * shapes.affinity(variable.shape));
+    }
+    exits
+}

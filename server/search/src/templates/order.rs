@@ -1,0 +1,79 @@
+//! Two things in each other's place: operands, arguments, elements, or the results of two branches.
+//!
+//! ```diff
+//!  def gcd(a, b):
+//! -    return gcd(a % b, b)
+//! +    return gcd(b, a % b)
+//! ```
+//! ```diff
+//!  def all_small(values):
+//!      for value in values:
+//!          if value > 9:
+//! -            return True
+//! -    return False
+//! +            return False
+//! +    return True
+//! ```
+
+use regreen_syntax::{Kind, Node, Role, Shape};
+
+use crate::proposals::Proposals;
+use crate::site::{Site, own_nodes};
+
+const MOST_ELEMENTS: usize = 6;
+
+pub(super) fn propose(site: &Site, out: &mut Proposals) {
+    for node in site.nodes() {
+        let parts: Vec<Node> = match (node.kind(), node.binary()) {
+            (_, Some((left, operator, right))) => {
+                let commutes = matches!(operator.text(), "==" | "!=" | "*")
+                    || (operator.text() == "+" && site.shape(node).intersects(Shape::NUMBER));
+                // Swapping the sides of `<` is turning it round, which is an edit of one character.
+                let has_mirror =
+                    crate::predicates::counterpart(site.idioms.mirrors, operator.text()).is_some();
+                if commutes || has_mirror { Vec::new() } else { vec![left, right] }
+            }
+            (Kind::Conditional, _) => node.children().filter(|part| part.role() != Role::Condition).collect(),
+            (Kind::Arguments | Kind::Tuple | Kind::List | Kind::Slice | Kind::Pair, _) => {
+                node.children().collect()
+            }
+            (Kind::Index, _) => node.children().filter(|part| part.role() == Role::Key).collect(),
+            (Kind::Text, _) => node.children().filter_map(|field| field.children().next()).collect(),
+            (Kind::Call, _) => {
+                let receiver = node.child(Role::Callee).and_then(|callee| callee.child(Role::Object));
+                receiver.into_iter().chain(node.arguments().first().copied()).collect()
+            }
+            _ => Vec::new(),
+        };
+        let value = |part: Node<'_>| {
+            if part.is(Kind::NamedArgument) { part.child(Role::Value).map(Node::id) } else { Some(part.id()) }
+        };
+        let parts: Vec<Node> = parts
+            .into_iter()
+            .filter_map(value)
+            .map(|id| site.source.tree.node(id))
+            .take(MOST_ELEMENTS)
+            .collect();
+        let prior = match node.kind() {
+            Kind::Call | Kind::Logical => 0.15,
+            _ => 0.75 / (parts.len() as f32 - 1.0).sqrt(),
+        };
+        for (position, a) in parts.iter().enumerate() {
+            parts[position + 1..].iter().for_each(|b| out.exchange(*a, *b, prior));
+        }
+    }
+    let later =
+        site.region.descendants().filter(|other| other.kind().is_step() && other.start() > site.step.start());
+    for other in
+        later.filter(|other| other.kind() == site.step.kind() || other.is(Kind::ElseIf)).take(MOST_ELEMENTS)
+    {
+        let part = |step, role| {
+            own_nodes(step).find(|node: &Node| node.role() == role && node.parent() == Some(step))
+        };
+        for (role, prior) in [(Role::Value, 0.35), (Role::Target, 0.2), (Role::Condition, 0.1)] {
+            if let (Some(a), Some(b)) = (part(site.step, role), part(other, role)) {
+                out.exchange(a, b, prior);
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The vocabulary that a language lends to the templates: how things are spelt, and what gets mixed up.
+
+use crate::Shape;
+
+/// An expression pattern over `$0`, and sometimes `$1`.
+pub struct Idiom {
+    pub pattern: &'static str,
+    /// What `$0` must be.
+    pub takes: Shape,
+    /// What the result is; unknown when it is the same as `$0`.
+    pub gives: Shape,
+    /// How often it is the one wanted, among its list.
+    pub weight: f32,
+}
+
+pub struct Idioms {
+    pub null: &'static str,
+    /// False, then true.
+    pub booleans: [&'static str; 2],
+    pub not: &'static str,
+    pub and: &'static str,
+    pub or: &'static str,
+    pub length: &'static str,
+    pub absolute: &'static str,
+    pub sum: &'static str,
+    pub floor_divide: &'static str,
+    pub conditional: &'static str,
+    /// `$0` without its first element, and with only its first `$1`, and so on.
+    pub slices: &'static [Idiom],
+    /// Calls and conversions that get left out.
+    pub wrappers: &'static [Idiom],
+    /// The greater of `$0` and `$1`, then the lesser.
+    pub clamps: [&'static str; 2],
+    /// Ways to combine `$0` with another value `$1`.
+    pub combiners: &'static [Idiom],
+    /// Questions that pick out an edge case of one value: is it null, empty, negative.
+    pub edges: &'static [Idiom],
+    /// Other questions about one value.
+    pub checks: &'static [Idiom],
+    /// Questions about two values of the same sort.
+    pub relations: &'static [Idiom],
+    /// Questions about a value `$0` and a collection `$1`.
+    pub memberships: &'static [Idiom],
+    /// Whether `$0` has a type, with the shape that the check picks out.
+    pub type_checks: &'static [Idiom],
+    /// Statements that put `$1` into `$0`.
+    pub mutators: &'static [Idiom],
+    /// Statements that change `$0` where it is.
+    pub in_place: &'static [Idiom],
+    /// The empty or neutral value of each shape.
+    pub blanks: &'static [(Shape, &'static str)],
+    /// Operators that take each other's place. Neighbours in a group are the most alike.
+    pub operators: &'static [&'static [&'static str]],
+    /// Pairs of comparisons in which each is the other's negation.
+    pub negations: &'static [(&'static str, &'static str)],
+    /// Pairs of comparisons that say the same with the operands swapped.
+    pub mirrors: &'static [(&'static str, &'static str)],
+    /// Functions that take each other's place.
+    pub functions: &'static [&'static [&'static str]],
+    /// Methods that take each other's place.
+    pub methods: &'static [&'static [&'static str]],
+    /// Arguments that get left out, by the name of the callee. `$0` is any value in scope.
+    pub arguments: &'static [(&'static [&'static str], &'static [&'static str])],
+    /// What well-known functions and methods return.
+    pub returns: &'static [(Shape, &'static [&'static str])],
+    pub exceptions: &'static [&'static str],
+    /// The names that stand for the object a method was called on.
+    pub receivers: &'static [&'static str],
+    /// Leading keywords of statements that take each other's place.
+    pub keywords: &'static [(&'static str, &'static str)],
+    pub statements: Statements,
+}
+
+/// Statements as plain text with holes. `\t` is one level of indentation, and a hole that holds several
+/// lines is indented as a whole.
+pub struct Statements {
+    /// Condition, body.
+    pub when: &'static str,
+    /// Body, exception type, handler.
+    pub attempt: &'static str,
+    /// Target, value.
+    pub assign: &'static str,
+    /// Target, operator, value.
+    pub update: &'static str,
+    pub give_back: &'static str,
+    pub leave: &'static str,
+    /// Exception type, message.
+    pub raise: &'static str,
+    pub stop_loop: &'static str,
+    pub next_turn: &'static str,
+    pub nothing: &'static str,
+    /// Not a statement: the clause that filters a comprehension.
+    pub filter: &'static str,
+}

@@ -1,0 +1,21 @@
+//! Languages, parsing, text and edits. Nothing here reads a file or starts a process.
+
+mod code;
+mod edit;
+mod encoding;
+mod idioms;
+mod language;
+mod python;
+mod shape;
+mod style;
+mod tree;
+
+pub use code::{Code, Pattern, Precedence};
+pub use edit::{Edit, apply, compose};
+pub use encoding::{Encoding, EncodingError};
+pub use idioms::{Idiom, Idioms, Statements};
+pub use language::{Language, SwapUnit, TestItem, language_of};
+pub use python::PYTHON;
+pub use shape::Shape;
+pub use style::Style;
+pub use tree::{Kind, Node, Role, Tree};

@@ -1,0 +1,63 @@
+"""Reads a job from the channel and does it."""
+
+from __future__ import annotations
+
+import os
+import traceback
+
+from . import channel
+from .channel import Json
+from .project import Project
+from .suite import Listener, run_suite
+
+
+def listener_for(job: Json, project: Project) -> Listener:
+    # Each mode imports only its own modules: start-up time is most of a repair.
+    if job["mode"] == "worker":
+        from .worker import Worker
+
+        return Worker(project)
+    if job["mode"] == "judge":
+        from .judge import Judge
+
+        return Judge(job, project)
+    from .report import Reporter
+
+    return Reporter(job, project)
+
+
+def run(job: Json, project: Project) -> None:
+    try:
+        run_suite(job, project, listener_for(job, project))
+    except Exception:
+        channel.send({"event": "broken", "message": traceback.format_exc()})
+
+
+def serve_forks(job: Json, project: Project) -> None:
+    """Runs each job in a fork that has imported the runner but nothing of the project."""
+    if job["runner"] == "pytest":
+        from .pytest_runner import preload
+
+        preload()
+    while (request := channel.receive()) is not None:
+        pid = os.fork()
+        if pid == 0:
+            channel.claim()
+            try:
+                run(request, project)
+            finally:
+                os._exit(0)
+        os.waitpid(pid, 0)
+        channel.send({"event": "exited"})
+
+
+def main() -> None:
+    channel.claim()
+    job = channel.receive()
+    if job is not None:
+        project = Project(job)
+        (serve_forks if job["mode"] == "forks" else run)(job, project)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+"""Which tests screen a candidate, how each is called, and what each does unpatched."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable
+
+from . import assertions
+from .budget import Budget
+from .channel import Json, now
+from .failure import line_reached
+from .forks import Note, in_fork, leave
+from .project import Project
+from .suite import Case, Stopped
+from .swap import LiveFunctions
+
+_FIRST_RUN_SECONDS = 0.02
+_REPEATS, _REPEAT_SECONDS = 20, 0.015
+_FRESH_REPEATS, _FRESH_REPEAT_SECONDS = 12, 1.0
+STOPPED = "Stopped"
+
+
+class Planned:
+    def __init__(self, description: Json, case: Case) -> None:
+        self.case = case
+        self.steps: int = description["steps"]
+        self.seconds: float = description["seconds"]
+        self.unpatched: list[object] = [description["kind"], description["line"]]
+        self.line: int = description["line"]
+        try:
+            self.call = case.find_shortcut() or case.run
+        except Exception:
+            self.call = case.run  # The shortcut reads pytest's internals, which may have moved.
+
+    @property
+    def direct(self) -> bool:
+        return self.call is not self.case.run
+
+    def run(self, budget: Budget, scale: int) -> BaseException | None:
+        return budget.run(self.call, self.steps * scale, self.seconds, self.case.filename, self.line)
+
+    def signature(self, error: BaseException | None) -> list[object]:
+        if error is None or isinstance(error, Stopped):
+            return [error and STOPPED, 0]
+        return [type(error).__name__, line_reached(error, self.case.filename)]
+
+
+class Plan:
+    def __init__(self, request: Json, cases: dict[str, Case], project: Project, live: LiveFunctions) -> None:
+        self.project, self.live = project, live
+        self.targets = [Planned(test, cases[test["id"]]) for test in request["targets"]]
+        self.guards = {i: Planned(t, cases[t["id"]]) for i, t in enumerate(request["guards"]) if t["id"] in cases}
+        self.also_red = [Planned(test, cases[test["id"]]) for test in request["also_red"] if test["id"] in cases]
+        self.isolate: bool = request["isolate"]
+        """Whether each candidate needs a fork of its own."""
+
+    def fork(self, work: Callable[[Note, Budget], None], on_give_up: object = None) -> tuple[list[Json], int]:
+        """Runs `work` in a quiet fork. If a test cannot be stopped, `on_give_up` is its last note."""
+
+        def prepared(note: Note) -> None:
+            def give_up() -> None:
+                if on_give_up is not None:
+                    note(on_give_up)
+                leave()
+
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(nowhere, 1)
+            os.dup2(nowhere, 2)
+            warnings.simplefilter("ignore")
+            assertions.silence()
+            work(note, Budget(self.project, give_up))
+
+        return in_fork(self.project.tree, prepared)
+
+    def calibrate(self) -> Json:
+        """The control run: checks that unpatched tests do here what they were seen to do."""
+        tests = [*self.targets, *self.guards.values()]
+        odd, steady = self._check(tests)
+        if retry := [test for test in odd if test.direct]:
+            for test in retry:
+                test.call = test.case.run
+            odd = {**{t: s for t, s in odd.items() if t not in retry}, **self._check(retry)[0]}
+        self.guards = {index: guard for index, guard in self.guards.items() if guard not in odd}
+        for target in self.targets:
+            if target in odd:
+                return {"trouble": "passes" if odd[target][0] is None else "differs", "test": target.case.id}
+        if not steady:
+            self.isolate = True
+            return self._repeat_in_fresh_forks(self.targets[0])
+        return {"trouble": None}
+
+    def _check(self, tests: list[Planned]) -> tuple[dict[Planned, list[object]], bool]:
+        """Gives the tests that did something else, and whether the first target repeats itself."""
+        odd: dict[Planned, list[object]] = {}
+        waiting = list(tests)
+        while True:
+            notes, _ = self.fork(lambda note, budget: self._run_all(waiting, note, budget))
+            for note in notes:
+                if "steady" in note:
+                    return odd, note["steady"]
+                test = waiting.pop(0)
+                test.seconds = note["seconds"]
+                if note["signature"] != test.unpatched:
+                    odd[test] = note["signature"]
+            if not waiting:
+                return odd, self.targets[0].unpatched[0] in (STOPPED, "Crash")
+            died = waiting.pop(0)
+            if died.unpatched[0] not in (STOPPED, "Crash"):
+                odd[died] = ["Crash", 0]
+
+    def _run_all(self, tests: list[Planned], note: Note, budget: Budget) -> None:
+        for test in tests:
+            self.live.clear_caches()
+            if test.unpatched[0] == STOPPED:
+                note({"signature": test.unpatched, "seconds": 0.0 if test.direct else 0.002})
+                continue
+            test.seconds += _FIRST_RUN_SECONDS
+            started = now()
+            signature = test.signature(test.run(budget, 1))
+            note({"signature": signature, "seconds": now() - started})
+        first, until = self.targets[0], now() + _REPEAT_SECONDS
+        steady, repeats = True, 0
+        while steady and repeats < _REPEATS and (repeats < 2 or now() < until):
+            self.live.clear_caches()
+            steady, repeats = first.signature(first.run(budget, 1)) == first.unpatched, repeats + 1
+        note({"steady": steady})
+
+    def _repeat_in_fresh_forks(self, target: Planned) -> Json:
+        """Tells a test that is flaky from one that only minds being run twice in a process."""
+        until, trouble = now() + _FRESH_REPEAT_SECONDS, None
+        for _ in range(_FRESH_REPEATS):
+            notes, _ = self.fork(lambda note, budget: note({"is": target.signature(target.run(budget, 1))}))
+            if notes and notes[0]["is"][0] is None:
+                return {"trouble": "passes", "test": target.case.id}
+            if not notes or notes[0]["is"] != target.unpatched:
+                trouble = "differs"
+            if now() > until:
+                break
+        return {"trouble": trouble, "test": target.case.id}

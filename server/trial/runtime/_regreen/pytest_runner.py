@@ -1,0 +1,183 @@
+"""Running a project's tests with its own pytest and its own configuration."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Generator
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import pytest
+
+from . import channel
+from .channel import Json
+from .project import Project
+from .suite import Case, Listener, Outcome, Skipped, chooser
+
+Wrapper = Generator[None, Any, None]
+
+# Options that would skip, repeat, shuffle or distribute tests, or wait for a person.
+_NEUTRAL_OPTIONS: dict[str, object] = {
+    "collectonly": False,
+    "color": "no",
+    "continue_on_collection_errors": True,
+    "cov_source": [],
+    "dist": "no",
+    "distload": False,
+    "failedfirst": False,
+    "lf": False,
+    "looponfail": False,
+    "maxfail": 0,
+    "newfirst": False,
+    "no_cov": True,
+    "numprocesses": 0,
+    "pastebin": None,
+    "random_order_bucket": "none",
+    "random_order_enabled": False,
+    "randomly_reorganize": False,
+    "randomly_seed": 1,
+    "reruns": 0,
+    "stepwise": False,
+    "stepwise_skip": False,
+    "tbstyle": "no",
+    "testmon": False,
+    "trace": False,
+    "tx": [],
+    "usepdb": False,
+}
+
+
+def preload() -> None:
+    for name in import_module("_pytest.config").default_plugins:
+        import_module("_pytest." + name)
+
+
+def run(job: Json, project: Project, listener: Listener) -> None:
+    # A leading `./` keeps a file name from being read as an option.
+    arguments = [*job["args"], *("./" + file for file in job["files"])]
+    sys.argv[:] = ["pytest", *arguments]
+    if listener.collecting():
+        plugin = _Plugin(job, project, listener)
+        code = pytest.main(arguments, plugins=[plugin])
+        if not plugin.reported:
+            channel.send({"event": "broken", "message": f"pytest exited with status {int(code)}"})
+
+
+class _Plugin:
+    def __init__(self, job: Json, project: Project, listener: Listener) -> None:
+        self._project = project
+        self._listener = listener
+        self._is_chosen = chooser(job)
+        self._errors: dict[str, BaseException] = {}
+        self._deselected: list[str] = []
+        self._error: BaseException | None = None
+        self._called = False
+        self._in_charge = True
+        self.reported = False
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
+        _neutralise(early_config.known_args_namespace)
+        outcome = yield
+        if outcome.excinfo and hasattr(outcome.excinfo[1], "path"):
+            error = outcome.excinfo[1]
+            self._errors[self._path(error.path)] = error.__cause__ or error
+            self.reported = True
+            self._listener.collected([], self._errors, [])
+            self._listener.done(complete=False)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> Wrapper:
+        _neutralise(config.option)
+        yield
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        if call.when == "collect":
+            error = call.excinfo.value
+            wrapped = isinstance(error, pytest.Collector.CollectError) or hasattr(error, "cause")
+            self._errors[self._id(node)] = (wrapped and (error.__cause__ or error.__context__)) or error
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        self._deselected.extend(self._id(item) for item in items)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        cases = [self._case(item) for item in session.items]
+        session.items[:] = [item for item, case in zip(session.items, cases) if self._is_chosen(case.id)]
+        self.reported, self._in_charge = True, False
+        self._in_charge = self._listener.collected(cases, self._errors, self._deselected)
+        return None if self._in_charge else True
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        self._error, self._called = None, False
+        if self._in_charge:
+            self._listener.started(self._id(item))
+        outcome = yield
+        if self._error is None and not self._called:
+            self._error = Skipped("the test did not run")
+        if self._in_charge and outcome.excinfo is None:
+            self._listener.finished(self._id(item), self._error)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Wrapper:
+        report = (yield).get_result()
+        raised = call.excinfo.value if call.excinfo else None
+        if report.failed and (self._error is None or isinstance(self._error, Skipped)):
+            self._error = raised or AssertionError(str(report.longrepr))
+        elif report.skipped and self._error is None:
+            self._error = Skipped("expected to fail" if hasattr(report, "wasxfail") else str(raised))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        # Plug-ins can fail a report after it was made, or report a subtest of their own.
+        if report.failed and self._error is None:
+            self._error = AssertionError(str(report.longrepr))
+        if report.when == "call" and report.passed and not hasattr(report, "context"):
+            self._called = True
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if self.reported:
+            self._listener.done(complete=exitstatus in (0, 1, 5))
+
+    def _path(self, path: object) -> str:
+        return os.path.relpath(str(path), self._project.tree)
+
+    def _id(self, node: Any) -> str:
+        """The runner's own id, but relative to our root whatever pytest took as its own."""
+        _, separator, rest = node.nodeid.partition("::")
+        path = self._path(getattr(node, "path", None) or node.fspath)
+        return channel.printable(path + separator + rest, 100_000)
+
+    def _case(self, item: Any) -> Case:
+        case = Case(self._id(item), getattr(item, "function", None), partial(self._run, item), self._project)
+        case.shared = getattr(getattr(item, "callspec", None), "params", None)
+        case.find_shortcut = partial(_find_shortcut, item)
+        return case
+
+    def _run(self, item: Any) -> BaseException | None:
+        item._repr_failure_py = lambda *_, **__: ""
+        item._report_sections.clear()
+        reporter = item.config.pluginmanager.get_plugin("terminalreporter")
+        if reporter is not None:
+            reporter.stats.clear()
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        if getattr(item, "cls", None) is not None:
+            # A test of a class gets a new instance for each run, as it would in a new session.
+            item.__dict__.pop("_instance", None)
+            item._obj = None
+        return self._error
+
+
+def _find_shortcut(item: Any) -> Outcome | None:
+    from .pytest_shortcut import shortcut
+
+    return shortcut(item)
+
+
+def _neutralise(options: object) -> None:
+    for name, value in _NEUTRAL_OPTIONS.items():
+        if hasattr(options, name):
+            setattr(options, name, value)

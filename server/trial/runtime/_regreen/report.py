@@ -1,0 +1,97 @@
+"""A cold run: the runner runs its tests, and each result is reported as it comes."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import tempfile
+from types import FrameType
+from typing import Any
+
+from . import channel
+from .channel import Json, now
+from .failure import describe, status_of
+from .project import Project
+from .suite import Case, Listener, Stopped
+
+
+def collection_event(
+    project: Project, cases: list[Case], errors: dict[str, BaseException], deselected: list[str]
+) -> Json:
+    return {
+        "event": "collected",
+        "tests": [case.describe() for case in cases],
+        "errors": {file: describe(error, project) for file, error in errors.items()},
+        "deselected": deselected,
+        "strays": project.strays(),
+    }
+
+
+class Reporter(Listener):
+    def __init__(self, job: Json, project: Project) -> None:
+        self._project = project
+        self._must_compile: list[str] = job["compile"]
+        self._started: float | None = None
+        self._stopped: Stopped | None = None
+        if job["watch_sharing"]:
+            _watch_sharing(project)
+
+    def collecting(self) -> bool:
+        for path in self._must_compile:
+            try:
+                with open(os.path.join(self._project.tree, path), "rb") as source:
+                    compile(source.read(), path, "exec", dont_inherit=True)
+            except (SyntaxError, ValueError) as error:
+                channel.send({"event": "compiled", "error": f"{type(error).__name__}: {error}"})
+                return False
+        channel.send({"event": "compiled", "error": None})
+        return True
+
+    def collected(self, cases: list[Case], errors: dict[str, BaseException], deselected: list[str]) -> bool:
+        # SIGURG is ignored by default, so regreen can send it to the whole process group.
+        signal.signal(signal.SIGURG, self._stop_test)
+        channel.send(collection_event(self._project, cases, errors, deselected))
+        return True
+
+    def started(self, test_id: str) -> None:
+        channel.send({"event": "started", "id": test_id})
+        self._started, self._stopped = now(), None
+
+    def finished(self, test_id: str, error: BaseException | None) -> None:
+        seconds, self._started = now() - (self._started or now()), None
+        error = self._stopped or error
+        failure = None if error is None else describe(error, self._project)
+        result = {"id": test_id, "status": status_of(error), "seconds": seconds, "failure": failure}
+        channel.send({"event": "finished", **result})
+
+    def done(self, complete: bool) -> None:
+        channel.send({"event": "done", "complete": complete, "strays": self._project.strays()})
+
+    def _stop_test(self, _signal: int, _frame: FrameType | None) -> None:
+        if self._started is not None:
+            self._stopped = Stopped("the test did not finish in time")
+            raise self._stopped
+
+
+def _watch_sharing(project: Project) -> None:
+    """Reports the first use of a fixed port, or of a file that parallel runs would have in common."""
+    private = (project.tree, os.path.dirname(tempfile.gettempdir()), "/dev/null")
+    reported: list[str] = []
+
+    def hook(event: str, details: tuple[Any, ...]) -> None:
+        if reported or event not in ("socket.bind", "open"):
+            return
+        if event == "socket.bind" and isinstance(details[1], tuple):
+            shared = f"port {details[1][1]}" if details[1][1] else ""
+        else:
+            path = details[0] if event == "open" else details[1]
+            writes = event != "open" or details[2] & (os.O_WRONLY | os.O_RDWR)
+            shared = os.fsdecode(path) if writes and not isinstance(path, int) else ""
+            if not shared.startswith(("/", "\0")) or shared.startswith(private) or "__pycache__" in shared:
+                return
+        if shared:
+            reported.append(shared)
+            channel.send({"event": "shared", "what": channel.printable(shared, 200)})
+
+    sys.addaudithook(hook)

@@ -1,0 +1,177 @@
+"""Trying candidates on the planned tests, many to a fork."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from dis import findlinestarts
+from types import CodeType, FrameType
+from typing import Any
+
+from .budget import Budget
+from .channel import Json, now
+from .failure import line_reached
+from .forks import Note, leave
+from .plan import STOPPED, Plan, Planned
+from .state import State
+from .suite import Stopped
+from .swap import Unit, Unswappable, all_codes
+
+Swaps = list[tuple[int, str]]
+"""A candidate: for each function that it changes, the function's number in the request and its new text."""
+
+PASSED, OVER_BUDGET = {"is": "passed"}, {"is": "over_budget"}
+_INVALID, _UNSWAPPABLE, _FAILED = {"is": "invalid"}, {"is": "unswappable"}, {"is": "failed", "progress": 0.0}
+_LEFT, _GAVE_UP = {"left": True}, {"gave_up": True}
+_AFTER_A_PASS = 20
+"""How many times the steps a candidate gets once it has passed a target."""
+_CONFIRMATIONS = 3
+
+
+class Batch:
+    """The candidates of one request, and the functions that they change."""
+
+    def __init__(self, request: Json, plan: Plan, state: State) -> None:
+        self._plan, self._state = plan, state
+        self._scale: int = request["scale"]
+        self._candidates: list[Swaps] = request["candidates"]
+        self._units = [Unit(unit, plan.live) for unit in request["units"]]
+        self._guards = [[plan.guards[i] for i in unit["guards"] if i in plan.guards] for unit in request["units"]]
+
+    def screen(self, seconds: float) -> Json:
+        """Gives a verdict for as many candidates as the time allows, then checks the unpatched code."""
+        verdicts: list[Json] = []
+        until = now() + seconds
+        while True:
+            notes, ended_by = self._plan.fork(
+                lambda note, budget: self._screen_from(len(verdicts), until, note, budget), _GAVE_UP
+            )
+            verdicts.extend(note for note in notes if "is" in note)
+            controls = [note["control"] for note in notes if "control" in note]
+            if controls or (not notes and len(verdicts) == len(self._candidates)):
+                dies = self._plan.targets[0].unpatched[0] in (STOPPED, "Crash")
+                control = controls[1] if len(controls) > 1 else "same" if dies and controls else "differs"
+                return {"event": "screened", "verdicts": verdicts, "control": control}
+            if _LEFT not in notes and len(verdicts) < len(self._candidates):
+                verdicts.append(OVER_BUDGET if ended_by == signal.SIGPROF or _GAVE_UP in notes else _FAILED)
+
+    def _screen_from(self, first: int, until: float, note: Note, budget: Budget) -> None:
+        clean = self._state.fingerprint()
+        for index in range(first, len(self._candidates)):
+            if index and now() > until:
+                break
+            verdict = self._try(self._candidates[index], budget)
+            note(verdict)
+            # An exception thrown into the runner's own code may have left it half-way.
+            upset = verdict is OVER_BUDGET and not all(test.direct for test in self._plan.targets)
+            if self._plan.isolate or upset or clean is None or self._state.fingerprint() != clean:
+                note(_LEFT)
+                leave()
+        note({"control": "running"})
+        note({"control": self._control(budget)})
+
+    def _control(self, budget: Budget) -> str:
+        self._plan.live.clear_caches()
+        cheapest = min(self._plan.guards.values(), key=lambda guard: guard.seconds, default=None)
+        for test in filter(None, (self._plan.targets[0], cheapest)):
+            hangs = test.unpatched[0] == STOPPED
+            test.seconds += 0 if hangs else 0.01
+            signature = test.signature(test.run(budget, 1))
+            if signature != test.unpatched:
+                return "passes" if signature[0] is None else "differs"
+        return "same"
+
+    def _install(self, swaps: Swaps) -> list[CodeType]:
+        self._plan.live.clear_caches()
+        return [self._units[unit].install(source) for unit, source in swaps]
+
+    def _try(self, swaps: Swaps, budget: Budget) -> Json:
+        try:
+            self._install(swaps)
+            return self._judge(swaps, budget)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return _INVALID
+        except Unswappable:
+            return _UNSWAPPABLE
+        finally:
+            for unit, _ in swaps:
+                self._units[unit].restore()
+
+    def _judge(self, swaps: Swaps, budget: Budget) -> Json:
+        progress: float | None = None
+        for passed, target in enumerate(self._plan.targets):
+            error = target.run(budget, self._scale * (_AFTER_A_PASS if passed else 1))
+            if isinstance(error, (Stopped, MemoryError)):
+                return OVER_BUDGET
+            if error is not None:
+                progress = passed + advance(target, error)
+                if progress <= 0:
+                    return _FAILED
+                break
+        for unit, _ in swaps:
+            guards = self._guards[unit]
+            for position, guard in enumerate(guards):
+                error = guard.run(budget, self._scale * (_AFTER_A_PASS if progress is None else 1))
+                if error is not None:
+                    guards.insert(0, guards.pop(position))
+                    return OVER_BUDGET if isinstance(error, Stopped) and progress is None else _FAILED
+        return PASSED if progress is None else {"is": "failed", "progress": progress}
+
+    def confirm(self) -> Json:
+        """Repeats a pass in a fork of its own, and measures what ranks it among others."""
+        notes, _ = self._plan.fork(self._confirm)
+        reply: Json = {"event": "confirmed", "passed": False, "unreached": None, "mended": 0}
+        for note in notes:
+            reply.update(note)
+        return reply
+
+    def _confirm(self, note: Note, budget: Budget) -> None:
+        swaps, scale = self._candidates[0], self._scale * _AFTER_A_PASS
+        codes = self._install(swaps)
+        tests = [*self._plan.targets, *(guard for unit, _ in swaps for guard in self._guards[unit])]
+        started, repeats = now(), 0
+        while repeats == 0 or (repeats < _CONFIRMATIONS and not self._plan.isolate and now() < started + 0.05):
+            if any(target.run(budget, scale) is not None for target in self._plan.targets):
+                return
+            repeats += 1
+        note({"passed": True})
+        note({"mended": sum(test.run(budget, scale) is None for test in self._plan.also_red)})
+        if now() < started + 0.05:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            unreached = _unreached(codes, tests)
+            note({"unreached": unreached})
+            if all(target.unpatched[0] != STOPPED for target in self._plan.targets):
+                originals = [self._units[unit].restore() for unit, _ in swaps]
+                note({"unreached": unreached - _unreached(list(filter(None, originals)), tests)})
+
+
+def _unreached(codes: list[CodeType], tests: list[Planned]) -> int:
+    """How many lines of these functions no test runs."""
+    waiting = {
+        id(code): {line for _, line in findlinestarts(code) if line and line != code.co_firstlineno}
+        for outer in codes
+        for code in all_codes(outer)
+    }
+
+    def trace(frame: FrameType, _event: str, _argument: object) -> Any:
+        lines = waiting.get(id(frame.f_code))
+        if not lines:
+            frame.f_trace_lines = False
+            return None
+        lines.discard(frame.f_lineno)
+        return trace
+
+    sys.settrace(trace)
+    for test in tests:
+        test.call()
+    sys.settrace(None)
+    return sum(map(len, waiting.values()))
+
+
+def advance(target: Planned, error: BaseException) -> float:
+    """How much further than unpatched a target got before it failed, from 0 to just under 1."""
+    lines = line_reached(error, target.case.filename) - target.line
+    if lines == 0 and isinstance(error, AssertionError) and target.unpatched[0] != "AssertionError":
+        return 0.05
+    return lines / (lines + 3) if lines > 0 and target.line else 0.0

@@ -1,0 +1,77 @@
+"""A warm worker: collects the tests once, then answers requests, each in a fork."""
+
+from __future__ import annotations
+
+import gc
+import os
+from contextlib import suppress
+from importlib import import_module
+
+from . import channel
+from .channel import Json
+from .failure import clues_of
+from .observe import observe
+from .plan import Plan
+from .project import Project
+from .report import collection_event
+from .screen import Batch
+from .state import State
+from .suite import Case, Listener
+from .swap import LiveFunctions
+from .tracer import Tracer
+
+_MOST_IMPORT_STEPS = 2_000_000
+
+
+class Worker(Listener):
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._imports = Tracer(project, _MOST_IMPORT_STEPS)
+        self._cases: dict[str, Case] = {}
+        self._planned: tuple[Plan, State] | None = None
+
+    def collecting(self) -> bool:
+        self._imports.start()
+        return True
+
+    def collected(self, cases: list[Case], errors: dict[str, BaseException], deselected: list[str]) -> bool:
+        self._imports.stop()
+        self._cases = {case.id: case for case in cases}
+        event = collection_event(self._project, cases, errors, deselected)
+        for file, error in errors.items():
+            event["errors"][file]["clues"] = clues_of(error, self._project)
+        channel.send({**event, "import_lines": self._imports.lines})
+        gc.freeze()
+        while (request := channel.receive()) is not None:
+            channel.send(self._answer(request))
+        os._exit(0)
+
+    def _answer(self, request: Json) -> Json:
+        if request["op"] == "observe":
+            return observe(request, self._cases, self._project)
+        if request["op"] == "plan":
+            return self._plan(request)
+        assert self._planned is not None, "a plan comes before any candidate"
+        if request["op"] == "probe":
+            from .angel import probe
+
+            return probe(request, self._planned[0])
+        batch = Batch(request, *self._planned)
+        return batch.confirm() if request["op"] == "confirm" else batch.screen(request["seconds"])
+
+    def _plan(self, request: Json) -> Json:
+        # What the tests import as they run is imported once here, where its functions can be swapped.
+        self._imports.start()
+        for name in request["modules"]:
+            with suppress(Exception):
+                import_module(name)
+        self._imports.stop()
+        gc.unfreeze()
+        live = LiveFunctions(self._project)
+        plan = Plan(request, self._cases, self._project, live)
+        tests = [*plan.targets, *plan.guards.values()]
+        state = State(self._project, live, set(request["names"]), [test.case.shared for test in tests])
+        # Frozen objects are never visited by the collector, so a fork does not copy their pages.
+        gc.freeze()
+        self._planned = plan, state
+        return {"event": "planned", **plan.calibrate(), "import_lines": self._imports.lines}

@@ -1,0 +1,98 @@
+//! Where trial trees live between repairs, and who may use which.
+
+use std::fs::{self, DirBuilder, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::{Error, Result, mirror};
+
+/// The layout's version is in the folder's name, so that releases never read each other's trees.
+const TREES: &str = "trees-v1";
+const UNUSED_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
+
+pub fn cache_folder() -> PathBuf {
+    let base = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let in_home = || std::env::home_dir().unwrap_or_else(std::env::temp_dir).join(".cache");
+    base.unwrap_or_else(in_home).join("regreen")
+}
+
+pub(crate) fn fingerprint(of: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    of.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// One project's trees, held by one repair at a time. A second repair gets a slot of its own.
+pub(crate) struct Slot {
+    pub folder: PathBuf,
+    _lock: File,
+}
+
+impl Slot {
+    pub fn take(cache: &Path, root: &Path) -> Result<Self> {
+        let trees = cache.join(TREES);
+        DirBuilder::new().recursive(true).mode(0o700).create(&trees).map_err(Error::io("create", &trees))?;
+        let trees = trees.canonicalize().map_err(Error::io("open", &trees))?;
+        clear_old(&trees);
+        for number in 0.. {
+            let folder = trees.join(format!("{}-{number}", fingerprint(root)));
+            let owner = folder.join("root");
+            fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+            let lock = File::options()
+                .create(true)
+                .append(true)
+                .open(&owner)
+                .map_err(Error::io("create", &owner))?;
+            match lock.try_lock() {
+                Ok(()) => {
+                    fs::write(&owner, root.as_os_str().as_bytes()).map_err(Error::io("write", &owner))?;
+                    return Ok(Self { folder, _lock: lock });
+                }
+                Err(fs::TryLockError::WouldBlock) => {}
+                Err(fs::TryLockError::Error(error)) => return Err(Error::io("lock", &owner)(error)),
+            }
+        }
+        unreachable!("some slot is free")
+    }
+}
+
+/// Removes the trees of projects that are gone, or that have had no repair for a long time.
+fn clear_old(trees: &Path) {
+    for slot in fs::read_dir(trees).into_iter().flatten().flatten() {
+        let owner = slot.path().join("root");
+        let (Ok(lock), Ok(root)) = (File::open(&owner), fs::read(&owner)) else { continue };
+        let age =
+            lock.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+        let is_gone = !root.is_empty() && !Path::new(std::ffi::OsStr::from_bytes(&root)).exists();
+        if (is_gone || age.is_some_and(|age| age > UNUSED_FOR)) && lock.try_lock().is_ok() {
+            // Whatever resists is tried again at the next start.
+            let _ = mirror::remove(&slot.path());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_in_use_is_not_shared_and_a_free_one_is_kept() {
+        let cache = tempfile::tempdir().unwrap();
+        let first = Slot::take(cache.path(), cache.path()).unwrap();
+        let folder = first.folder.clone();
+        assert_ne!(Slot::take(cache.path(), cache.path()).unwrap().folder, folder);
+        drop(first);
+        assert_eq!(Slot::take(cache.path(), cache.path()).unwrap().folder, folder);
+    }
+
+    #[test]
+    fn trees_of_a_deleted_project_are_cleared() {
+        let cache = tempfile::tempdir().unwrap();
+        let old = Slot::take(cache.path(), &cache.path().join("gone")).unwrap().folder;
+        Slot::take(cache.path(), cache.path()).unwrap();
+        assert!(!old.exists());
+    }
+}

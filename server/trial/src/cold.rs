@@ -1,0 +1,261 @@
+//! A cold run: the project's runner in a fresh process, judged only by its own report.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use regreen_syntax::language_of;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::process::{Process, Received, time_to_succeed};
+use crate::tree::TrialTree;
+use crate::{Cancel, Change, Collection, Error, Failure, Lab, Result, Status, Stray, TestResult};
+
+/// How long a test has to obey an interrupt, and how often it is sent.
+const GRACE: Duration = Duration::from_secs(2);
+const INTERRUPT_EVERY: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    /// Empty for the whole suite.
+    pub files: Vec<String>,
+    /// Of the tests collected, run only these; the id of a function or a class stands for all its tests.
+    pub only: Option<Vec<String>>,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// Whether the changed files compiled, once that is known.
+    pub compiled: Option<Result<(), String>>,
+    pub collection: Option<Collection>,
+    /// From the start of the process until the tests were collected.
+    pub startup: Duration,
+    pub results: HashMap<String, TestResult>,
+    /// A port or file that parallel runs would have in common.
+    pub shared: Option<String>,
+    /// `None` while it runs.
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The runner said that it had run all its tests.
+    Complete,
+    /// The watcher had seen enough.
+    Abandoned,
+    Early {
+        problem: String,
+        output: String,
+    },
+}
+
+/// Follows a run as it goes.
+pub trait Watcher {
+    /// How long a test may take, or with `None` the runner itself between tests.
+    fn limit(&self, test: Option<&str>) -> Duration;
+
+    /// Called once the tests are collected, and then with each result.
+    fn saw(&mut self, _run: &Run, _result: Option<&TestResult>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// A watcher that only sets the limits.
+pub struct Limits {
+    pub test: Duration,
+    pub runner: Duration,
+}
+
+/// Runs jobs in forks of a process that has imported the runner but none of the project.
+/// Faster than a fresh process, and so used for screening but never for a gate.
+pub struct ForkServer<'l> {
+    lab: &'l Lab,
+    process: Option<Process>,
+    tree: TrialTree<'l>,
+    cancel: Cancel,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Event {
+    Compiled { error: Option<String> },
+    Collected(Collection),
+    Started { id: String },
+    Finished(TestResult),
+    Shared { what: String },
+    Done { complete: bool, strays: Vec<Stray> },
+    Broken { message: String },
+    Exited,
+}
+
+impl Lab {
+    pub fn run(&self, job: &Job, watcher: &mut dyn Watcher, cancel: &Cancel) -> Result<Run> {
+        let tree = self.lend_tree();
+        tree.reset(&job.changes, cancel)?;
+        follow(&mut self.launch(&tree, self.message(job), None, cancel)?, watcher)
+    }
+
+    /// Runs one of the runtime's other modes on `job`, and gives its only reply.
+    pub fn ask(&self, job: &Job, mut request: Json, patience: Duration, cancel: &Cancel) -> Result<Json> {
+        let tree = self.lend_tree();
+        tree.reset(&job.changes, cancel)?;
+        request["files"] = json!(job.files);
+        let mut process = self.launch(&tree, request, Some(0), cancel)?;
+        crate::worker::reply_from(&mut process, patience)
+    }
+
+    /// Times the user's own test command in a copy, with no sandbox and warm bytecode: the yardstick for speed.
+    /// `None` unless the tests pass.
+    pub fn time_plain_run(
+        &self,
+        files: &[String],
+        changes: &[Change],
+        cancel: &Cancel,
+    ) -> Result<Option<Duration>> {
+        let tree = self.lend_tree();
+        tree.reset(changes, cancel)?;
+        let settings = &self.workspace().settings;
+        let time = || {
+            let mut command = self.runner().plain_command(files);
+            command.current_dir(&tree.folder).envs(&settings.env).env_remove("PYTHONDONTWRITEBYTECODE");
+            time_to_succeed(command, settings.test_timeout, cancel)
+        };
+        if time()?.is_some() { time() } else { Ok(None) }
+    }
+
+    pub fn fork_server(&self, cancel: &Cancel) -> ForkServer<'_> {
+        ForkServer { lab: self, process: None, tree: self.lend_tree(), cancel: cancel.clone() }
+    }
+
+    fn message(&self, job: &Job) -> Json {
+        let lone_files = self.workspace().lone_files.as_ref().filter(|_| job.files.is_empty());
+        json!({
+            "mode": "report",
+            "files": lone_files.unwrap_or(&job.files),
+            "only": job.only,
+            "compile": job.changes.iter().map(|change| &change.path).filter(|path| language_of(path).is_some()).collect::<Vec<_>>(),
+            "watch_sharing": !self.sandbox().separates_runs(),
+        })
+    }
+}
+
+impl ForkServer<'_> {
+    pub fn run(&mut self, job: &Job, watcher: &mut dyn Watcher) -> Result<Run> {
+        self.tree.reset(&job.changes, &self.cancel)?;
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => self.lab.launch(&self.tree, json!({ "mode": "forks" }), None, &self.cancel)?,
+        };
+        process.send(&self.lab.complete(&self.tree, self.lab.message(job))?);
+        let run = follow(&mut process, watcher)?;
+        // The server is kept only once its fork is known to be gone.
+        let until = Instant::now() + Duration::from_millis(100);
+        while let Received::Message(line) = process.receive(until)? {
+            if matches!(serde_json::from_slice(&line), Ok(Event::Exited)) {
+                self.process = Some(process);
+                break;
+            }
+        }
+        Ok(run)
+    }
+}
+
+impl Run {
+    /// The collected tests, or why the runner did not get that far.
+    pub fn collected(&self) -> Result<&Collection> {
+        self.collection.as_ref().ok_or_else(|| match self.ending.clone() {
+            Some(Ending::Early { problem, output }) => Error::Runner { problem, output },
+            _ => Error::Runner { problem: "collected no tests".into(), output: String::new() },
+        })
+    }
+
+    pub fn status(&self, test: &str) -> Option<Status> {
+        self.results.get(test).map(|result| result.status)
+    }
+
+    /// A test can be reported again, when its class fails to tear down. The first red result stands.
+    fn record(&mut self, result: TestResult) {
+        if !self.status(&result.id).is_some_and(Status::is_red) {
+            self.results.insert(result.id.clone(), result);
+        }
+    }
+}
+
+impl Watcher for Limits {
+    fn limit(&self, test: Option<&str>) -> Duration {
+        if test.is_some() { self.test } else { self.runner }
+    }
+}
+
+fn follow(process: &mut Process, watcher: &mut dyn Watcher) -> Result<Run> {
+    let (mut run, began) = (Run::default(), Instant::now());
+    let mut current: Option<String> = None;
+    let (mut since, mut limit) = (began, watcher.limit(None));
+    let (problem, status) = loop {
+        let until = (since + limit).max(Instant::now() + INTERRUPT_EVERY);
+        let event = match process.receive(until)? {
+            Received::Message(line) => serde_json::from_slice(&line).ok(),
+            Received::TimedOut if current.is_some() && since.elapsed() < limit + GRACE => {
+                process.interrupt();
+                continue;
+            }
+            Received::TimedOut => break (format!("did not answer within {:.0?}", limit), Status::Unfinished),
+            Received::Closed if process.has_flooded() => break ("printed too much".into(), Status::Failed),
+            Received::Closed => Some(Event::Exited),
+        };
+        let flow = match event {
+            Some(Event::Compiled { error: Some(error) }) => {
+                run.compiled = Some(Err(error));
+                ControlFlow::Break(())
+            }
+            Some(Event::Compiled { error: None }) => {
+                run.compiled = Some(Ok(()));
+                continue;
+            }
+            Some(Event::Collected(collection)) => {
+                Stray::none_in(&collection.strays)?;
+                (run.collection, run.startup) = (Some(collection), began.elapsed());
+                watcher.saw(&run, None)
+            }
+            Some(Event::Started { id }) => {
+                current = Some(id);
+                ControlFlow::Continue(())
+            }
+            Some(Event::Finished(result)) => {
+                current = None;
+                run.record(result.clone());
+                watcher.saw(&run, Some(&result))
+            }
+            Some(Event::Shared { what }) => {
+                run.shared = Some(what);
+                continue;
+            }
+            Some(Event::Done { complete: true, strays }) if current.is_none() => {
+                Stray::none_in(&strays)?;
+                return Ok(Run { ending: Some(Ending::Complete), ..run });
+            }
+            Some(Event::Done { .. }) => break ("stopped before its last test".into(), Status::Failed),
+            Some(Event::Broken { message }) => {
+                break (format!("could not start ({})", last_line(&message)), Status::Failed);
+            }
+            Some(Event::Exited) => break ("exited before its report was complete".into(), Status::Failed),
+            None => break ("sent a report that cannot be read".into(), Status::Failed),
+        };
+        if flow.is_break() {
+            return Ok(Run { ending: Some(Ending::Abandoned), ..run });
+        }
+        (since, limit) = (Instant::now(), watcher.limit(current.as_deref()));
+    };
+    if let Some(id) = current {
+        let message = format!("the test process {problem}");
+        let failure = Some(Failure { kind: Failure::CRASH.into(), message, ..Failure::default() });
+        run.record(TestResult { id, status, seconds: since.elapsed().as_secs_f64(), failure });
+    }
+    Ok(Run { ending: Some(Ending::Early { problem, output: process.last_words() }), ..run })
+}
+
+pub(crate) fn last_line(text: &str) -> &str {
+    text.lines().next_back().unwrap_or_default()
+}

@@ -1,0 +1,137 @@
+//! All that one repair needs to run tests: a snapshot, a runner, a sandbox and a pool of trial trees.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::{Value as Json, json};
+
+use crate::process::Process;
+use crate::sandbox::Confinement;
+use crate::tree::TrialTree;
+use crate::{Cancel, Error, Result, Runner, Sandbox, Snapshot, Workspace, detect_runner};
+
+/// Keys for model providers never reach a test. The rest point at folders that are out of its reach.
+const WITHHELD: &[&str] = &[
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "GEMINI_API_KEY",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "XDG_RUNTIME_DIR",
+];
+
+pub struct Lab {
+    workspace: Workspace,
+    snapshot: Snapshot,
+    runner: Box<dyn Runner>,
+    sandbox: Sandbox,
+    /// Lent read-only from outside the root.
+    readable: Vec<PathBuf>,
+    trees_in_use: Mutex<BTreeSet<usize>>,
+}
+
+impl Lab {
+    pub fn open(workspace: Workspace, cache: &Path, cancel: &Cancel) -> Result<Self> {
+        let (snapshot, sandbox, runner) = std::thread::scope(|scope| {
+            let runner = scope.spawn(|| detect_runner(&workspace, cache, cancel));
+            let sandbox = Sandbox::detect(&workspace.settings);
+            let snapshot = Snapshot::take(&workspace, cache, cancel);
+            (snapshot, sandbox, runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let (snapshot, sandbox, runner) = (snapshot?, sandbox?, runner?);
+        let mut readable = sandbox.readable(&workspace, runner.readable());
+        readable.retain(|path| match path.strip_prefix(&workspace.root) {
+            Ok(inside) => {
+                let top = inside.iter().next().map(Path::new);
+                workspace.lone_files.is_some() && top.is_some_and(|top| !snapshot.listing.contains_key(top))
+            }
+            Err(_) => true,
+        });
+        readable.extend(snapshot.linked.iter().map(|path| workspace.root.join(path)));
+        Ok(Self { workspace, snapshot, runner, sandbox, readable, trees_in_use: Mutex::default() })
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    pub fn runner(&self) -> &dyn Runner {
+        &*self.runner
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    /// The lowest-numbered free tree: it is the likeliest to have warm build caches.
+    pub(crate) fn lend_tree(&self) -> TrialTree<'_> {
+        let mut in_use = self.trees_in_use.lock().unwrap_or_else(PoisonError::into_inner);
+        let number = (0..).find(|number| !in_use.contains(number)).unwrap_or_default();
+        in_use.insert(number);
+        TrialTree::new(self, number)
+    }
+
+    pub(crate) fn give_back(&self, number: usize) {
+        self.trees_in_use.lock().unwrap_or_else(PoisonError::into_inner).remove(&number);
+    }
+
+    /// The places in a trial tree over which something is mounted, or which lead to such a place.
+    pub(crate) fn mount_points(&self) -> impl Iterator<Item = PathBuf> {
+        self.readable.iter().filter_map(|path| {
+            let inside = path.strip_prefix(&self.workspace.root).ok()?;
+            let unlisted =
+                inside.ancestors().filter(|p| *p != Path::new("") && !self.snapshot.listing.contains_key(*p));
+            unlisted.last().map(Path::to_owned)
+        })
+    }
+
+    /// Starts the runner in `tree` and hands it `job`. With a seed, hashing is the same in every run.
+    pub(crate) fn launch(
+        &self,
+        tree: &TrialTree,
+        job: Json,
+        seed: Option<u64>,
+        cancel: &Cancel,
+    ) -> Result<Process> {
+        let confinement = Confinement {
+            root: &self.workspace.root,
+            tree: &tree.folder,
+            scratch: &tree.scratch,
+            readable: &self.readable,
+        };
+        let mut command = self.sandbox.command(&self.runner.argv(), &confinement)?;
+        for name in WITHHELD {
+            command.env_remove(name);
+        }
+        command.envs(&self.workspace.settings.env);
+        self.runner.prepare(&mut command, seed);
+        let mut process = Process::start(command, cancel)?;
+        process.send(&self.complete(tree, job)?);
+        Ok(process)
+    }
+
+    /// Adds to a job what every job says.
+    pub(crate) fn complete(&self, tree: &TrialTree, job: Json) -> Result<Json> {
+        let inode = std::fs::metadata(&tree.folder).map_err(Error::io("open", &tree.folder))?.ino();
+        let mut whole = json!({
+            "runner": self.runner.name(),
+            "root": self.workspace.root.to_string_lossy(),
+            "tree_inode": inode,
+            "linked": self.snapshot.linked,
+            "args": self.workspace.settings.test_args,
+            "only": null,
+        });
+        if let (Some(whole), Json::Object(job)) = (whole.as_object_mut(), job) {
+            whole.extend(job);
+        }
+        Ok(whole)
+    }
+}

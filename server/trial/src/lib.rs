@@ -1,0 +1,39 @@
+//! Snapshots, trial trees, the sandbox, test runners and warm workers: all that runs a project's tests.
+//! Nothing here ever runs in, or writes to, the user's own tree.
+
+mod cache;
+mod cancel;
+mod cold;
+mod error;
+mod lab;
+mod mirror;
+mod observation;
+mod process;
+mod python;
+mod report;
+mod runner;
+mod sandbox;
+mod settings;
+mod snapshot;
+mod tree;
+mod value;
+mod worker;
+mod workspace;
+
+pub use cache::cache_folder;
+pub use cancel::Cancel;
+pub use cold::{Ending, ForkServer, Job, Limits, Run, Watcher};
+pub use error::{Error, Result};
+pub use lab::Lab;
+pub use observation::{Clues, ExpectedException, Lines, Observation, Observed, Scope, TypeInfo};
+pub use report::{Cause, Collection, Failure, Frame, Status, Stray, TestInfo, TestResult};
+pub use runner::{Runner, detect_runner};
+pub use sandbox::{Level, Sandbox};
+pub use settings::{RunnerChoice, Settings};
+pub use snapshot::{Change, Snapshot, SourceFile};
+pub use value::Value;
+pub use worker::{
+    Batch, Calibration, Confirmation, Control, ObserveRequest, Plan, PlannedTest, ProbeRequest, Row,
+    Screened, Trouble, Unit, Verdict, Worker,
+};
+pub use workspace::{Workspace, real_path};

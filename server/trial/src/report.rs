@@ -1,0 +1,138 @@
+//! What a runner reports about a project's tests.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::{Clues, Error, Lines, Result};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Collection {
+    pub tests: Vec<TestInfo>,
+    /// Files that could not be imported.
+    pub errors: BTreeMap<String, Failure>,
+    /// Tests that the project's own options leave out.
+    pub deselected: Vec<String>,
+    pub strays: Vec<Stray>,
+    /// The lines that ran while the tests were imported. Only a worker records them.
+    #[serde(default)]
+    pub import_lines: Lines,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct TestInfo {
+    /// `file::Class::name[parameters]`, with the file's path from the root.
+    pub id: String,
+    /// Where the test's function is defined, which for an inherited test is another place than its id says.
+    pub file: Option<String>,
+    /// That function's dotted name.
+    pub name: String,
+}
+
+/// A module of the project that was not imported from the trial tree.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Stray {
+    pub module: String,
+    pub origin: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+    /// Also a test that is expected to fail, or whose body never ran.
+    Skipped,
+    /// Stopped at a time limit, so neither known to pass nor to fail.
+    Unfinished,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct TestResult {
+    pub id: String,
+    pub status: Status,
+    #[serde(default)]
+    pub seconds: f64,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Failure {
+    /// The exception's type.
+    pub kind: String,
+    pub message: String,
+    /// The traceback's frames in the project, outermost first.
+    pub frames: Vec<Frame>,
+    pub cause: Option<Cause>,
+    /// Only a worker gathers these.
+    #[serde(default)]
+    pub clues: Clues,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Frame {
+    pub file: String,
+    pub line: u32,
+}
+
+/// A reason for a failure that no change to the project's logic should paper over.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum Cause {
+    MissingPackage {
+        name: String,
+    },
+    /// The project's own module is not on the import path.
+    NotImportable {
+        name: String,
+        file: String,
+    },
+    SyntaxError {
+        file: String,
+        line: u32,
+        message: String,
+    },
+    MissingFixture {
+        name: String,
+    },
+}
+
+impl Stray {
+    /// Fails unless the trial tree's copy of the project is what ran.
+    pub fn none_in(strays: &[Self]) -> Result<()> {
+        match strays.first().cloned() {
+            Some(Self { module, origin }) => Err(Error::NotTheCopy { module, origin }),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Status {
+    pub fn is_red(self) -> bool {
+        matches!(self, Self::Failed | Self::Unfinished)
+    }
+}
+
+impl TestResult {
+    /// What went wrong, in one line.
+    pub fn headline(&self) -> String {
+        self.failure.as_ref().map(Failure::headline).unwrap_or_default()
+    }
+}
+
+impl Failure {
+    pub(crate) const CRASH: &str = "Crash";
+
+    pub fn headline(&self) -> String {
+        let first: String = self.message.lines().next().unwrap_or_default().chars().take(200).collect();
+        match self.kind.as_str() {
+            _ if first.is_empty() => self.kind.clone(),
+            "Skipped" | "Stopped" | Self::CRASH => first,
+            kind => format!("{kind}: {first}"),
+        }
+    }
+
+    pub fn is_crash(&self) -> bool {
+        self.kind == Self::CRASH
+    }
+}

@@ -1,0 +1,133 @@
+//! `regreen.toml`, the project's optional settings.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use crate::{Error, Result};
+
+pub const FILE: &str = "regreen.toml";
+const MOST_SECONDS: f64 = 86_400.0;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    pub python: Option<PathBuf>,
+    pub runner: Option<RunnerChoice>,
+    pub test_args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    #[serde(deserialize_with = "seconds")]
+    pub budget: Duration,
+    pub jobs: Option<std::num::NonZeroUsize>,
+    /// After this long, a target counts as hanging.
+    #[serde(deserialize_with = "seconds")]
+    pub hang_timeout: Duration,
+    /// The longest that any one test, or collecting the tests, may take.
+    #[serde(deserialize_with = "seconds")]
+    pub test_timeout: Duration,
+    pub memory_mb: std::num::NonZeroU32,
+    pub network: bool,
+    #[serde(deserialize_with = "globs")]
+    pub exclude: GlobSet,
+    #[serde(deserialize_with = "globs")]
+    pub protect: GlobSet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunnerChoice {
+    Pytest,
+    Unittest,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            python: None,
+            runner: None,
+            test_args: Vec::new(),
+            env: BTreeMap::new(),
+            budget: Duration::from_secs(60),
+            jobs: None,
+            hang_timeout: Duration::from_secs(5),
+            test_timeout: Duration::from_secs(60),
+            memory_mb: std::num::NonZeroU32::new(4096).expect("not zero"),
+            network: false,
+            exclude: GlobSet::empty(),
+            protect: GlobSet::empty(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn load(root: &Path) -> Result<Self> {
+        let file = root.join(FILE);
+        match std::fs::read(&file) {
+            Ok(bytes) => Self::parse(&bytes).map_err(|problem| Error::Settings { file, problem }),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(Error::io("read", &file)(error)),
+        }
+    }
+
+    /// A number of seconds as a person gave it.
+    pub fn duration(seconds: f64) -> Result<Duration, String> {
+        if seconds > 0.0 && seconds <= MOST_SECONDS {
+            Ok(Duration::from_secs_f64(seconds))
+        } else {
+            Err(format!("expected seconds above 0 and at most {MOST_SECONDS}"))
+        }
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let text = str::from_utf8(bytes).map_err(|_| "it must be saved as UTF-8".to_owned())?;
+        let text = text.trim_start_matches('\u{feff}');
+        toml::from_str(text).map_err(|error| {
+            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            format!("line {line}: {}", error.message())
+        })
+    }
+}
+
+fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    Settings::duration(f64::deserialize(from)?).map_err(D::Error::custom)
+}
+
+/// Each pattern matches a path from the root, and all that lies below it.
+fn globs<'de, D: Deserializer<'de>>(from: D) -> Result<GlobSet, D::Error> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in Vec::<String>::deserialize(from)? {
+        let pattern = pattern.trim_start_matches("./").trim_matches('/');
+        for glob in [pattern, &format!("{pattern}/**")] {
+            set.add(GlobBuilder::new(glob).literal_separator(true).build().map_err(D::Error::custom)?);
+        }
+    }
+    set.build().map_err(D::Error::custom)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_file_as_windows_saves_it() {
+        let settings = Settings::parse(b"\xef\xbb\xbfbudget = 5\r\nprotect = ['./gen/']\r\n").unwrap();
+        assert_eq!(settings.budget, Duration::from_secs(5));
+        assert!(settings.protect.is_match("gen/a/b.py") && !settings.protect.is_match("src/gen.py"));
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        assert!(Settings::parse(b"\nbudgit = 5").unwrap_err().starts_with("line 2: unknown field `budgit`"));
+        assert!(Settings::parse(b"budget = -1").unwrap_err().contains("above 0"));
+        assert!(Settings::parse(b"\xff\xfeb\0").unwrap_err().contains("UTF-8"));
+    }
+}

@@ -1,0 +1,225 @@
+//! A private copy of the workspace as it was at one moment, unsaved buffers included.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regreen_syntax::{Encoding, Language, language_of};
+use walkdir::WalkDir;
+
+use crate::cache::Slot;
+use crate::mirror::{Entry, Listing, mirror};
+use crate::{Cancel, Error, Result, Workspace};
+
+const MOST_FILES: usize = 200_000;
+const MOST_BYTES: u64 = 4 << 30;
+const LARGEST_SOURCE: u64 = 2 << 20;
+/// Left out at any depth, as is any folder that marks itself with `CACHEDIR.TAG`.
+const CACHES: &[&str] = &[
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".hg",
+    ".svn",
+];
+/// Not copied but lent read-only, as are virtual environments.
+const LINKED: &[&str] = &[".git", "node_modules", ".pixi"];
+
+/// Nothing runs here: trial trees are made from it, so edits during a repair cannot reach them.
+pub struct Snapshot {
+    pub(crate) slot: Slot,
+    pub(crate) folder: PathBuf,
+    pub(crate) listing: Listing,
+    pub(crate) linked: Vec<String>,
+}
+
+pub struct SourceFile {
+    pub text: String,
+    pub encoding: Encoding,
+    pub language: &'static dyn Language,
+}
+
+/// New content for one file of a snapshot.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub path: String,
+    pub content: Vec<u8>,
+}
+
+impl Snapshot {
+    pub(crate) fn take(workspace: &Workspace, cache: &Path, cancel: &Cancel) -> Result<Self> {
+        let slot = Slot::take(cache, &workspace.root)?;
+        let mut scan = Scan::new(workspace, cache);
+        match &workspace.lone_files {
+            Some(files) => scan.with_imports(files, cancel)?,
+            None => scan.walk(&workspace.root, cancel)?,
+        }
+        let Scan { mut listing, linked, .. } = scan;
+        let folder = slot.folder.join("snapshot");
+        let buffers = buffer_entries(workspace, &listing)?;
+        mirror(&listing, &buffers, &workspace.root, &folder, cancel)?;
+        // From here on the listing describes the copy, whatever becomes of the original.
+        listing.extend(buffers);
+        listing.retain(|path, entry| match (&entry, fs::symlink_metadata(folder.join(path))) {
+            (Entry::File(_) | Entry::Content(_), Ok(copy)) => {
+                *entry = Entry::File(copy);
+                true
+            }
+            (_, found) => found.is_ok(),
+        });
+        Ok(Self { slot, folder, listing, linked })
+    }
+
+    /// Each regular file, with its size.
+    pub fn files(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.listing.iter().filter_map(|(path, entry)| match entry {
+            Entry::File(found) => Some((path.to_str()?, found.len())),
+            _ => None,
+        })
+    }
+
+    /// New text for a source file, in that file's encoding.
+    pub fn change(&self, path: &str, text: &str) -> Result<Change> {
+        match self.source(path)?.encoding.encode(text) {
+            Ok(content) => Ok(Change { path: path.to_owned(), content }),
+            Err(error) => Err(Error::Source { path: path.to_owned(), problem: error.to_string() }),
+        }
+    }
+
+    /// Reads a regular source file. A symbolic link is not one: no patch is written through a link.
+    pub fn source(&self, path: &str) -> Result<SourceFile> {
+        let refuse = |problem: String| Error::Source { path: path.to_owned(), problem };
+        let language = language_of(path).ok_or_else(|| refuse("its language is not supported".into()))?;
+        match self.listing.get(Path::new(path)) {
+            Some(Entry::File(found)) if found.len() <= LARGEST_SOURCE => {}
+            Some(Entry::File(_)) => return Err(refuse(format!("it is over {} MB", LARGEST_SOURCE >> 20))),
+            _ => return Err(refuse("it is not a regular file of the project".into())),
+        }
+        let file = self.folder.join(path);
+        let bytes = fs::read(&file).map_err(Error::io("read", &file))?;
+        let encoding = language.encoding(&bytes).map_err(|error| refuse(error.to_string()))?;
+        let text = encoding.decode(&bytes).map_err(|error| refuse(error.to_string()))?;
+        Ok(SourceFile { text, encoding, language })
+    }
+}
+
+fn buffer_entries(workspace: &Workspace, listing: &Listing) -> Result<Listing> {
+    let in_listed_folder = |path: &Path| match path.parent() {
+        Some(parent) if parent != Path::new("") => matches!(listing.get(parent), Some(Entry::Folder)),
+        _ => workspace.lone_files.is_none() || listing.contains_key(path),
+    };
+    let mut entries = Listing::new();
+    for (path, text) in workspace.buffers.iter().filter(|(path, _)| in_listed_folder(Path::new(path))) {
+        let encoding =
+            language_of(path).map_or(Ok(Encoding::UTF8), |language| language.encoding(text.as_bytes()));
+        let content = encoding.and_then(|encoding| encoding.encode(text));
+        let content =
+            content.map_err(|error| Error::Source { path: path.clone(), problem: error.to_string() })?;
+        entries.insert(path.into(), Entry::Content(content));
+    }
+    Ok(entries)
+}
+
+struct Scan<'w> {
+    workspace: &'w Workspace,
+    cache: PathBuf,
+    listing: Listing,
+    linked: Vec<String>,
+    bytes: u64,
+}
+
+impl<'w> Scan<'w> {
+    fn new(workspace: &'w Workspace, cache: &Path) -> Self {
+        let cache = cache.canonicalize().unwrap_or_else(|_| cache.to_owned());
+        Self { workspace, cache, listing: Listing::new(), linked: Vec::new(), bytes: 0 }
+    }
+
+    fn walk(&mut self, start: &Path, cancel: &Cancel) -> Result<()> {
+        let root = &self.workspace.root;
+        let mut walk = WalkDir::new(start).follow_root_links(false).into_iter();
+        while let Some(found) = walk.next() {
+            cancel.check()?;
+            // What cannot be listed could not be read by the tests either.
+            let Ok(found) = found else { continue };
+            let (Ok(path), Ok(state)) = (found.path().strip_prefix(root), found.metadata()) else { continue };
+            if path == Path::new("") {
+                continue;
+            }
+            let entry = if state.is_dir() {
+                let entry = self.folder_entry(found.path(), path);
+                if entry.is_none() {
+                    walk.skip_current_dir();
+                }
+                entry
+            } else if self.workspace.settings.exclude.is_match(path) {
+                None
+            } else if state.is_symlink() {
+                fs::read_link(found.path()).ok().map(Entry::Link)
+            } else {
+                self.bytes += state.len();
+                state.is_file().then_some(Entry::File(state))
+            };
+            self.listing.extend(entry.map(|entry| (path.to_owned(), entry)));
+            self.check_size()?;
+        }
+        Ok(())
+    }
+
+    fn folder_entry(&mut self, folder: &Path, path: &Path) -> Option<Entry> {
+        let name = folder.file_name()?.to_string_lossy();
+        let has = |marker: &str| folder.join(marker).exists();
+        if CACHES.contains(&&*name) || folder == self.cache {
+            return None;
+        }
+        let is_environment = has("pyvenv.cfg") || has("conda-meta");
+        if is_environment || LINKED.contains(&&*name) || self.workspace.settings.exclude.is_match(path) {
+            self.linked.extend(path.to_str().map(String::from));
+            return None;
+        }
+        (!has("CACHEDIR.TAG")).then_some(Entry::Folder)
+    }
+
+    fn check_size(&self) -> Result<()> {
+        let limit = if self.listing.len() > MOST_FILES {
+            format!("{MOST_FILES} files")
+        } else if self.bytes > MOST_BYTES {
+            format!("{} GB", MOST_BYTES >> 30)
+        } else {
+            return Ok(());
+        };
+        Err(Error::TooLarge { root: self.workspace.root.clone(), limit })
+    }
+
+    /// Lists `files` and the modules and packages beside them that they import, and nothing else.
+    fn with_imports(&mut self, files: &[String], cancel: &Cancel) -> Result<()> {
+        let root = &self.workspace.root;
+        let mut waiting = files.to_vec();
+        while let Some(name) = waiting.pop() {
+            if self.listing.contains_key(Path::new(&name)) {
+                continue;
+            }
+            for folder in Path::new(&name).ancestors().skip(1).filter(|folder| *folder != Path::new("")) {
+                self.listing.insert(folder.to_owned(), Entry::Folder);
+            }
+            self.walk(&root.join(&name), cancel)?;
+            let text = self
+                .workspace
+                .buffers
+                .get(&name)
+                .cloned()
+                .or_else(|| fs::read_to_string(root.join(&name)).ok());
+            let text = text.unwrap_or_default();
+            let imports =
+                text.lines().map(str::trim).filter(|l| l.starts_with("import ") || l.starts_with("from "));
+            for word in imports.flat_map(|line| line.split([' ', ',', '.'])).filter(|word| !word.is_empty()) {
+                let module = format!("{word}.py");
+                waiting.extend(root.join(&module).is_file().then_some(module));
+                waiting.extend(root.join(word).join("__init__.py").is_file().then(|| word.to_owned()));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! A trial tree: the copy of a snapshot in which one process at a time runs tests.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use crate::mirror::{self, Entry, Listing};
+use crate::{Cancel, Change, Error, Lab, Result};
+
+const MOST_SIBLINGS: usize = 200;
+
+/// Goes back to its lab's pool when dropped.
+pub(crate) struct TrialTree<'l> {
+    lab: &'l Lab,
+    number: usize,
+    pub folder: PathBuf,
+    /// Holds the private home and temporary folders, where the sandbox cannot mount any.
+    pub scratch: PathBuf,
+}
+
+impl<'l> TrialTree<'l> {
+    pub fn new(lab: &'l Lab, number: usize) -> Self {
+        let own = lab.snapshot().slot.folder.join(number.to_string());
+        let name = lab.workspace().root.file_name().unwrap_or("root".as_ref());
+        Self { lab, number, folder: own.join("tree").join(name), scratch: own.join("scratch") }
+    }
+
+    /// Makes the tree the snapshot with `changes` on top, undoing whatever ran in it before.
+    pub fn reset(&self, changes: &[Change], cancel: &Cancel) -> Result<()> {
+        let (snapshot, root) = (self.lab.snapshot(), &self.lab.workspace().root);
+        let mut overrides = Listing::new();
+        if self.lab.sandbox().level().mounts() {
+            overrides.extend(self.lab.mount_points().map(|path| (path, Entry::Kept)));
+        } else {
+            // Git would write to the real repository through a link.
+            let linked = snapshot.linked.iter().filter(|path| !path.ends_with(".git"));
+            overrides.extend(linked.map(|path| (path.into(), Entry::Link(root.join(path)))));
+            overrides.extend(self.links_moved_into_the_tree());
+            self.prepare_scratch().map_err(Error::io("prepare", &self.scratch))?;
+        }
+        overrides.extend(changes.iter().map(|c| (PathBuf::from(&c.path), Entry::Content(c.content.clone()))));
+        mirror::mirror(&snapshot.listing, &overrides, &snapshot.folder, &self.folder, cancel)?;
+        if !self.lab.sandbox().level().mounts() && self.lab.workspace().lone_files.is_none() {
+            self.link_siblings(root);
+        }
+        Ok(())
+    }
+
+    /// An absolute link into the project would lead out of the copy.
+    fn links_moved_into_the_tree(&self) -> impl Iterator<Item = (PathBuf, Entry)> {
+        self.lab.snapshot().listing.iter().filter_map(|(path, entry)| match entry {
+            Entry::Link(target) => {
+                let inside = target.strip_prefix(&self.lab.workspace().root).ok()?;
+                Some((path.clone(), Entry::Link(self.folder.join(inside))))
+            }
+            _ => None,
+        })
+    }
+
+    fn prepare_scratch(&self) -> std::io::Result<()> {
+        ["home", "tmp"].into_iter().map(|name| self.scratch.join(name)).try_for_each(|folder| {
+            mirror::remove(&folder)?;
+            fs::create_dir_all(folder)
+        })
+    }
+
+    /// Keeps paths such as `../lib` working.
+    fn link_siblings(&self, root: &Path) {
+        let siblings =
+            root.parent().and_then(|parent| fs::read_dir(parent).ok()).into_iter().flatten().flatten();
+        for sibling in siblings.filter(|sibling| sibling.path().is_dir()).take(MOST_SIBLINGS) {
+            // It fails where the link, or the tree itself, is already there.
+            let _ = symlink(sibling.path(), self.folder.with_file_name(sibling.file_name()));
+        }
+    }
+}
+
+impl Drop for TrialTree<'_> {
+    fn drop(&mut self) {
+        self.lab.give_back(self.number);
+    }
+}
