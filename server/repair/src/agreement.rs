@@ -41,7 +41,7 @@ pub fn sample_agreement(request: &Request, count: usize) -> Result<Agreement> {
             let running: Vec<_> = chunks.map(|chunk| scope.spawn(|| cold(chunk))).collect();
             let finished = running
                 .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+                .map(crate::joined);
             finished.collect::<Result<Vec<_>>>()
         })?;
         for ((candidate, warm), cold) in sample.iter().zip(results.concat()) {

@@ -1,5 +1,6 @@
 //! A repair from end to end, and the shorter jobs that share its first steps.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use regreen_search::{Evidence, Search};
@@ -134,7 +135,12 @@ fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize
 fn describe(red: &Red, ranked: &[Ranked], report: &mut Report) {
     report.targets = red.targets.clone();
     report.failure = red.failing[0].failure.as_ref().map(|failure| failure.headline());
-    report.suspects = ranked.iter().take(SUSPECTS_SHOWN).map(|entry| entry.suspect.clone()).collect();
+    let mut lines = HashSet::new();
+    let suspects = ranked
+        .iter()
+        .map(|entry| &entry.suspect)
+        .filter(|suspect| lines.insert((&suspect.file, suspect.line)));
+    report.suspects = suspects.take(SUSPECTS_SHOWN).cloned().collect();
     if red.minds_forks {
         report.notes.push(
             "The tests behave differently in a fork, so only fresh processes were used, which is slow."
@@ -170,8 +176,11 @@ impl<'l> Diagnosis<'l> {
             .iter()
             .filter_map(|test| test.failure.as_ref())
             .for_each(|failure| evidence.add_failure(failure));
-        let frames = red.failing.iter().filter_map(|test| test.failure.as_ref()?.frames.first());
-        let mut tests: Vec<_> = frames.collect();
+        let frames = red.failing.iter().filter_map(|test| test.failure.as_ref());
+        let mut tests: Vec<_> = frames
+            .flat_map(|failure| failure.frames.iter().rev())
+            .filter(|f| !sources.may_patch(&f.file))
+            .collect();
         tests.dedup();
         for frame in tests.into_iter().take(3) {
             if let Ok(file) = lab.snapshot().source(&frame.file) {
@@ -330,7 +339,7 @@ impl<'l> Repair<'l> {
             let running: Vec<_> = wave.iter().map(|passer| scope.spawn(move || judge(passer))).collect();
             running
                 .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .map(crate::joined)
                 .collect()
         })
     }

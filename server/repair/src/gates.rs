@@ -93,7 +93,7 @@ impl<'g> Gates<'g> {
                 }
                 let suite = match early_suite {
                     Some(running) => {
-                        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?
+                        crate::joined(running)?
                     }
                     None if is_one_run => first,
                     None => run_suite()?,

@@ -22,3 +22,8 @@ pub use patch::{FilePatch, Patch};
 pub use report::{Gate, GateStatus, Outcome, Rejection, Report, Stats, Suspect};
 pub use request::{Progress, Request, Stage};
 pub use selector::Selector;
+
+/// A thread's result. Its panic goes on in the thread that waits.
+fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

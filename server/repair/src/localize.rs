@@ -63,20 +63,18 @@ fn spectrum(red: &Red, sources: &mut Sources, scores: &mut Scores) {
     }
     let mut best: HashMap<(&str, u32), (f32, String)> = HashMap::new();
     for ((file, line), (failed, is_recent)) in ran {
-        let Some(step) = sources.get(file).and_then(|source| source.tree.step_at(line).map(Node::id)) else {
-            continue;
-        };
+        let Some(source) = sources.get(file) else { continue };
         let passed = passing
             .iter()
             .filter(|test| test.lines.get(file).is_some_and(|lines| lines.contains_key(&line)))
             .count();
         let ochiai = failed as f32 / ((failing.len() * (failed + passed)) as f32).sqrt();
         let score = SPECTRUM * ochiai * if is_recent { 1.0 } else { EARLIER };
-        if best.get(&(file, step)).is_none_or(|(other, _)| *other < score) {
-            best.insert(
-                (file, step),
-                (score, format!("run by {failed} failing and {}", counted(passed, "passing test"))),
-            );
+        for step in source.tree.steps_on(line).map(Node::id) {
+            if best.get(&(file, step)).is_none_or(|(other, _)| *other < score) {
+                let reason = format!("run by {failed} failing and {}", counted(passed, "passing test"));
+                best.insert((file, step), (score, reason));
+            }
         }
     }
     for ((file, step), (score, reason)) in best {

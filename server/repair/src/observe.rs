@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use regreen_syntax::language_of;
 use regreen_trial::{
-    Collection, Lab, Observation, ObserveRequest, Observed, Result, Status, TestResult, Worker,
+    Cancel, Collection, Lab, Observation, ObserveRequest, Observed, Result, Status, TestResult, Worker,
 };
 
 use crate::Request;
@@ -23,12 +23,15 @@ pub(crate) struct Observer<'l> {
     pub worker: Worker<'l>,
     pub files: Vec<String>,
     pub collection: Collection,
+    /// Ends this worker alone.
+    pub cancel: Cancel,
 }
 
 impl<'l> Observer<'l> {
     pub fn start(lab: &'l Lab, request: &Request, files: Vec<String>) -> Result<Self> {
-        let mut worker = lab.worker(&files, request.seed, &request.cancel)?;
-        Ok(Self { collection: worker.collected()?, worker, files })
+        let cancel = request.cancel.child();
+        let mut worker = lab.worker(&files, request.seed, &cancel)?;
+        Ok(Self { collection: worker.collected()?, worker, files, cancel })
     }
 
     /// Also collects the small test files in the same folders: passing tests sharpen the spectrum.

@@ -61,10 +61,11 @@ impl Screen {
         };
         let watched: Vec<&Observed> = red.failing.iter().filter(|test| !test.lines.is_empty()).collect();
         let targets = cheapest_first(if watched.is_empty() { red.failing.iter().collect() } else { watched });
-        let guards = cheapest_first(related(|status| status == Status::Passed));
+        // Guards keep the order in which they were seen to pass, as they may depend on it.
+        let guards: Vec<&Observed> = related(|status| status == Status::Passed);
         let plan = Plan {
             targets: targets.iter().take(MOST_TARGETS).map(planned).collect(),
-            guards: guards.iter().map(planned).collect(),
+            guards: guards.iter().copied().map(planned).collect(),
             also_red: cheapest_first(related(Status::is_red))
                 .iter()
                 .take(MOST_ALSO_RED)
@@ -77,7 +78,7 @@ impl Screen {
         Self {
             plan,
             files,
-            coverage: guards.into_iter().map(|guard| Some(guard.lines)).collect(),
+            coverage: guards.into_iter().map(|guard| Some(guard.lines.clone())).collect(),
             version: 0,
         }
     }

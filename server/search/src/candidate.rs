@@ -1,11 +1,10 @@
 //! A possible patch.
 
-use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use regreen_syntax::{Edit, Kind, Node, apply};
+use regreen_syntax::{Edit, apply};
 
 use crate::{Age, Source};
 
@@ -70,27 +69,6 @@ impl Candidate {
         let edits =
             self.files.iter().flat_map(|file| file.edits.iter().map(|e| e.trimmed(file.source.text())));
         edits.map(|edit| edit.range.len() + edit.text.len()).sum()
-    }
-
-    /// How many more variables are set and never read than before.
-    pub fn stranded_variables(&self) -> i32 {
-        let change = |file: &FileEdits| {
-            let (tree, span) = (&file.source.tree, file.span());
-            let unit = tree.language().swap_unit(tree, span)?;
-            let edits: Vec<Edit> = file.edits.iter().map(|edit| edit.within(unit.range.start)).collect();
-            let old = &tree.text()[unit.range];
-            let unread = |text: &str| {
-                let function = tree.language().parse(format!("{}{text}", unit.prelude));
-                let names = || function.root().descendants().filter(|node| node.is(Kind::Name));
-                let unread: HashSet<&str> = names().filter(|name| name.is_target()).map(Node::text).collect();
-                unread
-                    .iter()
-                    .filter(|name| !names().any(|other| !other.is_target() && other.text() == **name))
-                    .count() as i32
-            };
-            Some(unread(&apply(old, &edits)) - unread(old))
-        };
-        self.files.iter().filter_map(change).sum::<i32>().max(0)
     }
 
     pub(crate) fn is_usable(&self) -> bool {

@@ -10,6 +10,7 @@ mod queue;
 mod scope;
 mod siblings;
 mod site;
+mod smells;
 mod source;
 mod summary;
 mod synthesis;

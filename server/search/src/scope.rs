@@ -58,6 +58,11 @@ impl<'a> Scope<'a> {
 
     /// The variables that may hold a value when `at` is evaluated.
     pub fn variables(&self, at: Node) -> Vec<Variable<'a>> {
+        self.variables_from(at, at.start())
+    }
+
+    /// Those of `at`'s scope that may have been set by `position`.
+    pub fn variables_from(&self, at: Node, position: usize) -> Vec<Variable<'a>> {
         let mut found: Vec<Variable> = Vec::new();
         let innermost = at.enclosing(Kind::Function);
         for Binding { name, owner, is_read } in &self.bindings {
@@ -65,7 +70,7 @@ impl<'a> Scope<'a> {
             let set_at = statement.filter(|s| s.is(Kind::Assign)).map_or(name.start(), Node::end);
             let in_same_loop = || name.ancestors().any(|n| n.kind().is_loop() && n.contains(at) && n != at);
             let runs_in_order = Some(*owner) == innermost || (innermost.is_none() && owner.is(Kind::File));
-            let is_set = !runs_in_order || set_at <= at.start();
+            let is_set = !runs_in_order || set_at <= position;
             if !owner.contains(at) || *owner == at || name.text() == "_" || !(is_set || in_same_loop()) {
                 continue;
             }

@@ -12,6 +12,7 @@ use crate::{Evidence, Source};
 
 const MOST_TERMS: usize = 36;
 const MOST_EXPRESSIONS: usize = 150;
+const MOST_LITERALS: usize = 16;
 const LONGEST_TERM: usize = 40;
 
 pub(crate) struct Site<'a> {
@@ -24,6 +25,8 @@ pub(crate) struct Site<'a> {
     pub idioms: &'static Idioms,
     pub style: Style,
     patterns: &'a Patterns,
+    terms: RefCell<HashMap<Option<u32>, Vec<Term>>>,
+    literals: RefCell<HashMap<Kind, Vec<Node<'a>>>>,
 }
 
 /// Parsed patterns, kept for a whole search.
@@ -44,7 +47,18 @@ impl<'a> Site<'a> {
         let region = outermost_function(step).unwrap_or(step);
         let style = source.style.refined_by(region).refined_by(step);
         let (scope, idioms) = (Scope::around(step, &source.path, evidence), source.tree.language().idioms());
-        Self { source, step, region, scope, evidence, idioms, style, patterns }
+        Self {
+            source,
+            step,
+            region,
+            scope,
+            evidence,
+            idioms,
+            style,
+            patterns,
+            terms: RefCell::default(),
+            literals: RefCell::default(),
+        }
     }
 
     /// The statement's own nodes, without the statements nested in it.
@@ -98,7 +112,19 @@ impl<'a> Site<'a> {
 
     /// The terms that can be used at `at`, the likeliest first.
     pub fn terms(&self, at: Node) -> Vec<Term> {
-        let variables = self.scope.variables(at);
+        // Within a statement only a lambda or a comprehension brings names of its own.
+        let owner =
+            at.ancestors().find(|n| matches!(n.kind(), Kind::Lambda | Kind::Comprehension)).map(Node::id);
+        self.terms.borrow_mut().entry(owner).or_insert_with(|| self.terms_from(at, at.start())).clone()
+    }
+
+    /// The terms that can be used once the statement has run.
+    pub fn terms_after(&self) -> Vec<Term> {
+        self.terms_from(self.step, self.step.end())
+    }
+
+    fn terms_from(&self, at: Node, position: usize) -> Vec<Term> {
+        let variables = self.scope.variables_from(at, position);
         let mut terms: Vec<Term> = Vec::new();
         let mut add = |code: Code, shape: Shape, weight: f32, is_variable: bool| {
             if shape.may_be(Shape::VALUE) && !terms.iter().any(|term| term.code == code) {
@@ -150,6 +176,11 @@ impl<'a> Site<'a> {
 
     /// The literals of one kind near the statement, each once, the nearest first.
     pub fn literals(&self, kind: Kind, most: usize) -> Vec<Node<'a>> {
+        let mut known = self.literals.borrow_mut();
+        known.entry(kind).or_insert_with(|| self.find_literals(kind)).iter().copied().take(most).collect()
+    }
+
+    fn find_literals(&self, kind: Kind) -> Vec<Node<'a>> {
         let mut found: Vec<Node> =
             self.source.tree.root().descendants().filter(|node| node.is(kind)).collect();
         found.sort_by_key(|node| (!self.region.contains(*node), node.start().abs_diff(self.step.start())));
@@ -157,7 +188,7 @@ impl<'a> Site<'a> {
         for node in
             found.into_iter().filter(|node| node.children().next().is_none() && node.text().len() < 80)
         {
-            if distinct.len() < most && !distinct.iter().any(|other| other.text() == node.text()) {
+            if distinct.len() < MOST_LITERALS && !distinct.iter().any(|other| other.text() == node.text()) {
                 distinct.push(node);
             }
         }

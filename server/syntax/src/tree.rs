@@ -188,6 +188,16 @@ impl Tree {
         node
     }
 
+    /// [`Tree::step_at`], and any other statements that begin on the line, as in `if done: break`.
+    pub fn steps_on(&self, line: u32) -> impl Iterator<Item = Node<'_>> {
+        let (first, range) = (self.step_at(line), self.line_range(line));
+        let later = first
+            .into_iter()
+            .flat_map(move |first| (first.id + 1..self.nodes.len() as u32).map(|id| self.node(id)));
+        let others = later.take_while(move |node| node.start() < range.end);
+        first.into_iter().chain(others.filter(move |node| node.kind().is_statement() && node.line() == line))
+    }
+
     /// The innermost statement or clause that a line belongs to.
     pub fn step_at(&self, line: u32) -> Option<Node<'_>> {
         let range = self.line_range(line);

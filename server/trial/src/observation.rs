@@ -35,7 +35,7 @@ pub struct Observed {
     pub steps: Option<u64>,
     pub lines: Lines,
     pub failure: Option<Failure>,
-    /// The line of its own file at which the test failed.
+    /// How far through its own file the test got: the sum of that file's lines in the traceback.
     #[serde(default)]
     pub line_reached: u32,
 }

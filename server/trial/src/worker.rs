@@ -56,7 +56,7 @@ pub struct PlannedTest {
     /// The step budget.
     pub steps: u64,
     pub seconds: f64,
-    /// What it raises unpatched, and at which line of its file.
+    /// What it raises unpatched, and its [`crate::Observed::line_reached`].
     pub kind: Option<String>,
     pub line: u32,
 }
@@ -112,7 +112,9 @@ pub enum Verdict {
     Failed {
         progress: f32,
     },
-    OverBudget,
+    OverBudget {
+        has_advanced: bool,
+    },
     /// It does not compile.
     Invalid,
     /// It can only be tried by importing its module afresh.

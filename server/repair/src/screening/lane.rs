@@ -1,9 +1,10 @@
 //! One job's worth of screening: a warm worker, and what to do when it cannot be trusted.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 use regreen_search::Probe;
-use regreen_trial::{Confirmation, Control, Error, ForkServer, Result, Trouble, Verdict, Worker};
+use regreen_trial::{Cancel, Confirmation, Control, Error, ForkServer, Result, Trouble, Verdict, Worker};
 
 use super::pool::{Next, Task, Way};
 use super::{Shared, passes_in_a_process, swaps};
@@ -21,6 +22,7 @@ const MOST_DEATHS: u32 = 3;
 
 pub(crate) struct Lane<'l> {
     number: usize,
+    cancel: Cancel,
     warm: Option<Warm<'l>>,
     forks: Option<ForkServer<'l>>,
     batch_size: usize,
@@ -37,21 +39,39 @@ struct Warm<'l> {
 
 impl<'l> Lane<'l> {
     pub(super) fn new(number: usize, observer: Option<Observer<'l>>) -> Self {
+        let cancel = observer.as_ref().map(|observer| observer.cancel.clone()).unwrap_or_default();
         let warm = observer.map(|Observer { worker, files, .. }| Warm { worker, files, screen: None });
-        Self { number, warm, forks: None, batch_size: FIRST_BATCH, leaks: 0, deaths: 0 }
+        Self { number, cancel, warm, forks: None, batch_size: FIRST_BATCH, leaks: 0, deaths: 0 }
     }
 
     pub(super) fn rest(&mut self) {
         (self.warm, self.forks) = (None, None);
     }
 
-    pub(super) fn work(&mut self, shared: &Shared<'l>) -> Result<()> {
-        let outcome = self.work_until_done(shared);
-        if outcome.is_err() {
-            shared.pool().stop();
+    /// Gives the token that ends whatever this lane runs.
+    pub(super) fn begin_round(&mut self, shared: &Shared) -> Cancel {
+        if self.cancel.is_cancelled() {
+            self.rest();
         }
+        if self.warm.is_none() && self.forks.is_none() {
+            self.cancel = shared.request.cancel.child();
+        }
+        shared.pool().working.insert(self.number);
+        self.cancel.clone()
+    }
+
+    pub(super) fn work(&mut self, shared: &Shared<'l>) -> Result<()> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.work_until_done(shared)));
+        let mut pool = shared.pool();
+        pool.is_over |= !matches!(outcome, Ok(Ok(())));
+        pool.working.remove(&self.number);
+        pool.starting.remove(&self.number);
         shared.changed.notify_all();
-        outcome
+        drop(pool);
+        match outcome.unwrap_or_else(|panic| resume_unwind(panic)) {
+            Err(Error::Cancelled) => Ok(()),
+            other => other,
+        }
     }
 
     fn work_until_done(&mut self, shared: &Shared<'l>) -> Result<()> {
@@ -66,7 +86,7 @@ impl<'l> Lane<'l> {
         }
         drop(pool);
         loop {
-            shared.request.cancel.check()?;
+            self.cancel.check()?;
             if self.number > 0 && shared.pool().serial {
                 self.rest();
                 return Ok(());
@@ -106,12 +126,10 @@ impl<'l> Lane<'l> {
         let screen = pool.screen.clone();
         drop(pool);
         let warm = match self.warm.take().filter(|warm| warm.files == screen.files) {
-            Some(warm) => self.warm.insert(warm),
-            None => match self.start(shared, &screen)? {
-                Some(warm) => self.warm.insert(warm),
-                None => return Ok(false),
-            },
+            Some(warm) => warm,
+            None => self.start(shared, &screen)?,
         };
+        let warm = self.warm.insert(warm);
         let calibration = warm.worker.plan(&screen.plan)?;
         warm.screen = Some(screen);
         shared.pool().import_lines = calibration.import_lines;
@@ -125,17 +143,12 @@ impl<'l> Lane<'l> {
         Ok(self.warm.is_some())
     }
 
-    /// `None` if the round ended first.
-    fn start(&mut self, shared: &Shared<'l>, screen: &Screen) -> Result<Option<Warm<'l>>> {
-        let cancel = shared.request.cancel.child();
-        shared.pool().starting.insert(self.number, cancel.clone());
-        let started =
-            shared.lab.worker(&screen.files, shared.request.seed, &cancel).and_then(|mut worker| {
-                worker.collected()?;
-                Ok(Warm { worker, files: screen.files.clone(), screen: None })
-            });
+    fn start(&self, shared: &Shared<'l>, screen: &Screen) -> Result<Warm<'l>> {
+        shared.pool().starting.insert(self.number);
+        let mut worker = shared.lab.worker(&screen.files, shared.request.seed, &self.cancel)?;
+        let collected = worker.collected();
         shared.pool().starting.remove(&self.number);
-        if cancel.is_cancelled() { Ok(None) } else { started.map(Some) }
+        collected.map(|_| Warm { worker, files: screen.files.clone(), screen: None })
     }
 
     /// Goes serial if other lanes may be to blame, and else gives up on warm workers.
@@ -255,14 +268,13 @@ impl<'l> Lane<'l> {
     }
 
     fn screen_in_a_process(&mut self, shared: &Shared<'l>, tasks: &mut Vec<Task>) -> Result<()> {
-        let (lab, cancel) = (shared.lab, &shared.request.cancel);
+        let (lab, cancel) = (shared.lab, &self.cancel);
         let (tests, only_fresh) = {
             let pool = shared.pool();
             (pool.screen.tests_for_a_process(), pool.only_fresh)
         };
-        let task = tasks.remove(0);
         let passes =
-            passes_in_a_process(lab, shared.red, &tests, &task.candidate, |job, watcher| match only_fresh {
+            passes_in_a_process(lab, shared.red, &tests, &tasks[0].candidate, |job, watcher| match only_fresh {
                 true => lab.run(job, watcher, cancel),
                 false => self.forks.get_or_insert_with(|| lab.fork_server(cancel)).run(job, watcher),
             })?;
@@ -272,7 +284,7 @@ impl<'l> Lane<'l> {
             None => Verdict::Invalid,
         };
         shared.pool().settle(
-            task.in_a_process(),
+            tasks.remove(0).in_a_process(),
             verdict,
             Confirmation { passed: true, ..Confirmation::default() },
         );

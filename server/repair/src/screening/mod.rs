@@ -6,19 +6,22 @@ mod process;
 mod swaps;
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use regreen_search::{Candidate, Search};
-use regreen_trial::{Lab, Result, Status};
+use regreen_trial::{Cancel, Lab, Result, Status};
 
 use crate::observe::Observer;
 use crate::plan::Screen;
 use crate::reproduce::Red;
-use crate::{Progress, Request, Stats};
+use crate::{Progress, Request, Stats, joined};
 use lane::Lane;
 pub(crate) use pool::Passer;
 use pool::Pool;
 pub(crate) use process::{changes_of, passes_in_a_process};
+
+/// When a round ends, a lane gets this long to finish its batch before its worker is killed.
+const GRACE: Duration = Duration::from_millis(100);
 
 pub(crate) struct Screening<'l> {
     shared: Shared<'l>,
@@ -68,13 +71,12 @@ impl<'l> Screening<'l> {
         let shared = &self.shared;
         shared.pool().begin_round();
         let outcomes: Vec<Result<()>> = std::thread::scope(|scope| {
-            let lanes: Vec<_> =
-                self.lanes.iter_mut().map(|lane| scope.spawn(move || lane.work(shared))).collect();
-            lanes
-                .into_iter()
-                .map(|lane| lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+            let tokens: Vec<Cancel> = self.lanes.iter_mut().map(|lane| lane.begin_round(shared)).collect();
+            let lanes: Vec<_> = self.lanes.iter_mut().map(|lane| scope.spawn(move || lane.work(shared))).collect();
+            shared.supervise(&tokens);
+            lanes.into_iter().map(joined).collect()
         });
+        shared.request.cancel.check()?;
         outcomes.into_iter().collect::<Result<()>>()?;
         Ok(shared.pool().end_round())
     }
@@ -115,6 +117,19 @@ impl<'l> Screening<'l> {
 }
 
 impl Shared<'_> {
+    /// Holds the lanes to the round's end: one slow candidate must not outlast the budget.
+    fn supervise(&self, tokens: &[Cancel]) {
+        let mut pool = self.pool();
+        let mut ended: Option<Instant> = None;
+        while !pool.working.is_empty() {
+            if pool.has_ended() {
+                let is_late = ended.get_or_insert_with(Instant::now).elapsed() > GRACE;
+                pool.working.iter().filter(|lane| is_late || pool.starting.contains(lane)).for_each(|lane| tokens[*lane].cancel());
+            }
+            pool = self.wait(pool);
+        }
+    }
+
     fn pool(&self) -> MutexGuard<'_, Pool> {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }

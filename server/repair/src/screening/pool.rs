@@ -1,11 +1,11 @@
 //! The work that the lanes share: what to screen next, in which way, and when to stop.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
 use regreen_search::{Candidate, Family, Probe, Search, Work};
-use regreen_trial::{Cancel, Confirmation, Lines, Verdict};
+use regreen_trial::{Confirmation, Lines, Verdict};
 
 use super::Round;
 use super::swaps::{Reach, reach};
@@ -16,6 +16,8 @@ use crate::reproduce::Red;
 /// A candidate that runs out of steps is tried again later, with this many times more, twice at most.
 const MORE_STEPS: u32 = 40;
 const LATER: f32 = 0.02;
+/// One that had got further than the unpatched code may only be doing more work.
+const SOON: f32 = 0.5;
 /// A process of its own costs a candidate this much of its priority.
 const SLOW: f32 = 0.15;
 const MOST_DEFERRED: usize = 20_000;
@@ -66,7 +68,9 @@ pub(super) struct Pool {
     pub flaky: Option<String>,
     pub busy_lanes: usize,
     /// Lanes whose workers are starting, which need not finish if the round ends.
-    pub starting: HashMap<usize, Cancel>,
+    pub starting: HashSet<usize>,
+    /// Lanes that have not left the round.
+    pub working: HashSet<usize>,
     pub began: Instant,
     pub tried: BTreeMap<&'static str, usize>,
     pub screening_time: Duration,
@@ -106,7 +110,8 @@ impl Pool {
             serial: false,
             flaky: None,
             busy_lanes: 0,
-            starting: HashMap::new(),
+            starting: HashSet::new(),
+            working: HashSet::new(),
             began: Instant::now(),
             tried: BTreeMap::new(),
             screening_time: Duration::ZERO,
@@ -144,25 +149,26 @@ impl Pool {
         1.0 - self.left.saturating_sub(self.began.elapsed()).as_secs_f32() / self.budget.as_secs_f32()
     }
 
-    pub fn stop(&mut self) {
-        self.is_over = true;
-        self.starting.values().for_each(Cancel::cancel);
+    /// Ends the round if its time is up, and says whether it has ended.
+    pub fn has_ended(&mut self) -> bool {
+        let linger = if self.mends_all() { self.linger } else { 4 * self.linger };
+        let has_lingered = self.first_pass.is_some_and(|first| first.elapsed() > linger) || self.passers.len() >= MOST_PASSERS;
+        self.is_over |= self.flaky.is_some() || has_lingered || self.began.elapsed() >= self.left;
+        self.is_over
+    }
+
+    /// While related tests stay red, a candidate that mends them too is worth a longer look.
+    fn mends_all(&self) -> bool {
+        self.passers.iter().any(|passer| passer.mended as usize == self.screen.plan.also_red.len())
     }
 
     pub fn next(&mut self, most: usize) -> Next {
-        // While related tests stay red, a candidate that mends them too is worth a longer look.
-        let also_red = self.screen.plan.also_red.len() as u32;
-        let is_complete = self.passers.iter().any(|passer| passer.mended == also_red);
-        let (share, linger) =
-            if is_complete { (LINGER_SHARE, self.linger) } else { (0.1 * LINGER_SHARE, 4 * self.linger) };
-        let best = self.passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank));
-        let floor = best.map_or(0.0, |best| best.rank / bonus(best.mended) * share);
-        let has_lingered = self.first_pass.is_some_and(|first| first.elapsed() > linger)
-            || self.passers.len() >= MOST_PASSERS;
-        if self.is_over || self.flaky.is_some() || has_lingered || self.began.elapsed() >= self.left {
-            self.stop();
+        if self.has_ended() {
             return Next::Done;
         }
+        let share = if self.mends_all() { LINGER_SHARE } else { 0.1 * LINGER_SHARE };
+        let best = self.passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank));
+        let floor = best.map_or(0.0, |best| best.rank / bonus(best.mended) * share);
         let mut tasks: Vec<Task> = Vec::new();
         while tasks.len() < most {
             let deferred = self
@@ -204,7 +210,7 @@ impl Pool {
         match (tasks.is_empty(), self.busy_lanes) {
             (false, _) => Next::Tasks(tasks),
             (true, 0) => {
-                self.stop();
+                self.is_over = true;
                 Next::Done
             }
             (true, _) => Next::Wait,
@@ -243,8 +249,8 @@ impl Pool {
             // It passed once and not again, so the warm worker cannot be the judge.
             (Verdict::Passed, _) => return self.defer(task.in_a_process(), 0.5),
             (Verdict::Unswappable, _) => return self.defer(task.in_a_process(), SLOW),
-            (Verdict::OverBudget, Way::Warm { scale }) if scale <= MORE_STEPS => {
-                let share = if scale == 1 { LATER } else { LATER * LATER };
+            (Verdict::OverBudget { has_advanced }, Way::Warm { scale }) if scale <= MORE_STEPS => {
+                let share = if has_advanced { SOON } else { LATER } * if scale == 1 { 1.0 } else { LATER };
                 return self.defer(Task { way: Way::Warm { scale: scale * MORE_STEPS }, ..task }, share);
             }
             (Verdict::Failed { progress }, Way::Warm { .. }) => {
@@ -273,8 +279,8 @@ impl Pool {
             return;
         }
         self.search.passed(&candidate);
-        // A patch that strands code or variables is less likely to be the one meant.
-        let waste = 0.6_f32.powi(unreached.clamp(-1, 4)) * 0.35_f32.powi(candidate.stranded_variables());
+        // A patch that leaves code unreached or pointless is less likely to be the one meant.
+        let waste = 0.6_f32.powi(unreached.clamp(-1, 4)) * 0.3_f32.powi(candidate.added_smells().max(0));
         let rank = candidate.score * waste * bonus(confirmation.mended);
         self.passers.push(Passer { candidate, rank, way, mended: confirmation.mended });
         self.first_pass.get_or_insert_with(Instant::now);

@@ -68,6 +68,7 @@ pub(super) fn leaves(site: &Site, terms: &[Code], rows: &[&Row]) -> Vec<Column> 
     };
     let own = site.region.descendants().filter(|node| matches!(node.kind(), Kind::Number | Kind::Text));
     let constants = [0, 1, 2].map(Value::Int).into_iter().chain(own.filter_map(literal_value).take(8));
+    let constants = constants.chain([10, 3, 4, 5].map(Value::Int));
     let constant = |value: Value| {
         Some(Column {
             code: site.literal(&value)?,

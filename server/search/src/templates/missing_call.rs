@@ -34,6 +34,16 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 out.replace(node, &site.fill(idiom.pattern, &[&code]), prior);
             }
         }
+        // One element picked, where all of them should have been reduced to one.
+        if let (Kind::Index, Some(whole)) = (node.kind(), node.child(Role::Object)) {
+            for idiom in site.idioms.wrappers.iter().filter(|idiom| !idiom.gives.is_empty()) {
+                out.replace(
+                    node,
+                    &site.fill(idiom.pattern, &[&whole.code()]),
+                    0.08 * site.suits(idiom, site.shape(whole)),
+                );
+            }
+        }
         for function in &own_functions {
             out.replace(
                 node,

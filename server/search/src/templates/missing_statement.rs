@@ -19,32 +19,28 @@ use regreen_syntax::{Code, Kind, Node, Role, Shape};
 
 use crate::proposals::Proposals;
 use crate::scope::is_read;
-use crate::site::{Site, fit, rewritten};
+use crate::site::{Site, Term, fit, rewritten};
 
 const MOST_VARIABLES: usize = 10;
 const MOST_BORROWED: usize = 30;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let Some(statement) = site.statement().filter(|statement| !statement.is(Kind::Docstring)) else { return };
-    for (lines, prior) in statements(site, statement) {
+    for (lines, prior) in statements(site, &site.terms(statement)) {
         out.before(statement, &lines, prior);
     }
     if statement.next_sibling().is_some() || statement.kind().is_jump() {
         return;
     }
-    // What the last statement sets is in scope after it.
-    let end = statement.descendants().last().unwrap_or(statement);
-    for (lines, prior) in
-        statements(site, if statement.child(Role::Body).is_some() { statement } else { end })
-    {
+    let terms = site.terms_after();
+    for (lines, prior) in statements(site, &terms) {
         out.after(statement, &lines, 1.1 * prior);
     }
     let forms = &site.idioms.statements;
     let ends_function = statement.parent().is_some_and(|block| block.parent_is(Kind::Function));
     out.speculative = !ends_function;
     let target = statement.child(Role::Target).map(|target| (target.code(), 0.4));
-    let variables = site
-        .terms(end)
+    let variables = terms
         .into_iter()
         .filter(|term| term.is_variable)
         .take(MOST_VARIABLES)
@@ -61,11 +57,10 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     }
 }
 
-fn statements(site: &Site, at: Node) -> Vec<(String, f32)> {
+fn statements(site: &Site, terms: &[Term]) -> Vec<(String, f32)> {
     let forms = &site.idioms.statements;
-    let variables: Vec<_> =
-        site.terms(at).into_iter().filter(|term| term.is_variable).take(MOST_VARIABLES).collect();
-    let mut found = borrowed(site, at);
+    let variables: Vec<_> = terms.iter().filter(|term| term.is_variable).take(MOST_VARIABLES).collect();
+    let mut found = borrowed(site, site.step);
     for target in &variables {
         let name = &target.code.text;
         // A variable that nothing changes once it is set is the likeliest to be missing its update.

@@ -34,7 +34,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             (Kind::Logical, _) => out.replace(node, &site.negated(node), 0.2),
             _ if is_tested || site.shape(node) == Shape::BOOL => out.replace(node, &site.negated(node), 0.65),
             _ if node.text() != "0" => {
-                let prior = if node.is(Kind::Number) { 0.4 } else { 0.2 };
+                let prior = if node.is(Kind::Number) { 0.3 } else { 0.2 };
                 out.replace(
                     node,
                     &site.fill("-$0", &[&node.code()]),

@@ -62,17 +62,17 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             parts[position + 1..].iter().for_each(|b| out.exchange(*a, *b, prior));
         }
     }
-    let later =
-        site.region.descendants().filter(|other| other.kind().is_step() && other.start() > site.step.start());
-    for other in
-        later.filter(|other| other.kind() == site.step.kind() || other.is(Kind::ElseIf)).take(MOST_ELEMENTS)
-    {
+    let is_alike =
+        |other: &Node| *other != site.step && (other.kind() == site.step.kind() || other.is(Kind::ElseIf));
+    let mut others: Vec<Node> = site.region.descendants().filter(is_alike).collect();
+    others.sort_by_key(|other| other.line().abs_diff(site.step.line()));
+    for other in others.into_iter().take(MOST_ELEMENTS) {
         let part = |step, role| {
             own_nodes(step).find(|node: &Node| node.role() == role && node.parent() == Some(step))
         };
         for (role, prior) in [(Role::Value, 0.35), (Role::Target, 0.2), (Role::Condition, 0.1)] {
             if let (Some(a), Some(b)) = (part(site.step, role), part(other, role)) {
-                out.exchange(a, b, prior);
+                if a.start() < b.start() { out.exchange(a, b, prior) } else { out.exchange(b, a, prior) }
             }
         }
     }

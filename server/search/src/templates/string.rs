@@ -12,7 +12,7 @@
 //! +    return ' '.join(words)
 //! ```
 
-use regreen_syntax::{Kind, Node};
+use regreen_syntax::{Code, Kind, Node, Shape};
 use regreen_trial::Value;
 
 use crate::evidence::literal_value;
@@ -44,6 +44,18 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         if node.children().next().is_none() && content.contains('{') && whole.starts_with(['"', '\'']) {
             out.text(node.range(), &format!("f{whole}"), 0.6);
+        }
+        // A variable's name, quoted by mistake.
+        if site.scope.binds(content) {
+            let variable = Code::atom(content);
+            out.replace(node, &variable, 0.7);
+            for idiom in site.idioms.wrappers {
+                out.replace(
+                    node,
+                    &site.fill(idiom.pattern, &[&variable]),
+                    0.2 * site.suits(idiom, Shape::TEXT),
+                );
+            }
         }
         for other in site.literals(Kind::Text, 16) {
             let nearness = if site.region.contains(other) { 0.3 } else { 0.1 };

@@ -42,6 +42,16 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         constants(site, node, base, out);
     }
+    // Storing into the wrong place.
+    for target in
+        site.step.child(Role::Target).into_iter().filter(|target| target.child(Role::Object).is_some())
+    {
+        let places =
+            site.region.descendants().filter(|node| matches!(node.kind(), Kind::Index | Kind::Member));
+        for place in places.filter(|place| place.role() != Role::Callee).take(20) {
+            out.replace(target, &place.code(), 0.15 * site.shape(target).affinity(site.shape(place)));
+        }
+    }
 }
 
 /// Never a whole result or condition: replacing one of those by a constant only ever suits the test.

@@ -14,7 +14,7 @@ from typing import Any
 from . import assertions
 from .budget import Budget
 from .channel import Json, now
-from .failure import line_reached
+from .failure import line_reached, line_running
 from .forks import Note
 from .plan import Plan, Planned
 from .suite import Stopped
@@ -71,7 +71,7 @@ class _Angel:
             if error is None:
                 return forcing
             line = line_reached(error, target.case.filename)
-            evaluated = max((at for at in self._naturals if at <= line), default=None)
+            evaluated = next(reversed(self._naturals), None)
             if evaluated is None:
                 return None
             for attempt in self._attempts(evaluated, self._naturals[evaluated], assertions.compared(error)):
@@ -112,7 +112,7 @@ class _Angel:
 
     def _evaluate(self, expression: Callable[[], Any]) -> Any:
         frame = sys._getframe(1)
-        line = self._test_line(frame)
+        line = line_running(frame, self._filename)
         naturals = self._naturals.setdefault(line, [])
         index = len(naturals)
         naturals.append(_RAISED)
@@ -131,14 +131,6 @@ class _Angel:
             was = None if value is _RAISED else neutral(value)
             self._rows.append({"terms": terms, "was": was, "wanted": neutral(chosen)})
         return chosen
-
-    def _test_line(self, frame: FrameType | None) -> int:
-        line = 0
-        while frame is not None:
-            if frame.f_code.co_filename == self._filename:
-                line = max(line, frame.f_lineno)
-            frame = frame.f_back
-        return line
 
     def _term_values(self, frame: FrameType) -> list[object]:
         values: list[object] = []

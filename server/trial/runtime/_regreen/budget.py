@@ -14,18 +14,22 @@ from types import FrameType
 from typing import Any
 
 from .channel import now
+from .failure import line_running
 from .project import Project
 from .suite import Outcome, Stopped
 
 _TICK = 0.02
-_SECONDS_PER_STEP = 1.5e-6
-_PROGRESS_BONUS = 40
+_SECONDS_PER_STEP = 1e-6
+_PROGRESS_BONUS = 10
 _setitimer = signal.setitimer
 
 
 class Budget:
     def __init__(self, project: Project, give_up: Callable[[], None]) -> None:
         """`give_up` must end the process: it is called when a test cannot be stopped by an exception."""
+        self.has_advanced = False
+        """Whether the last test outlasted its fuse and got past its line."""
+        self.on_advance: Callable[[], None] = lambda: None
         self._relative = project.relative
         self._give_up = give_up
         self._allowed = self._left = self._passed_line = 0
@@ -40,7 +44,7 @@ class Budget:
         self._allowed = self._left = steps
         self._filename, self._passed_line = filename, line
         self._cpu_seconds = 0.01 + 10 * seconds + steps * _SECONDS_PER_STEP
-        self._counting, self._running, self._stopped = False, True, None
+        self._counting, self._running, self._stopped, self.has_advanced = False, True, None, False
         _setitimer(signal.ITIMER_PROF, self._cpu_seconds)
         _setitimer(signal.ITIMER_REAL, 0.0002 + 2 * seconds, _TICK)
         try:
@@ -81,12 +85,11 @@ class Budget:
         return self._on_step
 
     def _reward_progress(self, frame: FrameType | None) -> bool:
-        while frame is not None and self._passed_line:
-            if frame.f_code.co_filename == self._filename and (frame.f_lineno or 0) > self._passed_line:
-                self._passed_line = 0
-                self._left += self._allowed * _PROGRESS_BONUS
-                self._deadline += 3 * self._cpu_seconds * _PROGRESS_BONUS
-                _setitimer(signal.ITIMER_PROF, self._cpu_seconds * _PROGRESS_BONUS)
-                return True
-            frame = frame.f_back
-        return False
+        if not self._passed_line or line_running(frame, self._filename) <= self._passed_line:
+            return False
+        self._passed_line, self.has_advanced = 0, True
+        self.on_advance()
+        self._left += self._allowed * _PROGRESS_BONUS
+        self._deadline += 3 * self._cpu_seconds * _PROGRESS_BONUS
+        _setitimer(signal.ITIMER_PROF, self._cpu_seconds * _PROGRESS_BONUS)
+        return True

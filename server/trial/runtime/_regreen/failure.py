@@ -37,8 +37,18 @@ def frames_of(error: BaseException) -> Iterator[tuple[FrameType, int]]:
 
 
 def line_reached(error: BaseException, filename: str) -> int:
-    """The line of the test's own file at which it stopped, leaving out helpers defined above the test."""
-    return max((line for frame, line in frames_of(error) if frame.f_code.co_filename == filename), default=0)
+    """How far through its own file a test got. Lines are summed, so that progress in a helper counts too."""
+    return sum(line for frame, line in frames_of(error) if frame.f_code.co_filename == filename)
+
+
+def line_running(frame: FrameType | None, filename: str) -> int:
+    """The same for a test that is still running."""
+    total = 0
+    while frame is not None:
+        if frame.f_code.co_filename == filename:
+            total += frame.f_lineno or 0
+        frame = frame.f_back
+    return total
 
 
 def describe(error: BaseException, project: Project) -> Json:

@@ -20,10 +20,11 @@ from .swap import Unit, Unswappable, all_codes
 Swaps = list[tuple[int, str]]
 """A candidate: for each function that it changes, the function's number in the request and its new text."""
 
-PASSED, OVER_BUDGET = {"is": "passed"}, {"is": "over_budget"}
+_PASSED = {"is": "passed"}
+_OVER_BUDGET, _OVER_BUDGET_LATER = ({"is": "over_budget", "has_advanced": it} for it in (False, True))
 _INVALID, _UNSWAPPABLE, _FAILED = {"is": "invalid"}, {"is": "unswappable"}, {"is": "failed", "progress": 0.0}
-_LEFT, _GAVE_UP = {"left": True}, {"gave_up": True}
-_AFTER_A_PASS = 20
+_LEFT, _GAVE_UP, _ADVANCED = {"left": True}, {"gave_up": True}, {"advanced": True}
+_AFTER_A_PASS = 10
 """How many times the steps a candidate gets once it has passed a target."""
 _CONFIRMATIONS = 3
 
@@ -53,17 +54,20 @@ class Batch:
                 control = controls[1] if len(controls) > 1 else "same" if dies and controls else "differs"
                 return {"event": "screened", "verdicts": verdicts, "control": control}
             if _LEFT not in notes and len(verdicts) < len(self._candidates):
-                verdicts.append(OVER_BUDGET if ended_by == signal.SIGPROF or _GAVE_UP in notes else _FAILED)
+                is_over = ended_by == signal.SIGPROF or _GAVE_UP in notes
+                has_advanced = _ADVANCED in notes[-2:] and "is" not in notes[-1]
+                verdicts.append(_FAILED if not is_over else _OVER_BUDGET_LATER if has_advanced else _OVER_BUDGET)
 
     def _screen_from(self, first: int, until: float, note: Note, budget: Budget) -> None:
         clean = self._state.fingerprint()
+        budget.on_advance = lambda: note(_ADVANCED)
         for index in range(first, len(self._candidates)):
             if index and now() > until:
                 break
             verdict = self._try(self._candidates[index], budget)
             note(verdict)
             # An exception thrown into the runner's own code may have left it half-way.
-            upset = verdict is OVER_BUDGET and not all(test.direct for test in self._plan.targets)
+            upset = verdict["is"] == "over_budget" and not all(test.direct for test in self._plan.targets)
             if self._plan.isolate or upset or clean is None or self._state.fingerprint() != clean:
                 note(_LEFT)
                 leave()
@@ -102,20 +106,21 @@ class Batch:
         for passed, target in enumerate(self._plan.targets):
             error = target.run(budget, self._scale * (_AFTER_A_PASS if passed else 1))
             if isinstance(error, (Stopped, MemoryError)):
-                return OVER_BUDGET
+                return _OVER_BUDGET_LATER if passed or budget.has_advanced else _OVER_BUDGET
+            if error is None and passed == 0:
+                budget.on_advance()
             if error is not None:
                 progress = passed + advance(target, error)
                 if progress <= 0:
                     return _FAILED
                 break
         for unit, _ in swaps:
-            guards = self._guards[unit]
-            for position, guard in enumerate(guards):
-                error = guard.run(budget, self._scale * (_AFTER_A_PASS if progress is None else 1))
+            # The order is the one that the control run checked: tests may depend on it.
+            for guard in self._guards[unit]:
+                error = guard.run(budget, max(self._scale, 3) if progress is None else 1)
                 if error is not None:
-                    guards.insert(0, guards.pop(position))
-                    return OVER_BUDGET if isinstance(error, Stopped) and progress is None else _FAILED
-        return PASSED if progress is None else {"is": "failed", "progress": progress}
+                    return _OVER_BUDGET if isinstance(error, Stopped) and progress is None else _FAILED
+        return _PASSED if progress is None else {"is": "failed", "progress": progress}
 
     def confirm(self) -> Json:
         """Repeats a pass in a fork of its own, and measures what ranks it among others."""
@@ -126,7 +131,7 @@ class Batch:
         return reply
 
     def _confirm(self, note: Note, budget: Budget) -> None:
-        swaps, scale = self._candidates[0], self._scale * _AFTER_A_PASS
+        swaps, scale = self._candidates[0], self._scale * _AFTER_A_PASS * 2
         codes = self._install(swaps)
         tests = [*self._plan.targets, *(guard for unit, _ in swaps for guard in self._guards[unit])]
         started, repeats = now(), 0
@@ -135,7 +140,7 @@ class Batch:
                 return
             repeats += 1
         note({"passed": True})
-        note({"mended": sum(test.run(budget, scale) is None for test in self._plan.also_red)})
+        note({"mended": sum(test.run(budget, _AFTER_A_PASS) is None for test in self._plan.also_red)})
         if now() < started + 0.05:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_REAL, 0.1)
