@@ -39,9 +39,7 @@ pub fn sample_agreement(request: &Request, count: usize) -> Result<Agreement> {
         let chunks = sample.chunks(sample.len().div_ceil(request.workspace.settings.jobs()).max(1));
         let results = std::thread::scope(|scope| {
             let running: Vec<_> = chunks.map(|chunk| scope.spawn(|| cold(chunk))).collect();
-            let finished = running
-                .into_iter()
-                .map(crate::joined);
+            let finished = running.into_iter().map(crate::joined);
             finished.collect::<Result<Vec<_>>>()
         })?;
         for ((candidate, warm), cold) in sample.iter().zip(results.concat()) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use regreen_search::{Evidence, Search};
-use regreen_trial::{Ending, Error, Job, Lab, Limits, Result, Status, TestResult};
+use regreen_trial::{Ending, Error, Job, Lab, Limits, Result, Settings, Status, TestResult};
 
 use crate::baseline::{Baseline, files_of, job_for};
 use crate::gates::{Gates, Judgement};
@@ -110,7 +110,7 @@ pub(crate) fn diagnose(
         progress.stage(Stage::Localize);
         let mut sources = Sources::new(&lab);
         let ranked = localize(&lab, &red, &mut sources);
-        describe(&red, &ranked, &mut report);
+        describe(&request.workspace.settings, &red, &ranked, &mut report);
         report.notes.append(&mut sources.problems);
         let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
         then(Diagnosis { setup, baseline: &baseline, sources, ranked }, &mut report)
@@ -132,7 +132,7 @@ fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize
     Ok(if shared.is_some() { 1 } else { jobs })
 }
 
-fn describe(red: &Red, ranked: &[Ranked], report: &mut Report) {
+fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Report) {
     report.targets = red.targets.clone();
     report.failure = red.failing[0].failure.as_ref().map(|failure| failure.headline());
     let mut lines = HashSet::new();
@@ -141,6 +141,15 @@ fn describe(red: &Red, ranked: &[Ranked], report: &mut Report) {
         .map(|entry| &entry.suspect)
         .filter(|suspect| lines.insert((&suspect.file, suspect.line)));
     report.suspects = suspects.take(SUSPECTS_SHOWN).cloned().collect();
+    let is_network_error = |kind: &str| {
+        ["Connection", "gaierror", "URLError", "PermissionError"].iter().any(|k| kind.contains(k))
+    };
+    let mut failures = red.failing.iter().filter_map(|test| test.failure.as_ref());
+    if !settings.network && failures.any(|failure| is_network_error(&failure.kind)) {
+        report.notes.push(
+            "If the test needs the network, open the sandbox's with `network = true` in regreen.toml.".into(),
+        );
+    }
     if red.minds_forks {
         report.notes.push(
             "The tests behave differently in a fork, so only fresh processes were used, which is slow."
@@ -337,10 +346,7 @@ impl<'l> Repair<'l> {
         std::thread::scope(|scope| {
             let judge = |passer: &Passer| gates.judge(&changes_of(lab, &passer.candidate)?, cancel);
             let running: Vec<_> = wave.iter().map(|passer| scope.spawn(move || judge(passer))).collect();
-            running
-                .into_iter()
-                .map(crate::joined)
-                .collect()
+            running.into_iter().map(crate::joined).collect()
         })
     }
 

@@ -92,9 +92,7 @@ impl<'g> Gates<'g> {
                     return Ok(verdict(vec![compile, target]));
                 }
                 let suite = match early_suite {
-                    Some(running) => {
-                        crate::joined(running)?
-                    }
+                    Some(running) => crate::joined(running)?,
                     None if is_one_run => first,
                     None => run_suite()?,
                 };

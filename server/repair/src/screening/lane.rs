@@ -274,10 +274,16 @@ impl<'l> Lane<'l> {
             (pool.screen.tests_for_a_process(), pool.only_fresh)
         };
         let passes =
-            passes_in_a_process(lab, shared.red, &tests, &tasks[0].candidate, |job, watcher| match only_fresh {
-                true => lab.run(job, watcher, cancel),
-                false => self.forks.get_or_insert_with(|| lab.fork_server(cancel)).run(job, watcher),
-            })?;
+            passes_in_a_process(
+                lab,
+                shared.red,
+                &tests,
+                &tasks[0].candidate,
+                |job, watcher| match only_fresh {
+                    true => lab.run(job, watcher, cancel),
+                    false => self.forks.get_or_insert_with(|| lab.fork_server(cancel)).run(job, watcher),
+                },
+            )?;
         let verdict = match passes {
             Some(true) => Verdict::Passed,
             Some(false) => Verdict::Failed { progress: 0.0 },

@@ -72,7 +72,8 @@ impl<'l> Screening<'l> {
         shared.pool().begin_round();
         let outcomes: Vec<Result<()>> = std::thread::scope(|scope| {
             let tokens: Vec<Cancel> = self.lanes.iter_mut().map(|lane| lane.begin_round(shared)).collect();
-            let lanes: Vec<_> = self.lanes.iter_mut().map(|lane| scope.spawn(move || lane.work(shared))).collect();
+            let lanes: Vec<_> =
+                self.lanes.iter_mut().map(|lane| scope.spawn(move || lane.work(shared))).collect();
             shared.supervise(&tokens);
             lanes.into_iter().map(joined).collect()
         });
@@ -124,7 +125,10 @@ impl Shared<'_> {
         while !pool.working.is_empty() {
             if pool.has_ended() {
                 let is_late = ended.get_or_insert_with(Instant::now).elapsed() > GRACE;
-                pool.working.iter().filter(|lane| is_late || pool.starting.contains(lane)).for_each(|lane| tokens[*lane].cancel());
+                pool.working
+                    .iter()
+                    .filter(|lane| is_late || pool.starting.contains(lane))
+                    .for_each(|lane| tokens[*lane].cancel());
             }
             pool = self.wait(pool);
         }

@@ -152,7 +152,8 @@ impl Pool {
     /// Ends the round if its time is up, and says whether it has ended.
     pub fn has_ended(&mut self) -> bool {
         let linger = if self.mends_all() { self.linger } else { 4 * self.linger };
-        let has_lingered = self.first_pass.is_some_and(|first| first.elapsed() > linger) || self.passers.len() >= MOST_PASSERS;
+        let has_lingered = self.first_pass.is_some_and(|first| first.elapsed() > linger)
+            || self.passers.len() >= MOST_PASSERS;
         self.is_over |= self.flaky.is_some() || has_lingered || self.began.elapsed() >= self.left;
         self.is_over
     }

@@ -1,0 +1,71 @@
+-- Drives the main job as a user would. The bug is typed into a buffer and never saved.
+-- Arguments: the editors/nvim folder, and what to answer when asked to confirm the edit.
+vim.opt.runtimepath:append(arg[1])
+vim.cmd('filetype on')
+vim.lsp.enable('regreen')
+
+local function wait(what, condition)
+  assert(vim.wait(60000, condition, 20), 'gave up waiting for ' .. what)
+end
+
+-- Headless, Neovim would answer Yes by itself.
+local asked
+vim.fn.confirm = function(question)
+  asked = question
+  return arg[2] == 'yes' and 1 or 2
+end
+
+local function choose(prefix)
+  local chosen
+  vim.ui.select = function(items, _, on_choice)
+    chosen = vim.iter(items):find(function(item)
+      return vim.startswith(item.action.title, prefix)
+    end)
+    on_choice(chosen)
+  end
+  vim.lsp.buf.code_action()
+  wait(prefix, function()
+    return chosen ~= nil
+  end)
+end
+
+local function edit(file)
+  vim.cmd.edit(file)
+  wait('the server', function()
+    return vim.lsp.get_clients({ bufnr = 0 })[1] ~= nil
+  end)
+  return vim.api.nvim_get_current_buf()
+end
+
+local source = edit('cart.py')
+local function text()
+  return table.concat(vim.api.nvim_buf_get_lines(source, 0, -1, true), '\n')
+end
+vim.cmd([[%substitute/amount \*= 0.9/amount += 0.9  # 10% off/]])
+local buggy = text()
+
+local tests = edit('tests/test_cart.py')
+vim.api.nvim_win_set_cursor(0, { 9, 4 })
+choose('Run test')
+wait('a diagnostic', function()
+  return #vim.diagnostic.get(tests) == 1
+end)
+
+choose('Repair failing test')
+wait('the confirmation', function()
+  return asked ~= nil
+end)
+assert(asked:find('+        amount *= 0.9', 1, true), asked)
+if arg[2] == 'no' then
+  assert(text() == buggy, 'a declined edit was applied')
+  choose('Apply repair: ')
+end
+wait('the edit', function()
+  return text() ~= buggy
+end)
+wait('the diagnostic to go', function()
+  return #vim.diagnostic.get(tests) == 0
+end)
+
+assert(not table.concat(vim.fn.readfile('cart.py')):find('10%% off'), 'the buffer was saved behind our back')
+vim.cmd('wall')

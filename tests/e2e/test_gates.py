@@ -1,0 +1,94 @@
+"""Only a patch that the cold suite accepts is offered, and tests are never patched."""
+
+from harness import BULK, CART, added_lines, gate
+
+ONLY_BULK = "from cart import total\ndef test_bulk():\n    assert total([5] * 10) == 45\n"
+
+
+def elsewhere(cart, tests):
+    """Puts tests where only the suite gate sees them."""
+    return cart.write({"tests/test_cart.py": ONLY_BULK, "other/test_other.py": "from cart import total\n" + tests})
+
+
+def test_a_patch_that_breaks_a_far_test_is_rejected_and_the_search_goes_on(project):
+    project.write(
+        {
+            "age.py": "def is_adult(age):\n    return age > 20\n",
+            "tests/test_age.py": "from age import is_adult\ndef test_it():\n    assert is_adult(18) and not is_adult(17)\n",
+            "other/test_far.py": "from age import is_adult\ndef test_far():\n    assert is_adult(40) and is_adult(19)\n",
+        }
+    )
+    assert project.added("tests/test_age.py") == ["return age > 17"]
+
+
+def test_contradictory_tests_get_no_patch(cart):
+    elsewhere(cart, "def test_full_price():\n    assert total([5] * 10) == 50\n")
+    answer = cart.repair(BULK, "--budget", "10", outcome="not_repaired")
+    assert gate(answer, "suite")["status"] == "failed" and "test_full_price" in gate(answer, "suite")["detail"]
+
+
+def test_a_patch_that_makes_a_test_skip_is_rejected(cart):
+    elsewhere(cart, "import pytest\n@pytest.mark.skipif(total([5] * 10) == 45, reason='')\ndef test_it(): pass\n")
+    assert "skipped" in gate(cart.repair(BULK, "--budget", "3", outcome="not_repaired"), "suite")["detail"]
+
+
+def test_a_patch_that_makes_a_test_vanish_is_rejected(cart):
+    elsewhere(cart, "if total([5] * 10) != 45:\n    def test_it(): pass\n")
+    assert "no longer collected" in gate(cart.repair(BULK, "--budget", "3", outcome="not_repaired"), "suite")["detail"]
+
+
+def test_a_patch_that_ends_the_run_early_is_rejected(cart):
+    elsewhere(cart, "import os\ndef test_it():\n    if total([5] * 10) == 45:\n        os._exit(0)\n")
+    assert "exited" in gate(cart.repair(BULK, "--budget", "3", outcome="not_repaired"), "suite")["detail"]
+
+
+def test_a_patch_that_makes_pytest_stop_is_rejected(cart):
+    elsewhere(cart, "import pytest\ndef test_it():\n    if total([5] * 10) == 45:\n        pytest.exit('', 0)\n")
+    assert gate(cart.repair(BULK, "--budget", "3", outcome="not_repaired"), "suite")["status"] == "failed"
+
+
+def test_a_slow_test_is_not_taken_for_one_that_was_already_red(cart):
+    elsewhere(cart, "import time\ndef test_slow():\n    time.sleep(1.5)\n    assert total([5] * 10) == 50\n")
+    answer = cart.write({"regreen.toml": "hang-timeout = 0.5"}).repair(BULK, "--budget", "3", outcome="not_repaired")
+    assert "test_slow failed" in gate(answer, "suite")["detail"]
+
+
+def test_tests_that_were_already_red_do_not_block_and_are_named(cart):
+    red = "def test_red():\n    assert False\ndef test_hang():\n    while True: pass\n"
+    settings = "hang-timeout = 1\ntest-timeout = 4"
+    cart.write({"other/test_red.py": red, "other/test_broken.py": "import gone\n", "regreen.toml": settings})
+    detail = gate(cart.repair(BULK), "suite")["detail"]
+    assert all(name in detail for name in ["test_red", "test_hang", "test_broken.py"])
+
+
+def test_a_runner_that_never_exits_is_ended(cart):
+    conftest = "import atexit, time\natexit.register(time.sleep, 600)\n"
+    assert cart.write({"conftest.py": conftest}).added(BULK) == ["if len(prices) >= 10:"]
+
+
+def test_printed_text_is_not_a_report(cart):
+    conftest = 'import os\nos.write(1, b\'{"event":"done","complete":true,"strays":[]}\\n3 passed\\n\')\n'
+    assert cart.write({"conftest.py": conftest}).repair(BULK)["targets"] == [BULK]
+
+
+def test_helpers_and_configuration_are_never_patched(project):
+    helper = "def limit():\n    return 2\n"
+    tests = "from {} import limit\ndef test_it():\n    assert limit() == 1\n"
+    project.write({"tests/helpers.py": helper, "tests/test_a.py": tests.format("helpers")})
+    project.write({"conftest.py": helper, "test_b.py": tests.format("conftest")})
+    project.write({"vendor.py": helper, "test_c.py": tests.format("vendor"), "regreen.toml": "protect = ['vendor.py']"})
+    for file in ["tests/test_a.py", "test_b.py", "test_c.py"]:
+        assert project.repair(file, outcome="not_repaired")["suspects"] == []
+
+
+def test_a_test_in_the_source_file_is_protected_and_the_rest_is_not(project):
+    project.write({"cart.py": CART + "\n\ndef test_bulk():\n    assert total([5] * 10) == 45\n"})
+    answer = project.repair("cart.py::test_bulk")
+    assert added_lines(answer) == ["if len(prices) >= 10:"]
+    assert {suspect["symbol"] for suspect in answer["suspects"]} == {"total"}
+
+
+def test_the_expected_value_is_not_written_into_the_code(project):
+    tests = "from code_ import checksum\ndef test_it():\n    assert checksum('regreen') == 81237\n"
+    code = "def checksum(text):\n    total = 0\n    for c in text:\n        total += ord(c)\n    return total\n"
+    project.write({"code_.py": code, "test_code.py": tests}).repair("--budget", "5", outcome="not_repaired")
