@@ -70,6 +70,13 @@ def test_a_kept_tree_never_runs_stale_code(cart):
         cart.repair(BULK, outcome=outcome)
 
 
+def test_a_kept_tree_serves_every_sandbox_level(cart):
+    cart.venv()
+    for level in ["landlock", "bubblewrap", "copy"]:
+        cart.env["REGREEN_SANDBOX"] = level
+        assert cart.added(BULK) == FIX
+
+
 def test_tests_cannot_write_to_the_project_or_home(sandboxed):
     (sandboxed.home / "precious").write_text("kept")
     tests = f"""

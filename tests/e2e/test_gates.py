@@ -56,8 +56,10 @@ def test_a_slow_test_is_not_taken_for_one_that_was_already_red(cart):
 def test_tests_that_were_already_red_do_not_block_and_are_named(cart):
     red = "def test_red():\n    assert False\ndef test_hang():\n    while True: pass\n"
     settings = "hang-timeout = 1\ntest-timeout = 4"
+    red += "def test_crash():\n    import os; os.abort()\ndef test_after(): pass\n"
     cart.write({"other/test_red.py": red, "other/test_broken.py": "import gone\n", "regreen.toml": settings})
     detail = gate(cart.repair(BULK), "suite")["detail"]
+    assert detail.startswith("4 tests passed") and detail.endswith("and 1 more")
     assert all(name in detail for name in ["test_red", "test_hang", "test_broken.py"])
 
 
@@ -86,6 +88,14 @@ def test_a_test_in_the_source_file_is_protected_and_the_rest_is_not(project):
     answer = project.repair("cart.py::test_bulk")
     assert added_lines(answer) == ["if len(prices) >= 10:"]
     assert {suspect["symbol"] for suspect in answer["suspects"]} == {"total"}
+
+
+def test_tests_under_the_project_s_own_naming_rules_are_protected(project):
+    checks = "from lib import one\ndef wanted():\n    return 2\ndef check_it():\n    assert one() + 1 == wanted() + 1\n"
+    options = "[pytest]\npython_files = check_*.py\npython_functions = check_*\n"
+    project.write({"lib.py": "def one():\n    return 1\n", "check_lib.py": checks, "pytest.ini": options})
+    answer = project.repair("check_lib.py:5", "--alternatives", "5")
+    assert {suspect["file"] for suspect in answer["suspects"]} == {"lib.py"}
 
 
 def test_the_expected_value_is_not_written_into_the_code(project):

@@ -30,6 +30,7 @@ def test_a_guard_raises_what_the_test_expects(project):
     [
         ("def area(r):\n    return math.pi * r * r\n", ["area(0) == 0"], ["import math", "", ""]),
         ("RATE = 0.3\ndef tax(n):\n    return n * RATE\n", ["tax(10) == 2", "tax(50) == 10"], ["RATE = 0.2"]),
+        ("LIMIT = 10\ndef fits(n):\n    return n <= LIMIT\n", ["fits(100) and not fits(101)"], ["LIMIT = 100"]),
         ("def pad(s, width=3):\n    return s.rjust(width)\n", ["pad('a') == '   a'", "pad('a', 2) == ' a'"], None),
         (
             "KINDS = {\n    'jpg': 'image',\n    'txt': 'text',\n}\ndef kind(e):\n    return KINDS[e]\n",
@@ -44,7 +45,7 @@ def test_a_guard_raises_what_the_test_expects(project):
         ("def hi(name):\n    return f'Helo, {name}!'\n", ["hi('Ada') == 'Hello, Ada!'"], ["return f'Hello, {name}!'"]),
         ("def gap(a, b):\n    return (a-b)*2\n", ["gap(5, 1) == 4", "gap(9, 2) == 7"], ["return a-b"]),
     ],
-    ids=["import", "constant", "default", "table", "regex", "string", "style"],
+    ids=["import", "constant", "limit", "default", "table", "regex", "string", "style"],
 )
 def test_templates(project, code, asserts, added):
     assert added_lines(check(project, code, asserts)) == (added or ["def pad(s, width=4):"])

@@ -18,6 +18,7 @@ use crate::sources::Sources;
 use crate::{Outcome, Patch, Progress, Rejection, Report, Request, Selector, Stage};
 
 const SUSPECTS_SHOWN: usize = 20;
+const FREE_REJECTIONS: usize = 3;
 const MOST_IDLE_ALTERNATIVES: usize = 3;
 /// Past this, verifying an alternative beside the best patch would slow it noticeably.
 const QUICK_SUITE: f64 = 2.0;
@@ -108,8 +109,8 @@ pub(crate) fn diagnose(
             }
         };
         progress.stage(Stage::Localize);
-        let mut sources = Sources::new(&lab);
-        let ranked = localize(&lab, &red, &mut sources);
+        let mut sources = Sources::new(&lab, &red);
+        let ranked = regreen_trial::timed(format_args!("localize"), || localize(&lab, &red, &mut sources));
         describe(&request.workspace.settings, &red, &ranked, &mut report);
         report.notes.append(&mut sources.problems);
         let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
@@ -308,7 +309,7 @@ impl<'l> Repair<'l> {
         let mut width = 1 + self.request.alternatives.map_or(idle, |wanted| wanted.min(idle));
         while width > 0 && !passers.is_empty() {
             let wave: Vec<Passer> = passers.drain(..width.min(passers.len())).collect();
-            let mut lessons = Vec::new();
+            let (began, mut lessons) = (Instant::now(), Vec::new());
             for (passer, judgement) in wave.iter().zip(self.judge(&wave)?) {
                 if !judgement.is_accepted() {
                     lessons.extend(judgement.culprit);
@@ -333,7 +334,7 @@ impl<'l> Repair<'l> {
                 if width > 0 && !passers.is_empty() {
                     self.progress.verified(report);
                 }
-            } else if self.learn(&lessons) {
+            } else if !self.charge(began, report) || self.learn(&lessons) {
                 self.screening.screen_again(passers);
                 return Ok(());
             }
@@ -348,6 +349,11 @@ impl<'l> Repair<'l> {
             let running: Vec<_> = wave.iter().map(|passer| scope.spawn(move || judge(passer))).collect();
             running.into_iter().map(crate::joined).collect()
         })
+    }
+
+    /// The first rejections are free: one run of a long suite must not end the search.
+    fn charge(&mut self, began: Instant, report: &Report) -> bool {
+        report.rejections.len() <= FREE_REJECTIONS || self.screening.charge(began.elapsed())
     }
 
     /// Whether screening now knows a test that it did not.

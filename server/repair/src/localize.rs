@@ -18,7 +18,7 @@ const SPECTRUM: f32 = 0.8;
 /// What is left of a score when the statement ran only before the assertion that failed.
 const EARLIER: f32 = 0.7;
 /// What a constant or a default value inherits from the statement that reads it.
-const INHERITED: f32 = 0.6;
+const INHERITED: f32 = 0.7;
 const MOST_MODULES: usize = 300;
 
 pub(crate) struct Ranked {

@@ -15,7 +15,7 @@ use crate::selector::file_of;
 const NEIGHBOUR_BYTES: u64 = 48 << 10;
 const FIRST_LOOK: Duration = Duration::from_millis(1500);
 const FIRST_PATIENCE: f64 = 0.5;
-const OTHERS: Duration = Duration::from_secs(1);
+const OTHERS: Duration = Duration::from_millis(700);
 const OTHERS_PATIENCE: f64 = 0.1;
 
 /// A worker, with the files that it has collected.
@@ -89,7 +89,7 @@ impl<'l> Observer<'l> {
         })
     }
 
-    /// As many of the other tests as fit in a second, the nearest to `target` first.
+    /// As many of the other tests as fit in a short time, the nearest to `target` first.
     pub fn others(&mut self, target: &str, done: &[Observed]) -> Result<Observation> {
         let all = &self.collection.tests;
         let here = all.iter().position(|test| test.id == target).unwrap_or_default();

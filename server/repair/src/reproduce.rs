@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use regreen_trial::{
     Cause, Collection, Ending, Error, Failure, Lab, Lines, Observation, Observed, Result, Run, Status,
-    TestResult, Watcher,
+    TestInfo, TestResult, Watcher,
 };
 
 use crate::baseline::{Baseline, Patience, files_of, job_for};
@@ -42,6 +42,8 @@ pub(crate) struct Red {
     /// The variables and types that the failing tests showed.
     pub observation: Observation,
     pub import_lines: Lines,
+    /// Every test in the files that the worker collected.
+    pub collected: Vec<TestInfo>,
     /// The targets' files do not import, so there are no tests to run warm.
     pub fails_to_import: bool,
     /// The targets do something else in a fork than in a fresh process.
@@ -59,7 +61,13 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     let began = Instant::now();
     let observer = Observer::start_with_neighbours(lab, request, &files)?;
     let import_lines = observer.collection.import_lines.clone();
-    let red = Red { selectors, import_lines, startup: began.elapsed(), ..Red::default() };
+    let red = Red {
+        selectors,
+        import_lines,
+        collected: observer.collection.tests.clone(),
+        startup: began.elapsed(),
+        ..Red::default()
+    };
     let is_ours = |file: &&String| files.contains(file) || observer.collection.tests.is_empty();
     if let Some((_, failure)) = observer.collection.errors.iter().find(|(file, _)| is_ours(file)) {
         return import_failure(red, failure);
@@ -209,6 +217,8 @@ impl<'l> Reproduction<'l, '_> {
         let failed: Vec<String> =
             warm.tests.iter().filter(|t| t.status == Status::Failed).map(|t| t.id.clone()).collect();
         let is_clear = warm.tests.len() == selected.len() && !failed.is_empty();
+        // Watching the other tests now gives the suite time to reach the targets.
+        let others = is_clear.then(|| self.observer.others(&failed[0], &warm.tests)).transpose()?;
         let wanted = if is_clear { &failed[..] } else { selected };
         let flaky = |message: String| Reproduced::Settled {
             outcome: Outcome::Flaky,
@@ -227,7 +237,7 @@ impl<'l> Reproduction<'l, '_> {
             };
         }
         red.iter().filter_map(|result| result.failure.as_ref()).try_for_each(blame_environment)?;
-        if let ControlFlow::Break(message) = self.observe_red(&red, warm)? {
+        if let ControlFlow::Break(message) = self.observe_red(&red, warm, others)? {
             return Ok(flaky(message));
         }
         let observer = (!self.red.minds_forks).then(|| Box::new(self.observer));
@@ -244,7 +254,7 @@ impl<'l> Reproduction<'l, '_> {
             warm.tests.iter().map(|test| (test.id.as_str(), test.status)).collect();
         let may_hang = warm.values().any(|status| *status == Status::Unfinished)
             && !warm.values().any(|s| *s == Status::Failed);
-        let patience = self.red.startup
+        let patience = self.red.startup / 2
             + if may_hang { self.lab.workspace().settings.hang_timeout } else { Duration::ZERO };
         // The first test to hang settles it; waiting for its siblings would tell no more.
         let first_hang = |run: &Run| tests.iter().position(|id| run.status(id) == Some(Status::Unfinished));
@@ -341,7 +351,12 @@ impl<'l> Reproduction<'l, '_> {
     }
 
     /// Gets coverage of the tests failing as they did cold, by ever slower means.
-    fn observe_red(&mut self, red: &[TestResult], mut seen: Observation) -> Result<Flaky> {
+    fn observe_red(
+        &mut self,
+        red: &[TestResult],
+        mut seen: Observation,
+        early: Option<Observation>,
+    ) -> Result<Flaky> {
         let find = |seen: &Observation, id: &str| seen.tests.iter().find(|test| test.id == id).cloned();
         let is_faithful = |seen: &Observation| {
             red.iter().enumerate().all(|(position, cold)| {
@@ -367,7 +382,8 @@ impl<'l> Reproduction<'l, '_> {
             };
             others.clear();
         } else {
-            let more = self.observer.others(&red[0].id, &[&seen.tests[..], &others].concat())?;
+            let more = early
+                .map_or_else(|| self.observer.others(&red[0].id, &[&seen.tests[..], &others].concat()), Ok)?;
             self.observer.worker.restore_tree()?;
             others.extend(more.tests);
             seen.names.extend(more.names);

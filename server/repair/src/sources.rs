@@ -7,20 +7,35 @@ use regreen_search::Source;
 use regreen_syntax::language_of;
 use regreen_trial::{Error, Lab};
 
+use crate::reproduce::Red;
+
 pub(crate) struct Sources<'l> {
     lab: &'l Lab,
+    /// The functions that the runner collected as tests, by file: a project may name them as it likes.
+    tests: HashMap<String, Vec<String>>,
+    /// The failing tests run no other file, so the code under test shares theirs.
+    is_self_contained: bool,
     parsed: HashMap<String, Option<Arc<Source>>>,
     /// Why files that could hold the fault cannot be patched.
     pub problems: Vec<String>,
 }
 
 impl<'l> Sources<'l> {
-    pub fn new(lab: &'l Lab) -> Self {
-        Self { lab, parsed: HashMap::new(), problems: Vec::new() }
+    pub fn new(lab: &'l Lab, red: &Red) -> Self {
+        let mut tests: HashMap<String, Vec<String>> = HashMap::new();
+        for (file, test) in red.collected.iter().filter_map(|test| Some((test.file.clone()?, test))) {
+            tests.entry(file).or_default().push(test.name.clone());
+        }
+        let mut sources =
+            Self { lab, tests, is_self_contained: false, parsed: HashMap::new(), problems: Vec::new() };
+        let mut ran = red.failing.iter().flat_map(|test| &test.lines).filter(|(_, lines)| !lines.is_empty());
+        sources.is_self_contained = !ran.any(|(file, _)| sources.may_patch(file));
+        sources
     }
 
     pub fn may_patch(&self, path: &str) -> bool {
         language_of(path).is_some_and(|language| !language.is_test_path(path))
+            && (self.is_self_contained || !self.tests.contains_key(path))
             && !self.lab.workspace().settings.protect.is_match(path)
     }
 
@@ -37,8 +52,17 @@ impl<'l> Sources<'l> {
                 .snapshot()
                 .source(path)
                 .map_err(|error: Error| self.problems.push(error.to_string()));
-            self.parsed
-                .insert(path.to_owned(), file.ok().map(|file| Source::parse(path, file.language, file.text)));
+            self.parsed.insert(
+                path.to_owned(),
+                file.ok().map(|file| {
+                    Source::with_tests(
+                        path,
+                        file.language,
+                        file.text,
+                        self.tests.get(path).cloned().unwrap_or_default(),
+                    )
+                }),
+            );
         }
         self.parsed.get(path).cloned().flatten()
     }

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use regreen_syntax::Edit;
+use regreen_syntax::{Edit, Kind};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
+use crate::evidence::outermost_function;
 use crate::{Candidate, Family, Source};
 
 const MOST_HUNKS: usize = 60;
@@ -52,6 +53,7 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
     for hunk in &mut hunks {
         hunk.text = hunk.text.replace('\n', past.source.newline_at(hunk.range.start));
     }
+    keep_renames(&past.source, &old, &mut hunks);
     hunks.sort_by(|a, b| suspicion(&b.range).total_cmp(&suspicion(&a.range)));
     hunks.truncate(MOST_HUNKS);
     hunks.sort_by_key(|hunk| hunk.range.start);
@@ -82,6 +84,39 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
         add(hunks, 0.05);
     }
     found
+}
+
+/// Gives the old lines the names that the change gave their variables, so that a slip beside a deliberate
+/// rename can be undone alone.
+fn keep_renames(source: &Source, old_text: &str, hunks: &mut Vec<Edit>) {
+    let (now, old_words) = (source.text(), tokens(old_text));
+    let is_name =
+        |text: &str| tokens(text).len() == 1 && text.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let mut renames: Vec<(Range<usize>, String, &str)> = Vec::new();
+    for hunk in hunks.iter().take(MOST_HUNKS) {
+        let current = &now[hunk.range.clone()];
+        for edit in differences(&tokens(current), &tokens(&hunk.text), |token| token) {
+            let (at, new) = (hunk.range.start + edit.range.start, &current[edit.range]);
+            let node = source.tree.covering(at..at + new.len());
+            let Some(function) = outermost_function(node).filter(|_| node.is(Kind::Name) && node.is_target())
+            else {
+                continue;
+            };
+            if is_name(&edit.text)
+                && !old_words.contains(&new)
+                && !tokens(function.text()).contains(&edit.text.as_str())
+            {
+                renames.push((function.lines(), edit.text, new));
+            }
+        }
+    }
+    for hunk in hunks.iter_mut() {
+        for (_, old, new) in renames.iter().filter(|(function, ..)| function.contains(&hunk.range.start)) {
+            hunk.text =
+                tokens(&hunk.text).into_iter().map(|token| if token == old { new } else { token }).collect();
+        }
+    }
+    hunks.retain(|hunk| now[hunk.range.clone()] != hunk.text);
 }
 
 /// Edits that are close together on one line, as one.

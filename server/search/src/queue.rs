@@ -19,6 +19,8 @@ use crate::{
 /// Past this many waiting candidates the less likely half is dropped, which bounds memory.
 const MOST_WAITING: usize = 120_000;
 const MOST_FIRST_EDITS: usize = 24;
+/// What is left of the prior of an edit that could only steer the tests round a missing name.
+const DODGING: f32 = 0.3;
 const PROBE_SHARE: f32 = 0.03;
 /// Only so many of the most suspicious statements get a second edit outside the first one's function.
 const MOST_OTHER_SITES: usize = 30;
@@ -174,7 +176,10 @@ impl Search {
         for template in TEMPLATES {
             let mut proposals = Proposals::new(&site);
             (template.propose)(&site, &mut proposals);
-            for proposal in proposals.found {
+            for mut proposal in proposals.found {
+                if first.is_none() && dodges(&site, &proposal) {
+                    proposal.prior *= DODGING;
+                }
                 let repeated = if first.is_none() { siblings::repeat(&site, &proposal) } else { Vec::new() };
                 found.extend(
                     repeated.into_iter().map(|p| candidate_from(source, p, *suspicion, Family::Siblings)),
@@ -201,7 +206,7 @@ impl Search {
     fn build_on(&mut self, first: Candidate, score: f32) {
         self.first_edits += 1;
         let ([file], true) = (&first.files[..], self.first_edits <= MOST_FIRST_EDITS) else { return };
-        let edited = Source::parse(&file.source.path, file.source.tree.language(), file.new_text());
+        let edited = file.source.edited(file.new_text());
         let start = file.span().start;
         let function = outermost_function(edited.tree.covering(start..start));
         let in_function = function.into_iter().flat_map(Node::descendants);
@@ -262,6 +267,17 @@ impl Search {
             self.waiting = all.into();
         }
     }
+}
+
+/// Whether an edit leaves alone a name that the statement's function uses and that does not exist.
+fn dodges(site: &Site, proposal: &Proposal) -> bool {
+    let mut missing = site.evidence.clues.iter().filter_map(|clues| clues.missing_name.as_deref());
+    missing.any(|name| {
+        let mentions =
+            |edit: &Edit| edit.text.contains(name) != site.source.text()[edit.range.clone()].contains(name);
+        let is_used = site.occurrences(name).iter().any(|node| site.region.contains(*node));
+        is_used && !proposal.edits.iter().any(mentions)
+    })
 }
 
 fn candidate_from(source: &Arc<Source>, proposal: Proposal, suspicion: f32, family: Family) -> Candidate {

@@ -18,23 +18,27 @@ pub(crate) fn repeat(site: &Site, proposal: &Proposal) -> Vec<Proposal> {
         return Vec::new();
     }
     let context = |node: Node| node.parent().map(Node::kind).filter(|_| node.is(Kind::Operator));
-    let is_twin = |other: &Node| {
-        other.kind() == node.kind() && other.text() == node.text() && context(*other) == context(node)
-    };
+    let is_twin = |other: &Node| other.kind() == node.kind() && context(*other) == context(node);
     let is_alike = |other: &Node| {
         other.role() == node.role() && other.parent().map(Node::kind) == node.parent().map(Node::kind)
     };
     let has_same_surroundings =
         |other: &Node| other.parent().map(Node::text) == node.parent().map(Node::text);
 
-    let in_function: Vec<Node> =
-        site.region.descendants().filter(is_twin).filter(|n| n.is_target() == node.is_target()).collect();
+    let in_file = || site.occurrences(node.text()).iter().copied().filter(is_twin);
+    let in_function: Vec<Node> = in_file()
+        .filter(|other| site.region.contains(*other))
+        .filter(|n| n.is_target() == node.is_target())
+        .collect();
     let alike: Vec<Node> = in_function.iter().copied().filter(is_alike).collect();
     let mut groups = vec![
         (in_function.iter().copied().filter(|other| site.step.contains(*other)).collect(), 0.4),
         (in_function.iter().copied().filter(has_same_surroundings).collect(), 0.6),
-        (tree.root().descendants().filter(is_twin).filter(has_same_surroundings).collect(), 0.2),
+        (in_file().filter(has_same_surroundings).collect(), 0.2),
     ];
+    if site.evidence.is_missing(node.text()) {
+        groups.push((in_file().collect(), 0.9));
+    }
     if alike.len() <= 4 {
         groups.extend(alike.iter().filter(|other| **other != node).map(|other| (vec![node, *other], 0.1)));
     }

@@ -1,7 +1,7 @@
 //! One suspect statement, with all that a template may want to know about it.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 
 use regreen_syntax::{Code, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
 use regreen_trial::Value;
@@ -13,6 +13,7 @@ use crate::{Evidence, Source};
 const MOST_TERMS: usize = 36;
 const MOST_EXPRESSIONS: usize = 150;
 const MOST_LITERALS: usize = 16;
+const MOST_ENTRIES: usize = 16;
 const LONGEST_TERM: usize = 40;
 
 pub(crate) struct Site<'a> {
@@ -25,6 +26,8 @@ pub(crate) struct Site<'a> {
     pub idioms: &'static Idioms,
     pub style: Style,
     patterns: &'a Patterns,
+    nodes: Vec<Node<'a>>,
+    occurrences: OnceCell<HashMap<&'a str, Vec<Node<'a>>>>,
     terms: RefCell<HashMap<Option<u32>, Vec<Term>>>,
     literals: RefCell<HashMap<Kind, Vec<Node<'a>>>>,
 }
@@ -56,6 +59,8 @@ impl<'a> Site<'a> {
             idioms,
             style,
             patterns,
+            nodes: relevant_nodes(step, evidence),
+            occurrences: OnceCell::new(),
             terms: RefCell::default(),
             literals: RefCell::default(),
         }
@@ -63,7 +68,19 @@ impl<'a> Site<'a> {
 
     /// The statement's own nodes, without the statements nested in it.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        own_nodes(self.step)
+        self.nodes.clone().into_iter()
+    }
+
+    /// Every node of the file that has this text.
+    pub fn occurrences(&self, text: &str) -> &[Node<'a>] {
+        let index = self.occurrences.get_or_init(|| {
+            let mut index: HashMap<&str, Vec<Node>> = HashMap::new();
+            let small =
+                self.source.tree.root().descendants().filter(|node| node.text().len() <= 2 * LONGEST_TERM);
+            small.for_each(|node| index.entry(node.text()).or_default().push(node));
+            index
+        });
+        index.get(text).map_or(&[], Vec::as_slice)
     }
 
     pub fn all(&self, kind: Kind) -> impl Iterator<Item = Node<'a>> + use<'a> {
@@ -222,6 +239,31 @@ impl<'a> Site<'a> {
 /// 1 if a value is known to have one of the wanted shapes, 0 if it is known not to, and a guess otherwise.
 pub(crate) fn fit(shape: Shape, wanted: Shape) -> f32 {
     if shape.is_empty() { 0.35 } else { f32::from(shape.intersects(wanted)) }
+}
+
+/// Of a long table, only the entries that have most in common with the failing test.
+fn relevant_nodes<'a>(step: Node<'a>, evidence: &Evidence) -> Vec<Node<'a>> {
+    let words = |text: &str| {
+        text.split(|c: char| !c.is_alphanumeric())
+            .filter(|w| !w.is_empty())
+            .map(str::to_lowercase)
+            .collect::<Vec<_>>()
+    };
+    let mut left_out: Vec<Node> = Vec::new();
+    for table in own_nodes(step).filter(|node| node.children().nth(MOST_ENTRIES).is_some()) {
+        let values = evidence.test_literals.iter().chain(evidence.compared());
+        let wanted: Vec<String> =
+            values.flat_map(|value| words(&format!("{value:?}")).into_iter().skip(1)).collect();
+        let mut entries: Vec<Node> = table.children().collect();
+        entries.sort_by_cached_key(|entry| {
+            let closest =
+                |word: &String| wanted.iter().map(|other| likeness(word, other).powi(4)).fold(0.0, f32::max);
+            std::cmp::Reverse((words(entry.text()).iter().map(closest).sum::<f32>() * 100.0) as u32)
+        });
+        left_out.extend(entries.into_iter().skip(MOST_ENTRIES));
+    }
+    let left_out: HashSet<u32> = left_out.into_iter().flat_map(Node::descendants).map(Node::id).collect();
+    own_nodes(step).filter(|node| !left_out.contains(&node.id())).collect()
 }
 
 pub(crate) fn own_nodes(step: Node) -> impl Iterator<Item = Node> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use regreen_syntax::{Edit, Language, Style, Tree};
+use regreen_syntax::{Edit, Kind, Language, Node, Style, Tree};
 
 pub struct Source {
     pub path: String,
@@ -11,13 +11,33 @@ pub struct Source {
     pub(crate) style: Style,
     /// Tests that share the file with the code.
     protected: Vec<Range<usize>>,
+    test_names: Vec<String>,
 }
 
 impl Source {
     pub fn parse(path: &str, language: &dyn Language, text: String) -> Arc<Self> {
+        Self::with_tests(path, language, text, Vec::new())
+    }
+
+    /// Also protects the functions with these dotted names, which the runner takes for tests.
+    pub fn with_tests(
+        path: &str,
+        language: &dyn Language,
+        text: String,
+        test_names: Vec<String>,
+    ) -> Arc<Self> {
         let tree = language.parse(text);
-        let (style, protected) = (Style::of(tree.root()), language.test_ranges(&tree));
-        Arc::new(Self { path: path.to_owned(), tree, style, protected })
+        let (style, mut protected) = (Style::of(tree.root()), language.test_ranges(&tree));
+        let functions =
+            tree.root().descendants().filter(|node| !test_names.is_empty() && node.is(Kind::Function));
+        protected
+            .extend(functions.filter(|function| test_names.contains(&function.symbol())).map(Node::lines));
+        Arc::new(Self { path: path.to_owned(), tree, style, protected, test_names })
+    }
+
+    /// The same file with other text.
+    pub(crate) fn edited(&self, text: String) -> Arc<Self> {
+        Self::with_tests(&self.path, self.tree.language(), text, self.test_names.clone())
     }
 
     pub fn text(&self) -> &str {

@@ -10,10 +10,11 @@ use serde_json::{Value as Json, json};
 
 use crate::process::{Process, Received, time_to_succeed};
 use crate::tree::TrialTree;
-use crate::{Cancel, Change, Collection, Error, Failure, Lab, Result, Status, Stray, TestResult};
+use crate::{Cancel, Change, Collection, Error, Failure, Lab, Result, Status, Stray, TestResult, timed};
 
 /// How long a test has to obey an interrupt, and how often it is sent.
 const GRACE: Duration = Duration::from_secs(2);
+const MOST_CRASHES: usize = 10;
 const INTERRUPT_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, Default)]
@@ -30,8 +31,6 @@ pub struct Run {
     /// Whether the changed files compiled, once that is known.
     pub compiled: Option<Result<(), String>>,
     pub collection: Option<Collection>,
-    /// From the start of the process until the tests were collected.
-    pub startup: Duration,
     pub results: HashMap<String, TestResult>,
     /// A port or file that parallel runs would have in common.
     pub shared: Option<String>,
@@ -91,10 +90,24 @@ enum Event {
 }
 
 impl Lab {
+    /// If a test takes the whole suite's process down, it is reported red and a new process runs the rest.
     pub fn run(&self, job: &Job, watcher: &mut dyn Watcher, cancel: &Cancel) -> Result<Run> {
         let tree = self.lend_tree();
-        tree.reset(&job.changes, cancel)?;
-        follow(&mut self.launch(&tree, self.message(job), None, cancel)?, watcher)
+        let (mut run, mut rest) = (Run::default(), job.clone());
+        for _ in 0..=MOST_CRASHES {
+            tree.reset(&job.changes, cancel)?;
+            let mut process = self.launch(&tree, self.message(&rest), None, cancel)?;
+            let what = format_args!("cold run of {:?}", job.files);
+            let crashed = timed(what, || follow(&mut process, watcher, &mut run))?;
+            drop(process);
+            let Some(crashed) = crashed.filter(|_| job.only.is_none()) else { break };
+            if watcher.saw(&run, Some(&crashed)).is_break() {
+                break;
+            }
+            let tests = run.collection.iter().flat_map(|collection| &collection.tests).map(|test| &test.id);
+            rest.only = Some(tests.filter(|id| !run.results.contains_key(*id)).cloned().collect());
+        }
+        Ok(run)
     }
 
     /// Runs one of the runtime's other modes on `job`, and gives its only reply.
@@ -149,7 +162,8 @@ impl ForkServer<'_> {
             None => self.lab.launch(&self.tree, json!({ "mode": "forks" }), None, &self.cancel)?,
         };
         process.send(&self.lab.complete(&self.tree, self.lab.message(job))?);
-        let run = follow(&mut process, watcher)?;
+        let mut run = Run::default();
+        timed(format_args!("forked run"), || follow(&mut process, watcher, &mut run))?;
         // The server is kept only once its fork is known to be gone.
         let until = Instant::now() + Duration::from_millis(100);
         while let Received::Message(line) = process.receive(until)? {
@@ -189,8 +203,10 @@ impl Watcher for Limits {
     }
 }
 
-fn follow(process: &mut Process, watcher: &mut dyn Watcher) -> Result<Run> {
-    let (mut run, began) = (Run::default(), Instant::now());
+/// Adds a process's report to `run`. Gives the result of the test in which it died, if it did.
+fn follow(process: &mut Process, watcher: &mut dyn Watcher, run: &mut Run) -> Result<Option<TestResult>> {
+    let began = Instant::now();
+    run.ending = None;
     let mut current: Option<String> = None;
     let (mut since, mut limit) = (began, watcher.limit(None));
     let (problem, status) = loop {
@@ -216,8 +232,8 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher) -> Result<Run> {
             }
             Some(Event::Collected(collection)) => {
                 Stray::none_in(&collection.strays)?;
-                (run.collection, run.startup) = (Some(collection), began.elapsed());
-                watcher.saw(&run, None)
+                run.collection.get_or_insert(collection);
+                watcher.saw(run, None)
             }
             Some(Event::Started { id }) => {
                 current = Some(id);
@@ -226,7 +242,7 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher) -> Result<Run> {
             Some(Event::Finished(result)) => {
                 current = None;
                 run.record(result.clone());
-                watcher.saw(&run, Some(&result))
+                watcher.saw(run, Some(&result))
             }
             Some(Event::Shared { what }) => {
                 run.shared = Some(what);
@@ -234,7 +250,8 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher) -> Result<Run> {
             }
             Some(Event::Done { complete: true, strays }) if current.is_none() => {
                 Stray::none_in(&strays)?;
-                return Ok(Run { ending: Some(Ending::Complete), ..run });
+                run.ending = Some(Ending::Complete);
+                return Ok(None);
             }
             Some(Event::Done { .. }) => break ("stopped before its last test".into(), Status::Failed),
             Some(Event::Broken { message }) => {
@@ -244,16 +261,19 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher) -> Result<Run> {
             None => break ("sent a report that cannot be read".into(), Status::Failed),
         };
         if flow.is_break() {
-            return Ok(Run { ending: Some(Ending::Abandoned), ..run });
+            run.ending = Some(Ending::Abandoned);
+            return Ok(None);
         }
         (since, limit) = (Instant::now(), watcher.limit(current.as_deref()));
     };
-    if let Some(id) = current {
+    let crashed = current.map(|id| {
         let message = format!("the test process {problem}");
         let failure = Some(Failure { kind: Failure::CRASH.into(), message, ..Failure::default() });
-        run.record(TestResult { id, status, seconds: since.elapsed().as_secs_f64(), failure });
-    }
-    Ok(Run { ending: Some(Ending::Early { problem, output: process.last_words() }), ..run })
+        TestResult { id, status, seconds: since.elapsed().as_secs_f64(), failure }
+    });
+    crashed.iter().for_each(|result| run.record(result.clone()));
+    run.ending = Some(Ending::Early { problem, output: process.last_words() });
+    Ok(crashed)
 }
 
 pub(crate) fn last_line(text: &str) -> &str {

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use crate::process::Process;
 use crate::sandbox::Confinement;
 use crate::tree::TrialTree;
-use crate::{Cancel, Error, Result, Runner, Sandbox, Snapshot, Workspace, detect_runner};
+use crate::{Cancel, Error, Result, Runner, Sandbox, Snapshot, Workspace, detect_runner, timed};
 
 /// Keys for model providers never reach a test. The rest point at folders that are out of its reach.
 const WITHHELD: &[&str] = &[
@@ -37,9 +37,11 @@ pub struct Lab {
 impl Lab {
     pub fn open(workspace: Workspace, cache: &Path, cancel: &Cancel) -> Result<Self> {
         let (snapshot, sandbox, runner) = std::thread::scope(|scope| {
-            let runner = scope.spawn(|| detect_runner(&workspace, cache, cancel));
+            let runner = scope.spawn(|| {
+                timed(format_args!("find the runner"), || detect_runner(&workspace, cache, cancel))
+            });
             let sandbox = Sandbox::detect(&workspace.settings);
-            let snapshot = Snapshot::take(&workspace, cache, cancel);
+            let snapshot = timed(format_args!("snapshot"), || Snapshot::take(&workspace, cache, cancel));
             (snapshot, sandbox, runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         let (snapshot, sandbox, runner) = (snapshot?, sandbox?, runner?);

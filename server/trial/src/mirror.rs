@@ -16,7 +16,7 @@ pub(crate) enum Entry {
     Link(PathBuf),
     /// Content that is on no disk: an unsaved buffer, or a patch.
     Content(Vec<u8>),
-    /// Left as it is found: the place where something is mounted.
+    /// Left as it is found, unless it is a link: the place where something is mounted.
     Kept,
 }
 
@@ -65,7 +65,7 @@ fn prune<'l>(
         let (path, state) = (folder.join(found.file_name()), found.metadata()?);
         let is_current = match wanted(&path) {
             None => state.is_dir() && found.file_name() == BYTECODE,
-            Some(Entry::Kept) => true,
+            Some(Entry::Kept) => !state.is_symlink(),
             Some(Entry::Folder) => state.is_dir() && prune(root, &path, wanted, current).map(|()| true)?,
             Some(Entry::File(original)) => is_copy_of(&state, original),
             Some(Entry::Link(target)) => fs::read_link(found.path()).is_ok_and(|now| now == *target),

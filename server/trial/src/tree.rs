@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::mirror::{self, Entry, Listing};
-use crate::{Cancel, Change, Error, Lab, Result};
+use crate::{Cancel, Change, Error, Lab, Result, timed};
 
 const MOST_SIBLINGS: usize = 200;
 
@@ -39,7 +39,8 @@ impl<'l> TrialTree<'l> {
             self.prepare_scratch().map_err(Error::io("prepare", &self.scratch))?;
         }
         overrides.extend(changes.iter().map(|c| (PathBuf::from(&c.path), Entry::Content(c.content.clone()))));
-        mirror::mirror(&snapshot.listing, &overrides, &snapshot.folder, &self.folder, cancel)?;
+        let sync = || mirror::mirror(&snapshot.listing, &overrides, &snapshot.folder, &self.folder, cancel);
+        timed(format_args!("sync tree {}", self.number), sync)?;
         if !self.lab.sandbox().level().mounts() && self.lab.workspace().lone_files.is_none() {
             self.link_siblings(root);
         }

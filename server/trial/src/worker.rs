@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::cold::last_line;
 use crate::process::{Process, Received};
 use crate::tree::TrialTree;
-use crate::{Cancel, Collection, Error, Lab, Lines, Observation, Result, Stray, Value};
+use crate::{Cancel, Collection, Error, Lab, Lines, Observation, Result, Stray, Value, timed};
 
 /// The builtin through which a probed expression is evaluated.
 const PROBE_HOOK: &str = "__regreen__";
@@ -175,7 +175,8 @@ impl Lab {
 
 impl Worker<'_> {
     pub fn collected(&mut self) -> Result<Collection> {
-        let collection: Collection = reply_from(&mut self.process, self.patience)?;
+        let collection: Collection =
+            timed(format_args!("worker: collect"), || reply_from(&mut self.process, self.patience))?;
         Stray::none_in(&collection.strays)?;
         Ok(collection)
     }
@@ -221,7 +222,8 @@ impl Worker<'_> {
             request: R,
         }
         self.process.send(&Request { op, request });
-        reply_from(&mut self.process, self.patience + Duration::from_secs_f64(seconds))
+        let patience = self.patience + Duration::from_secs_f64(seconds);
+        timed(format_args!("worker: {op}"), || reply_from(&mut self.process, patience))
     }
 }
 

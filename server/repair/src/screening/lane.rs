@@ -4,7 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 use regreen_search::Probe;
-use regreen_trial::{Cancel, Confirmation, Control, Error, ForkServer, Result, Trouble, Verdict, Worker};
+use regreen_trial::{
+    Cancel, Confirmation, Control, Error, ForkServer, Result, Trouble, Verdict, Worker, timed,
+};
 
 use super::pool::{Next, Task, Way};
 use super::{Shared, passes_in_a_process, swaps};
@@ -173,7 +175,8 @@ impl<'l> Lane<'l> {
     fn step(&mut self, shared: &Shared<'l>) -> Result<bool> {
         let mut pool = shared.pool();
         let began = Instant::now();
-        let next = pool.next(self.batch_size);
+        let next =
+            timed(format_args!("make up to {} candidates", self.batch_size), || pool.next(self.batch_size));
         match next {
             Next::Done => return Ok(false),
             Next::Wait => {

@@ -87,6 +87,11 @@ impl<'l> Screening<'l> {
         self.shared.pool().screen.learn(test, seconds, unpatched)
     }
 
+    /// Counts time spent on rejected candidates as part of the search. False once the budget is spent.
+    pub fn charge(&mut self, time: Duration) -> bool {
+        self.shared.pool().charge(time)
+    }
+
     /// Puts back candidates that passed screening before it knew of more tests.
     pub fn screen_again(&mut self, passers: Vec<Passer>) {
         self.shared.pool().screen_again(passers);

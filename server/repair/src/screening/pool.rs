@@ -23,6 +23,7 @@ const SLOW: f32 = 0.15;
 const MOST_DEFERRED: usize = 20_000;
 /// After the first pass, the search goes on down to this share of the best rank.
 const LINGER_SHARE: f32 = 0.3;
+const MOST_OVERDUE: u32 = 8;
 const MOST_PASSERS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +82,7 @@ pub(super) struct Pool {
     queued: u64,
     passers: Vec<Passer>,
     first_pass: Option<Instant>,
+    overdue_taken: u32,
     linger: Duration,
     budget: Duration,
     left: Duration,
@@ -121,6 +123,7 @@ impl Pool {
             queued: 0,
             passers: Vec::new(),
             first_pass: None,
+            overdue_taken: 0,
             linger: red.startup / 3,
             budget,
             left: budget,
@@ -130,10 +133,11 @@ impl Pool {
 
     pub fn begin_round(&mut self) {
         (self.began, self.first_pass, self.is_over) = (Instant::now(), None, false);
+        self.overdue_taken = 0;
     }
 
     pub fn end_round(&mut self) -> Round {
-        self.left = self.left.saturating_sub(self.began.elapsed());
+        self.charge(self.began.elapsed());
         self.passers
             .sort_by(|a, b| b.rank.total_cmp(&a.rank).then(a.candidate.size().cmp(&b.candidate.size())));
         match self.flaky.take() {
@@ -144,6 +148,12 @@ impl Pool {
         }
     }
 
+    /// Takes time from the budget. False once none is left.
+    pub fn charge(&mut self, time: Duration) -> bool {
+        self.left = self.left.saturating_sub(time);
+        !self.left.is_zero()
+    }
+
     /// The share of the budget that is spent.
     pub fn spent(&self) -> f32 {
         1.0 - self.left.saturating_sub(self.began.elapsed()).as_secs_f32() / self.budget.as_secs_f32()
@@ -152,8 +162,9 @@ impl Pool {
     /// Ends the round if its time is up, and says whether it has ended.
     pub fn has_ended(&mut self) -> bool {
         let linger = if self.mends_all() { self.linger } else { 4 * self.linger };
+        let linger = linger + 4 * self.linger * self.overdue_taken;
         let has_lingered = self.first_pass.is_some_and(|first| first.elapsed() > linger)
-            || self.passers.len() >= MOST_PASSERS;
+            || self.passers.len() >= MOST_PASSERS * (1 + self.overdue_taken as usize);
         self.is_over |= self.flaky.is_some() || has_lingered || self.began.elapsed() >= self.left;
         self.is_over
     }
@@ -170,6 +181,9 @@ impl Pool {
         let share = if self.mends_all() { LINGER_SHARE } else { 0.1 * LINGER_SHARE };
         let best = self.passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank));
         let floor = best.map_or(0.0, |best| best.rank / bonus(best.mended) * share);
+        if let Some(task) = best.map(|best| best.rank).and_then(|rank| self.overdue(rank)) {
+            return Next::Tasks(vec![task]);
+        }
         let mut tasks: Vec<Task> = Vec::new();
         while tasks.len() < most {
             let deferred = self
@@ -216,6 +230,21 @@ impl Pool {
             }
             (true, _) => Next::Wait,
         }
+    }
+
+    /// A candidate that waits only for being slow, though it is likelier than the best that has passed.
+    /// The round is held open for a few such, or a quick patch at a constant's use would beat mending it.
+    fn overdue(&mut self, best_rank: f32) -> Option<Task> {
+        let is_overdue = |task: &Task| task.way == Way::Process && task.candidate.score > best_rank;
+        let (key, _) = self
+            .deferred
+            .iter()
+            .rev()
+            .filter(|(_, task)| !task.was_tried)
+            .find(|(_, task)| is_overdue(task))?;
+        let key = Some(*key).filter(|_| self.overdue_taken < MOST_OVERDUE)?;
+        self.overdue_taken += 1;
+        self.deferred.remove(&key)
     }
 
     /// Gives the task for a new candidate, unless it is a slow one that must wait its turn.

@@ -110,21 +110,30 @@ pub(super) fn enumerate(
     for size in 2..=largest {
         let mut new = Vec::new();
         let mut level = || {
-            for a in kept.iter().filter(|a| a.size < size) {
-                for (pattern, apply) in unary.iter().filter(|_| a.size + 1 == size && !a.is_constant) {
+            // The plainer operations come first, and so stand for all that give the same values.
+            for (pattern, apply) in &unary {
+                for a in kept.iter().filter(|a| a.size + 1 == size && !a.is_constant) {
                     let values = a.values.iter().map(|value| apply(value.as_ref()?)).collect();
                     consider(values, size, false, &|| site.fill(pattern, &[&a.code]), &mut new)
                         .then_some(())?;
                 }
-                for b in
-                    kept.iter().filter(|b| a.size + b.size + 1 == size && !(a.is_constant && b.is_constant))
-                {
-                    for (pattern, apply) in &binary {
-                        let pairs = a.values.iter().zip(&b.values);
-                        let values = pairs.map(|(a, b)| apply(a.as_ref()?, b.as_ref()?)).collect();
-                        consider(values, size, false, &|| site.fill(pattern, &[&a.code, &b.code]), &mut new)
-                            .then_some(())?;
-                    }
+            }
+            for ((pattern, apply), a) in
+                binary.iter().flat_map(|operation| kept.iter().map(move |a| (operation, a)))
+            {
+                let fitting = kept
+                    .iter()
+                    .take_while(|b| a.size + b.size < size)
+                    .filter(|b| a.size + b.size + 1 == size);
+                for b in fitting.filter(|b| !(a.is_constant && b.is_constant)) {
+                    let values = a
+                        .values
+                        .iter()
+                        .zip(&b.values)
+                        .map(|(a, b)| apply(a.as_ref()?, b.as_ref()?))
+                        .collect();
+                    consider(values, size, false, &|| site.fill(pattern, &[&a.code, &b.code]), &mut new)
+                        .then_some(())?;
                 }
             }
             Some(())

@@ -44,7 +44,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             (Kind::List | Kind::Tuple | Kind::Set | Kind::Map, _)
                 if !node.is_target() && node.children().count() > 1 =>
             {
-                node.children().take(60).for_each(|element| out.remove_element(element, 0.45));
+                site.nodes()
+                    .filter(|element| element.parent() == Some(node))
+                    .for_each(|element| out.remove_element(element, 0.45));
             }
             (Kind::IfClause, _) => {
                 node.previous_sibling()

@@ -12,7 +12,7 @@
 //! +    return hours * 3600
 //! ```
 
-use regreen_syntax::{Kind, Node};
+use regreen_syntax::{Kind, Node, Role};
 use regreen_trial::Value;
 
 use crate::evidence::literal_value;
@@ -22,7 +22,10 @@ use crate::site::Site;
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     for node in site.all(Kind::Number) {
         let Some(current) = literal_value(node).and_then(|value| value.number()) else { continue };
-        let mut offer = |number: f64, prior: f32| put(site, node, number, prior, out);
+        // If a statement that only names a number is at fault, little else can be wrong with it.
+        let share =
+            if node.enclosing(Kind::Block).is_none() && node.role() == Role::Value { 2.5 } else { 1.0 };
+        let mut offer = |number: f64, prior: f32| put(site, node, number, share * prior, out);
         let step =
             node.text().split_once('.').map_or(1.0, |(_, decimals)| 0.1_f64.powi(decimals.len() as i32));
         for (number, prior) in

@@ -71,7 +71,12 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             own_nodes(step).find(|node: &Node| node.role() == role && node.parent() == Some(step))
         };
         for (role, prior) in [(Role::Value, 0.35), (Role::Target, 0.2), (Role::Condition, 0.1)] {
-            if let (Some(a), Some(b)) = (part(site.step, role), part(other, role)) {
+            // Moving a name that does not exist would only hide it from this test.
+            let is_sound =
+                |part: &Node| !part.descendants().any(|name| site.evidence.is_missing(name.text()));
+            if let (Some(a), Some(b)) =
+                (part(site.step, role).filter(is_sound), part(other, role).filter(is_sound))
+            {
                 if a.start() < b.start() { out.exchange(a, b, prior) } else { out.exchange(b, a, prior) }
             }
         }

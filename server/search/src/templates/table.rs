@@ -47,9 +47,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             let alike = |value: &Node| {
                 value.previous_sibling().map_or(0.0, |other| likeness(other.text(), &code.text))
             };
-            let uses = |value: &Node| {
-                entries.iter().filter(|(entry, _)| entry.text().ends_with(value.text())).count()
-            };
+            let uses = |value: &Node| site.occurrences(value.text()).len();
             models.sort_by_cached_key(|value| {
                 std::cmp::Reverse((alike(value) * 10.0) as usize + uses(value).min(8))
             });

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Query, QueryCursor, StreamingIterator};
 
-use crate::{Kind, TestItem, Tree};
+use crate::{Kind, Node, TestItem, Tree};
 
 static TESTS: LazyLock<Query> = LazyLock::new(|| {
     let source = include_str!("../../../../queries/python/tests.scm");
@@ -72,6 +72,12 @@ pub(super) fn test_ranges(tree: &Tree) -> Vec<Range<usize>> {
     let doctests =
         tree.root().descendants().filter(|node| node.is(Kind::Docstring) && node.text().contains(">>>"));
     let mut ranges: Vec<Range<usize>> = doctests.map(|node| node.range()).collect();
+    let is_fixture = |node: &Node| {
+        node.text().split("def ").next().is_some_and(|decorators| decorators.contains("fixture"))
+    };
+    ranges.extend(
+        tree.root().descendants().filter(|node| node.is(Kind::Function)).filter(is_fixture).map(Node::lines),
+    );
     if tree.text().contains("def test") {
         // A method such as `Pool.test_connection` is source, unless its class is a group of tests.
         let items = tests(tree.text()).into_iter().filter(|item| item.is_group || item.path.len() == 1);

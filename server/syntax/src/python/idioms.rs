@@ -130,6 +130,8 @@ pub(super) static IDIOMS: Idioms = Idioms {
         check("$0 < 0", S::NUMBER, 0.9),
         check("$0 <= 0", S::NUMBER, 0.6),
         check("$0 == 1", S::INT, 0.3),
+        check("$0 is not None and $0 < 0", S::NUMBER, 0.2),
+        check("$0 is not None and $0 <= 0", S::NUMBER, 0.1),
         check("$0 < 2", S::INT, 0.3),
         check("len($0) == 1", S::SIZED, 0.3),
         check("len($0) < 2", S::SIZED, 0.3),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import unittest
+from collections.abc import Callable
 from typing import Any
 
 from .failure import frames_of
@@ -12,16 +13,16 @@ _last: list[Any] = []
 
 
 def watch() -> None:
-    """Keeps the operands of each failed comparison in a pytest `assert`."""
+    """Keeps the operands of each failed comparison in a pytest `assert`.
+
+    The `__repr__` methods that run only to explain a failure are kept out of the coverage.
+    """
+    case: Any = sys.modules["unittest.case"]
+    case.safe_repr, case._common_shorten_repr = _untraced(case.safe_repr), _untraced(case._common_shorten_repr)
     rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
     if rewrite is not None:
-        explain = rewrite._call_reprcompare
-
-        def keep(operators: Any, results: Any, texts: Any, operands: Any) -> Any:
-            _last[:] = operands
-            return explain(operators, results, texts, operands)
-
-        rewrite._call_reprcompare = keep
+        explain, rewrite._saferepr = _untraced(rewrite._call_reprcompare), _untraced(rewrite._saferepr)
+        rewrite._call_reprcompare = lambda *arguments: _keep(arguments[3]) or explain(*arguments)
 
 
 def silence() -> None:
@@ -52,11 +53,24 @@ def compared(error: BaseException) -> list[Any]:
     return [value.expected if type(value).__name__.startswith("Approx") else value for value in operands]
 
 
+def _untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        tracer = sys.gettrace()
+        sys.settrace(None)
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            sys.settrace(tracer)
+
+    return call
+
+
 def _keep(operands: Any) -> str:
     _last[:] = operands
     return ""
 
 
 def _assert_equal(first: object, second: object, msg: object = None) -> None:
-    if not first == second:  # noqa: SIM201 - as in unittest, `!=` may be defined otherwise
-        raise AssertionError(msg)
+    if first == second:
+        return
+    raise AssertionError(msg)

@@ -100,7 +100,7 @@ def clues_of(error: BaseException, project: Project) -> Json:
 
 def _missing_name(error: BaseException) -> str | None:
     """The variable, attribute or imported name that the error says does not exist."""
-    if not isinstance(error, (NameError, AttributeError, ImportError)):
+    if not isinstance(error, (NameError, AttributeError, ImportError)) or "'NoneType'" in str(error):
         return None
     found = re.search(r"(?:name|variable|no attribute) '(\w+)'", str(error))
     return found.group(1) if found else None

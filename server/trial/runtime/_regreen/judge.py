@@ -156,7 +156,7 @@ def _syntax(path: str) -> dict[str, str]:
     """Each function of a file, and the rest of it, without layout, comments and docstrings."""
     with open(path, "rb") as source:
         tree = ast.parse(source.read())
-    parts = {}
+    parts: dict[str, str] = {}
 
     def visit(node: Any, prefix: str) -> None:
         node.body = [s for s in node.body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]

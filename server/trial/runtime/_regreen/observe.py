@@ -44,7 +44,7 @@ def observe(request: Json, cases: dict[str, Case], project: Project) -> Json:
 def _crash(case: Case, lines: dict[str, dict[int, int]], ended_by: int) -> Json:
     hung = ended_by == signal.SIGPROF
     how = f"was ended by {signal.Signals(ended_by).name}" if ended_by else "exited"
-    failure = {"kind": "Crash", "message": f"the test process {how}", "frames": [], "cause": None}
+    failure: Json = {"kind": "Crash", "message": f"the test process {how}", "frames": [], "cause": None}
     return {"id": case.id, "status": "unfinished" if hung else "failed", "failure": failure, "lines": lines}
 
 

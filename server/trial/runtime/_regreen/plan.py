@@ -18,6 +18,7 @@ from .swap import LiveFunctions
 _FIRST_RUN_SECONDS = 0.02
 _REPEATS, _REPEAT_SECONDS = 20, 0.015
 _FRESH_REPEATS, _FRESH_REPEAT_SECONDS = 12, 1.0
+_REVERSAL_SECONDS = 0.3
 STOPPED = "Stopped"
 
 
@@ -67,7 +68,7 @@ class Plan:
             nowhere = os.open(os.devnull, os.O_WRONLY)
             os.dup2(nowhere, 1)
             os.dup2(nowhere, 2)
-            warnings.simplefilter("ignore")
+            warnings.simplefilter("always")
             assertions.silence()
             work(note, Budget(self.project, give_up))
 
@@ -82,6 +83,7 @@ class Plan:
                 test.call = test.case.run
             odd = {**{t: s for t, s in odd.items() if t not in retry}, **self._check(retry)[0]}
         self.guards = {index: guard for index, guard in self.guards.items() if guard not in odd}
+        self._drop_dependent_guards()
         for target in self.targets:
             if target in odd:
                 return {"trouble": "passes" if odd[target][0] is None else "differs", "test": target.case.id}
@@ -89,6 +91,18 @@ class Plan:
             self.isolate = True
             return self._repeat_in_fresh_forks(self.targets[0])
         return {"trouble": None}
+
+    def _drop_dependent_guards(self) -> None:
+        """A candidate meets only some of the guards, so one that needs another to run first would reject it."""
+        backwards = list(self.guards.values())[::-1]
+
+        def run_all(note: Note, budget: Budget) -> None:
+            for guard in backwards:
+                note({"passed": guard.run(budget, 1) is None})
+
+        if len(backwards) > 1 and sum(guard.seconds for guard in backwards) < _REVERSAL_SECONDS:
+            failed = [guard for guard, note in zip(backwards, self.fork(run_all)[0]) if not note["passed"]]
+            self.guards = {index: guard for index, guard in self.guards.items() if guard not in failed}
 
     def _check(self, tests: list[Planned]) -> tuple[dict[Planned, list[object]], bool]:
         """Gives the tests that did something else, and whether the first target repeats itself."""

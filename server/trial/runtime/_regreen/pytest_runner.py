@@ -15,6 +15,7 @@ from . import channel
 from .channel import Json
 from .project import Project
 from .suite import Case, Listener, Outcome, Skipped, chooser
+from .values import copier
 
 Wrapper = Generator[None, Any, None]
 
@@ -163,7 +164,11 @@ class _Plugin:
         reporter = item.config.pluginmanager.get_plugin("terminalreporter")
         if reporter is not None:
             reporter.stats.clear()
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        originals = dict(params)
+        params.update(copier(originals)())
         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        params.update(originals)
         if getattr(item, "cls", None) is not None:
             # A test of a class gets a new instance for each run, as it would in a new session.
             item.__dict__.pop("_instance", None)

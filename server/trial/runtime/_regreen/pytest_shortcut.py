@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import inspect
-import marshal
 import unittest
+import warnings
 from collections.abc import Callable, Generator
+from importlib import import_module
 from typing import Any
 
 from .suite import Outcome
 from .unittest_runner import shortcut as unittest_shortcut
+from .values import copier
 
 
 def shortcut(item: Any) -> Outcome | None:
     """None unless the test and its fixtures are plain functions that need nothing from pytest."""
-    if type(item).__name__ not in ("Function", "TestCaseFunction") or _filters_warnings(item):
+    if type(item).__name__ not in ("Function", "TestCaseFunction") or item.get_closest_marker("xfail"):
         return None
-    if any(mark.name in ("xfail", "filterwarnings") for mark in item.iter_markers()):
-        return None
+    return _with_warning_filters(item, _direct_call(item))
+
+
+def _direct_call(item: Any) -> Outcome | None:
     info = item._fixtureinfo
     params = dict(item.callspec.params) if hasattr(item, "callspec") else {}
     names = [name for name in info.names_closure if not name.startswith("_unittest_")]
@@ -33,12 +37,28 @@ def shortcut(item: Any) -> Outcome | None:
         if name in params or not definitions or not _is_plain(definitions[-1]):
             return None
         fixtures[name] = definitions[-1]
-    return _caller(item, _copier(params), fixtures)
+    return _caller(item, copier(params), fixtures)
 
 
-def _filters_warnings(item: Any) -> bool:
-    filters = [*item.config.getini("filterwarnings"), *(item.config.getoption("pythonwarnings", None) or [])]
-    return any(text.startswith("error") for text in filters)
+def _with_warning_filters(item: Any, call: Outcome | None) -> Outcome | None:
+    """Warnings matter to the outcome only where a filter turns some into errors."""
+    filters = [(text, False) for text in item.config.getini("filterwarnings")]
+    filters += [(text, True) for text in item.config.getoption("pythonwarnings", None) or []]
+    filters += [(text, False) for mark in item.iter_markers("filterwarnings") for text in mark.args]
+    if call is None or not any(text.startswith("error") for text, _ in filters):
+        return call
+    parse = import_module("_pytest.config").parse_warning_filter
+    with warnings.catch_warnings():
+        for text, escape in filters:
+            warnings.filterwarnings(*parse(text, escape=escape))
+        prepared = list(warnings.filters)
+
+    def filtered() -> BaseException | None:
+        with warnings.catch_warnings():
+            warnings.filters = list(prepared)
+            return call()
+
+    return filtered
 
 
 def _is_plain(definition: Any) -> bool:
@@ -51,16 +71,6 @@ def _is_plain(definition: Any) -> bool:
         and not inspect.iscoroutinefunction(function)
         and not inspect.isasyncgenfunction(function)
     )
-
-
-def _copier(params: dict[str, Any]) -> Callable[[], dict[str, Any]]:
-    """Gives each run its own copy of plain data, so that one candidate cannot spoil it for the next."""
-    try:
-        frozen = marshal.dumps(params)
-    except ValueError:
-        return params.copy
-    # marshal turns any buffer into bytes.
-    return (lambda: marshal.loads(frozen)) if repr(marshal.loads(frozen)) == repr(params) else params.copy
 
 
 def _caller(item: Any, fresh_params: Callable[[], dict[str, Any]], fixtures: dict[str, Any]) -> Outcome:

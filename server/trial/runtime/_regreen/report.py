@@ -90,6 +90,8 @@ def _watch_sharing(project: Project) -> None:
             shared = os.fsdecode(path) if writes and not isinstance(path, int) else ""
             if not shared.startswith(("/", "\0")) or shared.startswith(private) or "__pycache__" in shared:
                 return
+            if shared[0] == "/" and not os.path.isdir(os.path.dirname(shared)):
+                return
         if shared:
             reported.append(shared)
             channel.send({"event": "shared", "what": channel.printable(shared, 200)})

@@ -27,6 +27,7 @@ _LEFT, _GAVE_UP, _ADVANCED = {"left": True}, {"gave_up": True}, {"advanced": Tru
 _AFTER_A_PASS = 10
 """How many times the steps a candidate gets once it has passed a target."""
 _CONFIRMATIONS = 3
+_QUICK = 0.01
 
 
 class Batch:
@@ -76,8 +77,8 @@ class Batch:
 
     def _control(self, budget: Budget) -> str:
         self._plan.live.clear_caches()
-        cheapest = min(self._plan.guards.values(), key=lambda guard: guard.seconds, default=None)
-        for test in filter(None, (self._plan.targets[0], cheapest)):
+        quick_guard = [guard for guard in list(self._plan.guards.values())[:1] if guard.seconds < _QUICK]
+        for test in (self._plan.targets[0], *quick_guard):
             hangs = test.unpatched[0] == STOPPED
             test.seconds += 0 if hangs else 0.01
             signature = test.signature(test.run(budget, 1))
@@ -133,22 +134,23 @@ class Batch:
     def _confirm(self, note: Note, budget: Budget) -> None:
         swaps, scale = self._candidates[0], self._scale * _AFTER_A_PASS * 2
         codes = self._install(swaps)
-        tests = [*self._plan.targets, *(guard for unit, _ in swaps for guard in self._guards[unit])]
+        guards = [guard for unit, _ in swaps for guard in self._guards[unit]]
+        tests = [*self._plan.targets, *guards]
         started, repeats = now(), 0
         while repeats == 0 or (repeats < _CONFIRMATIONS and not self._plan.isolate and now() < started + 0.05):
             if any(target.run(budget, scale) is not None for target in self._plan.targets):
                 return
             repeats += 1
+        once = (now() - started) / repeats + sum(guard.seconds for guard in guards)
         note({"passed": True})
         note({"mended": sum(test.run(budget, _AFTER_A_PASS) is None for test in self._plan.also_red)})
-        if now() < started + 0.05:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            unreached = _unreached(codes, tests)
-            note({"unreached": unreached})
-            if all(target.unpatched[0] != STOPPED for target in self._plan.targets):
-                originals = [self._units[unit].restore() for unit, _ in swaps]
-                note({"unreached": unreached - _unreached(list(filter(None, originals)), tests)})
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, 0.1 + 5 * once)
+        unreached = _unreached(codes, tests)
+        note({"unreached": unreached})
+        if all(target.unpatched[0] != STOPPED for target in self._plan.targets):
+            originals = [self._units[unit].restore() for unit, _ in swaps]
+            note({"unreached": unreached - _unreached(list(filter(None, originals)), tests)})
 
 
 def _unreached(codes: list[CodeType], tests: list[Planned]) -> int:
@@ -169,7 +171,8 @@ def _unreached(codes: list[CodeType], tests: list[Planned]) -> int:
 
     sys.settrace(trace)
     for test in tests:
-        test.call()
+        if any(waiting.values()):
+            test.call()
     sys.settrace(None)
     return sum(map(len, waiting.values()))
 

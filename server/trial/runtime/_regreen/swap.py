@@ -1,7 +1,6 @@
 """Giving live functions a candidate's code, and taking it back."""
 
 from __future__ import annotations
-
 import __future__
 
 import functools
@@ -60,7 +59,7 @@ class Unit:
             raise Unswappable
         flags = self._original.co_flags & _FUTURE_FLAGS
         code = _function_in(compile(source, self._original.co_filename, "exec", flags, True), self._name)
-        codes = {(): code} if len(self._functions) == 1 else dict(_nested(code))
+        codes: dict[Place, CodeType] = {(): code} if len(self._functions) == 1 else dict(_nested(code))
         for function, original, place in self._functions:
             new = codes.get(place)
             if new is None or new.co_freevars != original.co_freevars:

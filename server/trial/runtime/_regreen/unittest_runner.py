@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import unittest
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
@@ -21,6 +22,8 @@ def run(job: Json, project: Project, listener: Listener) -> None:
     if not listener.collecting():
         return
     sys.argv[:] = ["unittest"]
+    if not sys.warnoptions:
+        warnings.simplefilter("default")
     errors: dict[str, BaseException] = {}
     ids: dict[int, str] = {}
     tests: list[unittest.TestCase] = []

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import marshal
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from types import ModuleType
 from typing import Any
 
@@ -55,11 +56,22 @@ def neutral(value: Any, depth: int = 0) -> object:
     return {"opaque": len(value) if sized else None}
 
 
+def copier(params: dict[str, Any]) -> Callable[[], dict[str, Any]]:
+    """Gives each run its own copy of plain data, so that one candidate cannot spoil it for the next."""
+    try:
+        frozen = marshal.dumps(params)
+    except ValueError:
+        return params.copy
+    # marshal turns any buffer into bytes.
+    return (lambda: marshal.loads(frozen)) if repr(marshal.loads(frozen)) == repr(params) else params.copy
+
+
 class Types:
     """The types of the values that names were seen to hold, and the members of those types."""
 
     def __init__(self) -> None:
         self.table: dict[str, Json] = {}
+        self._declared: set[str] = set()
 
     def note(self, seen: dict[str, list[str]], name: str, value: Any, depth: int = 0) -> None:
         """Adds the type of `value` under `name`, and that of its elements under `name[]`."""
@@ -78,8 +90,9 @@ class Types:
         key = f"{kind.__name__} {id(owner)}"
         if key not in self.table:
             self.table[key] = {"shape": shape_of(value), "members": {}}
-            if depth < 2:
-                self._note_declared(self.table[key]["members"], owner)
+        if depth < 2 and key not in self._declared:
+            self._declared.add(key)
+            self._note_declared(self.table[key]["members"], owner)
         if owner is kind and depth < 2 and self.table[key]["shape"] != "callable":
             for name, member in list(own_attributes(value).items())[:60]:
                 if isinstance(name, str):
