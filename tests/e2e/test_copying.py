@@ -77,6 +77,13 @@ def test_a_kept_tree_serves_every_sandbox_level(cart):
         assert cart.added(BULK) == FIX
 
 
+def test_a_cache_inside_the_project_is_not_copied(cart):
+    cart.env["XDG_CACHE_HOME"] = str(cart.root / ".cache")
+    for _ in range(2):
+        assert cart.text("repair").returncode == 0
+    assert not list((cart.root / ".cache").glob("regreen/trees*/*/snapshot/.cache/regreen"))
+
+
 def test_tests_cannot_write_to_the_project_or_home(sandboxed):
     (sandboxed.home / "precious").write_text("kept")
     tests = f"""

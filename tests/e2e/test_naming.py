@@ -76,6 +76,13 @@ def test_a_test_that_exits_the_process_is_not_green(cart):
     cart.repair("tests/test_exit.py", outcome="not_repaired")
 
 
+@pytest.mark.parametrize(("code", "outcome"), [(FIXED_CART, "already_green"), (CART, "repaired")])
+def test_a_slow_test_is_not_taken_for_one_that_hangs(cart, code, outcome):
+    slow = "import time\n" + code.replace("    amount = ", "    time.sleep(1.2 * (len(prices) == 10))\n    amount = ")
+    answer = cart.write({"cart.py": slow, "regreen.toml": "hang-timeout = 0.5"}).repair(BULK, outcome=outcome)
+    assert outcome == "already_green" or answer["failure"] == "AssertionError: assert 50 == 45"
+
+
 def test_addopts_that_would_break_a_targeted_run_are_neutralised(cart):
     options = "-x --lf -n 2 --cov=cart --cov-fail-under=100 -p randomly -W error --color=yes --pdb"
     cart.write({"pytest.ini": f"[pytest]\naddopts = {options}\n"})

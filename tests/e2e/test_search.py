@@ -164,6 +164,11 @@ def test_a_function_that_runs_at_import_is_repaired(project):
     assert added_lines(answer) == ["return n * 2"]
 
 
+def test_a_check_that_fails_while_the_tests_are_imported(cart):
+    tests = "from cart import total\nassert total([5] * 10) == 45 and total([5] * 9) == 45\ndef test_it(): pass\n"
+    assert cart.write({"tests/test_cart.py": tests}).added() == ["if len(prices) >= 10:"]
+
+
 def test_a_closure_made_at_import_is_swapped(project):
     code = "def scaled(f):\n    def wrapper(n):\n        return f(n) + 2\n    return wrapper\n@scaled\ndef same(n):\n    return n\n"
     assert added_lines(check(project, code, ["same(5) == 10", "same(7) == 14"])) == ["return f(n) * 2"]

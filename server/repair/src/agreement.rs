@@ -3,7 +3,7 @@
 use regreen_trial::Result;
 
 use crate::Request;
-use crate::flow::diagnose;
+use crate::diagnosis::diagnose;
 use crate::screening::passes_in_a_process;
 
 /// Candidates are drawn from this many of the search's first.

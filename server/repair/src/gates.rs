@@ -97,7 +97,12 @@ impl<'g> Gates<'g> {
                     None => run_suite()?,
                 };
                 let suite = self.check_suite(&suite, &before, cancel)?;
-                Ok(verdict(vec![compile, target, suite]))
+                let is_cut_short = target.as_ref().is_err_and(|(_, test)| test.is_none());
+                let mut judgement = verdict(vec![compile, target, suite]);
+                if is_cut_short {
+                    judgement.gates[1].status = GateStatus::Skipped;
+                }
+                Ok(judgement)
             };
             let judgement = judge();
             suite_cancel.cancel();
@@ -265,13 +270,13 @@ impl Watcher for UntilRejected<'_, '_> {
         match self
             .gates
             .baseline
-            .peek(|run| run.results.get(test).map(|result| (result.status, result.seconds)))
+            .peek(|run| run.results.get(test).map(|result| (result.status, result.seconds, result.was_idle)))
         {
-            Some((Status::Passed, seconds)) => {
+            Some((Status::Passed, seconds, _)) => {
                 settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds)
             }
-            Some((Status::Unfinished, _)) if self.patience.has_hung_beside(test) => AFTER_A_HANG,
-            Some((Status::Unfinished, _)) if is_named => 2 * settings.hang_timeout,
+            Some((Status::Unfinished, ..)) if self.patience.has_hung_beside(test) => AFTER_A_HANG,
+            Some((Status::Unfinished, _, false)) if is_named => 2 * settings.hang_timeout,
             _ => settings.test_timeout,
         }
     }

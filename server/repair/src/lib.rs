@@ -2,19 +2,23 @@
 
 mod agreement;
 mod baseline;
+mod diagnosis;
 mod flow;
 mod gates;
 mod localize;
 mod observe;
+mod obstacles;
 mod past;
 mod patch;
 mod plan;
 mod report;
 mod reproduce;
 mod request;
+mod rounds;
 mod screening;
 mod selector;
 mod sources;
+mod targets;
 
 pub use agreement::{Agreement, sample_agreement};
 pub use flow::{locate, repair, run_tests};

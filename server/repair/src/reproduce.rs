@@ -5,13 +5,15 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use regreen_trial::{
-    Cause, Collection, Ending, Error, Failure, Lab, Lines, Observation, Observed, Result, Run, Status,
+    Collection, Ending, Error, Failure, Job, Lab, Lines, Observation, Observed, Result, Run, Status,
     TestInfo, TestResult, Watcher,
 };
 
 use crate::baseline::{Baseline, Patience, files_of, job_for};
 use crate::observe::{Observer, fails_alike};
+use crate::obstacles::{blame_environment, depends_on_order, is_flaky};
 use crate::report::{counted, listed};
+use crate::targets::{named_or_red, select};
 use crate::{Outcome, Request, Selector};
 
 /// How long a green target waits to be seen green in the suite too.
@@ -55,149 +57,53 @@ pub(crate) struct Red {
 pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline) -> Result<Reproduced<'l>> {
     let selectors = match named_or_red(lab, request, baseline)? {
         ControlFlow::Continue(selectors) => selectors,
-        ControlFlow::Break(green) => return Ok(green),
+        ControlFlow::Break(message) => {
+            return Ok(Reproduced::Settled { outcome: Outcome::AlreadyGreen, message, targets: Vec::new() });
+        }
     };
     let files = files_of(&selectors.iter().map(Selector::to_string).collect::<Vec<_>>());
     let began = Instant::now();
-    let observer = Observer::start_with_neighbours(lab, request, &files)?;
-    let import_lines = observer.collection.import_lines.clone();
-    let red = Red {
-        selectors,
-        import_lines,
-        collected: observer.collection.tests.clone(),
-        startup: began.elapsed(),
-        ..Red::default()
+    let mut observer = Observer::start_with_neighbours(lab, request, &files)?;
+    let startup = began.elapsed();
+    let has_import_error = |collection: &Collection| {
+        collection.errors.keys().any(|file| files.contains(file) || collection.tests.is_empty())
     };
-    let is_ours = |file: &&String| files.contains(file) || observer.collection.tests.is_empty();
-    if let Some((_, failure)) = observer.collection.errors.iter().find(|(file, _)| is_ours(file)) {
-        return import_failure(red, failure);
+    // Another test file may be to blame.
+    if has_import_error(&observer.collection) && observer.files != files {
+        observer = Observer::start(lab, request, files.clone())?;
+    }
+    let Collection { import_lines, tests: collected, errors, .. } = observer.collection.clone();
+    let red = Red { selectors, import_lines, collected, startup, ..Red::default() };
+    if let Some(failure) = errors.values().next().filter(|_| has_import_error(&observer.collection)) {
+        return import_failure(lab, request, red, failure);
     }
     let selected = select(lab, &red.selectors, &observer.collection)?;
     Reproduction { lab, request, baseline, observer, red }.of(&selected)
 }
 
-/// The tests that the selectors name, in the runner's order.
-pub(crate) fn select(lab: &Lab, selectors: &[Selector], collection: &Collection) -> Result<Vec<String>> {
-    if let Some(selector) =
-        selectors.iter().find(|selector| !collection.tests.iter().any(|test| selector.matches(test)))
-    {
-        return Err(not_found(lab, selector, collection));
-    }
-    let selected =
-        collection.tests.iter().filter(|test| selectors.iter().any(|selector| selector.matches(test)));
-    Ok(selected.map(|test| test.id.clone()).collect())
-}
-
-fn not_found(lab: &Lab, selector: &Selector, collection: &Collection) -> Error {
-    let runner = lab.runner();
-    let in_file =
-        collection.tests.iter().filter(|test| Some(crate::selector::file_of(&test.id)) == selector.file());
-    let nearest = in_file.min_by_key(|test| strsim::levenshtein(&test.id, &selector.to_string()));
-    let remedy = match (nearest, runner.missing_framework()) {
-        _ if collection.deselected.iter().any(|id| selector.matches_id(id)) => {
-            "The project's own options deselect it; override them with `test-args` in regreen.toml."
-                .to_owned()
-        }
-        (None, Some(missing)) => return missing,
-        (Some(nearest), _) => format!("The nearest is {}.", nearest.id),
-        (None, None) => "Name a file or a function that holds tests.".to_owned(),
-    };
-    Error::NotFound(format!("{} found no test {selector}. {remedy}", runner.name()))
-}
-
-/// Turns "whatever is red", here or in a folder, into the ids of those tests.
-fn named_or_red<'l>(
+fn import_failure<'l>(
     lab: &Lab,
     request: &Request,
-    baseline: &Baseline,
-) -> Result<ControlFlow<Reproduced<'l>, Vec<Selector>>> {
-    let (mut selectors, mut folders): (Vec<Selector>, Vec<Selector>) =
-        request.selectors.iter().cloned().partition(|s| s.file().is_some());
-    if request.selectors.is_empty() {
-        folders.push(Selector::Folder(String::new()));
-    }
-    if folders.is_empty() {
-        return Ok(ControlFlow::Continue(selectors));
-    }
-    let run = baseline.finished()?;
-    let collection = run.collected()?;
-    let is_inside = |id: &&String| folders.iter().any(|folder| folder.matches_id(id));
-    let inside: Vec<&String> = collection.tests.iter().map(|test| &test.id).filter(is_inside).collect();
-    let with = |wanted: Status| {
-        inside.iter().filter(|id| run.status(id) == Some(wanted)).map(|id| (*id).clone()).collect::<Vec<_>>()
-    };
-    // A test that merely ran out of time is a target only when nothing else is: it may just be slow.
-    let red = Some(with(Status::Failed))
-        .filter(|failed| !failed.is_empty())
-        .unwrap_or_else(|| with(Status::Unfinished));
-    selectors.extend(red.into_iter().map(Selector::Id));
-    if selectors.is_empty() {
-        selectors.extend(collection.errors.keys().filter(is_inside).map(|file| Selector::File(file.clone())));
-    }
-    let passed = with(Status::Passed).len();
-    match run.ending {
-        _ if !selectors.is_empty() => Ok(ControlFlow::Continue(selectors)),
-        Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
-        _ if passed == 0 => {
-            Err(lab.runner().missing_framework().filter(|_| inside.is_empty()).unwrap_or_else(|| {
-                let root = lab.workspace().root.display();
-                Error::NotFound(format!(
-                    "{} ran no test in {root}. Name a test file, or pass the project with --root.",
-                    lab.runner().name()
-                ))
-            }))
-        }
-        _ => {
-            let message = format!("Nothing is red: {} passed.", counted(passed, "test"));
-            Ok(ControlFlow::Break(Reproduced::Settled {
-                outcome: Outcome::AlreadyGreen,
-                message,
-                targets: Vec::new(),
-            }))
-        }
-    }
-}
-
-fn import_failure<'l>(mut red: Red, failure: &Failure) -> Result<Reproduced<'l>> {
+    mut red: Red,
+    failure: &Failure,
+) -> Result<Reproduced<'l>> {
     blame_environment(failure)?;
     red.targets = red.selectors.iter().map(Selector::to_string).collect();
+    let collect_only = Job { only: Some(Vec::new()), ..job_for(&red.targets) };
+    let mut patience = Patience::new(lab, lab.workspace().settings.test_timeout);
+    if lab.run(&collect_only, &mut patience, &request.cancel)?.collected()?.errors.is_empty() {
+        return Ok(Reproduced::Settled {
+            outcome: Outcome::Flaky,
+            message: is_flaky(&red.targets[0]),
+            targets: red.targets,
+        });
+    }
     red.failing = vec![Observed::from_traceback(&red.targets[0], Status::Failed, Some(failure.clone()))];
+    if failure.clues.missing_name.is_none() {
+        red.failing[0].lines = red.import_lines.clone();
+    }
     red.fails_to_import = true;
     Ok(Reproduced::Red(Box::new(red), None))
-}
-
-/// Fails if the failure is one that the source must not be bent to fit.
-pub(crate) fn blame_environment(failure: &Failure) -> Result<()> {
-    Err(Error::Environment(match &failure.cause {
-        None => return Ok(()),
-        Some(Cause::MissingPackage { name }) => format!(
-            "The test fails because the module {name} is not installed. Install it, or check with `regreen doctor` that the right interpreter is used."
-        ),
-        Some(Cause::NotImportable { name, file }) => format!(
-            "The test fails because {name} ({file}) is not on the import path. Install the project with `pip install -e .`, or add its source folder to pytest's `pythonpath`."
-        ),
-        Some(Cause::SyntaxError { file, line, message }) => {
-            format!("The test fails on a syntax error at {file}:{line} ({message}). Correct that first.")
-        }
-        Some(Cause::MissingFixture { name }) => {
-            format!(
-                "The test fails because the fixture {name} does not exist. Define it, or install the plug-in that does."
-            )
-        }
-    }))
-}
-
-pub(crate) fn depends_on_order(test: &str, alone: Status) -> String {
-    let (here, there) = if alone.is_red() { ("fails", "passes") } else { ("passes", "fails") };
-    format!(
-        "{test} {here} on its own but {there} in the suite: it is flaky or depends on the order of tests, so nothing was patched."
-    )
-}
-
-pub(crate) fn is_flaky(test: &str) -> String {
-    format!(
-        "{test} passes on some runs and fails on others: it is flaky or depends on the order of tests, so nothing was patched."
-    )
 }
 
 struct Reproduction<'l, 'r> {
@@ -225,10 +131,14 @@ impl<'l> Reproduction<'l, '_> {
             message,
             targets: wanted.to_vec(),
         };
-        let cold = match self.cold_results(wanted, &warm)? {
+        let mut cold = match self.cold_results(wanted, &warm)? {
             ControlFlow::Continue(cold) => cold,
             ControlFlow::Break(message) => return Ok(flaky(message)),
         };
+        // A loop computes. A test that waits is far likelier to be slow than to hang.
+        if cold.iter().any(|result| result.status == Status::Unfinished && result.was_idle) {
+            cold = self.run_alone(wanted, self.lab.workspace().settings.test_timeout)?;
+        }
         let red: Vec<TestResult> = cold.iter().filter(|result| result.status.is_red()).cloned().collect();
         if red.is_empty() {
             return match self.check_green(&cold, &warm)? {
@@ -280,7 +190,7 @@ impl<'l> Reproduction<'l, '_> {
         {
             return Ok(ControlFlow::Continue(results.clone()));
         }
-        let alone = self.run_alone(tests)?;
+        let alone = self.run_alone(tests, self.lab.workspace().settings.hang_timeout)?;
         let mut pairs = alone.iter().zip(in_suite.iter().flatten());
         Ok(
             match pairs
@@ -293,7 +203,7 @@ impl<'l> Reproduction<'l, '_> {
     }
 
     /// Stops at the first test that hangs.
-    fn run_alone(&self, tests: &[String]) -> Result<Vec<TestResult>> {
+    fn run_alone(&self, tests: &[String], limit: Duration) -> Result<Vec<TestResult>> {
         struct UntilAHang(Patience);
         impl Watcher for UntilAHang {
             fn limit(&self, test: Option<&str>) -> Duration {
@@ -309,7 +219,7 @@ impl<'l> Reproduction<'l, '_> {
             }
         }
         let job = job_for(tests);
-        let mut watcher = UntilAHang(Patience::new(self.lab, self.lab.workspace().settings.hang_timeout));
+        let mut watcher = UntilAHang(Patience::new(self.lab, limit));
         let run = self.lab.run(&job, &mut watcher, &self.request.cancel)?;
         let results: Vec<TestResult> = tests.iter().filter_map(|id| run.results.get(id).cloned()).collect();
         if results.len() == tests.len() || results.iter().any(|result| result.status.is_red()) {
@@ -370,8 +280,13 @@ impl<'l> Reproduction<'l, '_> {
         }
         if !is_faithful(&seen) {
             let ids: Vec<String> = red.iter().map(|result| result.id.clone()).collect();
+            let slowest =
+                red.iter().filter(|r| r.status == Status::Failed).map(|r| r.seconds).fold(0.0, f64::max);
+            let limit = self.lab.workspace().settings.hang_timeout + Duration::from_secs_f64(2.0 * slowest);
             for _ in 0..2 {
-                if let Some(passed) = self.run_alone(&ids)?.iter().find(|result| !result.status.is_red()) {
+                if let Some(passed) =
+                    self.run_alone(&ids, limit)?.iter().find(|result| !result.status.is_red())
+                {
                     return Ok(ControlFlow::Break(is_flaky(&passed.id)));
                 }
             }

@@ -269,7 +269,7 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher, run: &mut Run) -> Re
     let crashed = current.map(|id| {
         let message = format!("the test process {problem}");
         let failure = Some(Failure { kind: Failure::CRASH.into(), message, ..Failure::default() });
-        TestResult { id, status, seconds: since.elapsed().as_secs_f64(), failure }
+        TestResult { id, status, was_idle: false, seconds: since.elapsed().as_secs_f64(), failure }
     });
     crashed.iter().for_each(|result| run.record(result.clone()));
     run.ending = Some(Ending::Early { problem, output: process.last_words() });

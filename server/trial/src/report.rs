@@ -53,6 +53,9 @@ pub struct TestResult {
     pub status: Status,
     #[serde(default)]
     pub seconds: f64,
+    /// It spent its time waiting rather than computing.
+    #[serde(default)]
+    pub was_idle: bool,
     pub failure: Option<Failure>,
 }
 

@@ -14,19 +14,10 @@ const MOST_FILES: usize = 200_000;
 const MOST_BYTES: u64 = 4 << 30;
 const LARGEST_SOURCE: u64 = 2 << 20;
 /// Left out at any depth, as is any folder that marks itself with `CACHEDIR.TAG`.
-const CACHES: &[&str] = &[
-    "__pycache__",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".hypothesis",
-    ".tox",
-    ".nox",
-    ".hg",
-    ".svn",
-];
+const CACHES: &[&str] =
+    &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".hg", ".svn"];
 /// Not copied but lent read-only, as are virtual environments.
-const LINKED: &[&str] = &[".git", "node_modules", ".pixi"];
+const LINKED: &[&str] = &[".git", "node_modules", ".pixi", ".tox", ".nox"];
 
 /// Nothing runs here: trial trees are made from it, so edits during a repair cannot reach them.
 pub struct Snapshot {
@@ -171,11 +162,11 @@ impl<'w> Scan<'w> {
     fn folder_entry(&mut self, folder: &Path, path: &Path) -> Option<Entry> {
         let name = folder.file_name()?.to_string_lossy();
         let has = |marker: &str| folder.join(marker).exists();
-        if CACHES.contains(&&*name) || folder == self.cache {
+        if CACHES.contains(&&*name) {
             return None;
         }
-        let is_environment = has("pyvenv.cfg") || has("conda-meta");
-        if is_environment || LINKED.contains(&&*name) || self.workspace.settings.exclude.is_match(path) {
+        let is_toolchain = has("pyvenv.cfg") || has("conda-meta") || folder == self.cache;
+        if is_toolchain || LINKED.contains(&&*name) || self.workspace.settings.exclude.is_match(path) {
             self.linked.extend(path.to_str().map(String::from));
             return None;
         }

@@ -22,6 +22,10 @@ def now() -> float:
     return _clock(time.CLOCK_MONOTONIC)
 
 
+def cpu_time() -> float:
+    return _clock(time.CLOCK_PROCESS_CPUTIME_ID)
+
+
 def claim() -> None:
     """Makes this process the only one that reports: a test's own forks stay silent."""
     global _owner

@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any
 
 from . import channel
-from .channel import Json, now
+from .channel import Json, cpu_time, now
 from .failure import describe, status_of
 from .project import Project
 from .suite import Case, Listener, Stopped
@@ -34,6 +34,7 @@ class Reporter(Listener):
         self._must_compile: list[str] = job["compile"]
         self._started: float | None = None
         self._stopped: Stopped | None = None
+        self._cpu_before = 0.0
         if job["watch_sharing"]:
             _watch_sharing(project)
 
@@ -56,14 +57,14 @@ class Reporter(Listener):
 
     def started(self, test_id: str) -> None:
         channel.send({"event": "started", "id": test_id})
-        self._started, self._stopped = now(), None
+        self._started, self._stopped, self._cpu_before = now(), None, cpu_time()
 
     def finished(self, test_id: str, error: BaseException | None) -> None:
         seconds, self._started = now() - (self._started or now()), None
         error = self._stopped or error
         failure = None if error is None else describe(error, self._project)
         result = {"id": test_id, "status": status_of(error), "seconds": seconds, "failure": failure}
-        channel.send({"event": "finished", **result})
+        channel.send({"event": "finished", **result, "was_idle": cpu_time() - self._cpu_before < seconds / 20})
 
     def done(self, complete: bool) -> None:
         channel.send({"event": "done", "complete": complete, "strays": self._project.strays()})

@@ -1,0 +1,164 @@
+//! The first half of every repair: snapshot, reproduce, localize, and set up the search.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use regreen_search::{Evidence, Search};
+use regreen_trial::{Error, Lab, Result, Settings, Status, timed};
+
+use crate::baseline::{Baseline, files_of};
+use crate::localize::{Ranked, localize};
+use crate::past::past_versions;
+use crate::plan::Screen;
+use crate::reproduce::{Red, Reproduced, reproduce};
+use crate::screening::{Screening, Setup};
+use crate::sources::Sources;
+use crate::{Progress, Report, Request, Stage};
+
+const SUSPECTS_SHOWN: usize = 20;
+pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regreen may patch: the fault is in the test itself, in a \
+    protected file, or in code that runs in another process.";
+
+/// A reproduced and localized failure.
+pub(crate) struct Diagnosis<'l> {
+    pub setup: Setup<'l>,
+    pub baseline: &'l Baseline<'l>,
+    sources: Sources<'l>,
+    ranked: Vec<Ranked>,
+}
+
+/// Snapshots, reproduces and localizes, and hands a steady failure to `then`.
+pub(crate) fn diagnose(
+    request: &Request,
+    progress: &dyn Progress,
+    then: impl FnOnce(Diagnosis, &mut Report) -> Result<()>,
+) -> Result<Report> {
+    let began = Instant::now();
+    if request.workspace.lone_files.as_ref().is_some_and(Vec::is_empty) {
+        let root = request.workspace.root.display();
+        return Err(Error::Usage(format!(
+            "{root} is not a project. Name a test file, or run regreen in a project's folder."
+        )));
+    }
+    progress.stage(Stage::Snapshot);
+    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let runner = format!("{}, {}", lab.runner().name(), lab.runner().toolchain());
+    let mut report = Report { runner, sandbox: lab.sandbox().describe(), ..Report::default() };
+    let baseline = Baseline::new(&lab, &request.cancel);
+    progress.stage(Stage::Reproduce);
+    std::thread::scope(|scope| {
+        scope.spawn(|| baseline.run());
+        let _stop_baseline = baseline.stop_on_drop();
+        report.stats.jobs = jobs(&lab, &baseline, &mut report.notes)?;
+        let (red, observer) = match reproduce(&lab, request, &baseline)? {
+            Reproduced::Red(red, observer) => (red, observer.map(|observer| *observer)),
+            Reproduced::Settled { outcome, message, targets } => {
+                (report.outcome, report.message, report.targets) = (outcome, message, targets);
+                return Ok(());
+            }
+        };
+        progress.stage(Stage::Localize);
+        let mut sources = Sources::new(&lab, &red);
+        let ranked = timed(format_args!("localize"), || localize(&lab, &red, &mut sources));
+        describe(&request.workspace.settings, &red, &ranked, &mut report);
+        report.notes.append(&mut sources.problems);
+        let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
+        then(Diagnosis { setup, baseline: &baseline, sources, ranked }, &mut report)
+    })?;
+    report.stats.total = began.elapsed();
+    Ok(report)
+}
+
+/// Where runs could collide, the baseline goes first and alone, and shows whether they would.
+fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize> {
+    let jobs = lab.workspace().settings.jobs();
+    if jobs > 1 && lab.sandbox().separates_runs() {
+        return Ok(jobs);
+    }
+    let shared = baseline.finished()?.shared.filter(|_| jobs > 1);
+    notes.extend(
+        shared.iter().map(|shared| format!("The tests use {shared}, so they were run one at a time.")),
+    );
+    Ok(if shared.is_some() { 1 } else { jobs })
+}
+
+fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Report) {
+    report.targets = red.targets.clone();
+    report.failure = red.failing[0].failure.as_ref().map(|failure| failure.headline());
+    let mut lines = HashSet::new();
+    let suspects = ranked
+        .iter()
+        .map(|entry| &entry.suspect)
+        .filter(|suspect| lines.insert((&suspect.file, suspect.line)));
+    report.suspects = suspects.take(SUSPECTS_SHOWN).cloned().collect();
+    let is_network_error = |kind: &str| {
+        ["Connection", "gaierror", "URLError", "PermissionError"].iter().any(|k| kind.contains(k))
+    };
+    let mut failures = red.failing.iter().filter_map(|test| test.failure.as_ref());
+    if !settings.network && failures.any(|failure| is_network_error(&failure.kind)) {
+        report.notes.push(
+            "If the test needs the network, open the sandbox's with `network = true` in regreen.toml.".into(),
+        );
+    }
+    if red.failing.iter().all(|test| test.status == Status::Unfinished) {
+        let limit = settings.hang_timeout;
+        report.notes.push(format!("A target counts as hanging after {limit:?}. If it is only slow, raise `hang-timeout` in regreen.toml."));
+    }
+    if red.minds_forks {
+        report.notes.push(
+            "The tests behave differently in a fork, so only fresh processes were used, which is slow."
+                .into(),
+        );
+    }
+    if !red.fails_to_import && red.failing.iter().all(|test| test.lines.is_empty()) {
+        report.notes.push(
+            "No coverage was recorded: something else, such as a debugger, has taken over tracing.".into(),
+        );
+    }
+}
+
+impl<'l> Diagnosis<'l> {
+    pub fn into_screening(self) -> Screening<'l> {
+        let Self { setup, mut sources, ranked, .. } = self;
+        let (lab, red) = (setup.lab, setup.red);
+        let mut suspect_files: Vec<&str> = Vec::new();
+        for entry in &ranked {
+            if !suspect_files.contains(&entry.suspect.file.as_str()) {
+                suspect_files.push(&entry.suspect.file);
+            }
+        }
+        // With no suspect, the user's edits to any file are all that there is to try.
+        let imported: Vec<&str> = match ranked.is_empty() {
+            true => lab.snapshot().files().map(|(path, _)| path).collect(),
+            false => red.import_lines.keys().map(String::as_str).collect(),
+        };
+        let past = past_versions(lab, &mut sources, &suspect_files, &imported);
+
+        let mut evidence = Evidence::new(&red.observation, sources.parsed());
+        red.failing
+            .iter()
+            .filter_map(|test| test.failure.as_ref())
+            .for_each(|failure| evidence.add_failure(failure));
+        let frames = red.failing.iter().filter_map(|test| test.failure.as_ref());
+        let mut tests: Vec<_> = frames
+            .flat_map(|failure| failure.frames.iter().rev())
+            .filter(|f| !sources.may_patch(&f.file))
+            .collect();
+        tests.dedup();
+        for frame in tests.into_iter().take(3) {
+            if let Ok(file) = lab.snapshot().source(&frame.file) {
+                evidence.add_test(&file.language.parse(file.text), frame.line);
+            }
+        }
+        let mut search = Search::new(
+            evidence,
+            ranked.iter().map(|entry| entry.location.clone()).collect(),
+            setup.request.seed,
+        );
+        past.iter().for_each(|version| search.add_history(version));
+        let files =
+            setup.observer.as_ref().map_or_else(|| files_of(&red.targets), |observer| observer.files.clone());
+        let screen = Screen::new(red, files, |path| sources.may_patch(path));
+        Screening::new(setup, search, screen)
+    }
+}

@@ -1,0 +1,37 @@
+//! Red tests that no patch should turn green, and how to say why.
+
+use regreen_trial::{Cause, Error, Failure, Result, Status};
+
+/// Fails if the failure is one that the source must not be bent to fit.
+pub(crate) fn blame_environment(failure: &Failure) -> Result<()> {
+    Err(Error::Environment(match &failure.cause {
+        None => return Ok(()),
+        Some(Cause::MissingPackage { name }) => format!(
+            "The test fails because the module {name} is not installed. Install it, or check with `regreen doctor` that the right interpreter is used."
+        ),
+        Some(Cause::NotImportable { name, file }) => format!(
+            "The test fails because {name} ({file}) is not on the import path. Install the project with `pip install -e .`, or add its source folder to pytest's `pythonpath`."
+        ),
+        Some(Cause::SyntaxError { file, line, message }) => {
+            format!("The test fails on a syntax error at {file}:{line} ({message}). Correct that first.")
+        }
+        Some(Cause::MissingFixture { name }) => {
+            format!(
+                "The test fails because the fixture {name} does not exist. Define it, or install the plug-in that does."
+            )
+        }
+    }))
+}
+
+pub(crate) fn depends_on_order(test: &str, alone: Status) -> String {
+    let (here, there) = if alone.is_red() { ("fails", "passes") } else { ("passes", "fails") };
+    format!(
+        "{test} {here} on its own but {there} in the suite: it is flaky or depends on the order of tests, so nothing was patched."
+    )
+}
+
+pub(crate) fn is_flaky(test: &str) -> String {
+    format!(
+        "{test} passes on some runs and fails on others: it is flaky or depends on the order of tests, so nothing was patched."
+    )
+}

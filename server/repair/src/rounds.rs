@@ -1,0 +1,189 @@
+//! The second half of a repair: screening and gating in turn, until a patch survives or nothing is left.
+
+use std::time::{Duration, Instant};
+
+use regreen_trial::{Lab, Result, Status};
+
+use crate::baseline::Baseline;
+use crate::diagnosis::{Diagnosis, NO_SUSPECTS};
+use crate::gates::{Gates, Judgement};
+use crate::obstacles::{depends_on_order, is_flaky};
+use crate::report::counted;
+use crate::reproduce::Red;
+use crate::screening::{Passer, Round, Screening, Setup, changes_of};
+use crate::{Outcome, Patch, Progress, Rejection, Report, Request, Stage};
+
+const FREE_REJECTIONS: usize = 3;
+const MOST_IDLE_ALTERNATIVES: usize = 3;
+/// Past this, verifying an alternative beside the best patch would slow it noticeably.
+const QUICK_SUITE: f64 = 2.0;
+
+pub(crate) struct Repair<'l> {
+    lab: &'l Lab,
+    request: &'l Request,
+    red: &'l Red,
+    progress: &'l dyn Progress,
+    baseline: &'l Baseline<'l>,
+    screening: Screening<'l>,
+    gates: Gates<'l>,
+    jobs: usize,
+    began: Instant,
+}
+
+impl<'l> Repair<'l> {
+    pub fn new(diagnosis: Diagnosis<'l>, began: Instant) -> Self {
+        let (Setup { lab, request, red, progress, jobs, .. }, baseline) =
+            (&diagnosis.setup, diagnosis.baseline);
+        let (lab, request, red, progress, jobs) = (*lab, *request, *red, *progress, *jobs);
+        let gates = Gates::new(lab, red, baseline, jobs > 1);
+        Self {
+            lab,
+            request,
+            red,
+            progress,
+            baseline,
+            screening: diagnosis.into_screening(),
+            gates,
+            jobs,
+            began,
+        }
+    }
+
+    pub fn run(mut self, report: &mut Report) -> Result<()> {
+        let (outcome, message) = loop {
+            let round = self.screening.round()?;
+            self.screening.account(&mut report.stats, &mut report.notes);
+            let tried = counted(report.stats.candidates_tried(), "candidate");
+            let passers = match round {
+                Round::Passers(passers) => passers,
+                Round::Flaky(test) => break (Outcome::Flaky, is_flaky(&test)),
+                _ if report.suspects.is_empty() => break (Outcome::NotRepaired, self.why_no_suspects()),
+                Round::OutOfCandidates => {
+                    break (
+                        Outcome::NotRepaired,
+                        format!("No patch was found: none of the {tried} passed every gate."),
+                    );
+                }
+                Round::OutOfTime => {
+                    let budget = self.request.workspace.settings.budget;
+                    break (
+                        Outcome::NotRepaired,
+                        format!("No patch was found within the budget of {budget:?}, after {tried}."),
+                    );
+                }
+            };
+            self.verify(passers, report)?;
+            if report.patch.is_some() {
+                break (Outcome::Repaired, report.message.clone());
+            }
+            if self.green_in_the_suite(Some(Duration::ZERO))?.is_some() {
+                break (Outcome::Flaky, String::new());
+            }
+        };
+        (report.outcome, report.message) = (outcome, message);
+        if let Some(test) = self.green_in_the_suite(Some(Duration::ZERO))? {
+            (report.outcome, report.message) = (Outcome::Flaky, depends_on_order(&test, Status::Failed));
+        }
+        Ok(())
+    }
+
+    fn why_no_suspects(&self) -> String {
+        match self.red.failing[0].failure.as_ref().and_then(|failure| failure.clues.missing_name.as_ref()) {
+            Some(name) => format!(
+                "The test needs `{name}`, which does not exist yet; the search mends code but does not write new definitions."
+            ),
+            None => NO_SUSPECTS.into(),
+        }
+    }
+
+    /// A target that passes in the unpatched suite, where any patch would seem to mend it.
+    fn green_in_the_suite(&self, patience: Option<Duration>) -> Result<Option<String>> {
+        let targets = &self.red.targets;
+        self.baseline
+            .wait(patience, |run| targets.iter().all(|id| run.results.contains_key(id)).then_some(()))?;
+        Ok(self
+            .baseline
+            .peek(|run| targets.iter().find(|id| run.status(id) == Some(Status::Passed)).cloned()))
+    }
+
+    /// Gates the passers, best first and a core each, until the best survivor and its alternatives are known.
+    fn verify(&mut self, mut passers: Vec<Passer>, report: &mut Report) -> Result<()> {
+        self.progress.stage(Stage::Gate);
+        self.screening.rest();
+        let is_quick = self.baseline.peek(|run| {
+            run.ending.is_some() && run.results.values().map(|r| r.seconds).sum::<f64>() < QUICK_SUITE
+        });
+        let idle = if is_quick { (self.jobs - 1).min(MOST_IDLE_ALTERNATIVES) } else { 0 };
+        let mut width = 1 + self.request.alternatives.map_or(idle, |wanted| wanted.min(idle));
+        while width > 0 && !passers.is_empty() {
+            let wave: Vec<Passer> = passers.drain(..width.min(passers.len())).collect();
+            let (began, mut lessons) = (Instant::now(), Vec::new());
+            for (passer, judgement) in wave.iter().zip(self.judge(&wave)?) {
+                if !judgement.is_accepted() {
+                    lessons.extend(judgement.culprit);
+                    report
+                        .rejections
+                        .push(Rejection { summary: passer.candidate.summary(), gates: judgement.gates });
+                } else if report.patch.is_some() {
+                    report.alternatives.push(Patch::new(self.lab, &passer.candidate, judgement.gates)?);
+                } else if self.green_in_the_suite(None)?.is_none() {
+                    self.accept(Patch::new(self.lab, &passer.candidate, judgement.gates)?, report);
+                } else {
+                    return Ok(());
+                }
+            }
+            if report.patch.is_some() {
+                width = self
+                    .request
+                    .alternatives
+                    .unwrap_or(0)
+                    .saturating_sub(report.alternatives.len())
+                    .min(self.jobs);
+                if width > 0 && !passers.is_empty() {
+                    self.progress.verified(report);
+                }
+            } else if !self.charge(began, report) || self.learn(&lessons) {
+                self.screening.screen_again(passers);
+                return Ok(());
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&self, wave: &[Passer]) -> Result<Vec<Judgement>> {
+        let (lab, gates, cancel) = (self.lab, &self.gates, &self.request.cancel);
+        std::thread::scope(|scope| {
+            let judge = |passer: &Passer| gates.judge(&changes_of(lab, &passer.candidate)?, cancel);
+            let running: Vec<_> = wave.iter().map(|passer| scope.spawn(move || judge(passer))).collect();
+            running.into_iter().map(crate::joined).collect()
+        })
+    }
+
+    /// The first rejections are free: one run of a long suite must not end the search.
+    fn charge(&mut self, began: Instant, report: &Report) -> bool {
+        report.rejections.len() <= FREE_REJECTIONS || self.screening.charge(began.elapsed())
+    }
+
+    /// Whether screening now knows a test that it did not.
+    fn learn(&mut self, culprits: &[String]) -> bool {
+        let mut has_learned = false;
+        for test in culprits {
+            let unpatched =
+                self.baseline.peek(|run| run.results.get(test).map(|result| (result.seconds, result.status)));
+            let (seconds, status) = unpatched.unwrap_or((0.0, Status::Unfinished));
+            has_learned |= self.screening.learn(test, seconds, status);
+        }
+        has_learned
+    }
+
+    fn accept(&self, patch: Patch, report: &mut Report) {
+        let what = match &report.targets[..] {
+            [one] => one.clone(),
+            several => counted(several.len(), "test"),
+        };
+        let how = if patch.undoes_an_edit { " by undoing a recent edit" } else { "" };
+        (report.outcome, report.message) = (Outcome::Repaired, format!("Repaired {what}{how}."));
+        report.stats.to_first_patch = Some(self.began.elapsed());
+        report.patch = Some(patch);
+    }
+}

@@ -1,0 +1,84 @@
+//! From what the user named to the runner's own tests.
+
+use std::ops::ControlFlow;
+
+use regreen_trial::{Collection, Ending, Error, Lab, Result, Status};
+
+use crate::baseline::Baseline;
+use crate::report::counted;
+use crate::{Request, Selector};
+
+/// The tests that the selectors name, in the runner's order.
+pub(crate) fn select(lab: &Lab, selectors: &[Selector], collection: &Collection) -> Result<Vec<String>> {
+    if let Some(selector) =
+        selectors.iter().find(|selector| !collection.tests.iter().any(|test| selector.matches(test)))
+    {
+        return Err(not_found(lab, selector, collection));
+    }
+    let selected =
+        collection.tests.iter().filter(|test| selectors.iter().any(|selector| selector.matches(test)));
+    Ok(selected.map(|test| test.id.clone()).collect())
+}
+
+fn not_found(lab: &Lab, selector: &Selector, collection: &Collection) -> Error {
+    let runner = lab.runner();
+    let in_file =
+        collection.tests.iter().filter(|test| Some(crate::selector::file_of(&test.id)) == selector.file());
+    let nearest = in_file.min_by_key(|test| strsim::levenshtein(&test.id, &selector.to_string()));
+    let remedy = match (nearest, runner.missing_framework()) {
+        _ if collection.deselected.iter().any(|id| selector.matches_id(id)) => {
+            "The project's own options deselect it; override them with `test-args` in regreen.toml."
+                .to_owned()
+        }
+        (None, Some(missing)) => return missing,
+        (Some(nearest), _) => format!("The nearest is {}.", nearest.id),
+        (None, None) => "Name a file or a function that holds tests.".to_owned(),
+    };
+    Error::NotFound(format!("{} found no test {selector}. {remedy}", runner.name()))
+}
+
+/// Turns "whatever is red", here or in a folder, into the ids of those tests. Breaks with a message if nothing is.
+pub(crate) fn named_or_red(
+    lab: &Lab,
+    request: &Request,
+    baseline: &Baseline,
+) -> Result<ControlFlow<String, Vec<Selector>>> {
+    let (mut selectors, mut folders): (Vec<Selector>, Vec<Selector>) =
+        request.selectors.iter().cloned().partition(|s| s.file().is_some());
+    if request.selectors.is_empty() {
+        folders.push(Selector::Folder(String::new()));
+    }
+    if folders.is_empty() {
+        return Ok(ControlFlow::Continue(selectors));
+    }
+    let run = baseline.finished()?;
+    let collection = run.collected()?;
+    let is_inside = |id: &&String| folders.iter().any(|folder| folder.matches_id(id));
+    let inside: Vec<&String> = collection.tests.iter().map(|test| &test.id).filter(is_inside).collect();
+    let with = |wanted: Status| {
+        inside.iter().filter(|id| run.status(id) == Some(wanted)).map(|id| (*id).clone()).collect::<Vec<_>>()
+    };
+    // A test that merely ran out of time is a target only when nothing else is: it may just be slow.
+    let red = Some(with(Status::Failed))
+        .filter(|failed| !failed.is_empty())
+        .unwrap_or_else(|| with(Status::Unfinished));
+    selectors.extend(red.into_iter().map(Selector::Id));
+    if selectors.is_empty() {
+        selectors.extend(collection.errors.keys().filter(is_inside).map(|file| Selector::File(file.clone())));
+    }
+    let passed = with(Status::Passed).len();
+    match run.ending {
+        _ if !selectors.is_empty() => Ok(ControlFlow::Continue(selectors)),
+        Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
+        _ if passed == 0 => {
+            Err(lab.runner().missing_framework().filter(|_| inside.is_empty()).unwrap_or_else(|| {
+                let root = lab.workspace().root.display();
+                Error::NotFound(format!(
+                    "{} ran no test in {root}. Name a test file, or pass the project with --root.",
+                    lab.runner().name()
+                ))
+            }))
+        }
+        _ => Ok(ControlFlow::Break(format!("Nothing is red: {} passed.", counted(passed, "test")))),
+    }
+}
