@@ -98,6 +98,11 @@ def test_tests_under_the_project_s_own_naming_rules_are_protected(project):
     assert {suspect["file"] for suspect in answer["suspects"]} == {"lib.py"}
 
 
+def test_the_expected_text_is_not_pasted_into_a_stub(project):
+    tests = "from lib import title\ndef test_it():\n    assert title(7) == 'Chapter seven'\n"
+    project.write({"lib.py": "def title(n):\n    return 'TODO'\n", "test_lib.py": tests}).repair(outcome="not_repaired")
+
+
 def test_the_expected_value_is_not_written_into_the_code(project):
     tests = "from code_ import checksum\ndef test_it():\n    assert checksum('regreen') == 81237\n"
     code = "def checksum(text):\n    total = 0\n    for c in text:\n        total += ord(c)\n    return total\n"

@@ -97,3 +97,4 @@ def test_pytest_style_tests_without_pytest_say_so(cart):
     cart.sh(python("3.12"), "-m", "venv", "--without-pip", ".venv")
     assert "pytest is not installed" in cart.refusal(BULK)
     assert "pytest is not installed" in cart.refusal()
+    assert "found no test" in cart.refusal("cart.py")

@@ -51,6 +51,25 @@ def test_templates(project, code, asserts, added):
     assert added_lines(check(project, code, asserts)) == (added or ["def pad(s, width=4):"])
 
 
+@pytest.mark.parametrize(
+    ("code", "test", "added"),
+    [
+        ("def hi(name):\n    return 'Hi, {name}!'\n", "hi('Ann') == 'Hi, Ann!'", "return f'Hi, {name}!'"),
+        (
+            "from datetime import date\ndef iso(day):\n    return day.strftime('%Y-%M-%d')\n",
+            "iso(date(2024, 3, 5)) == '2024-03-05'",
+            "return day.strftime('%Y-%m-%d')",
+        ),
+        ("class Order:\n    def due():\n        return 30\n", "Order().due() == 30", "def due(self):"),
+        ("class Order:\n    def due(self):\n        return 30\n", "Order().due == 30", "@property"),
+        ("from collections import dequ\n", "deque", "from collections import deque"),
+    ],
+    ids=["f-string", "strftime", "self", "property", "misspelt import"],
+)
+def test_everyday_slips_with_a_single_example(project, code, test, added):
+    assert added_lines(check(project, code, [test])) == [added]
+
+
 def test_synthesis_builds_an_expression(project):
     cases = [(3, 4, 5), (10, 2, 7), (7, 7, 1), (1, 5, 9), (9, 3, 2), (6, 8, 4)]
     asserts = [f"cost({a}, {b}, {c}) == {a * b - c}" for a, b, c in cases]

@@ -137,7 +137,7 @@ fn defaults(scores: &mut Scores) {
 }
 
 /// Constants and tables whose names the suspects or the test read, and definitions that are named almost
-/// like something that is missing.
+/// like something that is missing. A function that the failing line could not even enter is suspect too.
 fn definitions(lab: &Lab, red: &Red, sources: &mut Sources, scores: &mut Scores) {
     let mut read: HashMap<String, f32> = HashMap::new();
     let mut note = |step: Node, score: f32| {
@@ -159,22 +159,33 @@ fn definitions(lab: &Lab, red: &Red, sources: &mut Sources, scores: &mut Scores)
     {
         file.language.parse(file.text).step_at(frame.line).into_iter().for_each(|step| note(step, SPECTRUM));
     }
+    let failing_line = failures().find_map(|failure| failure.frames.last()).and_then(|frame| {
+        lab.snapshot()
+            .source(&frame.file)
+            .ok()?
+            .text
+            .lines()
+            .nth(frame.line.checked_sub(1)? as usize)
+            .map(String::from)
+    });
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let named: Vec<&str> = failing_line.iter().flat_map(|line| line.split(|c| !is_word(c))).collect();
     let missing: Vec<&str> = failures().filter_map(|failure| failure.clues.missing_name.as_deref()).collect();
     let is_near_missing = |name: &str| {
         missing.iter().any(|m| *m != name && strsim::normalized_damerau_levenshtein(m, name) > 0.7)
     };
 
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     for path in red.import_lines.keys().take(MOST_MODULES) {
         // Only a file that could hold such a definition is worth parsing.
         let defines = |line: &str| {
-            line.trim_start().split_once([' ', ':', '=']).is_some_and(|(name, _)| read.contains_key(name))
+            let mut words = line.split(|c| !is_word(c)).filter(|word| !word.is_empty());
+            words.next().is_some_and(|first| read.contains_key(first))
+                || words.take(2).any(|word| named.contains(&word))
         };
         let is_worthwhile = sources.text(path).is_some_and(|text| {
             let mut ran =
                 text.lines().zip(1..).filter(|(_, number)| red.import_lines[path].contains_key(number));
-            ran.any(|(line, _)| defines(line.trim_start_matches('\u{feff}')))
-                || text.split(|c| !is_word(c)).any(is_near_missing)
+            ran.any(|(line, _)| defines(line)) || text.split(|c| !is_word(c)).any(is_near_missing)
         });
         let Some(source) = is_worthwhile.then(|| sources.get(path)).flatten() else { continue };
         for step in source
@@ -188,6 +199,13 @@ fn definitions(lab: &Lab, red: &Red, sources: &mut Sources, scores: &mut Scores)
             let is_constant = step.is(Kind::Assign) && step.enclosing(Kind::Function).is_none();
             if is_near_missing(name) && (is_constant || !defined.is(Kind::Name)) {
                 scores.raise_to(&source, step.id(), SPECTRUM, "is named almost like what is missing".into());
+            } else if step.is(Kind::Function) && named.contains(&name) && !scores.has_any_in(&source, step) {
+                scores.raise_to(
+                    &source,
+                    step.id(),
+                    INHERITED * SPECTRUM,
+                    "is named on the failing line, but never ran".into(),
+                );
             } else if let Some(score) = read.get(name).filter(|_| is_constant) {
                 scores.raise_to(
                     &source,
@@ -201,6 +219,10 @@ fn definitions(lab: &Lab, red: &Red, sources: &mut Sources, scores: &mut Scores)
 }
 
 impl Scores {
+    fn has_any_in(&self, source: &Source, function: Node) -> bool {
+        function.descendants().skip(1).any(|node| self.0.contains_key(&(source.path.clone(), node.id())))
+    }
+
     fn add(&mut self, source: &Arc<Source>, step: u32, score: f32, reason: String) {
         if let Some(suspect) = self.entry(source, step) {
             suspect.score = (suspect.score + score).min(1.0);
@@ -225,7 +247,7 @@ impl Scores {
             let line = node.child(Role::Name).unwrap_or(node).line();
             let code = source.text()[source.tree.line_range(line)]
                 .trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-            let target = node.child(Role::Target).map_or("", Node::text).to_owned();
+            let target = node.child(Role::Target).map_or("<module>", Node::text).to_owned();
             let symbol = Some(node.symbol()).filter(|symbol| !symbol.is_empty()).unwrap_or(target);
             let suspect = Suspect {
                 file: source.path.clone(),

@@ -182,7 +182,8 @@ impl<'l> Repair<'l> {
             several => counted(several.len(), "test"),
         };
         let how = if patch.undoes_an_edit { " by undoing a recent edit" } else { "" };
-        (report.outcome, report.message) = (Outcome::Repaired, format!("Repaired {what}{how}."));
+        (report.outcome, report.message) =
+            (Outcome::Repaired, format!("Found a patch that turns {what} green{how}."));
         report.stats.to_first_patch = Some(self.began.elapsed());
         report.patch = Some(patch);
     }

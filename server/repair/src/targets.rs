@@ -25,14 +25,18 @@ fn not_found(lab: &Lab, selector: &Selector, collection: &Collection) -> Error {
     let in_file =
         collection.tests.iter().filter(|test| Some(crate::selector::file_of(&test.id)) == selector.file());
     let nearest = in_file.min_by_key(|test| strsim::levenshtein(&test.id, &selector.to_string()));
+    let has_tests = || {
+        let file = selector.file().and_then(|file| lab.snapshot().source(file).ok());
+        file.is_some_and(|file| !file.language.tests(&file.text).is_empty())
+    };
     let remedy = match (nearest, runner.missing_framework()) {
         _ if collection.deselected.iter().any(|id| selector.matches_id(id)) => {
             "The project's own options deselect it; override them with `test-args` in regreen.toml."
                 .to_owned()
         }
-        (None, Some(missing)) => return missing,
+        (None, Some(missing)) if has_tests() => return missing,
         (Some(nearest), _) => format!("The nearest is {}.", nearest.id),
-        (None, None) => "Name a file or a function that holds tests.".to_owned(),
+        (None, _) => "Name a file or a function that holds tests.".to_owned(),
     };
     Error::NotFound(format!("{} found no test {selector}. {remedy}", runner.name()))
 }

@@ -16,6 +16,8 @@ pub struct Evidence {
     pub(crate) raised: Vec<String>,
     /// Numbers and strings in the failing tests, those of the failing line first.
     pub(crate) test_literals: Vec<Value>,
+    /// Arguments such as `timeout=5` on the failing lines.
+    pub(crate) test_keywords: Vec<String>,
     pub(crate) types: HashMap<String, TypeInfo>,
     /// By file, then by the name of an outermost function; the empty name stands for the globals.
     /// Names, unlike lines, survive a first edit.
@@ -48,6 +50,10 @@ impl Evidence {
     /// Takes the literals of the test that failed at this line.
     pub fn add_test(&mut self, test: &Tree, line: u32) {
         let Some(step) = test.step_at(line) else { return };
+        let is_constant =
+            |argument: &Node| argument.children().last().is_some_and(|value| value.kind().is_literal());
+        let keywords = step.descendants().filter(|node| node.is(Kind::NamedArgument)).filter(is_constant);
+        self.test_keywords.extend(keywords.map(|argument| argument.text().to_owned()));
         let whole = step.enclosing(Kind::Function).into_iter().flat_map(Node::descendants);
         for value in step.descendants().chain(whole).filter_map(literal_value) {
             if self.test_literals.len() < MOST_TEST_LITERALS && !self.test_literals.contains(&value) {

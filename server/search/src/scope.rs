@@ -111,7 +111,23 @@ impl<'a> Scope<'a> {
 
     /// The members that the values of `object` were seen to have.
     pub fn members(&self, object: Node) -> Vec<(&'a str, Shape)> {
-        let members = self.types(object, 0).into_iter().flat_map(|info| &info.members);
+        self.members_at(object, 0)
+    }
+
+    /// The data members of the elements of a collection.
+    pub fn element_members(&self, collection: Node) -> impl Iterator<Item = (&'a str, Shape)> + use<'a> {
+        self.members_at(collection, 1).into_iter().filter(|(_, shape)| shape.may_be(Shape::VALUE))
+    }
+
+    /// Whether the function never reads one of its parameters, as a stub does not.
+    pub fn ignores_a_parameter(&self) -> bool {
+        let is_input =
+            |name: Node| name.parent_is(Kind::Parameter) && !self.idioms.receivers.contains(&name.text());
+        self.bindings.iter().any(|binding| !binding.is_read && is_input(binding.name))
+    }
+
+    fn members_at(&self, object: Node, depth: usize) -> Vec<(&'a str, Shape)> {
+        let members = self.types(object, depth).into_iter().flat_map(|info| &info.members);
         let named = members.filter(|(name, _)| !name.ends_with(']'));
         named.map(|(name, types)| (name.as_str(), self.evidence.shape(types))).collect()
     }

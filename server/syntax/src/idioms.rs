@@ -17,6 +17,7 @@ pub struct Idioms {
     pub null: &'static str,
     /// False, then true.
     pub booleans: [&'static str; 2],
+    pub is_null: &'static str,
     pub not: &'static str,
     pub and: &'static str,
     pub or: &'static str,
@@ -59,7 +60,18 @@ pub struct Idioms {
     pub functions: &'static [&'static [&'static str]],
     /// Methods that take each other's place.
     pub methods: &'static [&'static [&'static str]],
-    /// Arguments that get left out, by the name of the callee. `$0` is any value in scope.
+    /// Keywords of arguments that take each other's place.
+    pub labels: &'static [&'static [&'static str]],
+    /// Placeholders in format strings that take each other's place.
+    pub directives: &'static [&'static [&'static str]],
+    /// What may follow a value in an interpolated string. These are plain text, not patterns.
+    pub formats: &'static [Idiom],
+    /// What makes a string literal an interpolated one.
+    pub interpolation_prefix: &'static str,
+    /// Lines above a method that change how it is called.
+    pub decorators: &'static [&'static str],
+    /// Arguments that get left out, by the name of the callee. `$0` is any value in scope, and `$1` any
+    /// member of the elements of the first argument.
     pub arguments: &'static [(&'static [&'static str], &'static [&'static str])],
     /// What well-known functions and methods return.
     pub returns: &'static [(Shape, &'static [&'static str])],

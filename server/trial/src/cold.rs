@@ -82,7 +82,7 @@ enum Event {
     Compiled { error: Option<String> },
     Collected(Collection),
     Started { id: String },
-    Finished(TestResult),
+    Finished(Box<TestResult>),
     Shared { what: String },
     Done { complete: bool, strays: Vec<Stray> },
     Broken { message: String },
@@ -241,7 +241,7 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher, run: &mut Run) -> Re
             }
             Some(Event::Finished(result)) => {
                 current = None;
-                run.record(result.clone());
+                run.record((*result).clone());
                 watcher.saw(run, Some(&result))
             }
             Some(Event::Shared { what }) => {

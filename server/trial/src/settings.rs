@@ -92,7 +92,14 @@ impl Settings {
         let text = text.trim_start_matches('\u{feff}');
         toml::from_str(text).map_err(|error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            format!("line {line}: {}", error.message())
+            let plain = [
+                ("f64", "a number"),
+                ("a nonzero usize", "a whole number above 0"),
+                ("a nonzero u32", "a whole number above 0"),
+            ];
+            plain.iter().fold(format!("line {line}: {}", error.message()), |text, (jargon, words)| {
+                text.replace(jargon, words)
+            })
         })
     }
 }

@@ -93,6 +93,9 @@ impl Snapshot {
         let bytes = fs::read(&file).map_err(Error::io("read", &file))?;
         let encoding = language.encoding(&bytes).map_err(|error| refuse(error.to_string()))?;
         let text = encoding.decode(&bytes).map_err(|error| refuse(error.to_string()))?;
+        if text.contains('\r') && !text.contains('\n') {
+            return Err(refuse("its lines end in CR alone; save it with LF or CRLF".into()));
+        }
         Ok(SourceFile { text, encoding, language })
     }
 }

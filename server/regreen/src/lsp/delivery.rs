@@ -88,7 +88,8 @@ impl Offer {
         let changed = diff.lines().filter(|line| {
             line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
         });
-        let description = Some(changed.take(20).flat_map(|line| ["\n", line]).collect());
+        let suite = self.patch.gates.last().map_or("", |gate| &gate.detail);
+        let description = Some([suite].into_iter().chain(changed.take(20)).collect::<Vec<_>>().join("\n"));
         let annotation = ChangeAnnotation {
             label: self.patch.summary.clone(),
             needs_confirmation: Some(true),
@@ -130,7 +131,8 @@ pub async fn present(session: Arc<Session>, offer: Offer, message: String) {
     let suite = offer.patch.gates.last().map_or("", |gate| &gate.detail);
     let summary = &offer.patch.summary;
     if confirmation != Confirmation::None {
-        session.say(MessageType::INFO, &format!("{message} {summary}. Suite: {suite}.")).await;
+        // A message now would be one more prompt in Neovim, and the key that clears it could answer the next.
+        session.client.log_message(MessageType::INFO, format!("{message} {summary}. Suite: {suite}.")).await;
         return send(&session, &offer, confirmation).await;
     }
     session
@@ -186,7 +188,8 @@ async fn send(session: &Session, offer: &Offer, confirmation: Confirmation) {
     let Some(edit) = offer.edit(session, confirmation) else {
         return session.say(MessageType::WARNING, STALE).await;
     };
-    let params = ApplyWorkspaceEditParams { label: Some(offer.patch.summary.clone()), edit };
+    let label = (confirmation == Confirmation::Preview).then(|| offer.patch.summary.clone());
+    let params = ApplyWorkspaceEditParams { label, edit };
     if let Err(error) = session.client.send_request::<request::ApplyWorkspaceEdit>(params).await {
         session
             .say(MessageType::WARNING, &format!("The editor could not apply the patch: {}", error.message))

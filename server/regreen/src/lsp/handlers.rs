@@ -9,6 +9,7 @@ use tower_lsp::lsp_types::*;
 
 use super::actions::{self, APPLY, CANCEL, REPAIR, RUN_TEST};
 use super::capabilities::Capabilities;
+use super::documents::Document;
 use super::jobs::{self, Purpose};
 use super::session::Session;
 use super::{delivery, diagnostics};
@@ -23,6 +24,23 @@ impl Handlers {
             .iter()
             .filter(|job| job.token() == params.token)
             .for_each(|job| job.cancel.cancel());
+    }
+
+    /// Keeps the diagnostics in step with a document's new text.
+    fn follow_up(&self, document: Document) {
+        let session = &self.0;
+        let mut files = delivery::note_change(session, &document);
+        if !files.is_empty() {
+            let (session, name) =
+                (Arc::clone(session), document.path.file_name().unwrap_or_default().display().to_string());
+            tokio::spawn(async move {
+                session.say(MessageType::INFO, &format!("{name} is patched in its buffer.")).await
+            });
+        }
+        files.extend(diagnostics::has_findings(session, &document.path).then_some(document.path));
+        for file in files {
+            tokio::spawn(diagnostics::publish(Arc::clone(session), file));
+        }
     }
 
     /// A panic costs only this request.
@@ -66,7 +84,9 @@ impl LanguageServer for Handlers {
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, version, text, .. } = params.text_document;
-        self.0.documents.open(uri, version, &text);
+        self.0.documents.open(uri.clone(), version, &text);
+        // An editor opens a file in order to patch it, and may report it only afterwards.
+        self.0.documents.at(&uri).into_iter().for_each(|document| self.follow_up(document));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -74,11 +94,7 @@ impl LanguageServer for Handlers {
         if let Some(document) =
             session.documents.change(&uri, version, params.content_changes, session.capabilities().units)
         {
-            let mut files = delivery::note_change(session, &document);
-            files.extend(diagnostics::has_findings(session, &document.path).then_some(document.path));
-            for file in files {
-                tokio::spawn(diagnostics::publish(Arc::clone(session), file));
-            }
+            self.follow_up(document);
         }
     }
 

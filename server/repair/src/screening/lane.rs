@@ -186,6 +186,7 @@ impl<'l> Lane<'l> {
             Next::Tasks(_) | Next::Probe(_) => pool.busy_lanes += 1,
         }
         drop(pool);
+        let is_slow = matches!(&next, Next::Tasks(tasks) if tasks[0].way != Way::Warm { scale: 1 });
         let outcome = match next {
             Next::Probe(probe) => self.probe(shared, &probe),
             Next::Tasks(mut tasks) => {
@@ -193,7 +194,7 @@ impl<'l> Lane<'l> {
                     Way::Warm { scale } if self.warm.is_some() => self.screen_warm(shared, &mut tasks, scale),
                     _ => self.screen_in_a_process(shared, &mut tasks),
                 };
-                tasks.into_iter().for_each(|unscreened| shared.pool().defer(unscreened, 1.0));
+                tasks.into_iter().for_each(|unscreened| shared.pool().put_back(unscreened));
                 outcome
             }
             Next::Wait | Next::Done => Ok(()),
@@ -201,6 +202,7 @@ impl<'l> Lane<'l> {
         let mut pool = shared.pool();
         pool.busy_lanes -= 1;
         pool.screening_time += began.elapsed();
+        pool.slow_time += began.elapsed() * u32::from(is_slow);
         shared.progress.stage(Stage::Search { tried: pool.tried.values().sum(), spent: pool.spent() });
         outcome.map(|()| true)
     }

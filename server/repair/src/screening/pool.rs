@@ -1,7 +1,7 @@
 //! The work that the lanes share: what to screen next, in which way, and when to stop.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use regreen_search::{Candidate, Family, Probe, Search, Work};
@@ -56,6 +56,11 @@ pub(super) enum Next {
     Done,
 }
 
+enum Taken {
+    Task(Task),
+    Probe(Probe),
+}
+
 pub(super) struct Pool {
     pub search: Search,
     pub screen: Screen,
@@ -75,10 +80,13 @@ pub(super) struct Pool {
     pub began: Instant,
     pub tried: BTreeMap<&'static str, usize>,
     pub screening_time: Duration,
+    /// The part of it that went on processes and raised step budgets.
+    pub slow_time: Duration,
     pub notes: Vec<String>,
     pub is_over: bool,
     /// By priority, whose bits order as the number does, then first come first served.
     deferred: BTreeMap<(u32, Reverse<u64>), Task>,
+    returned: VecDeque<Task>,
     queued: u64,
     passers: Vec<Passer>,
     first_pass: Option<Instant>,
@@ -120,6 +128,8 @@ impl Pool {
             notes: Vec::new(),
             is_over: false,
             deferred: BTreeMap::new(),
+            returned: VecDeque::new(),
+            slow_time: Duration::ZERO,
             queued: 0,
             passers: Vec::new(),
             first_pass: None,
@@ -186,36 +196,19 @@ impl Pool {
         }
         let mut tasks: Vec<Task> = Vec::new();
         while tasks.len() < most {
-            let deferred = self
-                .deferred
-                .last_key_value()
-                .map(|((bits, _), _)| f32::from_bits(*bits))
-                .filter(|p| *p >= floor);
-            let fresh = self.recording.as_ref().is_none_or(|recording| recording.to_take > 0);
-            let task = match fresh.then(|| self.search.next(deferred.unwrap_or(floor))).flatten() {
-                Some(Work::Try(candidate)) => match self.admit(candidate) {
-                    Some(task) => task,
-                    None => continue,
-                },
-                Some(Work::Probe(_)) if self.never_warm => continue,
-                Some(Work::Probe(probe)) if tasks.is_empty() => return Next::Probe(probe),
-                Some(Work::Probe(probe)) => {
+            let task = match self.take(floor) {
+                None => break,
+                Some(Taken::Probe(probe)) if tasks.is_empty() => return Next::Probe(probe),
+                Some(Taken::Probe(probe)) => {
                     self.search.postpone(probe);
                     break;
                 }
-                None if deferred.is_none() => break,
-                None => {
-                    let Some(entry) = self.deferred.last_entry() else { break };
-                    if tasks.first().is_some_and(|first| first.way != entry.get().way) {
-                        break;
-                    }
-                    entry.remove()
+                Some(Taken::Task(task)) if tasks.first().is_some_and(|first| first.way != task.way) => {
+                    self.put_back(task);
+                    break;
                 }
+                Some(Taken::Task(task)) => task,
             };
-            if tasks.first().is_some_and(|first| first.way != task.way) {
-                self.defer(task, 1.0);
-                break;
-            }
             let is_alone = self.never_warm || task.way == Way::Process;
             tasks.push(task);
             if is_alone {
@@ -229,6 +222,36 @@ impl Pool {
                 Next::Done
             }
             (true, _) => Next::Wait,
+        }
+    }
+
+    /// The likeliest work. Slow work gets at most half the time while there is quick work to do.
+    fn take(&mut self, floor: f32) -> Option<Taken> {
+        loop {
+            if let Some(task) = self.returned.pop_front_if(|task| task.candidate.score >= floor) {
+                return Some(Taken::Task(task));
+            }
+            let deferred = self
+                .deferred
+                .last_key_value()
+                .map(|((bits, _), _)| f32::from_bits(*bits))
+                .filter(|p| *p >= floor);
+            let least = deferred.filter(|_| 2 * self.slow_time <= self.screening_time).unwrap_or(floor);
+            let wants_new = self.recording.as_ref().is_none_or(|recording| recording.to_take > 0);
+            match wants_new.then(|| self.search.next(least)).flatten() {
+                Some(Work::Try(candidate)) => {
+                    if let Some(task) = self.admit(candidate) {
+                        return Some(Taken::Task(task));
+                    }
+                }
+                Some(Work::Probe(_)) if self.never_warm => {}
+                Some(Work::Probe(probe)) => return Some(Taken::Probe(probe)),
+                None => {
+                    return deferred
+                        .and_then(|_| self.deferred.pop_last())
+                        .map(|(_, task)| Taken::Task(task));
+                }
+            }
         }
     }
 
@@ -260,7 +283,13 @@ impl Pool {
         Some(task)
     }
 
-    pub fn defer(&mut self, task: Task, share: f32) {
+    /// Takes back a task that has had no verdict, to hand it out again soon.
+    pub fn put_back(&mut self, task: Task) {
+        let place = self.returned.partition_point(|other| other.candidate.score >= task.candidate.score);
+        self.returned.insert(place, task);
+    }
+
+    fn defer(&mut self, task: Task, share: f32) {
         self.queued += 1;
         self.deferred.insert(((task.candidate.score * share).to_bits(), Reverse(self.queued)), task);
         if self.deferred.len() > MOST_DEFERRED {
@@ -318,7 +347,7 @@ impl Pool {
 
     pub fn screen_again(&mut self, passers: Vec<Passer>) {
         for Passer { candidate, way, .. } in passers {
-            self.defer(Task { candidate, way, was_tried: true }, 1.0);
+            self.put_back(Task { candidate, way, was_tried: true });
         }
     }
 

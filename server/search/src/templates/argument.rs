@@ -39,11 +39,23 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             .filter(|(names, _)| names.contains(&name))
             .flat_map(|(_, usual)| *usual)
         {
-            if usual.contains("$0") {
+            if usual.contains("$1") {
+                let receiver = call.child(Role::Callee).and_then(|callee| callee.child(Role::Object));
+                let items = receiver.or(arguments.first().copied());
+                let members = items.into_iter().flat_map(|items| site.scope.element_members(items));
+                additions.extend(members.take(20).map(|(member, _)| (usual.replace("$1", member), 0.2)));
+            } else if usual.contains("$0") {
                 additions
                     .extend(variables.iter().map(|v| (usual.replace("$0", &v.code.text), 0.1 * v.weight)));
             } else {
                 additions.push((usual.replace('"', &site.style.quote.to_string()), 0.25));
+            }
+        }
+        // A test that checks a call, through a mock, spells its arguments out.
+        additions.extend(site.evidence.test_keywords.iter().map(|text| (text.clone(), 0.1)));
+        for label in arguments.iter().filter_map(|argument| keyword(*argument)) {
+            for (distance, other) in super::operator::relatives(site.idioms.labels, label.text()) {
+                out.text(label.range(), other, 0.7 / distance.sqrt());
             }
         }
         let parameters = parameters_of(site, name);

@@ -1,4 +1,4 @@
-//! A name that was never imported.
+//! A name that was never imported, or is misspelt in its import.
 //!
 //! ```diff
 //! # clues: {"missing_name": "math", "imports": ["import math"]}
@@ -8,13 +8,32 @@
 //!  def area(radius):
 //!      return math.pi * radius ** 2
 //! ```
+//! ```diff
+//! # clues: {"missing_name": "defaultdic", "spellings": ["defaultdict"]}
+//! -from collections import defaultdic
+//! +from collections import defaultdict
+//! ```
 
-use regreen_syntax::{Kind, Node};
+use regreen_syntax::{Edit, Kind, Node};
 
 use crate::proposals::Proposals;
 use crate::site::Site;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
+    for clues in site.evidence.clues.iter().filter(|_| site.step.is(Kind::Import)) {
+        let Some((at, name)) =
+            clues.missing_name.as_ref().and_then(|name| site.step.text().rmatch_indices(name).next())
+        else {
+            continue;
+        };
+        let range = site.step.start() + at..site.step.start() + at + name.len();
+        for spelling in &clues.spellings {
+            out.text(range.clone(), spelling, 0.8);
+            let uses =
+                site.occurrences(name).iter().filter(|node| node.is(Kind::Name)).map(|node| node.range());
+            out.edits(uses.chain([range.clone()]).map(|range| Edit::replace(range, spelling)).collect(), 0.9);
+        }
+    }
     if !site.all(Kind::Name).any(|name| site.evidence.is_missing(name.text())) {
         return;
     }

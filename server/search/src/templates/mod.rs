@@ -35,6 +35,7 @@ mod definition;
 mod exception;
 mod excess_operand;
 mod excess_statement;
+mod format;
 mod guard;
 mod import;
 mod keyword;
@@ -49,6 +50,7 @@ mod operator;
 mod order;
 mod placement;
 mod regex;
+mod signature;
 mod slice;
 mod string;
 mod table;
@@ -67,6 +69,7 @@ templates![
     exception,
     excess_operand,
     excess_statement,
+    format,
     guard,
     import,
     keyword,
@@ -81,6 +84,7 @@ templates![
     order,
     placement,
     regex,
+    signature,
     slice,
     string,
     table,

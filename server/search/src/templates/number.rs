@@ -12,7 +12,7 @@
 //! +    return hours * 3600
 //! ```
 
-use regreen_syntax::{Kind, Node, Role};
+use regreen_syntax::{Kind, Node};
 use regreen_trial::Value;
 
 use crate::evidence::literal_value;
@@ -24,7 +24,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         let Some(current) = literal_value(node).and_then(|value| value.number()) else { continue };
         // If a statement that only names a number is at fault, little else can be wrong with it.
         let share =
-            if node.enclosing(Kind::Block).is_none() && node.role() == Role::Value { 2.5 } else { 1.0 };
+            if node.enclosing(Kind::Block).is_none() && node.parent_is(Kind::Assign) { 2.5 } else { 1.0 };
         let mut offer = |number: f64, prior: f32| put(site, node, number, share * prior, out);
         let step =
             node.text().split_once('.').map_or(1.0, |(_, decimals)| 0.1_f64.powi(decimals.len() as i32));
@@ -55,7 +55,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 .for_each(|n| offer(n, 0.2 / (1.0 + rank as f32 / 3.0)));
         }
         // A 0 or a 1 is where a sum or a product starts. Shifting it would fit any one test, and mend nothing.
-        if current != 0.0 && current != 1.0 {
+        if current != 0.0 && current != 1.0 && !site.scope.ignores_a_parameter() {
             from_the_failure(site, current).into_iter().for_each(|(number, prior)| offer(number, prior));
         }
     }

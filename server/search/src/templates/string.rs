@@ -23,14 +23,17 @@ const SEPARATORS: [&str; 8] = ["", " ", ",", ", ", "-", "_", ".", "\n"];
 const PAIRS: &str = "()[]{}<>";
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
-    let slips = slips(site);
+    // Where the result does not depend on the input, the test's text would be its answer written into the code.
+    let slips = if site.scope.ignores_a_parameter() { Vec::new() } else { slips(site) };
     for node in site.all(Kind::Text).take(80) {
         let range = site.source.tree.language().string_content(node);
         let (content, whole) = (&site.source.text()[range.clone()], node.text());
         let with_content = |new: &str| {
             format!("{}{new}{}", &whole[..range.start - node.start()], &whole[range.end - node.start()..])
         };
-        for (wrong, right, prior) in &slips {
+        for (wrong, right, prior) in
+            slips.iter().filter(|(wrong, right, _)| placeholders(right) >= placeholders(wrong))
+        {
             // Only text that needs no escaping goes between the quotes as it is.
             if !right.contains(['\\', '"', '\'', '{', '}']) && !right.contains(char::is_control) {
                 for (at, _) in content.match_indices(wrong.as_str()).take(4) {
@@ -41,9 +44,6 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                     );
                 }
             }
-        }
-        if node.children().next().is_none() && content.contains('{') && whole.starts_with(['"', '\'']) {
-            out.text(node.range(), &format!("f{whole}"), 0.6);
         }
         // A variable's name, quoted by mistake.
         if site.scope.binds(content) {
@@ -65,6 +65,10 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             variations(site, node, &current, out);
         }
     }
+}
+
+fn placeholders(text: &str) -> usize {
+    text.matches(['{', '%']).count()
 }
 
 fn variations(site: &Site, node: Node, current: &str, out: &mut Proposals) {
@@ -98,6 +102,9 @@ fn variations(site: &Site, node: Node, current: &str, out: &mut Proposals) {
             );
         }
         offer(&format!("{current}{}", current.to_uppercase()), 0.1);
+    }
+    if site.scope.ignores_a_parameter() || placeholders(current) > 0 {
+        return;
     }
     let keys = site.evidence.clues.iter().filter_map(|clues| clues.key.as_ref());
     for value in site.evidence.test_literals.iter().chain(site.evidence.compared()).chain(keys) {

@@ -94,6 +94,7 @@ def clues_of(error: BaseException, project: Project) -> Json:
     return {
         "key": neutral(error.args[0]) if isinstance(error, KeyError) and error.args else None,
         "missing_name": name,
+        "spellings": _spellings(name, error.name) if name and isinstance(error, ImportError) else [],
         "imports": _imports_for(name, project) if name and isinstance(error, NameError) else [],
     }
 
@@ -104,6 +105,12 @@ def _missing_name(error: BaseException) -> str | None:
         return None
     found = re.search(r"(?:name|variable|no attribute) '(\w+)'", str(error))
     return found.group(1) if found else None
+
+
+def _spellings(name: str, module: str | None) -> list[str]:
+    from difflib import get_close_matches
+
+    return get_close_matches(name, list(own_attributes(sys.modules.get(module or ""))), cutoff=0.8)
 
 
 def _imports_for(name: str, project: Project) -> list[str]:

@@ -112,7 +112,9 @@ class _Plugin:
         return None if self._in_charge else True
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+    def pytest_runtest_protocol(self, item: Any) -> Wrapper:
+        # Nobody reads pytest's own account of a failure, and writing it can take longer than the whole run.
+        item._repr_failure_py = lambda *_, **__: ""
         self._error, self._called = None, False
         if self._in_charge:
             self._listener.started(self._id(item))
@@ -159,7 +161,6 @@ class _Plugin:
         return case
 
     def _run(self, item: Any) -> BaseException | None:
-        item._repr_failure_py = lambda *_, **__: ""
         item._report_sections.clear()
         reporter = item.config.pluginmanager.get_plugin("terminalreporter")
         if reporter is not None:

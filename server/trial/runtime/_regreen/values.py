@@ -79,9 +79,10 @@ class Types:
         keys = seen.setdefault(name, [])
         if key not in keys and len(keys) < 4:
             keys.append(key)
-        if depth < 2 and issubclass(type(value), (list, tuple, dict)) and type(value).__module__ in _PLAIN:
+        is_container = issubclass(type(value), (list, tuple, dict)) and type(value).__module__ in _PLAIN
+        if is_container and depth < 2 and not name.endswith("[][]"):
             for element in value.values() if isinstance(value, dict) else value:
-                self.note(seen, name + "[]", element, depth + 1)
+                self.note(seen, name + "[]", element, depth)
                 break
 
     def _register(self, value: object, depth: int) -> str:

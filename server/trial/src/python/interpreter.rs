@@ -44,9 +44,10 @@ impl Interpreter {
             Error::Io { source, .. } => bad(format!("does not start: {source}")),
             other => other,
         })?;
-        let last_line = output.lines().next_back().unwrap_or_default();
+        let last_line = output.lines().next_back().filter(|line| !line.contains(&*probe.to_string_lossy()));
+        let said = last_line.map(|line| format!(" ({})", line.trim())).unwrap_or_default();
         let found = output.lines().rev().find_map(|line| serde_json::from_str::<Self>(line).ok());
-        let found = found.ok_or_else(|| bad(format!("is not a working Python 3 ({})", last_line.trim())))?;
+        let found = found.ok_or_else(|| bad(format!("is not a working Python 3{said}")))?;
         if found.version < OLDEST {
             let [major, minor, _] = found.version;
             return Err(bad(format!("is Python {major}.{minor}, and regreen needs 3.9 or later")));
@@ -59,7 +60,8 @@ fn locate(workspace: &Workspace, cancel: &Cancel) -> Option<(PathBuf, &'static s
     let root = &workspace.root;
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let from = |origin: &'static str| move |folder: PathBuf| (folder.join("bin/python"), origin);
-    let setting = workspace.settings.python.as_ref().map(|path| (named(root, path), "the python setting"));
+    let setting =
+        workspace.settings.python.as_ref().map(|path| (named(root, path), "--python or the python setting"));
     setting
         .or_else(|| variable("UV_PROJECT_ENVIRONMENT").map(|path| root.join(path)).map(from("uv")))
         .or_else(|| virtual_environment(workspace).map(from("the project's virtual environment")))
