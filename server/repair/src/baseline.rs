@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use regreen_trial::{Cancel, Error, Job, Lab, Result, Run, Status, TestResult, Watcher};
+use regreen_trial::{Cancel, Collection, Error, Job, Lab, Result, Run, Status, TestResult, Watcher};
 
 use crate::selector::file_of;
 
@@ -72,13 +72,13 @@ impl<'l> Baseline<'l> {
 
     /// Ends the run when the result is dropped, however its holder returns.
     pub fn stop_on_drop(&self) -> impl Drop {
-        struct Stop(Cancel);
-        impl Drop for Stop {
-            fn drop(&mut self) {
-                self.0.cancel();
-            }
-        }
-        Stop(self.cancel.clone())
+        self.cancel.on_drop()
+    }
+
+    /// The tests of the unpatched suite, as soon as they are known.
+    pub fn collection(&self) -> Result<Collection> {
+        self.wait(None, |run| run.collection.as_ref().map(drop))?;
+        self.peek(|run| run.collected().cloned())
     }
 
     /// Looks at the run as it stands.

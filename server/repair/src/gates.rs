@@ -49,64 +49,44 @@ impl<'g> Gates<'g> {
     }
 
     pub fn judge(&self, changes: &[Change], cancel: &Cancel) -> Result<Judgement> {
-        let before = self.baseline.wait(None, |run| run.collection.clone())?;
-        let before = before.map_or_else(|| self.baseline.finished()?.collected().cloned(), Ok)?;
-        let files = files_of(&self.red.targets);
-        let alone = Job {
-            changes: changes.to_vec(),
-            ..if self.red.fails_to_import {
-                Job { files, ..Job::default() }
-            } else {
-                self.selected_job(&before)
-            }
-        };
-        // Where the suite is just the targets' own files, one process answers for both gates.
+        let before = &self.baseline.collection()?;
+        let alone = Job { changes: changes.to_vec(), ..self.selected_job(before) };
+        let whole = Job { changes: changes.to_vec(), ..Job::default() };
+        // Where the suite is just the targets' own files, one process answers for every gate.
         let all_files: HashSet<&str> = before.tests.iter().map(|test| file_of(&test.id)).collect();
         let is_one_run =
             !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
-        let whole = Job { changes: changes.to_vec(), ..Job::default() };
 
-        let suite_cancel = cancel.child();
+        let cancel = &cancel.child();
         std::thread::scope(|scope| {
-            let run_suite = || self.lab.run(&whole, &mut self.watcher(), &suite_cancel);
-            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(run_suite));
+            let _stop_the_rest = cancel.on_drop();
+            let run = |job: &Job| self.lab.run(job, &mut self.watcher(), cancel);
+            let whole = &whole;
+            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(move || run(whole)));
             if self.parallel {
-                scope.spawn(|| self.look_again(&self.unfinished(&before), &suite_cancel));
+                scope.spawn(|| self.look_again(&self.unfinished(before), cancel));
             }
-            let judge = || {
-                let first =
-                    self.lab.run(if is_one_run { &whole } else { &alone }, &mut self.watcher(), cancel)?;
-                let compile = match &first.compiled {
-                    Some(Ok(())) => Ok(format!(
-                        "{} compiled",
-                        listed(&changes.iter().map(|c| &c.path).collect::<Vec<_>>())
-                    )),
-                    Some(Err(error)) => Err((error.clone(), None)),
-                    None => Err((ended(&first), None)),
-                };
-                if compile.is_err() {
-                    return Ok(verdict(vec![compile]));
+            let first = run(if is_one_run { whole } else { &alone })?;
+            let compile = check_compiled(&first, changes);
+            if compile.is_err() {
+                return Ok(verdict([Some(compile), None, None]));
+            }
+            let target = self.check_targets(&first, before)?;
+            let suite = match (&target, early_suite) {
+                // The one run was stopped by a regression before the targets had their turn.
+                (Err((_, None)), _) if is_one_run && self.first_regression(&first).is_some() => {
+                    return Ok(verdict([
+                        Some(compile),
+                        None,
+                        Some(self.check_suite(&first, before, cancel)?),
+                    ]));
                 }
-                let target = self.check_targets(&first, &before)?;
-                if target.is_err() && !(is_one_run && self.first_regression(&first).is_some()) {
-                    return Ok(verdict(vec![compile, target]));
-                }
-                let suite = match early_suite {
-                    Some(running) => crate::joined(running)?,
-                    None if is_one_run => first,
-                    None => run_suite()?,
-                };
-                let suite = self.check_suite(&suite, &before, cancel)?;
-                let is_cut_short = target.as_ref().is_err_and(|(_, test)| test.is_none());
-                let mut judgement = verdict(vec![compile, target, suite]);
-                if is_cut_short {
-                    judgement.gates[1].status = GateStatus::Skipped;
-                }
-                Ok(judgement)
+                (Err(_), _) => return Ok(verdict([Some(compile), Some(target), None])),
+                (Ok(_), Some(running)) => crate::joined(running)?,
+                (Ok(_), None) if is_one_run => first,
+                (Ok(_), None) => run(whole)?,
             };
-            let judgement = judge();
-            suite_cancel.cancel();
-            judgement
+            Ok(verdict([compile, target, self.check_suite(&suite, before, cancel)?].map(Some)))
         })
     }
 
@@ -115,6 +95,9 @@ impl<'g> Gates<'g> {
     }
 
     fn selected_job(&self, before: &Collection) -> Job {
+        if self.red.fails_to_import {
+            return Job { files: files_of(&self.red.targets), ..Job::default() };
+        }
         let mut tests = self.red.targets.clone();
         tests.extend(
             before
@@ -324,14 +307,23 @@ fn ended(run: &Run) -> String {
     }
 }
 
-/// The gates in order; those past the ones given were skipped.
-fn verdict(outcomes: Vec<Result<String, Objection>>) -> Judgement {
-    let culprit = outcomes.iter().find_map(|outcome| outcome.as_ref().err()?.1.clone());
-    let mut outcomes = outcomes.into_iter();
-    let gate = |name| match outcomes.next() {
+fn check_compiled(run: &Run, changes: &[Change]) -> Result<String, Objection> {
+    match &run.compiled {
+        Some(Ok(())) => {
+            Ok(format!("{} compiled", listed(&changes.iter().map(|c| &c.path).collect::<Vec<_>>())))
+        }
+        Some(Err(error)) => Err((error.clone(), None)),
+        None => Err((ended(run), None)),
+    }
+}
+
+/// The outcome of each gate in order; `None` for one that was not reached.
+fn verdict(outcomes: [Option<Result<String, Objection>>; 3]) -> Judgement {
+    let culprit = outcomes.iter().flatten().find_map(|outcome| outcome.as_ref().err()?.1.clone());
+    let gate = |(name, outcome)| match outcome {
         Some(Ok(detail)) => Gate { name, status: GateStatus::Passed, detail },
         Some(Err((detail, _))) => Gate { name, status: GateStatus::Failed, detail },
-        None => Gate { name, status: GateStatus::Skipped, detail: "an earlier gate failed".into() },
+        None => Gate { name, status: GateStatus::Skipped, detail: "another gate failed first".into() },
     };
-    Judgement { gates: ["compile", "target", "suite"].map(gate).into(), culprit }
+    Judgement { gates: ["compile", "target", "suite"].into_iter().zip(outcomes).map(gate).collect(), culprit }
 }

@@ -26,6 +26,17 @@ impl Cancel {
         self.own.store(true, Ordering::Relaxed);
     }
 
+    /// Cancels when the result is dropped, however its holder returns.
+    pub fn on_drop(&self) -> impl Drop + use<> {
+        struct Guard(Cancel);
+        impl Drop for Guard {
+            fn drop(&mut self) {
+                self.0.cancel();
+            }
+        }
+        Guard(self.clone())
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.own.load(Ordering::Relaxed) || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
     }
