@@ -127,7 +127,8 @@ impl Lab {
         changes: &[Change],
         cancel: &Cancel,
     ) -> Result<Option<Duration>> {
-        let tree = self.lend_tree();
+        // It runs at its real path, so its bytecode must stay out of the pool's trees.
+        let tree = TrialTree::new(self, usize::MAX);
         tree.reset(changes, cancel)?;
         let settings = &self.workspace().settings;
         let time = || {

@@ -20,7 +20,8 @@ pub(crate) struct TrialTree<'l> {
 
 impl<'l> TrialTree<'l> {
     pub fn new(lab: &'l Lab, number: usize) -> Self {
-        let own = lab.snapshot().slot.folder.join(number.to_string());
+        // pytest's bytecode names the path that it was made at, which differs between the levels.
+        let own = lab.snapshot().slot.folder.join(format!("{}-{number}", lab.sandbox().level().name()));
         let name = lab.workspace().root.file_name().unwrap_or("root".as_ref());
         Self { lab, number, folder: own.join("tree").join(name), scratch: own.join("scratch") }
     }

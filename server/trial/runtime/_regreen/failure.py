@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -126,6 +127,6 @@ def _imports_for(name: str, project: Project) -> list[str]:
     if name in sys.modules or find_spec(name):
         statements.append(f"import {name}")
     for usual in _USUAL_MODULES:
-        if hasattr(__import__(usual), name):
+        if name in getattr(__import__(usual), "__all__", ()) or (usual == "math" and hasattr(math, name)):
             statements.append(f"from {usual} import {name}")
     return statements

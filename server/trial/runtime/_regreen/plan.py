@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from . import assertions
 from .budget import Budget
-from .channel import Json, now
+from .channel import Json, cpu_time, now
 from .failure import line_reached
 from .forks import Note, in_fork, leave
 from .project import Project
@@ -16,8 +16,8 @@ from .suite import Case, Stopped
 from .swap import LiveFunctions
 
 _FIRST_RUN_SECONDS = 0.02
-_REPEATS, _REPEAT_SECONDS = 20, 0.015
-_FRESH_REPEATS, _FRESH_REPEAT_SECONDS = 12, 1.0
+_REPEATS, _REPEAT_SECONDS = 20, 0.02
+_FRESH_REPEATS, _FRESH_REPEAT_SECONDS = 20, 2.0
 _REVERSAL_SECONDS = 0.3
 STOPPED = "Stopped"
 
@@ -133,9 +133,10 @@ class Plan:
             started = now()
             signature = test.signature(test.run(budget, 1))
             note({"signature": signature, "seconds": now() - started})
-        first, until = self.targets[0], now() + _REPEAT_SECONDS
+        # Processor time, so that a loaded machine repeats as often and misses no more flaky tests.
+        first, until, latest = self.targets[0], cpu_time() + _REPEAT_SECONDS, now() + _FRESH_REPEAT_SECONDS
         steady, repeats = True, 0
-        while steady and repeats < _REPEATS and (repeats < 2 or now() < until):
+        while steady and repeats < _REPEATS and (repeats < 3 or (cpu_time() < until and now() < latest)):
             self.live.clear_caches()
             steady, repeats = first.signature(first.run(budget, 1)) == first.unpatched, repeats + 1
         note({"steady": steady})

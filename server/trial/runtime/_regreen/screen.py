@@ -9,7 +9,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .budget import Budget
-from .channel import Json, now
+from .channel import Json, cpu_time, now
 from .failure import line_reached
 from .forks import Note, leave
 from .plan import STOPPED, Plan, Planned
@@ -26,7 +26,7 @@ _INVALID, _UNSWAPPABLE, _FAILED = {"is": "invalid"}, {"is": "unswappable"}, {"is
 _LEFT, _GAVE_UP, _ADVANCED = {"left": True}, {"gave_up": True}, {"advanced": True}
 _AFTER_A_PASS = 10
 """How many times the steps a candidate gets once it has passed a target."""
-_CONFIRMATIONS = 3
+_CONFIRMATIONS = 8
 _QUICK = 0.01
 
 
@@ -136,8 +136,10 @@ class Batch:
         codes = self._install(swaps)
         guards = [guard for unit, _ in swaps for guard in self._guards[unit]]
         tests = [*self._plan.targets, *guards]
-        started, repeats = now(), 0
-        while repeats == 0 or (repeats < _CONFIRMATIONS and not self._plan.isolate and now() < started + 0.05):
+        started, until, repeats = now(), cpu_time() + 0.02, 0
+        while repeats == 0 or (repeats < _CONFIRMATIONS and not self._plan.isolate and cpu_time() < until):
+            if repeats and now() > started + 1:
+                break
             if any(target.run(budget, scale) is not None for target in self._plan.targets):
                 return
             repeats += 1
