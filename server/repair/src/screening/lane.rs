@@ -201,6 +201,7 @@ impl<'l> Lane<'l> {
         };
         let mut pool = shared.pool();
         pool.busy_lanes -= 1;
+        pool.in_a_process.remove(&self.number);
         pool.screening_time += began.elapsed();
         pool.slow_time += began.elapsed() * u32::from(is_slow);
         shared.progress.stage(Stage::Search { tried: pool.tried.values().sum(), spent: pool.spent() });
@@ -275,7 +276,8 @@ impl<'l> Lane<'l> {
     fn screen_in_a_process(&mut self, shared: &Shared<'l>, tasks: &mut Vec<Task>) -> Result<()> {
         let (lab, cancel) = (shared.lab, &self.cancel);
         let (tests, only_fresh) = {
-            let pool = shared.pool();
+            let mut pool = shared.pool();
+            pool.in_a_process.insert(self.number);
             (pool.screen.tests_for_a_process(), pool.only_fresh)
         };
         let passes =

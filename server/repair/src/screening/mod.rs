@@ -132,6 +132,7 @@ impl Shared<'_> {
                 let is_late = ended.get_or_insert_with(Instant::now).elapsed() > GRACE;
                 pool.working
                     .iter()
+                    .filter(|lane| !pool.in_a_process.contains(lane) || pool.spent() >= 1.0)
                     .filter(|lane| is_late || pool.starting.contains(lane))
                     .for_each(|lane| tokens[*lane].cancel());
             }

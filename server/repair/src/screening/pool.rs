@@ -77,6 +77,8 @@ pub(super) struct Pool {
     pub starting: HashSet<usize>,
     /// Lanes that have not left the round.
     pub working: HashSet<usize>,
+    /// Lanes whose candidate has a process of its own. Being slow must not cost it its verdict.
+    pub in_a_process: HashSet<usize>,
     pub began: Instant,
     pub tried: BTreeMap<&'static str, usize>,
     pub screening_time: Duration,
@@ -122,6 +124,7 @@ impl Pool {
             busy_lanes: 0,
             starting: HashSet::new(),
             working: HashSet::new(),
+            in_a_process: HashSet::new(),
             began: Instant::now(),
             tried: BTreeMap::new(),
             screening_time: Duration::ZERO,
