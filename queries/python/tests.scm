@@ -1,10 +1,16 @@
 ; Tests and their groups, by the default naming rules of pytest and unittest.
 
-((function_definition name: (identifier) @name) @test
-  (#match? @name "^test"))
+((function_definition name: (identifier) @title body: (_) @opaque) @test
+  (#match? @title "^test"))
+((function_definition name: (identifier) @_name body: (_) @opaque)
+  (#not-match? @_name "^test"))
 
-((class_definition name: (identifier) @name) @group
-  (#match? @name "^Test"))
+((class_definition name: (identifier) @title) @group
+  (#match? @title "^Test"))
+((class_definition name: (identifier) @title superclasses: (argument_list) @_bases) @group
+  (#match? @_bases "TestCase"))
+(class_definition name: (identifier) @title) @container
 
-((class_definition name: (identifier) @name superclasses: (argument_list) @bases) @group
-  (#match? @bases "TestCase"))
+(decorated_definition definition: (_ name: (_) @title)) @whole
+((decorated_definition (decorator) @_decorator definition: (_ name: (_) @title)) @parametrised
+  (#match? @_decorator "^@[\\w.]*(parametri[sz]e|parameterized)"))

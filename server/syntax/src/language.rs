@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Code, Encoding, EncodingError, Idioms, Node, PYTHON, Precedence, Style, Tree};
+use crate::{Code, Encoding, EncodingError, Idioms, Node, PYTHON, Precedence, Style, TestItem, Tree};
 
 pub trait Language: Sync {
     fn parse(&self, text: String) -> Tree;
@@ -38,17 +38,6 @@ pub trait Language: Sync {
 
     /// The function that a warm worker can recompile alone to pick up an edit to `range`.
     fn swap_unit(&self, tree: &Tree, range: Range<usize>) -> Option<SwapUnit>;
-}
-
-/// A test, or a group of tests such as a class.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TestItem {
-    /// The names of the groups around it, then its own.
-    pub path: Vec<String>,
-    /// Counted from 1, decorators included.
-    pub lines: RangeInclusive<u32>,
-    pub name_range: Range<usize>,
-    pub is_group: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

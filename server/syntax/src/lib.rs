@@ -1,21 +1,27 @@
 //! Languages, parsing, text and edits. Nothing here reads a file or starts a process.
 
 mod code;
+mod discovery;
 mod edit;
 mod encoding;
+mod grammar;
 mod idioms;
 mod language;
 mod python;
+mod reparse;
 mod shape;
 mod style;
 mod tree;
 
 pub use code::{Code, Pattern, Precedence};
+pub use discovery::{TestFinder, TestItem};
 pub use edit::{Edit, apply, compose};
 pub use encoding::{Encoding, EncodingError};
+pub use grammar::Grammar;
 pub use idioms::{Idiom, Idioms, Statements};
-pub use language::{Language, SwapUnit, TestItem, language_of};
+pub use language::{Language, SwapUnit, language_of};
 pub use python::PYTHON;
+pub use reparse::Reparser;
 pub use shape::Shape;
 pub use style::Style;
 pub use tree::{Kind, Node, Role, Tree};

@@ -8,7 +8,7 @@ mod precedence;
 use std::ops::Range;
 
 use crate::{
-    Code, Encoding, EncodingError, Idioms, Kind, Language, Node, Precedence, Role, Style, SwapUnit, TestItem,
+    Code, Encoding, EncodingError, Grammar, Idioms, Kind, Language, Node, Precedence, Role, Style, SwapUnit, TestItem,
     Tree,
 };
 
@@ -71,7 +71,7 @@ impl Language for Python {
     }
 
     fn tests(&self, text: &str) -> Vec<TestItem> {
-        discovery::tests(text)
+        Grammar::Python.tests(text)
     }
 
     fn is_collected_path(&self, path: &str) -> bool {
@@ -125,9 +125,7 @@ fn outermost_function<'t>(node: Node<'t>, range: &Range<usize>) -> Option<Node<'
 }
 
 fn parse(text: &str) -> tree_sitter::Tree {
-    let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&tree_sitter_python::LANGUAGE.into()).expect("the grammar matches tree-sitter");
-    parser.parse(text, None).expect("a parser with a language and no time limit always gives a tree")
+    Grammar::Python.parse_until(text, None, |_| false).expect("a parser that never gives up gives a tree")
 }
 
 #[cfg(test)]
