@@ -61,7 +61,9 @@ impl Grammar {
     pub fn tests_query(self) -> &'static str {
         match self {
             Self::Python => include_str!("../../../queries/python/tests.scm"),
-            Self::JavaScript | Self::TypeScript | Self::Tsx => include_str!("../../../queries/javascript/tests.scm"),
+            Self::JavaScript | Self::TypeScript | Self::Tsx => {
+                include_str!("../../../queries/javascript/tests.scm")
+            }
             Self::Rust => include_str!("../../../queries/rust/tests.scm"),
             Self::Go => include_str!("../../../queries/go/tests.scm"),
             Self::Java => include_str!("../../../queries/java/tests.scm"),
@@ -108,7 +110,8 @@ impl<'t> TestFinder<'t> {
         let capture = |wanted: &str| captures().find(|(name, _)| *name == wanted).map(|(_, node)| node);
         self.opaque.extend(capture("opaque").map(|node| node.byte_range()));
         let marked = capture("marker").and_then(marked_by);
-        let Some(title) = marked.and_then(|(_, item)| item.child_by_field_name("name")).or(capture("title")) else {
+        let Some(title) = marked.and_then(|(_, item)| item.child_by_field_name("name")).or(capture("title"))
+        else {
             return;
         };
         let entry = self.found.entry(title.start_byte()).or_insert_with(|| Found::new(title));
@@ -134,11 +137,15 @@ impl<'t> TestFinder<'t> {
         self.opaque.sort_by_key(|range| range.start);
         self.opaque.dedup_by(|inner, outer| inner.start < outer.end);
         let is_hidden = |at: usize| {
-            self.opaque[..self.opaque.partition_point(|range| range.start <= at)].last().is_some_and(|r| at < r.end)
+            self.opaque[..self.opaque.partition_point(|range| range.start <= at)]
+                .last()
+                .is_some_and(|r| at < r.end)
         };
         let mut items: Vec<(TestItem, Part)> = Vec::new();
         let mut around: Vec<usize> = Vec::new();
-        for (&at, found) in self.found.iter().filter(|(at, found)| found.part > Part::Nothing && !is_hidden(**at)) {
+        for (&at, found) in
+            self.found.iter().filter(|(at, found)| found.part > Part::Nothing && !is_hidden(**at))
+        {
             around.retain(|&outer| at < items[outer].0.range.end);
             let (title, is_computed) = self.title(found.title, found.part);
             let outer = around.last().map(|&outer| &mut items[outer].0);
@@ -214,7 +221,8 @@ fn lines_of(node: Node) -> RangeInclusive<u32> {
 /// The first of the markers in a row, and the function after them.
 fn marked_by(marker: Node<'_>) -> Option<(Node<'_>, Node<'_>)> {
     let is_marker = |node: &Node| node.kind_id() == marker.kind_id();
-    let before = std::iter::successors(Some(marker), Node::prev_named_sibling).take_while(is_marker).last()?;
+    let before =
+        std::iter::successors(Some(marker), Node::prev_named_sibling).take_while(is_marker).last()?;
     let mut after = std::iter::successors(Some(marker), Node::next_named_sibling);
     let item = after.find(|node| !is_marker(node) && !node.is_extra())?;
     item.child_by_field_name("parameters").map(|_| (before, item))

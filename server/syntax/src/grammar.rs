@@ -97,7 +97,11 @@ impl Grammar {
             // This also clears what an abandoned parse left behind.
             parser.set_language(&self.tree_sitter()).expect("the grammar matches tree-sitter");
             let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-            parser.parse_with_options(&mut read, old, Some(ParseOptions::new().progress_callback(&mut progress)))
+            parser.parse_with_options(
+                &mut read,
+                old,
+                Some(ParseOptions::new().progress_callback(&mut progress)),
+            )
         })
     }
 }

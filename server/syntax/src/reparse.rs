@@ -65,9 +65,12 @@ mod tests {
     fn an_edit_reuses_the_rest_of_the_tree_even_across_a_syntax_error() {
         let mut reparser = Reparser::new(Grammar::Go);
         let mut parse = |call: &str| {
-            reparser.parse(&format!("package p\nfunc a() {{ x(1) }}\nfunc b() {{}}\nfunc c() {{ {call} }}\n")).unwrap()
+            reparser
+                .parse(&format!("package p\nfunc a() {{ x(1) }}\nfunc b() {{}}\nfunc c() {{ {call} }}\n"))
+                .unwrap()
         };
-        let body_of_a = |tree: &Tree| tree.root_node().child(1).unwrap().child_by_field_name("body").unwrap().id();
+        let body_of_a =
+            |tree: &Tree| tree.root_node().child(1).unwrap().child_by_field_name("body").unwrap().id();
         let first = parse("f");
         assert!(parse("f(").root_node().has_error());
         assert_eq!(body_of_a(&parse("f()")), body_of_a(&first));

@@ -34,7 +34,10 @@ pub(super) fn test_ranges(tree: &Tree) -> Vec<Range<usize>> {
     );
     if tree.text().contains("def test") {
         // A method such as `Pool.test_connection` is source, unless its class is a group of tests.
-        let items = Grammar::Python.tests(tree.text()).into_iter().filter(|item| item.is_group || item.path.len() == 1);
+        let items = Grammar::Python
+            .tests(tree.text())
+            .into_iter()
+            .filter(|item| item.is_group || item.path.len() == 1);
         let lines = |item: TestItem| {
             tree.line_range(*item.lines.start()).start..tree.line_range(*item.lines.end()).end
         };

@@ -8,8 +8,8 @@ mod precedence;
 use std::ops::Range;
 
 use crate::{
-    Code, Encoding, EncodingError, Grammar, Idioms, Kind, Language, Node, Precedence, Role, Style, SwapUnit, TestItem,
-    Tree,
+    Code, Encoding, EncodingError, Grammar, Idioms, Kind, Language, Node, Precedence, Role, Style, SwapUnit,
+    TestItem, Tree,
 };
 
 pub static PYTHON: &dyn Language = &Python;

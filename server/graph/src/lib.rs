@@ -1,0 +1,37 @@
+//! The CodeGraph: what a workspace defines, what refers to it, and which of it are tests.
+//!
+//! Each file is read into facts from its text alone (`extract`), and then linked against the facts of the
+//! others (`link`). An edit replaces one file's facts, and links again only the files that asked about what
+//! changed. Queries that cross many files use a `web` of symbols, which is built when one needs it.
+
+mod catalog;
+mod centrality;
+mod extract;
+mod facts;
+mod graph;
+mod guesses;
+mod key;
+mod languages;
+mod link;
+mod listing;
+mod live;
+mod lookup;
+mod manifest;
+mod paths;
+mod reading;
+mod scan;
+mod vocabulary;
+mod watch;
+mod web;
+
+pub use centrality::Central;
+pub use facts::{Kind, Position, Usage};
+pub use graph::{Call, Graph};
+pub use link::Symbol;
+pub use listing::Test;
+pub use live::{Live, Watching};
+pub use lookup::{Mention, Site};
+pub use reading::{Reading, Skip};
+pub use scan::Folder;
+pub use vocabulary::Word;
+pub use web::{Certainty, Edge, Reached};

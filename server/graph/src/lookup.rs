@@ -1,0 +1,286 @@
+//! Finding definitions by name or by place, and the references to them.
+
+use std::ops::RangeInclusive;
+
+use regreen_syntax::Grammar;
+use rustc_hash::FxHashSet;
+use ustr::UstrSet;
+
+use crate::facts::{Definition, Expression, Facts, Kind, Position, Reference, Usage};
+use crate::link::{Link, Linker, Symbol};
+use crate::paths::stem_of;
+use crate::{Certainty, Graph};
+
+/// Files that stand for their folder.
+const FOLDER_FILES: &[&str] = &["__init__", "index", "mod", "lib"];
+
+/// One place where a symbol is defined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub symbol: Symbol,
+    pub kind: Kind,
+    /// Of its name.
+    pub position: Position,
+    pub lines: RangeInclusive<u32>,
+}
+
+/// One place that refers to a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mention {
+    /// The definition around it, or its file.
+    pub within: Symbol,
+    pub position: Position,
+    pub target: Symbol,
+    pub usage: Usage,
+    pub certainty: Certainty,
+}
+
+impl Graph {
+    /// `name` is the end of a dotted path such as `shop.cart.Cart.total`, in which `::`, `/` and `#` do for
+    /// dots. A file's path, or else a module's name, means that file.
+    pub fn definitions(&self, name: &str) -> Vec<Site> {
+        let (file, rest) =
+            name.split_once("::").filter(|(file, _)| Grammar::of(file).is_some()).unwrap_or(("", name));
+        let files: Vec<&Facts> =
+            self.files().into_iter().filter(|facts| ends_with_path(&facts.path, file)).collect();
+        let whole_files = |is_meant: &dyn Fn(&Facts) -> bool| -> Vec<Site> {
+            files.iter().filter(|facts| is_meant(facts)).map(|facts| Site::of_file(facts)).collect()
+        };
+        let by_path = whole_files(&|facts| Grammar::of(name).is_some() && ends_with_path(&facts.path, name));
+        if !by_path.is_empty() {
+            return by_path;
+        }
+        let wanted: Vec<&str> = rest.split(['.', ':', '/', '#']).filter(|part| !part.is_empty()).collect();
+        let (mut sites, mut aliased) = (Vec::new(), Vec::new());
+        for &facts in &files {
+            for (definition, id) in facts.definitions.iter().zip(0..) {
+                let is_meant = definition.qualified.is_some_and(|qualified| {
+                    (wanted.last() == Some(&definition.name.as_str())
+                        && is_called(facts, &qualified, &wanted))
+                        || (definition.kind == Kind::Test && definition.name == rest)
+                });
+                match definition.kind {
+                    _ if !is_meant => {}
+                    Kind::Alias => aliased.push((facts, id)),
+                    _ => sites.extend(Site::of(facts, definition)),
+                }
+            }
+        }
+        if sites.is_empty() {
+            let mut targets: Vec<Symbol> = aliased
+                .into_iter()
+                .filter_map(|(facts, id)| Linker::new(&self.catalog, facts).behind(id))
+                .collect();
+            targets.sort_unstable();
+            targets.dedup();
+            sites = targets.into_iter().flat_map(|symbol| self.sites(symbol)).collect();
+        }
+        if sites.is_empty() {
+            whole_files(&|facts| !wanted.is_empty() && module_path(facts).ends_with(&wanted))
+        } else {
+            sites
+        }
+    }
+
+    /// What the name at a place defines or refers to. With no column, the definition around the line.
+    /// A local variable's site has the symbol of its function.
+    pub fn definitions_at(&self, path: &str, line: u32, column: Option<u32>) -> Vec<(Site, Certainty)> {
+        let Some(file) = self.facts(path) else { return Vec::new() };
+        let sure = |sites: Vec<Site>| sites.into_iter().map(|site| (site, Certainty::Resolved)).collect();
+        let Some(column) = column else {
+            return sure(self.sites(Symbol::of(file, file.definition_on(line))));
+        };
+        let covers = |at: Position, name: &str| {
+            at.line == line && (at.column..at.column + name.chars().count() as u32).contains(&column)
+        };
+        let local = |definition: &Definition| {
+            let Definition { kind, position, .. } = *definition;
+            vec![Site {
+                symbol: Symbol::of(file, definition.container),
+                kind,
+                position,
+                lines: definition.lines.clone(),
+            }]
+        };
+        let is_here = |(reference, _): &(&Reference, Link)| {
+            covers(reference.position, spelling(file.expression(reference.expression)))
+        };
+        match self.linked(file).find(is_here) {
+            Some((_, Link::Symbol(symbol))) => sure(self.sites(symbol)),
+            Some((_, Link::Local(id))) => sure(local(file.definition(id))),
+            Some((_, Link::None)) => Vec::new(),
+            Some((reference, Link::Guess)) => {
+                let guesses = self.web().guesses.from(self, file).guess(reference);
+                guesses
+                    .into_iter()
+                    .flat_map(|symbol| self.sites(symbol))
+                    .map(|site| (site, Certainty::Guess))
+                    .collect()
+            }
+            None => match file.definitions.iter().zip(0..).find(|(d, _)| covers(d.position, &d.name)) {
+                Some((definition, _)) if definition.qualified.is_none() => sure(local(definition)),
+                Some((_, id)) => sure(
+                    Linker::new(&self.catalog, file)
+                        .behind(id)
+                        .map(|symbol| self.sites(symbol))
+                        .unwrap_or_default(),
+                ),
+                None => Vec::new(),
+            },
+        }
+    }
+
+    /// The innermost function, class or top-level variable on a line, or else the file.
+    pub fn symbol_on(&self, path: &str, line: u32) -> Option<Symbol> {
+        self.facts(path).map(|file| Symbol::of(file, file.definition_on(line)))
+    }
+
+    pub fn site(&self, symbol: Symbol) -> Option<Site> {
+        self.each_site(symbol).next()
+    }
+
+    /// A variable may be set, and a function overloaded, in several places.
+    pub fn sites(&self, symbol: Symbol) -> Vec<Site> {
+        self.each_site(symbol).collect()
+    }
+
+    fn each_site(&self, symbol: Symbol) -> impl Iterator<Item = Site> {
+        self.catalog.files.get(&symbol.file).into_iter().flat_map(move |file| {
+            let named = move || file.definitions.iter().filter(move |d| d.qualified == Some(symbol.name));
+            let is_own =
+                move |d: &&Definition| d.kind != Kind::Alias || named().all(|d| d.kind == Kind::Alias);
+            let whole = symbol.is_file().then(|| Site::of_file(file));
+            whole
+                .into_iter()
+                .chain(named().filter(is_own).filter_map(|definition| Site::of(file, definition)))
+        })
+    }
+
+    /// The certain ones first, each in the order of files and lines.
+    pub fn references(&self, targets: &[Symbol]) -> Vec<Mention> {
+        let targets: FxHashSet<Symbol> = targets.iter().copied().collect();
+        let names: UstrSet =
+            targets.iter().filter_map(|symbol| symbol.name().rsplit('.').next()).map(Into::into).collect();
+        let mut found = Vec::new();
+        for file in self.files() {
+            let is_named = |reference: &Reference| {
+                file.expression(reference.expression).name().is_some_and(|name| names.contains(&name))
+            };
+            let here =
+                self.mentions(file, is_named).into_iter().filter(|mention| targets.contains(&mention.target));
+            // `self.total = 0` defines the field, and is no reference to it.
+            let defines = |m: &Mention| {
+                m.target.file == file.path && self.each_site(m.target).any(|site| site.position == m.position)
+            };
+            found.extend(here.filter(|mention| !defines(mention)));
+        }
+        found.sort_by_key(|mention| mention.certainty == Certainty::Guess);
+        found
+    }
+
+    /// All that a file refers to, in the order of its lines.
+    pub fn mentions_in(&self, path: &str) -> Vec<Mention> {
+        self.facts(path).map(|file| self.mentions(file, |_| true)).unwrap_or_default()
+    }
+
+    /// Guesses are made only for the references that are worth it.
+    fn mentions(&self, file: &Facts, is_worth_a_guess: impl Fn(&Reference) -> bool) -> Vec<Mention> {
+        let guesser = std::cell::LazyCell::new(|| self.web().guesses.from(self, file));
+        let mut mentions = Vec::new();
+        for (reference, link) in self.linked(file) {
+            let Reference { position, usage, owner, .. } = *reference;
+            let mention = |target, certainty| Mention {
+                within: Symbol::of(file, owner),
+                position,
+                target,
+                usage,
+                certainty,
+            };
+            match link {
+                Link::Symbol(target) => mentions.push(mention(target, Certainty::Resolved)),
+                Link::Guess if is_worth_a_guess(reference) => {
+                    mentions.extend(
+                        guesser.guess(reference).into_iter().map(|target| mention(target, Certainty::Guess)),
+                    );
+                }
+                _ => {}
+            }
+        }
+        for &(line, target) in self.calls.get(&file.path).into_iter().flatten() {
+            let within = Symbol::of(file, file.definition_on(line));
+            // A call over several lines is reported at any one of them.
+            let written =
+                mentions.iter_mut().filter(|mention| (mention.within, mention.target) == (within, target));
+            match written.min_by_key(|mention| mention.position.line.abs_diff(line)) {
+                Some(mention) => mention.certainty = Certainty::Confirmed,
+                None if within == target => {}
+                None => {
+                    let position = Position { line, column: 1 };
+                    mentions.push(Mention {
+                        within,
+                        position,
+                        target,
+                        usage: Usage::Call,
+                        certainty: Certainty::Confirmed,
+                    });
+                }
+            }
+        }
+        mentions.sort_by_key(|mention| mention.position);
+        mentions
+    }
+}
+
+impl Site {
+    fn of(file: &Facts, definition: &Definition) -> Option<Self> {
+        let symbol = Symbol { file: file.path, name: definition.qualified? };
+        Some(Self {
+            symbol,
+            kind: definition.kind,
+            position: definition.position,
+            lines: definition.lines.clone(),
+        })
+    }
+
+    fn of_file(file: &Facts) -> Self {
+        Self {
+            symbol: Symbol::of_file(file.path),
+            kind: Kind::Module,
+            position: Position { line: 1, column: 1 },
+            lines: 1..=1,
+        }
+    }
+}
+
+/// How a reference is written.
+fn spelling(expression: Expression) -> &'static str {
+    match expression {
+        Expression::Module { specifier, .. } if specifier.contains('/') => specifier.as_str(),
+        Expression::Module { specifier, .. } => {
+            specifier.as_str().rsplit(['.', ' ']).next().unwrap_or_default()
+        }
+        other => other.name().unwrap_or_default().as_str(),
+    }
+}
+
+fn ends_with_path(path: &str, end: &str) -> bool {
+    let end = end.trim_start_matches("./");
+    path.strip_suffix(end).is_some_and(|before| end.is_empty() || before.is_empty() || before.ends_with('/'))
+}
+
+/// The folders, then the file's stem unless it stands for its folder.
+fn module_path(file: &Facts) -> Vec<&str> {
+    let mut parts: Vec<&str> = file.path.as_str().split('/').collect();
+    parts.pop();
+    parts.extend(Some(stem_of(&file.path)).filter(|stem| !FOLDER_FILES.contains(stem)));
+    parts
+}
+
+/// In Go and Java a name is its package's, whatever its file is called.
+fn is_called(file: &Facts, qualified: &str, wanted: &[&str]) -> bool {
+    let own: Vec<&str> = qualified.trim_end_matches("()").split('.').collect();
+    let Some(outer) = wanted.strip_suffix(&own[..]) else { return own.ends_with(wanted) };
+    let (module, package): (_, Vec<&str>) = (module_path(file), file.unit.split(['.', '/']).collect());
+    let in_crate = outer.strip_prefix(&["crate"]).unwrap_or(outer);
+    module.ends_with(in_crate) || package.ends_with(outer)
+}

@@ -1,0 +1,78 @@
+//! Which files of a folder are indexed.
+
+use std::path::{Path, PathBuf};
+
+use globset::GlobSet;
+use ignore::{DirEntry, WalkBuilder};
+
+use crate::{Graph, Reading};
+
+/// Left out at any depth, as are hidden folders, virtual environments and folders that hold `CACHEDIR.TAG`.
+const NOT_SOURCE: &[&str] = &["node_modules", "bower_components", "__pycache__", "site-packages"];
+const MARKERS: &[&str] = &["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+
+#[derive(Clone, Debug)]
+pub struct Folder {
+    /// Absolute, with no symbolic link in it.
+    pub root: PathBuf,
+    /// Paths from the root to leave out, besides those that ignore files name.
+    pub exclude: GlobSet,
+}
+
+impl Graph {
+    pub fn of(folders: &[Folder]) -> Self {
+        let mut graph = Self::default();
+        let files: Vec<String> = folders.iter().flat_map(Folder::files).collect();
+        graph.update(graph.read(&files, |path| path.into()));
+        graph
+    }
+}
+
+impl Folder {
+    /// No more than this many are indexed.
+    pub const MOST_FILES: usize = 200_000;
+
+    pub fn new(root: PathBuf) -> Self {
+        Self { root, exclude: GlobSet::empty() }
+    }
+
+    /// Sources and manifests, as absolute paths. Symbolic links are not followed.
+    pub fn files(&self) -> Vec<String> {
+        self.scan(std::slice::from_ref(&self.root), |_| {})
+    }
+
+    /// Only what lies at or below one of `parts`. The walk starts at the root, so that every rule on the way
+    /// applies. `entering` hears of each folder before it is listed.
+    pub(crate) fn scan(
+        &self,
+        parts: &[PathBuf],
+        entering: impl Fn(&Path) + Send + Sync + 'static,
+    ) -> Vec<String> {
+        let (folder, parts) = (self.clone(), parts.to_vec());
+        let is_wanted = move |entry: &DirEntry| {
+            let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
+            let is_wanted = (is_folder || path.to_str().is_some_and(Reading::is_wanted))
+                && parts.iter().any(|part| path.starts_with(part) || part.starts_with(path))
+                && !folder.leaves_out(path, is_folder);
+            if is_wanted && is_folder {
+                entering(path);
+            }
+            is_wanted
+        };
+        // Outside a repository, an ignore file above the root is some other project's.
+        let is_in_git = self.root.ancestors().any(|folder| folder.join(".git").exists());
+        let mut walk = WalkBuilder::new(&self.root);
+        let walk = walk.require_git(is_in_git).parents(is_in_git).filter_entry(is_wanted).build();
+        let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        files.filter_map(|entry| entry.path().to_str().map(String::from)).take(Self::MOST_FILES).collect()
+    }
+
+    fn leaves_out(&self, path: &Path, is_folder: bool) -> bool {
+        let is_not_source = || {
+            path.file_name().is_some_and(|name| NOT_SOURCE.iter().any(|other| name == *other))
+                || MARKERS.iter().any(|marker| path.join(marker).exists())
+        };
+        path.strip_prefix(&self.root).is_ok_and(|inside| self.exclude.is_match(inside))
+            || (is_folder && is_not_source())
+    }
+}
