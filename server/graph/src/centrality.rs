@@ -5,9 +5,9 @@ use petgraph::visit::EdgeRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Graph;
 use crate::link::Symbol;
 use crate::web::{Certainty, Edge};
+use crate::{Graph, Usage};
 
 /// Paths are counted from every node up to this many, and from a seeded sample of this size beyond.
 const MOST_SOURCES: usize = 400;
@@ -48,9 +48,11 @@ impl Graph {
         ranked([].into_iter(), edges.iter().map(|edge| (edge.from, edge.to)), Way::Along)
     }
 
-    fn certain_pairs(&self) -> impl Iterator<Item = Pair> {
+    pub(crate) fn certain_pairs(&self) -> impl Iterator<Item = Pair> {
         let edges = &self.web().edges;
-        let certain = edges.edge_references().filter(|edge| edge.weight().0 > Certainty::Guess);
+        let certain = edges
+            .edge_references()
+            .filter(|edge| edge.weight().0 > Certainty::Guess && edge.weight().1 != Usage::Override);
         certain.map(|edge| (edges[edge.source()], edges[edge.target()]))
     }
 }

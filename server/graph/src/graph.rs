@@ -69,9 +69,9 @@ impl Graph {
             let known = self.calls.entry(caller.path).or_default();
             if let (Err(at), false) = (known.binary_search(&entry), entry.1.is_file()) {
                 known.insert(at, entry);
+                self.web.take();
             }
         }
-        self.web.take();
     }
 
     /// Stands for a file's text, and is the same in every run.

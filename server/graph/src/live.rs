@@ -32,10 +32,11 @@ pub struct Live {
 }
 
 /// Who reports changes on disk.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Watching {
     /// The caller does, through [`Live::changed`].
     Reported,
+    #[default]
     Own,
 }
 

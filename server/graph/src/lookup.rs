@@ -22,6 +22,8 @@ pub struct Site {
     /// Of its name.
     pub position: Position,
     pub lines: RangeInclusive<u32>,
+    /// A local variable is no symbol of its own, and has that of its function.
+    pub is_local: bool,
 }
 
 /// One place that refers to a symbol.
@@ -83,7 +85,6 @@ impl Graph {
     }
 
     /// What the name at a place defines or refers to. With no column, the definition around the line.
-    /// A local variable's site has the symbol of its function.
     pub fn definitions_at(&self, path: &str, line: u32, column: Option<u32>) -> Vec<(Site, Certainty)> {
         let Some(file) = self.facts(path) else { return Vec::new() };
         let sure = |sites: Vec<Site>| sites.into_iter().map(|site| (site, Certainty::Resolved)).collect();
@@ -97,6 +98,7 @@ impl Graph {
             let Definition { kind, position, .. } = *definition;
             vec![Site {
                 symbol: Symbol::of(file, definition.container),
+                is_local: true,
                 kind,
                 position,
                 lines: definition.lines.clone(),
@@ -142,6 +144,12 @@ impl Graph {
     /// A variable may be set, and a function overloaded, in several places.
     pub fn sites(&self, symbol: Symbol) -> Vec<Site> {
         self.each_site(symbol).collect()
+    }
+
+    /// Every definition of a file that is not local.
+    pub fn sites_in(&self, path: &str) -> Vec<Site> {
+        let Some(file) = self.facts(path) else { return Vec::new() };
+        file.definitions.iter().filter(|d| d.kind != Kind::Alias).filter_map(|d| Site::of(file, d)).collect()
     }
 
     fn each_site(&self, symbol: Symbol) -> impl Iterator<Item = Site> {
@@ -235,6 +243,7 @@ impl Site {
     fn of(file: &Facts, definition: &Definition) -> Option<Self> {
         let symbol = Symbol { file: file.path, name: definition.qualified? };
         Some(Self {
+            is_local: false,
             symbol,
             kind: definition.kind,
             position: definition.position,
@@ -244,6 +253,7 @@ impl Site {
 
     fn of_file(file: &Facts) -> Self {
         Self {
+            is_local: false,
             symbol: Symbol::of_file(file.path),
             kind: Kind::Module,
             position: Position { line: 1, column: 1 },

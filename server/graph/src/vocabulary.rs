@@ -1,8 +1,10 @@
 //! The names that code at some place could use.
 
+use ustr::Ustr;
+
 use crate::Graph;
 use crate::catalog::Reader;
-use crate::facts::{Expression, FILE, Kind};
+use crate::facts::{Expression, FILE, Facts, Kind};
 use crate::languages::rules;
 use crate::link::{Found, Linker};
 use crate::paths::closeness;
@@ -12,6 +14,8 @@ pub struct Word {
     pub name: &'static str,
     /// `None` for a module, or for what lies outside the workspace.
     pub kind: Option<Kind>,
+    /// Where it is defined, if that is known too.
+    pub file: Option<&'static str>,
 }
 
 impl Graph {
@@ -41,27 +45,30 @@ impl Graph {
         members.filter(|(.., words)| !words.is_empty()).collect()
     }
 
-    /// Each file that defines a top-level name, with the statement that would import it. The nearest come first.
-    pub fn imports_for(&self, path: &str, name: &str) -> Vec<(&'static str, String)> {
-        let Some(from) = self.facts(path) else { return Vec::new() };
-        let mut defining = self.files();
-        defining.retain(|file| {
-            let defines =
-                file.member(FILE, name.into()).is_some_and(|id| file.definition(id).kind != Kind::Alias);
-            defines && file.path != from.path && file.grammar.family() == from.grammar.family()
-        });
-        defining.sort_by_key(|file| std::cmp::Reverse(closeness(&file.path, path)));
-        let mut reader = Reader::new(&self.catalog, from.path);
-        let import = |file: &crate::facts::Facts| {
-            Some((file.path.as_str(), rules(file.grammar).import_statement(&mut reader, file, name)?))
+    /// The other files that define a top-level name, the nearest to `path` first.
+    pub fn files_defining(&self, name: &str, path: &str) -> Vec<&'static str> {
+        let defines = |file: &&Facts| {
+            file.member(FILE, name.into()).is_some_and(|id| file.definition(id).kind != Kind::Alias)
         };
-        defining.into_iter().filter_map(import).collect()
+        let mut files: Vec<&str> =
+            self.files().into_iter().filter(defines).map(|file| file.path.as_str()).collect();
+        files.retain(|file| *file != path);
+        files.sort_by_key(|file| std::cmp::Reverse(closeness(file, path)));
+        files
+    }
+
+    /// How another file would import a top-level name of this one.
+    pub fn import_statement(&self, path: &str, name: &str) -> Option<String> {
+        let file = self.facts(path)?;
+        rules(file.grammar).import_statement(&mut Reader::new(&self.catalog, file.path), file, name)
     }
 }
 
-fn words(names: Vec<(ustr::Ustr, Option<Found>)>) -> Vec<Word> {
-    names
-        .into_iter()
-        .map(|(name, found)| Word { name: name.as_str(), kind: found.map(|found| found.definition().kind) })
-        .collect()
+fn words(names: Vec<(Ustr, Option<Found>)>) -> Vec<Word> {
+    let word = |(name, found): (Ustr, Option<Found>)| Word {
+        name: name.as_str(),
+        kind: found.map(|found| found.definition().kind),
+        file: found.map(|found| found.file.path.as_str()),
+    };
+    names.into_iter().map(word).collect()
 }

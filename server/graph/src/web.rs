@@ -91,6 +91,15 @@ impl Graph {
         edges
     }
 
+    /// One edge wherever something in one of these files certainly refers to something in another.
+    pub fn edges_among_files(&self, files: &[Symbol]) -> Vec<Edge> {
+        let pairs =
+            self.certain_pairs().map(|(from, to)| (Symbol::of_file(from.file), Symbol::of_file(to.file)));
+        let inside = pairs.filter(|(from, to)| from != to && files.contains(from) && files.contains(to));
+        let edge = |(from, to)| Edge { from, to, certainty: Certainty::Resolved, usage: Usage::Import };
+        inside.map(edge).collect::<std::collections::BTreeSet<Edge>>().into_iter().collect()
+    }
+
     /// The members of a class or a module, or all that a file defines.
     fn parts_of(&self, whole: Symbol) -> Vec<Symbol> {
         let Some(file) = self.catalog.files.get(&whole.file) else { return Vec::new() };

@@ -2,6 +2,7 @@
 
 mod cli;
 mod eval;
+mod explore;
 mod lsp;
 
 fn main() -> std::process::ExitCode {

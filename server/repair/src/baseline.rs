@@ -12,6 +12,7 @@ use crate::selector::file_of;
 
 /// Tests that hang come in families, so after one has, the others in its file get little time.
 pub(crate) const AFTER_A_HANG: Duration = Duration::from_millis(300);
+const QUICK_SUITE: f64 = 2.0;
 const POLL: Duration = Duration::from_millis(20);
 
 pub(crate) struct Baseline<'l> {
@@ -101,6 +102,13 @@ impl<'l> Baseline<'l> {
             }
             state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
         }
+    }
+
+    /// Whether the suite is known to take little time.
+    pub fn is_quick(&self) -> bool {
+        self.peek(|run| {
+            run.ending.is_some() && run.results.values().map(|r| r.seconds).sum::<f64>() < QUICK_SUITE
+        })
     }
 
     pub fn finished(&self) -> Result<Run> {

@@ -6,14 +6,16 @@ use std::time::Instant;
 use regreen_search::{Evidence, Search};
 use regreen_trial::{Error, Lab, Result, Settings, Status, timed};
 
+use crate::atlas::Atlas;
 use crate::baseline::{Baseline, files_of};
-use crate::localize::{Ranked, localize};
-use crate::past::past_versions;
+use crate::localize::{Case, Ranked, localize};
+use crate::past::Past;
 use crate::plan::Screen;
+use crate::recall::Recall;
 use crate::reproduce::{Red, Reproduced, reproduce};
 use crate::screening::{Screening, Setup};
 use crate::sources::Sources;
-use crate::{Progress, Report, Request, Stage};
+use crate::{Outcome, Progress, Report, Request, Stage};
 
 const SUSPECTS_SHOWN: usize = 20;
 pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regreen may patch: the fault is in the test itself, in a \
@@ -23,8 +25,10 @@ pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regre
 pub(crate) struct Diagnosis<'l> {
     pub setup: Setup<'l>,
     pub baseline: &'l Baseline<'l>,
+    pub atlas: &'l Atlas,
     sources: Sources<'l>,
     ranked: Vec<Ranked>,
+    past: Past,
 }
 
 /// Snapshots, reproduces and localizes, and hands a steady failure to `then`.
@@ -46,25 +50,50 @@ pub(crate) fn diagnose(
     let mut report = Report { runner, sandbox: lab.sandbox().describe(), ..Report::default() };
     let baseline = Baseline::new(&lab, &request.cancel);
     progress.stage(Stage::Reproduce);
+    let (root, indexing) = (&request.workspace.root, request.cancel.child());
+    let mut recall = Recall::load(&request.cache, root);
     std::thread::scope(|scope| {
         scope.spawn(|| baseline.run());
-        let _stop_baseline = baseline.stop_on_drop();
+        let atlas = scope
+            .spawn(|| timed(format_args!("index"), || Atlas::new(&lab, request.graph.as_ref(), &indexing)));
+        let _stop_both = (baseline.stop_on_drop(), indexing.on_drop());
         report.stats.jobs = jobs(&lab, &baseline, &mut report.notes)?;
         let (red, observer) = match reproduce(&lab, request, &baseline)? {
             Reproduced::Red(red, observer) => (red, observer.map(|observer| *observer)),
             Reproduced::Settled { outcome, message, targets } => {
+                let green = targets.iter().filter(|_| outcome == Outcome::AlreadyGreen);
+                recall.add_passes(&lab, green.map(|id| (id.as_str(), Status::Passed)));
                 (report.outcome, report.message, report.targets) = (outcome, message, targets);
                 return Ok(());
             }
         };
         progress.stage(Stage::Localize);
         let mut sources = Sources::new(&lab, &red);
-        let ranked = timed(format_args!("localize"), || localize(&lab, &red, &mut sources));
+        let mut atlas = crate::joined(atlas);
+        let ran = red.failing.iter().flat_map(|test| test.lines.keys()).chain(red.import_lines.keys());
+        let calls =
+            atlas.observe(&lab, &ran.map(String::as_str).collect::<Vec<_>>(), &red.failing, &indexing);
+        recall.add_calls(&calls, &atlas.graph);
+        let case = Case { lab: &lab, red: &red, atlas: &atlas, pass: recall.last_pass(&red.targets) };
+        let (ranked, past) =
+            timed(format_args!("localize"), || localize(&case, request.signals, &mut sources));
         describe(&request.workspace.settings, &red, &ranked, &mut report);
         report.notes.append(&mut sources.problems);
+        progress.located(&report);
         let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
-        then(Diagnosis { setup, baseline: &baseline, sources, ranked }, &mut report)
+        then(Diagnosis { setup, baseline: &baseline, atlas: &atlas, sources, ranked, past }, &mut report)
     })?;
+    // A target that passes only now and then, or only in the suite, has no last pass to speak of.
+    let is_steady = |id: &str| {
+        report.outcome == Outcome::AlreadyGreen || !report.targets.iter().any(|target| target == id)
+    };
+    baseline.peek(|run| {
+        recall.add_passes(
+            &lab,
+            run.results.values().map(|r| (r.id.as_str(), r.status)).filter(|(id, _)| is_steady(id)),
+        )
+    });
+    recall.save(&request.cache, root);
     report.stats.total = began.elapsed();
     Ok(report)
 }
@@ -119,21 +148,8 @@ fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Repo
 
 impl<'l> Diagnosis<'l> {
     pub fn into_screening(self) -> Screening<'l> {
-        let Self { setup, mut sources, ranked, .. } = self;
+        let Self { setup, atlas, sources, ranked, past, .. } = self;
         let (lab, red) = (setup.lab, setup.red);
-        let mut suspect_files: Vec<&str> = Vec::new();
-        for entry in &ranked {
-            if !suspect_files.contains(&entry.suspect.file.as_str()) {
-                suspect_files.push(&entry.suspect.file);
-            }
-        }
-        // With no suspect, the user's edits to any file are all that there is to try.
-        let imported: Vec<&str> = match ranked.is_empty() {
-            true => lab.snapshot().files().map(|(path, _)| path).collect(),
-            false => red.import_lines.keys().map(String::as_str).collect(),
-        };
-        let past = past_versions(lab, &mut sources, &suspect_files, &imported);
-
         let mut evidence = Evidence::new(&red.observation, sources.parsed());
         red.failing
             .iter()
@@ -150,12 +166,17 @@ impl<'l> Diagnosis<'l> {
                 evidence.add_test(&file.language.parse(file.text), frame.line);
             }
         }
+        for source in sources.parsed() {
+            let here = ranked.iter().filter(|entry| entry.suspect.file == source.path);
+            let steps: Vec<_> = here.map(|entry| source.tree.node(entry.location.step)).collect();
+            evidence.add_names(&atlas.graph, &atlas.absolute(&source.path), source, &steps);
+        }
         let mut search = Search::new(
             evidence,
             ranked.iter().map(|entry| entry.location.clone()).collect(),
             setup.request.seed,
         );
-        past.iter().for_each(|version| search.add_history(version));
+        past.versions.iter().for_each(|version| search.add_history(version));
         let files =
             setup.observer.as_ref().map_or_else(|| files_of(&red.targets), |observer| observer.files.clone());
         let screen = Screen::new(red, files, |path| sources.may_patch(path));

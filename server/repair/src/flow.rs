@@ -7,6 +7,7 @@ use regreen_trial::{Ending, Job, Lab, Limits, Result, Status, TestResult};
 use crate::baseline::{files_of, job_for};
 use crate::diagnosis::{NO_SUSPECTS, diagnose};
 use crate::obstacles::blame_environment;
+use crate::recall::Recall;
 use crate::report::listed;
 use crate::rounds::Repair;
 use crate::targets::select;
@@ -52,6 +53,9 @@ pub fn run_tests(request: &Request) -> Result<Vec<TestResult>> {
     if run.ending == Some(Ending::Complete) && selected.iter().any(|id| run.status(id).is_none()) {
         run = lab.run(&job_for(&selected), &mut limits, &request.cancel)?;
     }
+    let (mut recall, root) = (Recall::load(&request.cache, &request.workspace.root), &request.workspace.root);
+    recall.add_passes(&lab, run.results.values().map(|result| (result.id.as_str(), result.status)));
+    recall.save(&request.cache, root);
     let unrun = |id: &String| TestResult {
         id: id.clone(),
         status: Status::Unfinished,

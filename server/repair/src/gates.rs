@@ -6,14 +6,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use regreen_trial::{
-    Cancel, Change, Collection, Ending, Job, Lab, Result, Run, Status, TestInfo, TestResult, Watcher,
+    Cancel, Change, Collection, Ending, Error, Job, Lab, Result, Run, Status, TestInfo, TestResult, Watcher,
 };
 
 use crate::baseline::{AFTER_A_HANG, Baseline, Patience, files_of, job_for};
+use crate::nearest_tests::first_broken;
 use crate::report::{counted, listed};
 use crate::reproduce::Red;
 use crate::selector::{file_of, function_of};
-use crate::{Gate, GateStatus};
+use crate::{BlastRadius, Gate, GateStatus};
 
 /// A test that passed unpatched gets this many times as long, and a little more.
 const TIMES_THE_BASELINE: f64 = 20.0;
@@ -48,7 +49,7 @@ impl<'g> Gates<'g> {
         Self { lab, red, baseline, parallel, second_looks: Mutex::default() }
     }
 
-    pub fn judge(&self, changes: &[Change], cancel: &Cancel) -> Result<Judgement> {
+    pub fn judge(&self, changes: &[Change], radius: &BlastRadius, cancel: &Cancel) -> Result<Judgement> {
         let before = &self.baseline.collection()?;
         let alone = Job { changes: changes.to_vec(), ..self.selected_job(before) };
         let whole = Job { changes: changes.to_vec(), ..Job::default() };
@@ -58,11 +59,17 @@ impl<'g> Gates<'g> {
             !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
 
         let cancel = &cancel.child();
+        // Ends the run of the nearest tests once the whole suite has spoken.
+        let until_the_suite = &cancel.child();
         std::thread::scope(|scope| {
             let _stop_the_rest = cancel.on_drop();
             let run = |job: &Job| self.lab.run(job, &mut self.watcher(), cancel);
             let whole = &whole;
-            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(move || run(whole)));
+            let run_whole = move || {
+                let _stop_the_nearest = until_the_suite.on_drop();
+                run(whole)
+            };
+            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(run_whole));
             if self.parallel {
                 scope.spawn(|| self.look_again(&self.unfinished(before), cancel));
             }
@@ -72,6 +79,16 @@ impl<'g> Gates<'g> {
                 return Ok(verdict([Some(compile), None, None]));
             }
             let target = self.check_targets(&first, before)?;
+            let nearest = self.nearest(radius, before);
+            if target.is_ok() && !is_one_run && !nearest.is_empty() {
+                match first_broken(self.lab, self.baseline, &nearest, changes, until_the_suite) {
+                    Ok(Some((run, test))) => {
+                        return Ok(verdict([compile, target, Err(objection(&run, &test))].map(Some)));
+                    }
+                    Ok(None) | Err(Error::Cancelled) => cancel.check()?,
+                    Err(error) => return Err(error),
+                }
+            }
             let suite = match (&target, early_suite) {
                 // The one run was stopped by a regression before the targets had their turn.
                 (Err((_, None)), _) if is_one_run && self.first_regression(&first).is_some() => {
@@ -88,6 +105,13 @@ impl<'g> Gates<'g> {
             };
             Ok(verdict([compile, target, self.check_suite(&suite, before, cancel)?].map(Some)))
         })
+    }
+
+    /// The tests to run ahead of a slow suite: those in the blast radius, and at most a quarter of all.
+    fn nearest(&self, radius: &BlastRadius, before: &Collection) -> Vec<String> {
+        let others = radius.tests_among(&before.tests).into_iter().filter(|test| !self.is_selected(test));
+        let most = if self.baseline.is_quick() { 0 } else { before.tests.len().div_ceil(4) };
+        others.take(most).map(|test| test.id.clone()).collect()
     }
 
     fn is_selected(&self, test: &TestInfo) -> bool {

@@ -1,16 +1,20 @@
 //! The repair flow: reproduce, localize, screen, gate and rank. It knows no editor and no terminal.
 
 mod agreement;
+mod atlas;
 mod baseline;
 mod diagnosis;
 mod flow;
 mod gates;
 mod localize;
+mod nearest_tests;
 mod observe;
 mod obstacles;
 mod past;
 mod patch;
 mod plan;
+mod radius;
+mod recall;
 mod report;
 mod reproduce;
 mod request;
@@ -23,8 +27,10 @@ mod targets;
 pub use agreement::{Agreement, sample_agreement};
 pub use flow::{locate, repair, run_tests};
 pub use patch::{FilePatch, Patch};
+pub use radius::{Affected, BlastRadius};
+pub use recall::recalled_calls;
 pub use report::{Gate, GateStatus, Outcome, Rejection, Report, Stats, Suspect};
-pub use request::{Progress, Request, Stage};
+pub use request::{Progress, Request, Signals, Stage};
 pub use selector::Selector;
 
 /// A thread's result. Its panic goes on in the thread that waits.

@@ -74,8 +74,7 @@ impl<'l> Observer<'l> {
     /// Gives tests that a cold run found red the time that they took there.
     pub fn study(&mut self, red: &[TestResult], in_place: bool) -> Result<Observation> {
         let tests: Vec<String> = red.iter().map(|result| result.id.clone()).collect();
-        let slowest =
-            red.iter().filter(|r| r.status == Status::Failed).map(|r| r.seconds).fold(0.0, f64::max);
+        let slowest = slowest_failure(red.iter().map(|result| (result.status, result.seconds)));
         let patience = FIRST_PATIENCE + 4.0 * slowest;
         let seconds = FIRST_LOOK.as_secs_f64() + 2.0 * patience;
         self.worker.restore_tree()?;
@@ -112,6 +111,11 @@ impl<'l> Observer<'l> {
         };
         self.worker.observe(&request)
     }
+}
+
+/// In seconds. A test that was stopped says nothing of how long a right run takes.
+pub(crate) fn slowest_failure(runs: impl Iterator<Item = (Status, f64)>) -> f64 {
+    runs.filter(|(status, _)| *status == Status::Failed).map(|(_, seconds)| seconds).fold(0.0, f64::max)
 }
 
 /// Whether a warm run failed the way that a cold one did.

@@ -11,7 +11,7 @@ use regreen_trial::{Error, Lab, Result};
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
-use crate::Gate;
+use crate::{BlastRadius, Gate};
 
 #[derive(Clone, Debug)]
 pub struct Patch {
@@ -22,6 +22,7 @@ pub struct Patch {
     pub undoes_an_edit: bool,
     pub files: Vec<FilePatch>,
     pub gates: Vec<Gate>,
+    pub blast_radius: BlastRadius,
 }
 
 #[derive(Clone, Debug)]
@@ -34,7 +35,12 @@ pub struct FilePatch {
 }
 
 impl Patch {
-    pub(crate) fn new(lab: &Lab, candidate: &Candidate, gates: Vec<Gate>) -> Result<Self> {
+    pub(crate) fn new(
+        lab: &Lab,
+        candidate: &Candidate,
+        gates: Vec<Gate>,
+        blast_radius: BlastRadius,
+    ) -> Result<Self> {
         let file = |file: &regreen_search::FileEdits| {
             let (path, before) = (file.source.path.clone(), file.source.text().to_owned());
             Ok(FilePatch {
@@ -46,7 +52,7 @@ impl Patch {
         };
         let files = candidate.files.iter().map(file).collect::<Result<_>>()?;
         let (summary, family) = (candidate.summary(), candidate.family.name());
-        Ok(Self { summary, family, undoes_an_edit: candidate.undoes.is_some(), files, gates })
+        Ok(Self { summary, family, undoes_an_edit: candidate.undoes.is_some(), files, gates, blast_radius })
     }
 
     /// A unified diff that `git apply` takes.

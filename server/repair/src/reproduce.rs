@@ -10,7 +10,7 @@ use regreen_trial::{
 };
 
 use crate::baseline::{Baseline, Patience, files_of, job_for};
-use crate::observe::{Observer, fails_alike};
+use crate::observe::{Observer, fails_alike, slowest_failure};
 use crate::obstacles::{blame_environment, depends_on_order, is_flaky};
 use crate::report::{counted, listed};
 use crate::targets::{named_or_red, select};
@@ -280,8 +280,7 @@ impl<'l> Reproduction<'l, '_> {
         }
         if !is_faithful(&seen) {
             let ids: Vec<String> = red.iter().map(|result| result.id.clone()).collect();
-            let slowest =
-                red.iter().filter(|r| r.status == Status::Failed).map(|r| r.seconds).fold(0.0, f64::max);
+            let slowest = slowest_failure(red.iter().map(|result| (result.status, result.seconds)));
             let limit = self.lab.workspace().settings.hang_timeout + Duration::from_secs_f64(2.0 * slowest);
             for _ in 0..2 {
                 if let Some(passed) =

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use regreen_graph::Graph;
 use regreen_trial::{Cancel, Workspace, cache_folder};
 
 use crate::{Report, Selector};
@@ -15,8 +16,19 @@ pub struct Request {
     pub seed: u64,
     /// How many survivors to verify besides the best. `None` for as many as idle cores can, at no cost in time.
     pub alternatives: Option<usize>,
+    /// What is known of the workspace already. Only the files that differ from it are read.
+    pub graph: Option<Graph>,
+    pub signals: Signals,
     pub cache: PathBuf,
     pub cancel: Cancel,
+}
+
+/// What ranks the suspects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signals {
+    All,
+    /// The baseline for benchmarks.
+    OchiaiAlone,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +47,9 @@ pub enum Stage {
 pub trait Progress: Sync {
     fn stage(&self, _stage: Stage) {}
 
+    /// The failure is reproduced, and the suspects are known.
+    fn located(&self, _so_far: &Report) {}
+
     /// The best patch has passed every gate, and further survivors are still to be verified.
     fn verified(&self, _so_far: &Report) {}
 }
@@ -46,7 +61,17 @@ impl Request {
         if let Some(files) = &mut workspace.lone_files {
             files.extend(selectors.iter().filter_map(Selector::file).map(String::from));
         }
-        Self { workspace, selectors, cold: false, seed: 0, alternatives: None, cache: cache_folder(), cancel }
+        Self {
+            workspace,
+            selectors,
+            cold: false,
+            seed: 0,
+            alternatives: None,
+            graph: None,
+            signals: Signals::All,
+            cache: cache_folder(),
+            cancel,
+        }
     }
 }
 

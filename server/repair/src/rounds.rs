@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use regreen_trial::{Lab, Result, Status};
 
+use crate::atlas::Atlas;
 use crate::baseline::Baseline;
 use crate::diagnosis::{Diagnosis, NO_SUSPECTS};
 use crate::gates::{Gates, Judgement};
@@ -11,12 +12,10 @@ use crate::obstacles::{depends_on_order, is_flaky};
 use crate::report::counted;
 use crate::reproduce::Red;
 use crate::screening::{Passer, Round, Screening, Setup, changes_of};
-use crate::{Outcome, Patch, Progress, Rejection, Report, Request, Stage};
+use crate::{BlastRadius, Outcome, Patch, Progress, Rejection, Report, Request, Stage};
 
 const FREE_REJECTIONS: usize = 3;
 const MOST_IDLE_ALTERNATIVES: usize = 3;
-/// Past this, verifying an alternative beside the best patch would slow it noticeably.
-const QUICK_SUITE: f64 = 2.0;
 
 pub(crate) struct Repair<'l> {
     lab: &'l Lab,
@@ -24,6 +23,7 @@ pub(crate) struct Repair<'l> {
     red: &'l Red,
     progress: &'l dyn Progress,
     baseline: &'l Baseline<'l>,
+    atlas: &'l Atlas,
     screening: Screening<'l>,
     gates: Gates<'l>,
     jobs: usize,
@@ -42,6 +42,7 @@ impl<'l> Repair<'l> {
             red,
             progress,
             baseline,
+            atlas: diagnosis.atlas,
             screening: diagnosis.into_screening(),
             gates,
             jobs,
@@ -110,24 +111,27 @@ impl<'l> Repair<'l> {
     fn verify(&mut self, mut passers: Vec<Passer>, report: &mut Report) -> Result<()> {
         self.progress.stage(Stage::Gate);
         self.screening.rest();
-        let is_quick = self.baseline.peek(|run| {
-            run.ending.is_some() && run.results.values().map(|r| r.seconds).sum::<f64>() < QUICK_SUITE
-        });
-        let idle = if is_quick { (self.jobs - 1).min(MOST_IDLE_ALTERNATIVES) } else { 0 };
+        // With a slow suite, verifying an alternative beside the best patch would slow that noticeably.
+        let idle = if self.baseline.is_quick() { (self.jobs - 1).min(MOST_IDLE_ALTERNATIVES) } else { 0 };
         let mut width = 1 + self.request.alternatives.map_or(idle, |wanted| wanted.min(idle));
         while width > 0 && !passers.is_empty() {
             let wave: Vec<Passer> = passers.drain(..width.min(passers.len())).collect();
             let (began, mut lessons) = (Instant::now(), Vec::new());
-            for (passer, judgement) in wave.iter().zip(self.judge(&wave)?) {
+            for (passer, (judgement, radius)) in wave.iter().zip(self.judge(&wave)?) {
                 if !judgement.is_accepted() {
                     lessons.extend(judgement.culprit);
                     report
                         .rejections
                         .push(Rejection { summary: passer.candidate.summary(), gates: judgement.gates });
                 } else if report.patch.is_some() {
-                    report.alternatives.push(Patch::new(self.lab, &passer.candidate, judgement.gates)?);
+                    report.alternatives.push(Patch::new(
+                        self.lab,
+                        &passer.candidate,
+                        judgement.gates,
+                        radius,
+                    )?);
                 } else if self.green_in_the_suite(None)?.is_none() {
-                    self.accept(Patch::new(self.lab, &passer.candidate, judgement.gates)?, report);
+                    self.accept(Patch::new(self.lab, &passer.candidate, judgement.gates, radius)?, report);
                 } else {
                     return Ok(());
                 }
@@ -150,10 +154,13 @@ impl<'l> Repair<'l> {
         Ok(())
     }
 
-    fn judge(&self, wave: &[Passer]) -> Result<Vec<Judgement>> {
-        let (lab, gates, cancel) = (self.lab, &self.gates, &self.request.cancel);
+    fn judge(&self, wave: &[Passer]) -> Result<Vec<(Judgement, BlastRadius)>> {
+        let (lab, atlas, gates, cancel) = (self.lab, self.atlas, &self.gates, &self.request.cancel);
         std::thread::scope(|scope| {
-            let judge = |passer: &Passer| gates.judge(&changes_of(lab, &passer.candidate)?, cancel);
+            let judge = |passer: &Passer| {
+                let radius = BlastRadius::of(atlas, &passer.candidate);
+                Ok((gates.judge(&changes_of(lab, &passer.candidate)?, &radius, cancel)?, radius))
+            };
             let running: Vec<_> = wave.iter().map(|passer| scope.spawn(move || judge(passer))).collect();
             running.into_iter().map(crate::joined).collect()
         })

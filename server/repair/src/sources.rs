@@ -39,11 +39,6 @@ impl<'l> Sources<'l> {
             && !self.lab.workspace().settings.protect.is_match(path)
     }
 
-    /// The text of a file that may be patched.
-    pub fn text(&self, path: &str) -> Option<String> {
-        self.may_patch(path).then(|| self.lab.snapshot().source(path).ok()).flatten().map(|file| file.text)
-    }
-
     /// `None` for a file that may not, or cannot, be patched.
     pub fn get(&mut self, path: &str) -> Option<Arc<Source>> {
         if !self.parsed.contains_key(path) && self.may_patch(path) {

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use regreen_graph::Graph;
 use regreen_syntax::{Kind, Node, Shape, Tree};
 use regreen_trial::{Clues, ExpectedException, Failure, Observation, Scope, TypeInfo, Value};
 
 use crate::Source;
+use crate::names::Names;
 
 const MOST_TEST_LITERALS: usize = 24;
 
@@ -22,6 +24,8 @@ pub struct Evidence {
     /// By file, then by the name of an outermost function; the empty name stands for the globals.
     /// Names, unlike lines, survive a first edit.
     scopes: HashMap<String, HashMap<String, Scope>>,
+    /// By file.
+    pub(crate) names: HashMap<String, Names>,
 }
 
 impl Evidence {
@@ -45,6 +49,25 @@ impl Evidence {
             self.raised.push(failure.kind.clone());
         }
         self.clues.push(failure.clues.clone());
+    }
+
+    /// Takes the names that these statements could use. `path` is the source's in the graph.
+    pub fn add_names(&mut self, graph: &Graph, path: &str, source: &Source, steps: &[Node]) {
+        self.names.insert(source.path.clone(), Names::of(graph, path, source, steps));
+        // The run itself only knows of the modules that it imported.
+        for clues in &mut self.clues {
+            let Some(name) =
+                clues.missing_name.as_deref().filter(|name| steps.iter().any(|s| s.text().contains(name)))
+            else {
+                continue;
+            };
+            let defining = graph.files_defining(name, path).into_iter();
+            let imports: Vec<String> =
+                defining.filter_map(|file| graph.import_statement(file, name)).collect();
+            clues.imports.extend(
+                imports.into_iter().filter(|import| !clues.imports.contains(import)).collect::<Vec<_>>(),
+            );
+        }
     }
 
     /// Takes the literals of the test that failed at this line.
@@ -108,7 +131,7 @@ pub(crate) fn outermost_function(node: Node) -> Option<Node> {
     std::iter::once(node).chain(node.ancestors()).filter(|node| node.is(Kind::Function)).last()
 }
 
-fn owner_name(node: Node) -> String {
+pub(crate) fn owner_name(node: Node) -> String {
     outermost_function(node).map(Node::symbol).unwrap_or_default()
 }
 

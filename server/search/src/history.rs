@@ -24,6 +24,8 @@ pub enum Age {
         id: Arc<str>,
         depth: u32,
     },
+    /// Any change since the test last passed.
+    SinceGreen,
 }
 
 pub struct PastVersion {
@@ -37,6 +39,7 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
     let now = past.source.text();
     let recency = match past.age {
         Age::Unsaved | Age::Uncommitted => 4.0,
+        Age::SinceGreen => 3.0,
         Age::Commit { depth, .. } => 1.5 / (1.0 + depth as f32),
     };
     let mut found = Vec::new();

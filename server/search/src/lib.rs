@@ -4,6 +4,7 @@
 mod candidate;
 mod evidence;
 mod history;
+mod names;
 mod predicates;
 mod proposals;
 mod queue;

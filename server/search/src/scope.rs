@@ -5,6 +5,7 @@ use regreen_trial::{Scope as Seen, TypeInfo};
 
 use crate::Evidence;
 use crate::evidence::outermost_function;
+use crate::names::Names;
 
 const MOST_GLOBALS: usize = 24;
 
@@ -12,6 +13,7 @@ pub(crate) struct Scope<'a> {
     evidence: &'a Evidence,
     idioms: &'static Idioms,
     seen: Vec<&'a Seen>,
+    pub names: Option<&'a Names>,
     bindings: Vec<Binding<'a>>,
 }
 
@@ -52,6 +54,7 @@ impl<'a> Scope<'a> {
             evidence,
             idioms: step.tree().language().idioms(),
             seen: evidence.scopes(path, step),
+            names: evidence.names.get(path),
             bindings,
         }
     }
@@ -94,6 +97,17 @@ impl<'a> Scope<'a> {
                 }
             }
         }
+        let imported =
+            self.names.iter().flat_map(|names| &names.imported_constants).filter(|name| !self.binds(name));
+        let shape = |name: &str| {
+            self.globals().find(|(global, _)| *global == name).map_or(Shape::UNKNOWN, |(_, shape)| shape)
+        };
+        found.extend(imported.take(MOST_GLOBALS).map(|name| Variable {
+            name,
+            shape: shape(name),
+            weight: 0.3,
+            is_local: false,
+        }));
         found
     }
 
@@ -102,16 +116,20 @@ impl<'a> Scope<'a> {
         self.bindings.iter().any(|binding| binding.name.text() == name)
     }
 
-    /// The file's globals as they were seen at run time: imports and functions too.
+    /// The file's globals, imports and functions too: those seen at run time, then the others of the graph.
     pub fn globals(&self) -> impl Iterator<Item = (&'a str, Shape)> {
         let globals =
             self.seen.last().copied().into_iter().flatten().filter(|(name, _)| !name.ends_with(']'));
-        globals.map(|(name, types)| (name.as_str(), self.evidence.shape(types)))
+        let is_unseen =
+            |(name, _): &&(&str, Shape)| self.seen.last().is_none_or(|seen| !seen.contains_key(*name));
+        let unseen = self.names.iter().flat_map(|names| &names.globals).filter(is_unseen);
+        globals.map(|(name, types)| (name.as_str(), self.evidence.shape(types))).chain(unseen.copied())
     }
 
-    /// The members that the values of `object` were seen to have.
+    /// The members that the values of `object` were seen to have, or else those that the graph knows of.
     pub fn members(&self, object: Node) -> Vec<(&'a str, Shape)> {
-        self.members_at(object, 0)
+        let seen = self.members_at(object, 0);
+        self.names.filter(|_| seen.is_empty()).map_or(seen, |names| names.members(object).to_vec())
     }
 
     /// The data members of the elements of a collection.

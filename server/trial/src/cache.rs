@@ -19,6 +19,16 @@ pub fn cache_folder() -> PathBuf {
     base.unwrap_or_else(in_home).join("regreen")
 }
 
+/// Where small things about a project are kept between runs. It exists once a run has begun, and is cleared
+/// with the project's trees.
+pub fn kept_folder(cache: &Path, root: &Path) -> PathBuf {
+    slot_folder(&cache.join(TREES), root, 0)
+}
+
+fn slot_folder(trees: &Path, root: &Path, number: usize) -> PathBuf {
+    trees.join(format!("{}-{number}", fingerprint(root)))
+}
+
 pub(crate) fn fingerprint(of: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
     of.hash(&mut hasher);
@@ -38,7 +48,7 @@ impl Slot {
         let trees = trees.canonicalize().map_err(Error::io("open", &trees))?;
         clear_old(&trees);
         for number in 0.. {
-            let folder = trees.join(format!("{}-{number}", fingerprint(root)));
+            let folder = slot_folder(&trees, root, number);
             let owner = folder.join("root");
             fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
             let lock = File::options()

@@ -21,7 +21,7 @@ mod value;
 mod worker;
 mod workspace;
 
-pub use cache::cache_folder;
+pub use cache::{cache_folder, kept_folder};
 pub use cancel::Cancel;
 pub use cold::{Ending, ForkServer, Job, Limits, Run, Watcher};
 pub use error::{Error, Result};

@@ -34,6 +34,9 @@ pub struct Observed {
     /// Lines run; `None` when there were too many to count.
     pub steps: Option<u64>,
     pub lines: Lines,
+    /// A file and a line that made a call, then the file and first line of the function. Only for targets.
+    #[serde(default)]
+    pub calls: Vec<(String, u32, String, u32)>,
     pub failure: Option<Failure>,
     /// How far through its own file the test got: the sum of that file's lines in the traceback.
     #[serde(default)]
@@ -78,6 +81,7 @@ impl Observed {
             seconds: 0.0,
             steps: None,
             lines: Lines::new(),
+            calls: Vec::new(),
             failure,
             line_reached: 0,
         }

@@ -64,6 +64,11 @@ impl Snapshot {
         Ok(Self { slot, folder, listing, linked })
     }
 
+    /// For reading only.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Each regular file, with its size.
     pub fn files(&self) -> impl Iterator<Item = (&str, u64)> {
         self.listing.iter().filter_map(|(path, entry)| match entry {

@@ -7,6 +7,8 @@ use crate::{Error, Result, Settings, settings};
 
 const MANIFESTS: &[&str] =
     &[settings::FILE, "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".git"];
+const OTHER_MANIFESTS: &[&str] =
+    &["Cargo.toml", "go.mod", "package.json", "pom.xml", "build.gradle", "build.gradle.kts"];
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -45,6 +47,15 @@ impl Workspace {
             .or_else(|| own().find(|&f| Some(f) == fallback.as_deref() && !is_test_folder(f)))
             .or_else(|| own().find(|f| !has(f, &["__init__.py"]) && !is_test_folder(f)));
         Self::at(root.unwrap_or(&folder))
+    }
+
+    /// The same, but where no manifest of Python and no repository is near, another language's manifest counts.
+    pub fn in_any_language(start: &Path, fallback: &Path) -> Result<Self> {
+        let start = start.canonicalize().map_err(Error::io("open", start))?;
+        let is_project = |folder: &&Path| OTHER_MANIFESTS.iter().any(|name| folder.join(name).exists());
+        let other =
+            start.ancestors().take_while(|folder| !is_shared_folder(folder)).filter(is_project).last();
+        Self::around(&start, Some(other.unwrap_or(fallback)))
     }
 
     /// The path from the root, with `/`, of a file that need not exist yet.

@@ -1,7 +1,7 @@
 //! Several files in one text. `--- path` starts a file, and `«name=where»` says what a name must resolve to:
 //! `file:symbol`, `local`, `none`, or guesses as `?file:symbol`.
 
-use regreen_graph::{Certainty, Graph, Kind, Reading, Symbol};
+use regreen_graph::{Certainty, Graph, Reading, Symbol};
 
 pub const ROOT: &str = "/workspace/";
 pub const FIXTURES: [&str; 5] = [
@@ -65,7 +65,7 @@ pub fn resolved(graph: &Graph, at: &Expectation) -> String {
     let mut shown: Vec<String> = (found.iter())
         .map(|(site, certainty)| match certainty {
             Certainty::Guess => format!("?{}", show(site.symbol)),
-            _ if site.kind == Kind::Parameter || !graph.sites(site.symbol).contains(site) => "local".into(),
+            _ if site.is_local => "local".into(),
             _ => show(site.symbol),
         })
         .collect();

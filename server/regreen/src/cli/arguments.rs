@@ -12,6 +12,7 @@ const EXAMPLES: &str = "Examples:
   regreen repair                                repair whatever is red
   regreen repair tests/test_cart.py:14 --apply  repair the test on that line, and write the patch
   regreen locate tests/test_cart.py::test_total rank the suspects
+  regreen graph blast-radius Cart.total         what a change to it could affect
 
 Exit status: 0 repaired or already green, 1 not repaired or flaky, 2 could not run.";
 
@@ -49,6 +50,13 @@ pub enum Command {
         #[arg(value_name = "TEST")]
         tests: Vec<String>,
     },
+    /// List the tests by syntax, without running anything
+    Tests {
+        /// A file or folder, or `path:line` for the test on that line [default: the whole project]
+        file: Option<String>,
+    },
+    /// Ask where something is defined, what uses it, and what is central
+    Graph(GraphArguments),
     /// Repair a built-in sample project in a temporary folder
     Demo,
     /// Show the runner, interpreter and sandbox that were found, and how to mend what is missing
@@ -88,6 +96,48 @@ pub struct Repair {
 }
 
 #[derive(Args)]
+pub struct GraphArguments {
+    #[command(subcommand)]
+    pub query: GraphQuery,
+    /// Draw the neighbourhood in Graphviz's DOT language
+    #[arg(long, global = true)]
+    pub dot: bool,
+    /// Follow at most N edges [default: all in a blast radius, 1 around a definition]
+    #[arg(long, global = true, value_name = "N")]
+    pub depth: Option<u32>,
+    /// Give at most N results [default: 20 for `central`, else all]
+    #[arg(long, global = true, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Leave out what matches only by name
+    #[arg(long, global = true)]
+    pub no_guesses: bool,
+}
+
+#[derive(Subcommand)]
+pub enum GraphQuery {
+    /// Where NAME is defined
+    Definitions(Named),
+    /// The files that define NAME
+    Files(Named),
+    /// What refers to NAME
+    References(Named),
+    /// All that a change to NAME could affect, tests included, the nearest first
+    BlastRadius(Named),
+    /// The files that most shortest paths pass through
+    Central {
+        /// Rank functions, classes and variables instead
+        #[arg(long)]
+        symbols: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Named {
+    /// `total`, `Cart.total`, `shop.cart.total`, `cart.py::total`, a file, `path:line` or `path:line:column`
+    pub name: String,
+}
+
+#[derive(Args)]
 pub struct Effort {
     /// Wall clock for finding candidates [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -112,6 +162,9 @@ pub struct Eval {
     /// Also compare warm and cold verdicts on N candidates, spread over the cases
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub agreement: usize,
+    /// Score the suspects instead of repairing, beside those of Ochiai alone
+    #[arg(long)]
+    pub locate: bool,
     /// Run only the cases whose name contains TEXT
     #[arg(long, value_name = "TEXT")]
     pub only: Option<String>,

@@ -1,8 +1,12 @@
 //! Results for programs. Fields may be added; none is ever renamed or removed.
 
-use regreen_repair::{Gate, GateStatus, Outcome, Patch, Report, Suspect};
+use regreen_repair::{BlastRadius, Gate, GateStatus, Outcome, Patch, Report, Suspect};
 use regreen_trial::Error;
 use serde_json::{Value as Json, json};
+
+use crate::explore::certainty_name;
+
+const MOST_AFFECTED: usize = 200;
 
 pub fn repair(report: &Report, is_applied: bool) -> Json {
     let stats = &report.stats;
@@ -76,7 +80,28 @@ fn patch(patch: &Patch) -> Json {
         "votes": 1,
         "family": patch.family,
         "undoes_an_edit": patch.undoes_an_edit,
+        "blast_radius": blast_radius(&patch.blast_radius),
         "files": patch.files.iter().map(|file| json!({ "file": file.path, "text": file.after() })).collect::<Vec<_>>(),
+    })
+}
+
+fn blast_radius(radius: &BlastRadius) -> Json {
+    let dependents = || radius.affected.iter().filter(|affected| affected.distance > 0);
+    let results = radius.affected.iter().take(MOST_AFFECTED).map(|affected| {
+        json!({
+            "file": affected.file,
+            "line": affected.line,
+            "symbol": affected.symbol,
+            "distance": affected.distance,
+            "test": affected.is_test,
+            "certainty": certainty_name(affected.certainty),
+        })
+    });
+    json!({
+        "summary": radius.describe(),
+        "dependents": dependents().count(),
+        "tests": dependents().filter(|affected| affected.is_test).count(),
+        "results": results.collect::<Json>(),
     })
 }
 

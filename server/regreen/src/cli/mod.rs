@@ -4,6 +4,7 @@ pub mod arguments;
 mod bar;
 mod demo;
 mod doctor;
+mod graph;
 mod json;
 pub mod text;
 
@@ -45,6 +46,8 @@ pub fn main() -> ExitCode {
         Command::Lsp { .. } => return crate::lsp::serve(common.python),
         Command::Repair(arguments) => repair(&arguments, &common),
         Command::Locate { tests } => locate(&tests, &common),
+        Command::Tests { file } => graph::tests(file.as_deref(), &common),
+        Command::Graph(arguments) => graph::query(&arguments, &common),
         Command::Demo => demo::run(&common, on_signals()),
         Command::Doctor => {
             workspace(&[], &common).and_then(|workspace| doctor::run(&workspace, &on_signals()))

@@ -9,7 +9,7 @@ pub const DIM: Style = Style::new().dimmed();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const RED: Style = AnsiColor::Red.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
-const CYAN: Style = AnsiColor::Cyan.on_default();
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// Styles text that may come from the user's project, in which a control character must stay harmless.
 pub fn paint(style: Style, text: &str) -> String {
@@ -26,6 +26,8 @@ pub fn repair(report: &Report) -> String {
     if let Some(patch) = &report.patch {
         sections.push(format!("{}\n\n{}", paint(BOLD, &patch.summary), diff(&patch.diff())));
         sections.push(section("Gates", patch.gates.iter().map(gate)));
+        sections
+            .push(section("Blast radius", [paint(Style::new(), &patch.blast_radius.describe())].into_iter()));
         sections.push(section(
             "Also verified",
             report.alternatives.iter().map(|other| paint(Style::new(), &other.summary)),

@@ -1,6 +1,7 @@
 //! `regreen eval`: replays known fixes and scores the first offered patch.
 
 mod judge;
+mod locate;
 mod manifest;
 mod summary;
 mod trial;
@@ -55,6 +56,9 @@ pub fn run(arguments: &Eval, python: Option<&Path>, cancel: &Cancel) -> Result<A
             "{} has no case to run. Check it, and --only.",
             arguments.manifest.display()
         )));
+    }
+    if arguments.locate {
+        return locate::run(&cases, python, cancel);
     }
     let mut results: Vec<Scored> = Vec::new();
     for (position, case) in cases.iter().enumerate() {

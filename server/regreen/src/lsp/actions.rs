@@ -1,7 +1,7 @@
 //! The code actions and lenses on offer, and the arguments of their commands.
 
 use regreen_repair::Selector;
-use regreen_syntax::TestItem;
+use regreen_syntax::{TestItem, language_of};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tower_lsp::lsp_types::{
@@ -9,6 +9,7 @@ use tower_lsp::lsp_types::{
 };
 
 use super::documents::Document;
+use super::index::tests_of;
 use super::jobs::Purpose;
 use super::session::{Session, TestKey};
 
@@ -19,7 +20,7 @@ pub const APPLY: &str = "regreen.apply";
 
 /// `line` counts from 1.
 pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOrCommand> {
-    let tests = document.tests();
+    let tests = tests_of(session, document);
     let item = Selector::item_at(&tests, line);
     let key = item.map(|item| TestKey { file: document.path.clone(), path: item.path.clone() });
     let (offers, jobs) = {
@@ -48,7 +49,12 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
 
 pub fn lenses(session: &Session, document: &Document) -> Vec<CodeLens> {
     let mut lenses = Vec::new();
-    for item in document.tests().iter().filter(|item| !item.is_group) {
+    let items = tests_of(session, document);
+    // A class that only inherits its tests has no other place for them.
+    let is_leaf = |item: &&TestItem| {
+        items.iter().all(|other| other.path.len() <= item.path.len() || !other.path.starts_with(&item.path))
+    };
+    for item in items.iter().filter(|item| !item.is_group || is_leaf(item)) {
         let range = session.capabilities().units.range(&document.text, item.name_range.clone());
         lenses.extend(test_commands(document, item).map(|command| CodeLens {
             range,
@@ -70,9 +76,13 @@ pub fn target_of(session: &Session, arguments: &[Json]) -> Result<(Document, Tes
     let target = Target::deserialize(arguments.first().unwrap_or(&Json::Null));
     let Target { uri, test, position } =
         target.map_err(|error| format!("expected {{uri, position}}: {error}"))?;
-    let document =
-        session.documents.at(&uri).ok_or_else(|| format!("{uri} is not a Python file that can be read"))?;
-    let under_cursor = || Some(Selector::item_at(&document.tests(), position?.line + 1)?.path.clone());
+    let document = session
+        .documents
+        .at(&uri)
+        .filter(|document| document.path.to_str().and_then(language_of).is_some())
+        .ok_or_else(|| format!("{uri} is not a Python file that can be read"))?;
+    let under_cursor =
+        || Some(Selector::item_at(&tests_of(session, &document), position?.line + 1)?.path.clone());
     let path =
         test.or_else(under_cursor).ok_or("there is no test at that position; put the cursor inside one")?;
     let key = TestKey { file: document.path.clone(), path };

@@ -11,7 +11,7 @@ pub struct Capabilities {
     pub units: Units,
     pub confirmation: Confirmation,
     pub has_progress: bool,
-    pub folders: Vec<PathBuf>,
+    pub watches_files: bool,
     /// From the `python` initialization option.
     pub python: Option<PathBuf>,
 }
@@ -45,14 +45,15 @@ impl Capabilities {
             Some(_) => Confirmation::Annotated,
             None => Confirmation::None,
         };
-        let folders =
-            params.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&params.root_uri);
+        let watcher = client.workspace.as_ref().and_then(|workspace| workspace.did_change_watched_files);
         let offered = client.general.as_ref().and_then(|general| general.position_encodings.as_deref());
         Self {
             units: Units::negotiate(offered.unwrap_or_default()),
             confirmation,
             has_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
-            folders: folders.filter_map(|uri| uri.to_file_path().ok()).collect(),
+            // Helix says that it watches files, but reports only its own writes.
+            watches_files: watcher.and_then(|watcher| watcher.dynamic_registration) == Some(true)
+                && !name.contains("helix"),
             python: params
                 .initialization_options
                 .as_ref()

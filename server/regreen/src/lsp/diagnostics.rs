@@ -7,6 +7,7 @@ use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Position, Range, Url,
 };
 
+use super::index::tests_of;
 use super::session::{Session, TestKey};
 
 /// Why a test is red.
@@ -33,8 +34,8 @@ pub fn has_findings(session: &Session, file: &Path) -> bool {
 /// Marks follow their tests by name, wherever typing has moved them.
 pub async fn publish(session: Arc<Session>, file: PathBuf) {
     let Some(document) = session.documents.get(&file) else { return };
-    let parsed = document.clone();
-    let tests = tokio::task::spawn_blocking(move || parsed.tests()).await.unwrap_or_default();
+    let (parsed, reader) = (document.clone(), Arc::clone(&session));
+    let tests = tokio::task::spawn_blocking(move || tests_of(&reader, &parsed)).await.unwrap_or_default();
     let diagnostic = |item: regreen_syntax::TestItem| {
         let Finding { message, related } =
             session.state().findings.get(&TestKey { file: file.clone(), path: item.path })?.clone();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use regreen_syntax::{TestItem, language_of};
+use regreen_syntax::{Grammar, TestItem, language_of};
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
 
 use super::positions::Units;
@@ -50,8 +50,8 @@ impl Documents {
         Some(document.clone())
     }
 
-    pub fn close(&self, uri: &Url) {
-        real_path(uri).and_then(|path| self.0.remove(&path));
+    pub fn close(&self, uri: &Url) -> Option<PathBuf> {
+        Some(self.0.remove(&real_path(uri)?)?.0)
     }
 
     pub fn at(&self, uri: &Url) -> Option<Document> {
@@ -63,7 +63,7 @@ impl Documents {
     pub fn get(&self, path: &Path) -> Option<Document> {
         self.0.get(path).map(|open| open.clone()).or_else(|| {
             let bytes = std::fs::read(path).ok()?;
-            let text = language_of(path.to_str()?)?.encoding(&bytes).ok()?.decode(&bytes).ok()?;
+            let text = Grammar::of(path.to_str()?)?.encoding(&bytes).ok()?.decode(&bytes).ok()?;
             let text = text.trim_start_matches('\u{feff}').into();
             Some(Document {
                 uri: Url::from_file_path(path).ok()?,
@@ -84,10 +84,14 @@ impl Documents {
 }
 
 impl Document {
-    pub fn tests(&self) -> Vec<TestItem> {
+    /// Those that can be run, outer ones first. `groups` are classes that are known from elsewhere to be groups.
+    pub fn tests(&self, mut groups: Vec<TestItem>) -> Vec<TestItem> {
         let name = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let Some(language) = language_of(name) else { return Vec::new() };
-        let items = language.tests(&self.text);
+        let mut items = language.tests(&self.text);
+        groups.retain(|group| items.iter().all(|item| item.path != group.path));
+        items.extend(groups);
+        items.sort_by_key(|item| item.name_range.start);
         // Outside a test file, a method such as `Pool.test_connection` is no test.
         let in_a_group = |item: &&TestItem| items.iter().any(|group| group.path[..] == item.path[..1]);
         items.iter().filter(|item| language.is_test_path(name) || in_a_group(item)).cloned().collect()

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use regreen_graph::Watching;
 use serde_json::Value as Json;
 use tower_lsp::LanguageServer;
 use tower_lsp::jsonrpc::{Error, Result};
@@ -10,6 +11,7 @@ use tower_lsp::lsp_types::*;
 use super::actions::{self, APPLY, CANCEL, REPAIR, RUN_TEST};
 use super::capabilities::Capabilities;
 use super::documents::Document;
+use super::index::{self, GRAPH, TESTS};
 use super::jobs::{self, Purpose};
 use super::session::Session;
 use super::{delivery, diagnostics};
@@ -26,9 +28,10 @@ impl Handlers {
             .for_each(|job| job.cancel.cancel());
     }
 
-    /// Keeps the diagnostics in step with a document's new text.
+    /// Keeps the graph and the diagnostics in step with a document's new text.
     fn follow_up(&self, document: Document) {
         let session = &self.0;
+        session.live.edit(&document.path.to_string_lossy(), Arc::clone(&document.text));
         let mut files = delivery::note_change(session, &document);
         if !files.is_empty() {
             let (session, name) =
@@ -56,18 +59,28 @@ impl Handlers {
 #[tower_lsp::async_trait]
 impl LanguageServer for Handlers {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let units = self.0.capabilities.get_or_init(|| Capabilities::of(&params)).units;
+        let &Capabilities { units, watches_files, .. } =
+            self.0.capabilities.get_or_init(|| Capabilities::of(&params));
+        let folders =
+            params.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&params.root_uri);
+        self.0.state().folders = folders.filter_map(|uri| uri.to_file_path().ok()).collect();
+        self.0.state().watching = if watches_files { Watching::Reported } else { Watching::Own };
+        let workspace_folders = Some(WorkspaceFoldersServerCapabilities {
+            supported: Some(true),
+            change_notifications: Some(OneOf::Left(true)),
+        });
         let actions = CodeActionOptions {
             code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
             ..Default::default()
         };
-        let commands = [REPAIR, RUN_TEST, CANCEL, APPLY].map(String::from).into();
+        let commands = [REPAIR, RUN_TEST, CANCEL, APPLY, GRAPH, TESTS].map(String::from).into();
         Ok(InitializeResult {
             capabilities: ServerCapabilities {
                 position_encoding: Some(units.kind()),
                 text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
                 code_action_provider: Some(actions.into()),
                 code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+                workspace: Some(WorkspaceServerCapabilities { workspace_folders, file_operations: None }),
                 execute_command_provider: Some(ExecuteCommandOptions { commands, ..Default::default() }),
                 ..Default::default()
             },
@@ -76,6 +89,25 @@ impl LanguageServer for Handlers {
                 version: Some(env!("CARGO_PKG_VERSION").into()),
             }),
         })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        index::follow(&self.0);
+        tokio::spawn(index::watch_and_report(Arc::clone(&self.0)));
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let paths = |folders: Vec<WorkspaceFolder>| {
+            folders.into_iter().filter_map(|folder| folder.uri.to_file_path().ok())
+        };
+        let removed: Vec<_> = paths(params.event.removed).collect();
+        self.0.state().folders.retain(|folder| !removed.contains(folder));
+        self.0.state().folders.extend(paths(params.event.added));
+        index::follow(&self.0);
+    }
+
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        index::changed_on_disk(&self.0, params.changes.into_iter().map(|change| change.uri));
     }
 
     async fn shutdown(&self) -> Result<()> {
@@ -101,7 +133,9 @@ impl LanguageServer for Handlers {
     async fn did_save(&self, _: DidSaveTextDocumentParams) {}
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.0.documents.close(&params.text_document.uri);
+        if let Some(path) = self.0.documents.close(&params.text_document.uri) {
+            self.0.live.close(&path.to_string_lossy());
+        }
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
@@ -133,6 +167,11 @@ impl LanguageServer for Handlers {
                     document.uri,
                     test,
                 );
+            }
+            GRAPH | TESTS => {
+                let answer =
+                    self.compute(move |session| index::ask(session, &params.command, &arguments)).await?;
+                return answer.map(Some).map_err(Error::invalid_params);
             }
             CANCEL => session
                 .state()

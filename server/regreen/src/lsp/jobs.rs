@@ -5,13 +5,16 @@ use std::sync::Arc;
 use regreen_repair::{Outcome, Progress, Report, Request, Selector, Stage};
 use regreen_trial::{Cancel, Error, Result, Status, TestResult, Workspace};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::task::JoinHandle;
 use tower_lsp::lsp_types::*;
 
 use super::delivery::{self, Project};
 use super::diagnostics::{self, Finding};
+use super::index;
 use super::session::{Session, TestKey};
 
 const ALTERNATIVES: usize = 3;
+const SUSPECTS_SHOWN: usize = 5;
 /// How often a repair starts again because the user typed in a file that matters.
 const MOST_RESTARTS: usize = 2;
 
@@ -32,6 +35,7 @@ pub struct Job {
 
 enum Event {
     Stage(Stage),
+    Located(Box<Report>),
     Verified(Box<Report>),
 }
 
@@ -101,12 +105,14 @@ impl Running {
             let attempt = self.job.cancel.child();
             let request = Request { alternatives: Some(ALTERNATIVES), cancel: attempt.clone(), ..request };
             let (sender, mut events) = unbounded_channel();
-            let work = tokio::task::spawn_blocking(move || regreen_repair::repair(&request, &Relay(sender)));
+            let work =
+                self.with_graph(request, move |request| regreen_repair::repair(request, &Relay(sender)));
             // The best patch is shown as soon as it is verified; the alternatives follow as actions.
             let mut is_shown = None;
             while let Some(event) = events.recv().await {
                 match event {
                     Event::Stage(stage) => self.report(stage).await,
+                    Event::Located(report) => self.mark(&report, &project).await,
                     Event::Verified(report) if is_shown.is_none() && !attempt.is_cancelled() => {
                         if !*is_shown.insert(self.show(&report, &project, test_text.as_deref()).await) {
                             attempt.cancel();
@@ -151,13 +157,10 @@ impl Running {
             session.state().offers.retain(|offer| offer.test != *test);
             return false;
         }
-        let suspects = report.suspects.iter().take(5).filter_map(|suspect| {
-            let why = format!("Suspect ({:.2}): {}", suspect.score, suspect.reasons.join("; "));
-            Some((project.document(session, &suspect.file)?.uri, suspect.line, why))
-        });
-        let finding = report.failure.clone().map(|message| Finding { message, related: suspects.collect() });
-        diagnostics::set(session, test, finding).await;
-        for line in [&report.runner, &report.sandbox].into_iter().chain(&report.notes) {
+        self.mark(report, project).await;
+        let radius =
+            report.patch.as_ref().map(|patch| format!("Blast radius: {}.", patch.blast_radius.describe()));
+        for line in [&report.runner, &report.sandbox].into_iter().chain(&report.notes).chain(&radius) {
             session.client.log_message(MessageType::INFO, line).await;
         }
         let first = report
@@ -165,9 +168,11 @@ impl Running {
             .first()
             .map(|first| format!(" The first suspect is {}:{}.", first.file, first.line));
         match (best, report.outcome) {
-            (Some(best), _) => {
-                drop(tokio::spawn(delivery::present(Arc::clone(session), best, report.message.clone())))
-            }
+            (Some(best), _) => drop(tokio::spawn(delivery::present(
+                Arc::clone(session),
+                best,
+                format!("{} {}", report.message, radius.unwrap_or_default()),
+            ))),
             (None, Outcome::AlreadyGreen) => session.say(MessageType::INFO, &report.message).await,
             (None, Outcome::NotRepaired) => {
                 session
@@ -177,6 +182,37 @@ impl Running {
             (None, _) => session.say(MessageType::WARNING, &report.message).await,
         }
         true
+    }
+
+    async fn mark(&self, report: &Report, project: &Project) {
+        let finding = report
+            .failure
+            .clone()
+            .map(|message| Finding { message, related: self.suspects(report, project) });
+        diagnostics::set(&self.session, &self.job.test, finding).await;
+    }
+
+    fn suspects(&self, report: &Report, project: &Project) -> Vec<(Url, u32, String)> {
+        let suspects = report.suspects.iter().take(SUSPECTS_SHOWN).filter_map(|suspect| {
+            let why = format!("Suspect ({:.2}): {}", suspect.score, suspect.reasons.join("; "));
+            Some((project.document(&self.session, &suspect.file)?.uri, suspect.line, why))
+        });
+        suspects.collect()
+    }
+
+    /// Lends the live graph to the work, and gives it the calls that were seen.
+    fn with_graph(
+        &self,
+        request: Request,
+        work: impl FnOnce(&Request) -> Result<Report> + Send + 'static,
+    ) -> JoinHandle<Result<Report>> {
+        let session = Arc::clone(&self.session);
+        tokio::task::spawn_blocking(move || {
+            let request = Request { graph: Some(session.live.graph().clone()), ..request };
+            let report = work(&request);
+            index::recall(&session, &request.workspace.root);
+            report
+        })
     }
 
     async fn run_test(&self, name: &str) -> Result<()> {
@@ -204,8 +240,17 @@ impl Running {
             }
             None => (MessageType::WARNING, format!("{name} was skipped, so it is neither red nor green.")),
         };
-        diagnostics::set(&self.session, &self.job.test, finding).await;
+        diagnostics::set(&self.session, &self.job.test, finding.clone()).await;
         self.session.say(level, &message).await;
+        // The verdict is out, and does not depend on whether suspects can be found for it.
+        if let Some(mut finding) = finding
+            && let Ok(Ok(report)) =
+                self.with_graph(self.request()?.0, |request| regreen_repair::locate(request, &())).await
+        {
+            self.job.cancel.check()?;
+            finding.related.splice(..0, self.suspects(&report, &project));
+            diagnostics::set(&self.session, &self.job.test, Some(finding)).await;
+        }
         Ok(())
     }
 
@@ -213,8 +258,8 @@ impl Running {
         let (capabilities, TestKey { file, path }) = (self.session.capabilities(), &self.job.test);
         let holds_it =
             |folder: &&std::path::PathBuf| folder.canonicalize().is_ok_and(|folder| file.starts_with(folder));
-        let folder = capabilities.folders.iter().filter(holds_it).max();
-        let mut workspace = Workspace::around(file, folder.map(|folder| folder.as_path()))?;
+        let folder = self.session.state().folders.iter().filter(holds_it).max().cloned();
+        let mut workspace = Workspace::around(file, folder.as_deref())?;
         crate::cli::use_python(
             &mut workspace,
             self.session.python.as_deref().or(capabilities.python.as_deref()),
@@ -257,6 +302,10 @@ impl Running {
 impl Progress for Relay {
     fn stage(&self, stage: Stage) {
         let _ = self.0.send(Event::Stage(stage));
+    }
+
+    fn located(&self, so_far: &Report) {
+        let _ = self.0.send(Event::Located(Box::new(so_far.clone())));
     }
 
     fn verified(&self, so_far: &Report) {

@@ -10,6 +10,7 @@ mod delivery;
 mod diagnostics;
 mod documents;
 mod handlers;
+mod index;
 mod jobs;
 mod positions;
 mod session;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use regreen_graph::{Live, Watching};
 use regreen_trial::Cancel;
 use tempfile::TempDir;
 use tower_lsp::Client;
@@ -19,6 +20,7 @@ use super::jobs::Job;
 pub struct Session {
     pub client: Client,
     pub documents: Documents,
+    pub live: Live,
     pub capabilities: OnceLock<Capabilities>,
     /// From the command line.
     pub python: Option<PathBuf>,
@@ -31,6 +33,9 @@ pub struct Session {
 
 #[derive(Default)]
 pub struct State {
+    /// The workspace folders, as the client spells them.
+    pub folders: Vec<PathBuf>,
+    pub watching: Watching,
     pub jobs: Vec<Job>,
     pub offers: Vec<Offer>,
     pub findings: HashMap<TestKey, Finding>,
@@ -48,7 +53,17 @@ pub struct TestKey {
 impl Session {
     pub fn new(client: Client, python: Option<PathBuf>) -> Self {
         let (documents, capabilities, cancel, state, ids, is_shut_down) = Default::default();
-        Self { client, documents, capabilities, python, cancel, state, ids, is_shut_down }
+        Self {
+            client,
+            documents,
+            live: Live::start(),
+            capabilities,
+            python,
+            cancel,
+            state,
+            ids,
+            is_shut_down,
+        }
     }
 
     pub fn capabilities(&self) -> &Capabilities {

@@ -7,6 +7,7 @@ use regreen_search::Candidate;
 use regreen_trial::{Change, Ending, Job, Lab, Result, Run, Status, TestResult, Watcher};
 
 use crate::baseline::{files_of, job_for};
+use crate::observe::slowest_failure;
 use crate::reproduce::Red;
 
 const LEAST_TIME: Duration = Duration::from_secs(1);
@@ -32,8 +33,8 @@ pub(crate) fn passes_in_a_process(
     } else {
         Job { changes, ..job_for(tests) }
     };
-    let finished = red.failing.iter().filter(|test| test.status == Status::Failed);
-    let slowest = Duration::from_secs_f64(finished.map(|test| test.seconds).fold(0.0, f64::max));
+    let slowest =
+        Duration::from_secs_f64(slowest_failure(red.failing.iter().map(|test| (test.status, test.seconds))));
     let limit = |usual: Duration| LEAST_TIME + TIMES_THE_BASELINE * usual;
     let run = run(&job, &mut UntilRed { red, test: limit(slowest), runner: limit(red.startup) })?;
     if run.compiled.as_ref().is_some_and(Result::is_err) {

@@ -13,13 +13,14 @@
 //! +    return gross(price)
 //! ```
 
-use regreen_syntax::{Kind, Node, Role, Shape};
+use regreen_syntax::{Edit, Kind, Node, Role, Shape};
 
 use super::operator::relatives;
 use crate::proposals::Proposals;
 use crate::site::{Site, likeness};
 
 const MOST_FUNCTIONS: usize = 40;
+const MOST_UNIMPORTED: usize = 4;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let is_function = |name: &Node| name.role() == Role::Callee || site.shape(*name) == Shape::CALLABLE;
@@ -51,5 +52,26 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             };
             out.text(name.range(), other, prior);
         }
+        propose_unimported(site, name, out);
+    }
+}
+
+/// Another function of the module that this one is imported from.
+fn propose_unimported(site: &Site, name: Node, out: &mut Proposals) {
+    let Some(others) = site.scope.names.and_then(|names| names.unimported.get(name.text())) else { return };
+    let imports = site.source.tree.root().children().filter(|node| node.is(Kind::Import));
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let Some(import) =
+        imports.filter(|import| import.text().split(|c| !is_word(c)).any(|word| word == name.text())).last()
+    else {
+        return;
+    };
+    let mut others: Vec<_> =
+        others.iter().map(|(other, statement)| (likeness(name.text(), other), other, statement)).collect();
+    others.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let crowd = others.len() as f32;
+    for (spelling, other, statement) in others.into_iter().take(MOST_UNIMPORTED) {
+        let edits = vec![site.insertion_after(import, statement), Edit::replace(name.range(), *other)];
+        out.edits(edits, 0.1 / crowd + 0.2 * spelling.powi(2));
     }
 }

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import re
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
-from types import FrameType
+from types import FrameType, ModuleType
 
 from .channel import Json, printable
 from .project import Project
@@ -127,6 +126,7 @@ def _imports_for(name: str, project: Project) -> list[str]:
     if name in sys.modules or find_spec(name):
         statements.append(f"import {name}")
     for usual in _USUAL_MODULES:
-        if name in getattr(__import__(usual), "__all__", ()) or (usual == "math" and hasattr(math, name)):
+        module = __import__(usual)
+        if name in getattr(module, "__all__", dir(module)) and not isinstance(getattr(module, name), ModuleType):
             statements.append(f"from {usual} import {name}")
     return statements

@@ -92,7 +92,7 @@ class _Observer:
         result = {"id": case.id, "status": status_of(error), "seconds": now() - started, "lines": tracer.lines}
         result["steps"] = tracer.steps if tracer.complete else None
         if error is not None:
-            result.update(self._clues(error, case, tracer))
+            result.update(self._clues(error, case, tracer), calls=tracer.calls())
         if self._stopped and not self._patient:
             self._patience, self._most_steps = _PATIENCE_AFTER_A_HANG, _MOST_STEPS // 10
         return result

@@ -26,6 +26,7 @@ class Tracer:
         self.lines: dict[str, dict[int, int]] = {}
         """For each line that ran, how many lines of the test had begun when it last did."""
         self.codes: set[CodeType] = set()
+        self._calls: set[tuple[str, int, str, int]] = set()
         self.steps = 0
         self.expected_exception: Json | None = None
         self.on_new_line: Callable[[str, int], None] | None = None
@@ -39,6 +40,11 @@ class Tracer:
     @property
     def complete(self) -> bool:
         return self.steps <= self._most_steps
+
+    def calls(self) -> list[tuple[str, int, str | None, int]]:
+        """From a line to a function, within the project. They are recorded along with the variables."""
+        relative = self._project.relative
+        return [(path, line, relative(to), at) for file, line, to, at in self._calls if (path := relative(file))]
 
     def start(self) -> None:
         threading.settrace(self._on_call)
@@ -58,6 +64,10 @@ class Tracer:
             self.codes.add(code)
             if self.variables is not None:
                 self.variables.sample(frame)
+                if (caller := frame.f_back) is not None:
+                    self._calls.add(
+                        (caller.f_code.co_filename, caller.f_lineno or 0, code.co_filename, code.co_firstlineno)
+                    )
         elif self._test_filename and code.co_name == "__enter__" and code.co_filename.endswith(_RAISES_FILES):
             self.expected_exception = _expectation(frame.f_locals.get("self")) or self.expected_exception
         return local

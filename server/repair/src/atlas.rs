@@ -1,0 +1,85 @@
+//! The graph of a snapshot, in the project's own paths.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use regreen_graph::{Call, Folder, Graph, Reading, Symbol};
+use regreen_syntax::language_of;
+use regreen_trial::{Cancel, Lab, Observed};
+
+pub(crate) struct Atlas {
+    pub graph: Graph,
+    /// With its last `/`.
+    root: String,
+}
+
+impl Atlas {
+    /// Starts from `known`, and reads only what differs in the snapshot. Files that cannot be repaired are
+    /// left as they are.
+    pub fn new(lab: &Lab, known: Option<&Graph>, cancel: &Cancel) -> Self {
+        let workspace = lab.workspace();
+        let mut atlas = Self::at(&workspace.root, known.cloned().unwrap_or_default());
+        let copied: BTreeSet<&str> = lab.snapshot().files().map(|(path, _)| path).collect();
+        let listed = match workspace.lone_files {
+            Some(_) => copied.iter().map(|path| atlas.absolute(path)).collect(),
+            None => {
+                Folder { root: workspace.root.clone(), exclude: workspace.settings.exclude.clone() }.files()
+            }
+        };
+        let gone = atlas.graph.known_below(atlas.root.trim_end_matches('/'));
+        let gone = gone.filter(|path| {
+            language_of(path).is_some() && atlas.relative(path).is_some_and(|p| !copied.contains(p))
+        });
+        atlas.graph.update(gone.map(Reading::gone).collect());
+        let listed = listed.iter().filter_map(|path| atlas.relative(path));
+        let wanted: BTreeSet<&str> = listed.chain(workspace.buffers.keys().map(String::as_str)).collect();
+        atlas.include(lab, wanted.intersection(&copied).copied(), cancel);
+        atlas
+    }
+
+    pub fn at(root: &Path, graph: Graph) -> Self {
+        Self { graph, root: format!("{}/", root.to_string_lossy().trim_end_matches('/')) }
+    }
+
+    /// Adds the files that the tests ran though they are ignored, and the calls that were seen.
+    pub fn observe(&mut self, lab: &Lab, ran: &[&str], failing: &[Observed], cancel: &Cancel) -> Vec<Call> {
+        let new: Vec<&str> =
+            ran.iter().copied().filter(|path| self.graph.digest(&self.absolute(path)).is_none()).collect();
+        self.include(lab, new.into_iter(), cancel);
+        let seen: BTreeSet<_> = failing.iter().flat_map(|test| &test.calls).collect();
+        let calls: Vec<Call> = (seen.into_iter())
+            .map(|(file, line, callee_file, callee_line)| Call {
+                file: self.absolute(file),
+                line: *line,
+                callee_file: self.absolute(callee_file),
+                callee_line: *callee_line,
+            })
+            .collect();
+        self.graph.confirm(&calls);
+        calls
+    }
+
+    pub fn absolute(&self, path: &str) -> String {
+        format!("{}{path}", self.root)
+    }
+
+    /// `None` for a file of another project.
+    pub fn relative<'p>(&self, path: &'p str) -> Option<&'p str> {
+        path.strip_prefix(&self.root)
+    }
+
+    pub fn symbol_on(&self, path: &str, line: u32) -> Option<Symbol> {
+        self.graph.symbol_on(&self.absolute(path), line)
+    }
+
+    fn include<'p>(&mut self, lab: &Lab, paths: impl Iterator<Item = &'p str>, cancel: &Cancel) {
+        let paths: Vec<String> =
+            paths.filter(|path| language_of(path).is_some()).map(|path| self.absolute(path)).collect();
+        // Once cancelled, every file seems gone, which is the quickest way to the end.
+        let stored = |path: &str| match self.relative(path).filter(|_| !cancel.is_cancelled()) {
+            Some(path) => lab.snapshot().folder().join(path),
+            None => PathBuf::new(),
+        };
+        self.graph.update(self.graph.read(&paths, stored));
+    }
+}

@@ -1,0 +1,136 @@
+//! Suspects that no test runs, since they ran at import or could not be entered.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use regreen_graph::{Certainty, Kind as Defined, Mention, Site, Symbol};
+use regreen_search::Source;
+use regreen_syntax::{Kind, Node, Role};
+
+use super::run::SPECTRUM;
+use super::scores::Scores;
+use super::{Case, Ranked};
+use crate::sources::Sources;
+
+/// What a constant or a default value inherits from the statement that reads it.
+const INHERITED: f32 = 0.7;
+/// Constants are made of constants, this many deep.
+const DEEPEST: usize = 3;
+const MOST_MODULES: usize = 300;
+
+/// A function's default values are part of every run of it.
+pub(super) fn defaults(scores: &mut Scores) {
+    let has_default = |function: &Node| {
+        let mut parameters = function.child(Role::Parameters).into_iter().flat_map(Node::children);
+        parameters.any(|parameter| parameter.child(Role::Value).is_some())
+    };
+    let mut found: Vec<(Arc<Source>, u32, f32)> = Vec::new();
+    for Ranked { location, suspect } in scores.iter() {
+        let function = location.source.tree.node(location.step).enclosing(Kind::Function).filter(has_default);
+        found.extend(function.map(|function| (Arc::clone(&location.source), function.id(), suspect.score)));
+    }
+    for (source, step, score) in found {
+        scores.raise_to(
+            &source,
+            step,
+            INHERITED * score,
+            "has default values that a failing test may use".into(),
+        );
+    }
+}
+
+/// The constants and tables that the suspects or the failing lines read, through any import or alias.
+pub(super) fn constants(
+    case: &Case,
+    on_failing_lines: &[Symbol],
+    sources: &mut Sources,
+    scores: &mut Scores,
+) {
+    let mut mentions: HashMap<String, Vec<Mention>> = HashMap::new();
+    for _ in 0..DEEPEST {
+        let mut read: BTreeMap<Symbol, (f32, String)> =
+            on_failing_lines.iter().map(|&symbol| (symbol, (SPECTRUM, "the failing line".into()))).collect();
+        for entry in scores.iter() {
+            let (suspect, lines) = (&entry.suspect, entry.lines());
+            let in_file = mentions
+                .entry(suspect.file.clone())
+                .or_insert_with(|| case.atlas.graph.mentions_in(&case.atlas.absolute(&suspect.file)));
+            let from_here =
+                &in_file[in_file.partition_point(|mention| mention.position.line < *lines.start())..];
+            for mention in from_here.iter().take_while(|mention| lines.contains(&mention.position.line)) {
+                let score =
+                    suspect.score * if mention.certainty == Certainty::Guess { INHERITED } else { 1.0 };
+                if read.get(&mention.target).is_none_or(|(best, _)| *best < score) {
+                    read.insert(mention.target, (score, suspect.symbol.clone()));
+                }
+            }
+        }
+        let mut has_risen = false;
+        for (symbol, (score, reader)) in read {
+            let sites =
+                case.atlas.graph.sites(symbol).into_iter().filter(|site| site.kind == Defined::Variable);
+            for (source, step) in sites.filter_map(|site| statement_of(case, &site, sources)) {
+                if source.tree.node(step).enclosing(Kind::Function).is_none() {
+                    let reason = format!("sets {}, which {reader} reads", symbol.name());
+                    has_risen |= scores.raise_to(&source, step, INHERITED * score, reason);
+                }
+            }
+        }
+        if !has_risen {
+            break;
+        }
+    }
+}
+
+/// A function that the failing line names, but could not even enter.
+pub(super) fn never_entered(
+    case: &Case,
+    on_failing_lines: &[Symbol],
+    sources: &mut Sources,
+    scores: &mut Scores,
+) {
+    let frames = case.red.failing.iter().filter_map(|test| test.failure.as_ref()?.frames.last());
+    let on_last_lines = frames.take(1).flat_map(|frame| {
+        let mentions = case.atlas.graph.mentions_in(&case.atlas.absolute(&frame.file)).into_iter();
+        mentions.filter(|mention| mention.position.line == frame.line).map(|mention| mention.target)
+    });
+    let sites = on_last_lines
+        .chain(on_failing_lines.iter().copied())
+        .filter_map(|symbol| case.atlas.graph.site(symbol));
+    for (source, step) in
+        sites.filter(|site| site.kind.is_function()).filter_map(|site| statement_of(case, &site, sources))
+    {
+        if !scores.has_any_in(&source, source.tree.node(step)) {
+            scores.raise_to(
+                &source,
+                step,
+                INHERITED * SPECTRUM,
+                "is named on the failing line, but never ran".into(),
+            );
+        }
+    }
+}
+
+/// Definitions that are named almost like something that is missing.
+pub(super) fn near_misses(case: &Case, sources: &mut Sources, scores: &mut Scores) {
+    let failures = case.red.failing.iter().filter_map(|test| test.failure.as_ref());
+    let missing: Vec<&str> = failures.filter_map(|failure| failure.clues.missing_name.as_deref()).collect();
+    let is_near_missing = |site: &Site| {
+        let name = site.symbol.name().rsplit('.').next().unwrap_or_default();
+        missing
+            .iter()
+            .any(|other| *other != name && strsim::normalized_damerau_levenshtein(other, name) > 0.7)
+    };
+    let imported = case.red.import_lines.keys().take(if missing.is_empty() { 0 } else { MOST_MODULES });
+    let sites = imported.flat_map(|path| case.atlas.graph.sites_in(&case.atlas.absolute(path)));
+    for (source, step) in sites.filter(is_near_missing).filter_map(|site| statement_of(case, &site, sources))
+    {
+        scores.raise_to(&source, step, SPECTRUM, "is named almost like what is missing".into());
+    }
+}
+
+fn statement_of(case: &Case, site: &Site, sources: &mut Sources) -> Option<(Arc<Source>, u32)> {
+    let source = sources.get(case.atlas.relative(site.symbol.file())?)?;
+    let step = source.tree.step_at(site.position.line)?.id();
+    Some((source, step))
+}

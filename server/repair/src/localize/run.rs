@@ -1,0 +1,87 @@
+//! What the failing run itself shows: its spectrum and its traceback.
+
+use std::collections::{BTreeMap, HashMap};
+
+use regreen_syntax::Node;
+use regreen_trial::{Observed, Status};
+
+use super::scores::Scores;
+use crate::Signals;
+use crate::report::counted;
+use crate::reproduce::Red;
+use crate::sources::Sources;
+
+/// The spectrum's share of a score; the traceback has the rest.
+pub(super) const SPECTRUM: f32 = 0.8;
+/// What is left of a score when the statement ran only before the assertion that failed.
+const EARLIER: f32 = 0.7;
+
+/// Ochiai: high for a statement that the failing tests run and the passing ones do not.
+pub(super) fn spectrum(red: &Red, signals: Signals, sources: &mut Sources, scores: &mut Scores) {
+    let failing: Vec<&Observed> = red.failing.iter().filter(|test| !test.lines.is_empty()).collect();
+    let passing: Vec<&Observed> = red.others.iter().filter(|test| test.status == Status::Passed).collect();
+    let mut ran: BTreeMap<(&str, u32), (usize, bool)> = BTreeMap::new();
+    for test in &failing {
+        let patchable = || test.lines.iter().filter(|(file, _)| sources.may_patch(file));
+        let last = patchable().flat_map(|(_, lines)| lines.values()).max();
+        for (file, lines) in patchable() {
+            for (line, when) in lines {
+                let (count, is_recent) = ran.entry((file, *line)).or_default();
+                (*count, *is_recent) = (*count + 1, *is_recent || Some(when) == last);
+            }
+        }
+    }
+    let mut best: HashMap<(&str, u32), (f32, String)> = HashMap::new();
+    for ((file, line), (failed, is_recent)) in ran {
+        let Some(source) = sources.get(file) else { continue };
+        let passed = passing
+            .iter()
+            .filter(|test| test.lines.get(file).is_some_and(|lines| lines.contains_key(&line)))
+            .count();
+        let ochiai = failed as f32 / ((failing.len() * (failed + passed)) as f32).sqrt();
+        let score =
+            SPECTRUM * ochiai * if is_recent || signals == Signals::OchiaiAlone { 1.0 } else { EARLIER };
+        for step in source.tree.steps_on(line).map(Node::id) {
+            if best.get(&(file, step)).is_none_or(|(other, _)| *other < score) {
+                let reason = format!("run by {failed} failing and {}", counted(passed, "passing test"));
+                best.insert((file, step), (score, reason));
+            }
+        }
+    }
+    for ((file, step), (score, reason)) in best {
+        sources.get(file).into_iter().for_each(|source| scores.add(&source, step, score, reason.clone()));
+    }
+}
+
+pub(super) fn traceback(red: &Red, sources: &mut Sources, scores: &mut Scores) {
+    let mut best: BTreeMap<(String, u32), (usize, &Observed)> = BTreeMap::new();
+    for test in &red.failing {
+        let frames = test.failure.iter().flat_map(|failure| failure.frames.iter().rev());
+        for (depth, frame) in
+            frames.filter(|frame| sources.may_patch(&frame.file)).enumerate().collect::<Vec<_>>()
+        {
+            if let Some(step) =
+                sources.get(&frame.file).and_then(|source| source.tree.step_at(frame.line).map(Node::id))
+            {
+                let entry = best.entry((frame.file.clone(), step)).or_insert((depth, test));
+                entry.0 = entry.0.min(depth);
+            }
+        }
+    }
+    for ((file, step), (depth, test)) in best {
+        let kind = test.failure.as_ref().map_or("", |failure| &failure.kind);
+        // A hang or an overflow is stopped at an arbitrary line of its loop.
+        let is_loop = test.status == Status::Unfinished || kind == "RecursionError";
+        let (share, reason) = match depth {
+            _ if is_loop => (0.3, "running when the test was stopped".to_owned()),
+            0 => (1.0, format!("raises {kind}")),
+            _ => (0.6 / depth as f32, "in the traceback".to_owned()),
+        };
+        // Without coverage, the traceback is the best there is.
+        let weight = if test.lines.is_empty() { 0.6 } else { 1.0 - SPECTRUM };
+        sources
+            .get(&file)
+            .into_iter()
+            .for_each(|source| scores.add(&source, step, weight * share, reason.clone()));
+    }
+}

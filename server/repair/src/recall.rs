@@ -1,0 +1,129 @@
+//! What earlier runs saw: the sources with which each test last passed, and the calls that were made.
+//!
+//! It lives in the cache. Losing it only costs a hint, so no failure to read or write it is an error.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use regreen_graph::{Call, Graph};
+use regreen_syntax::language_of;
+use regreen_trial::{Lab, Status, kept_folder};
+use serde::{Deserialize, Serialize};
+
+use crate::past::Git;
+use crate::selector::function_of;
+
+/// The format's version is in the name, so that releases never read each other's.
+const FILE: &str = "recall-v1.json";
+const MOST_PASSES: usize = 8;
+const MOST_CALLS: usize = 20_000;
+/// With more uncommitted source than this, a pass is not kept.
+const MOST_BYTES: usize = 2 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Recall {
+    /// The newest last.
+    passes: Vec<Pass>,
+    /// Both ends of each call as a file, its digest and a line. The newest last.
+    calls: Vec<[(String, u64, u32); 2]>,
+}
+
+/// One state of the sources, and the tests that last passed in it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Pass {
+    pub commit: Option<String>,
+    /// The sources that differed from the commit; without one, all of them.
+    pub texts: BTreeMap<String, String>,
+    tests: BTreeSet<String>,
+}
+
+/// The calls that earlier runs in a project made, between files that have not changed since.
+pub fn recalled_calls(cache: &Path, root: &Path, graph: &Graph) -> Vec<Call> {
+    let is_current = |ends: &[(String, u64, u32); 2]| {
+        ends.iter().all(|(file, digest, _)| graph.digest(file) == Some(*digest))
+    };
+    let calls = Recall::load(cache, root).calls.into_iter().filter(is_current);
+    calls
+        .map(|[(file, _, line), (callee_file, _, callee_line)]| Call { file, line, callee_file, callee_line })
+        .collect()
+}
+
+impl Recall {
+    pub fn load(cache: &Path, root: &Path) -> Self {
+        let bytes = std::fs::read(file(cache, root)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn save(&self, cache: &Path, root: &Path) {
+        let write = || {
+            let draft = tempfile::NamedTempFile::new_in(kept_folder(cache, root)).ok()?;
+            std::fs::write(&draft, serde_json::to_vec(self).ok()?).ok()?;
+            draft.persist(file(cache, root)).ok()
+        };
+        write();
+    }
+
+    /// The newest state in which one of these tests passed.
+    pub fn last_pass(&self, tests: &[String]) -> Option<&Pass> {
+        self.passes.iter().rfind(|pass| tests.iter().any(|id| pass.tests.contains(function_of(id))))
+    }
+
+    /// A test function counts as passing if every instance among the results does.
+    pub fn add_passes<'r>(&mut self, lab: &Lab, results: impl Iterator<Item = (&'r str, Status)>) {
+        let results: Vec<(&str, Status)> = results.map(|(id, status)| (function_of(id), status)).collect();
+        let with = |is: fn(Status) -> bool| -> BTreeSet<&str> {
+            results.iter().filter(|(_, status)| is(*status)).map(|(id, _)| *id).collect()
+        };
+        let tests: BTreeSet<String> = with(|status| status == Status::Passed)
+            .difference(&with(Status::is_red))
+            .map(|id| (*id).to_owned())
+            .collect();
+        if tests.is_empty() {
+            return;
+        }
+        self.passes.iter_mut().for_each(|pass| pass.tests.retain(|id| !tests.contains(id)));
+        self.passes.retain(|pass| !pass.tests.is_empty());
+        match (Pass::of(lab, tests), self.passes.last_mut()) {
+            (Some(new), Some(last)) if (&new.commit, &new.texts) == (&last.commit, &last.texts) => {
+                last.tests.extend(new.tests)
+            }
+            (new, _) => self.passes.extend(new),
+        }
+        self.passes.drain(..self.passes.len().saturating_sub(MOST_PASSES));
+    }
+
+    pub fn add_calls(&mut self, calls: &[Call], graph: &Graph) {
+        let end = |file: &String, line: u32| Some((file.clone(), graph.digest(file)?, line));
+        let new: BTreeSet<_> = calls
+            .iter()
+            .filter_map(|call| Some([end(&call.file, call.line)?, end(&call.callee_file, call.callee_line)?]))
+            .collect();
+        self.calls.retain(|ends| {
+            !new.contains(ends) && ends.iter().all(|(file, digest, _)| graph.digest(file) == Some(*digest))
+        });
+        self.calls.extend(new);
+        self.calls.drain(..self.calls.len().saturating_sub(MOST_CALLS));
+    }
+}
+
+impl Pass {
+    fn of(lab: &Lab, tests: BTreeSet<String>) -> Option<Self> {
+        let (git, mut texts, mut bytes) = (Git::open(lab.workspace()), BTreeMap::new(), 0);
+        let is_source = |path: &&str| language_of(path).is_some_and(|language| !language.is_test_path(path));
+        for path in lab.snapshot().files().map(|(path, _)| path).filter(is_source) {
+            if !git.as_ref().is_some_and(|git| git.is_committed(path, &lab.snapshot().folder().join(path))) {
+                let text = lab.snapshot().source(path).ok().map(|file| file.text);
+                bytes += text.as_ref().map_or(0, String::len);
+                texts.extend(text.map(|text| (path.to_owned(), text)));
+            }
+            if bytes > MOST_BYTES {
+                return None;
+            }
+        }
+        Some(Self { commit: git.map(|git| git.head()), texts, tests })
+    }
+}
+
+fn file(cache: &Path, root: &Path) -> PathBuf {
+    kept_folder(cache, root).join(FILE)
+}
