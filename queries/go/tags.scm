@@ -14,9 +14,18 @@
 (function_declaration name: (_) @name) @definition.function @scope.function
 (method_declaration receiver: (parameter_list (parameter_declaration type: (_) @extended)) name: (_) @name) @definition.function @scope.function
 (method_elem name: (_) @name) @definition.function @scope.function @member_only
-(function_declaration name: (_) @name result: [(parameter_list . (_ type: (_) @type)) (_simple_type) @type])
-(method_declaration name: (_) @name result: [(parameter_list . (_ type: (_) @type)) (_simple_type) @type])
-(method_elem name: (_) @name result: [(parameter_list . (_ type: (_) @type)) (_simple_type) @type])
+(function_declaration
+  name: (_) @name
+  result: [(parameter_list . (_ type: (_) @type))
+           [(type_identifier) (pointer_type) (qualified_type) (generic_type) (slice_type) (map_type)] @type])
+(method_declaration
+  name: (_) @name
+  result: [(parameter_list . (_ type: (_) @type))
+           [(type_identifier) (pointer_type) (qualified_type) (generic_type) (slice_type) (map_type)] @type])
+(method_elem
+  name: (_) @name
+  result: [(parameter_list . (_ type: (_) @type))
+           [(type_identifier) (pointer_type) (qualified_type) (generic_type) (slice_type) (map_type)] @type])
 (type_spec name: (_) @name type: [(struct_type) (interface_type)] @scope.class)
 (type_spec name: (_) @name) @definition.class
 (type_alias name: (_) @name type: (_) @value) @definition.type

@@ -33,7 +33,7 @@
 
 (arrow_function parameter: (_) @definition.parameter)
 (catch_clause parameter: (identifier) @definition.variable)
-(for_in_statement kind: _ left: (identifier) @definition.variable right: (_) @elements)
+(for_in_statement ["const" "let" "var"] left: (identifier) @definition.variable right: (_) @elements)
 (array_pattern (identifier) @definition.variable)
 (rest_pattern (identifier) @definition.variable)
 (assignment_pattern left: (identifier) @definition.variable)

@@ -47,9 +47,9 @@
 
 ; Expressions.
 
-((identifier) @super (#eq? @super "super"))
 (identifier) @reference
 (attribute object: (_) @receiver attribute: (_) @name) @member
+((attribute object: (call function: (identifier) @_callee) @super) (#eq? @_callee "super"))
 (keyword_argument name: (_) @ignored)
 (call function: (_) @inner) @call
 (parenthesized_expression . (_) @inner) @same

@@ -1,9 +1,8 @@
 ; Tests and their groups, by the default naming rules of pytest and unittest.
 
-((function_definition name: (identifier) @title body: (_) @opaque) @test
+((function_definition name: (identifier) @title) @test
   (#match? @title "^test"))
-((function_definition name: (identifier) @_name body: (_) @opaque)
-  (#not-match? @_name "^test"))
+(function_definition body: (_) @opaque)
 
 ((class_definition name: (identifier) @title) @group
   (#match? @title "^Test"))

@@ -38,6 +38,9 @@ fn main() {
     first_index(&folder, &files);
     println!("peak memory: {memory:.0} MB, and {with_web:.0} MB after a query across all files");
 
+    if std::env::args().any(|argument| argument == "--first-only") {
+        return;
+    }
     let before = peak_memory();
     let mut large = Graph::default();
     let copy = |number: usize| folder.files().into_iter().map(move |path| format!("/{number}{path}"));
@@ -47,7 +50,7 @@ fn main() {
     keystrokes(&mut graph, &mut large, &files);
 }
 
-/// Each index is in a fresh process, so it pays for the walk, the reading and compiling the queries.
+/// Each index is in a fresh process, so it pays for the walk, the reading and a cold heap.
 fn first_index(folder: &Folder, files: &[(String, String)]) {
     let mut pairs: Vec<(f64, f64)> = (0..REPEATS)
         .map(|_| {

@@ -6,12 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use rayon::prelude::*;
-use regreen_syntax::Grammar;
 use rustc_hash::FxBuildHasher;
 use ustr::{Ustr, UstrMap};
 
 use crate::catalog::Catalog;
-use crate::extract::prepare;
 use crate::facts::{Facts, Reference};
 use crate::key::Key;
 use crate::link::{Link, Links, Symbol, link};
@@ -216,13 +214,8 @@ pub(crate) fn read_changed(
     stored: impl Fn(&str) -> PathBuf + Sync,
 ) -> Vec<Reading> {
     let read = |&(path, known): &(&str, Option<u64>)| Reading::of_file(path, &stored(path), known);
-    if paths.len() < FEW {
-        return paths.iter().filter_map(read).collect();
+    match paths.len() < FEW {
+        true => paths.iter().filter_map(read).collect(),
+        false => paths.par_iter().with_max_len(4).filter_map(read).collect(),
     }
-    // A thread that meets a language whose queries another is compiling would only wait.
-    let mut grammars: Vec<Grammar> = paths.iter().filter_map(|(path, _)| Grammar::of(path)).collect();
-    grammars.sort_unstable_by_key(|grammar| *grammar as usize);
-    grammars.dedup();
-    grammars.into_par_iter().with_max_len(1).for_each(prepare);
-    paths.par_iter().with_max_len(8).filter_map(read).collect()
 }

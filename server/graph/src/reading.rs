@@ -104,10 +104,10 @@ fn digest(text: &str) -> u64 {
 
 impl Skip {
     fn of(path: &str, text: &str) -> Option<Self> {
-        let lines = || text.bytes().filter(|byte| matches!(byte, b'\n' | b'\r')).count() + 1;
+        let lines = || memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
         if text.len() > LARGEST {
             Some(Self::Huge)
-        } else if text.contains('\0') {
+        } else if memchr::memchr(0, text.as_bytes()).is_some() {
             Some(Self::Binary)
         } else if stem_of(path).ends_with(".min")
             || (text.len() > MINIFIED.0 && text.len() / lines() > MINIFIED.1)

@@ -1,9 +1,10 @@
 //! Which files of a folder are indexed.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use globset::GlobSet;
-use ignore::{DirEntry, WalkBuilder};
+use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use crate::{Graph, Reading};
 
@@ -62,9 +63,18 @@ impl Folder {
         // Outside a repository, an ignore file above the root is some other project's.
         let is_in_git = self.root.ancestors().any(|folder| folder.join(".git").exists());
         let mut walk = WalkBuilder::new(&self.root);
-        let walk = walk.require_git(is_in_git).parents(is_in_git).filter_entry(is_wanted).build();
-        let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        files.filter_map(|entry| entry.path().to_str().map(String::from)).take(Self::MOST_FILES).collect()
+        let files = Mutex::new(Vec::new());
+        walk.require_git(is_in_git).parents(is_in_git).filter_entry(is_wanted).build_parallel().run(|| {
+            Box::new(|entry| {
+                let file = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+                let mut files = files.lock().unwrap_or_else(PoisonError::into_inner);
+                files.extend(file.and_then(|file| file.path().to_str().map(String::from)));
+                if files.len() < Self::MOST_FILES { WalkState::Continue } else { WalkState::Quit }
+            })
+        });
+        let mut files = files.into_inner().unwrap_or_else(PoisonError::into_inner);
+        files.truncate(Self::MOST_FILES);
+        files
     }
 
     fn leaves_out(&self, path: &Path, is_folder: bool) -> bool {

@@ -301,6 +301,7 @@ impl<'l> Reproduction<'l, '_> {
             self.observer.worker.restore_tree()?;
             others.extend(more.tests);
             seen.names.extend(more.names);
+            seen.once = more.once;
         }
         let observed = |cold: &TestResult| {
             let warm = find(&seen, &cold.id).filter(|warm| warm.status.is_red());

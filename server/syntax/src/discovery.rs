@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
-use tree_sitter::{Node, Query, QueryCursor, QueryMatch, StreamingIterator};
+use tree_sitter::Node;
 
-use crate::Grammar;
+use crate::{Grammar, Match, Query};
 
 /// A test, or a group of tests such as a class.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,10 +74,10 @@ impl Grammar {
     pub fn tests(self, text: &str) -> Vec<TestItem> {
         static QUERIES: [OnceLock<Query>; Grammar::COUNT] = [const { OnceLock::new() }; Grammar::COUNT];
         let query = QUERIES[self as usize]
-            .get_or_init(|| Query::new(&self.tree_sitter(), self.tests_query()).expect("tests.scm is valid"));
+            .get_or_init(|| Query::new(self, &[self.tests_query()]).expect("tests.scm is valid"));
         let Some(tree) = self.parse(text) else { return Vec::new() };
-        let (mut cursor, mut finder) = (QueryCursor::new(), TestFinder::new(self, text));
-        cursor.matches(query, tree.root_node(), text.as_bytes()).for_each(|found| finder.add(query, found));
+        let mut finder = TestFinder::new(self, text);
+        query.each_match(&tree, text, |found| finder.add(query, found));
         finder.finish()
     }
 
@@ -105,8 +105,9 @@ impl<'t> TestFinder<'t> {
         Self { grammar, text, found: BTreeMap::new(), opaque: Vec::new() }
     }
 
-    pub fn add(&mut self, query: &Query, found: &QueryMatch<'_, 't>) {
-        let captures = || found.captures().iter().map(|c| (query.capture_names()[c.index as usize], c.node));
+    pub fn add(&mut self, query: &Query, found: Match<'_, 't>) {
+        let captures =
+            || found.captures.iter().map(|&(name, node)| (query.capture_names()[name].as_str(), node));
         let capture = |wanted: &str| captures().find(|(name, _)| *name == wanted).map(|(_, node)| node);
         self.opaque.extend(capture("opaque").map(|node| node.byte_range()));
         let marked = capture("marker").and_then(marked_by);

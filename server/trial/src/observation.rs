@@ -23,6 +23,8 @@ pub struct Observation {
     pub names: Vec<String>,
     /// The modules that were first imported while the tests ran.
     pub modules: Vec<String>,
+    /// Lines that the first of many passing tests ran, and did not run when it was repeated.
+    pub once: Lines,
 }
 
 #[derive(Clone, Debug, Deserialize)]

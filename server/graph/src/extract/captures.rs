@@ -2,21 +2,20 @@
 
 use std::sync::OnceLock;
 
-use regreen_syntax::{Grammar, TestFinder, TestItem};
-use tree_sitter::{Query, QueryCursor, QueryMatch, StreamingIterator, Tree};
+use regreen_syntax::{Grammar, Match, Query, TestFinder, TestItem};
+use tree_sitter::Tree;
 
 use super::marks::{DefinitionMark, ExpressionMark, Form, Home, Marks, ScopeMark, Span};
 use crate::facts::{Kind, Operation, ScopeKind, Usage};
 use crate::languages::rules;
 
-/// The query engine slows with depth, and no code that people write lies deeper.
-const DEEPEST: u32 = 600;
+/// The place of `tests.scm` among a language's sources.
+const TESTS: usize = 0;
 
 /// A language's `tags.scm` and `tests.scm` as one query, so that a tree is walked once.
 struct Tags {
     query: Query,
     captures: Vec<Capture>,
-    first_test_pattern: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -62,43 +61,37 @@ enum Part {
 
 pub(super) fn mark<'t>(grammar: Grammar, tree: &'t Tree, text: &'t str) -> (Marks<'t>, Vec<TestItem>) {
     let tags = Tags::of(grammar);
-    let (mut marks, mut tests) = (Marks { text, ..Marks::default() }, TestFinder::new(grammar, text));
-    let mut cursor = QueryCursor::new();
-    cursor.set_max_start_depth(Some(DEEPEST));
-    cursor.matches(&tags.query, tree.root_node(), text.as_bytes()).for_each(|found| {
-        if found.pattern_index < tags.first_test_pattern {
-            tags.add(grammar, found, &mut marks);
-        } else {
-            tests.add(&tags.query, found);
-        }
+    let (mut marks, mut tests) = (Marks::new(text), TestFinder::new(grammar, text));
+    tags.query.each_match(tree, text, |found| match found.source {
+        TESTS => tests.add(&tags.query, found),
+        _ => tags.add(grammar, found, &mut marks),
     });
     (marks, tests.finish())
 }
 
-/// Compiles a language's queries, unless that is done.
-pub(crate) fn prepare(grammar: Grammar) {
-    Tags::of(grammar);
+fn sources(grammar: Grammar) -> Vec<&'static str> {
+    [&[grammar.tests_query()], rules(grammar).queries(grammar)].concat()
 }
 
 impl Tags {
     fn of(grammar: Grammar) -> &'static Self {
         static ALL: [OnceLock<Tags>; Grammar::COUNT] = [const { OnceLock::new() }; Grammar::COUNT];
         ALL[grammar as usize].get_or_init(|| {
-            let tags = rules(grammar).queries(grammar).concat();
-            let query = Query::new(&grammar.tree_sitter(), &(tags.clone() + grammar.tests_query()))
-                .unwrap_or_else(|error| panic!("the queries for {grammar:?} are invalid: {error}"));
-            let is_a_tag = |pattern: &usize| query.start_byte_for_pattern(*pattern) < tags.len();
-            Self {
-                captures: query.capture_names().iter().map(|name| Capture::named(name)).collect(),
-                first_test_pattern: (0..query.pattern_count()).take_while(is_a_tag).count(),
-                query,
-            }
+            let query = Query::new(grammar, &sources(grammar))
+                .unwrap_or_else(|error| panic!("a query for {grammar:?} is not valid: {error}"));
+            Self { captures: query.capture_names().iter().map(|name| Capture::named(name)).collect(), query }
         })
     }
 
-    fn add(&self, grammar: Grammar, found: &QueryMatch, marks: &mut Marks) {
-        let captures = || found.captures().iter().map(|c| (self.captures[c.index as usize], c.node));
-        let rank = found.pattern_index as u16 + 1;
+    fn add(&self, grammar: Grammar, found: Match, marks: &mut Marks) {
+        // Most matches are these.
+        if let [(name, node)] = *found.captures
+            && matches!(self.captures[name], Capture::Reference)
+        {
+            return marks.names.push(Span::of(node));
+        }
+        let captures = || found.captures.iter().map(|&(name, node)| (self.captures[name], node));
+        let rank = found.pattern as u16 + 1;
         let mut parts = [None; Part::Other as usize + 1];
         for (capture, node) in captures() {
             if let Capture::Part(part) = capture {
@@ -110,31 +103,29 @@ impl Tags {
         let mut names_a_definition = part(Part::Name).is_some();
         for (capture, node) in captures().filter(|(capture, _)| !matches!(capture, Capture::Part(_))) {
             let span = Span::of(node);
-            let mut express = |form: Form, token: Option<Span>| {
-                let reference = token.map(|token| (token, Usage::Read));
-                marks.expressions.push(ExpressionMark { span, form, rank, reference });
-            };
+            let expression = |form: Form| ExpressionMark { span, form, rank, reference: None };
             let mut define = |kind: Kind, home: Home| {
                 (definition.kind, definition.extent, names_a_definition) = (Some(kind), Some(span), true);
                 definition.home = if home == Home::Here { definition.home } else { home };
             };
-            let text_of =
-                |span: Span| marks.text.get(span.start as usize..span.end as usize).unwrap_or_default();
             match capture {
                 Capture::Reference => marks.names.push(span),
                 Capture::Member => {
                     let token = part(Part::Name).unwrap_or(span);
-                    express(Form::Member(part(Part::Receiver), text_of(token).into()), Some(token));
+                    let member = expression(Form::Member(part(Part::Receiver), marks.name_at(token)));
+                    marks
+                        .expressions
+                        .push(ExpressionMark { reference: Some((token, Usage::Read)), ..member });
                     names_a_definition = false;
                 }
-                Capture::Module => express(Form::Module(text_of(span).into()), None),
-                Capture::Bare(form) => express(form, None),
+                Capture::Module => marks.expressions.push(expression(Form::Module(marks.name_at(span)))),
+                Capture::Bare(form) => marks.expressions.push(expression(form)),
                 Capture::Around(form) => {
-                    part(Part::Inner).into_iter().for_each(|inner| express(form(inner), None))
+                    marks.expressions.extend(part(Part::Inner).map(form).map(expression))
                 }
                 Capture::Pair(form) => {
                     let both = part(Part::Inner).zip(part(Part::Other));
-                    both.into_iter().for_each(|(inner, other)| express(form(inner, other), None));
+                    marks.expressions.extend(both.map(|(inner, other)| expression(form(inner, other))));
                 }
                 Capture::Scope(kind) => {
                     let mut scope = ScopeMark::new(span, kind);
@@ -229,6 +220,59 @@ impl Capture {
             "package" => Self::Package,
             "custom" => Self::Custom,
             _ => Self::Unused,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use tree_sitter::{QueryCursor, StreamingIterator};
+
+    use super::*;
+
+    #[test]
+    fn the_queries_match_what_tree_sitters_own_engine_matches() {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/graph/fixtures")).unwrap();
+        let fixtures: String = folder
+            .map(|file| format!("\n{}", std::fs::read_to_string(file.unwrap().path()).unwrap()))
+            .collect();
+        let mut theirs_by_grammar = std::collections::HashMap::new();
+        for (name, marked) in fixtures.split("\n--- ").filter_map(|file| file.split_once('\n')) {
+            let Some(grammar) = Grammar::of(name) else { continue };
+            let parts = marked.split(['«', '»']).enumerate();
+            let text: String = parts
+                .map(|(at, part)| if at % 2 == 1 { part.split('=').next().unwrap() } else { part })
+                .collect();
+            let (tree, query) = (grammar.parse(&text).unwrap(), &Tags::of(grammar).query);
+            let show = |pattern: usize, name: &str, node: tree_sitter::Node| {
+                format!("{pattern} @{name} {}", node.start_position())
+            };
+            let (mut ours, mut theirs) = (BTreeSet::new(), BTreeSet::new());
+            query.each_match(&tree, &text, |found| {
+                ours.extend(
+                    found
+                        .captures
+                        .iter()
+                        .map(|&(name, node)| show(found.pattern, &query.capture_names()[name], node)),
+                );
+            });
+            let query = theirs_by_grammar.entry(grammar).or_insert_with(|| {
+                tree_sitter::Query::new(&grammar.tree_sitter(), &sources(grammar).concat()).unwrap()
+            });
+            QueryCursor::new().matches(query, tree.root_node(), text.as_bytes()).for_each(|found| {
+                let names = query.capture_names();
+                theirs.extend(
+                    found
+                        .captures()
+                        .iter()
+                        .map(|c| show(found.pattern_index, names[c.index as usize], c.node)),
+                );
+            });
+            let differences: Vec<_> =
+                ours.symmetric_difference(&theirs).map(|one| (one, ours.contains(one))).collect();
+            assert!(differences.is_empty(), "{name}, each with whether it is ours: {differences:?}");
         }
     }
 }

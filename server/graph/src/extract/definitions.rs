@@ -18,6 +18,8 @@ pub(super) struct Definitions<'a> {
     pub list: Vec<Definition>,
     /// One for each of the list.
     pub marks: Vec<DefinitionMark>,
+    /// Where each starts, and its bytes if other things can lie in it.
+    extents: Vec<(u32, Option<Span>)>,
     /// One for each scope.
     pub owners: Vec<Option<DefinitionId>>,
     /// The first choice for each name, or the last of the local variables.
@@ -39,6 +41,7 @@ impl<'a> Definitions<'a> {
         let mut all = Self {
             list: Vec::with_capacity(placed.len()),
             marks: Vec::with_capacity(placed.len()),
+            extents: Vec::with_capacity(placed.len()),
             owners: vec![None; scopes.marks.len()],
             bound: FxHashMap::with_capacity_and_hasher(placed.len(), Default::default()),
             scopes,
@@ -52,16 +55,9 @@ impl<'a> Definitions<'a> {
 
     /// The innermost definition around some bytes that the graph has a node for.
     pub fn around(&self, span: Span) -> Option<DefinitionId> {
-        let last = self.marks.partition_point(|mark| mark.extent().start <= span.start).checked_sub(1)?;
-        std::iter::successors(Some(last as DefinitionId), |&id| self.list[id as usize].container).find(
-            |&id| {
-                let (definition, mark) = (&self.list[id as usize], &self.marks[id as usize]);
-                mark.extent().contains(span)
-                    && definition.qualified.is_some()
-                    && definition.kind != Kind::Alias
-                    && !matches!(mark.home, Home::FieldOf(_))
-            },
-        )
+        let last = self.extents.partition_point(|(start, _)| *start <= span.start).checked_sub(1)?;
+        std::iter::successors(Some(last as DefinitionId), |&id| self.list[id as usize].container)
+            .find(|&id| self.extents[id as usize].1.is_some_and(|extent| extent.contains(span)))
     }
 
     /// What a name means at a byte.
@@ -147,6 +143,8 @@ impl<'a> Definitions<'a> {
         if mark.home != Home::Nowhere && kind != Kind::Constructor {
             self.chain(id);
         }
+        let can_contain = !is_local && kind != Kind::Alias && !matches!(mark.home, Home::FieldOf(_));
+        self.extents.push((extent.start, can_contain.then_some(extent)));
         self.marks.push(mark);
     }
 

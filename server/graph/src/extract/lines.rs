@@ -15,7 +15,7 @@ pub(super) struct Lines<'t> {
 impl<'t> Lines<'t> {
     pub fn new(text: &'t str) -> Self {
         let first = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-        let rest = text.match_indices('\n').map(|(at, _)| at + 1);
+        let rest = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
         let starts = [first].into_iter().chain(rest).map(|at| at as u32).chain([u32::MAX]).collect();
         Self { text, starts, is_ascii: text.is_ascii(), last: Cell::new(1) }
     }

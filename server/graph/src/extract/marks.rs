@@ -1,5 +1,8 @@
 //! The matches of a `tags.scm`, as plain values that name each other by their bytes.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 use ustr::Ustr;
 
@@ -25,6 +28,8 @@ pub(crate) struct Marks<'t> {
     pub yields: Vec<Span>,
     pub wildcards: Vec<Span>,
     pub package: Option<Span>,
+    /// A file repeats its names, and the shared table is slow.
+    interned: RefCell<FxHashMap<&'t str, Ustr>>,
 }
 
 #[derive(Clone, Copy)]
@@ -142,14 +147,17 @@ impl DefinitionMark {
     }
 }
 
-/// What a language's own code uses to mark an import.
 impl<'t> Marks<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, ..Self::default() }
+    }
+
     pub fn text_of(&self, span: Span) -> &'t str {
         self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
     }
 
     pub fn name_at(&self, span: Span) -> Ustr {
-        Ustr::from(self.text_of(span))
+        *self.interned.borrow_mut().entry(self.text_of(span)).or_insert_with_key(|text| Ustr::from(text))
     }
 
     /// Keeps the query's patterns from finding references in a node.

@@ -13,7 +13,6 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Tree;
 use ustr::Ustr;
 
-pub(crate) use captures::prepare;
 use definitions::{Definitions, type_name};
 use expressions::Expressions;
 use lines::Lines;

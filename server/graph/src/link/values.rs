@@ -73,9 +73,7 @@ impl<'g> Linker<'g> {
                 Value::Instance(class)
             }
             (Operation::Call, Value::Function(function)) => self.held_by(function),
-            (Operation::Call, Value::Super(_)) | (Operation::Instance, Value::Many(_) | Value::Foreign) => {
-                inner
-            }
+            (Operation::Instance, Value::Many(_) | Value::Foreign) => inner,
             // JavaScript's `new` on a function.
             (Operation::Instance, Value::Function(function)) => Value::Instance(function),
             (Operation::Many, Value::Class(class) | Value::Instance(class)) => Value::Many(class),

@@ -257,7 +257,10 @@ fn drawing(
 fn line(explorer: &Explorer, row: &Row) -> String {
     let (file, symbol) = (explorer.relative(row.symbol.file()), one_line(row.symbol.name()));
     let (place, remark) = match row.detail {
-        Detail::Definition(kind) => (format!("{file}:{}", row.position.line), kind_name(kind).to_owned()),
+        Detail::Definition { kind, is_local } => (
+            format!("{file}:{}", row.position.line),
+            format!("{}{}", if is_local { "its local " } else { "" }, kind_name(kind)),
+        ),
         Detail::Reference { target, usage } => (
             format!("{file}:{}:{}", row.position.line, row.position.column),
             format!("{} of {} in {}", usage_name(usage), target.name(), explorer.relative(target.file())),

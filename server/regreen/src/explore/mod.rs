@@ -44,7 +44,7 @@ pub struct Row {
 }
 
 pub enum Detail {
-    Definition(Kind),
+    Definition { kind: Kind, is_local: bool },
     Reference { target: Symbol, usage: Usage },
     Affected { distance: u32, through: Symbol, is_test: bool },
     Central { betweenness: f64, dependents: usize, is_sampled: bool },
@@ -57,7 +57,7 @@ impl Row {
             Detail::Reference { target: symbol, .. } | Detail::Affected { through: symbol, .. } => {
                 Some(symbol)
             }
-            Detail::Definition(_) | Detail::Central { .. } => None,
+            Detail::Definition { .. } | Detail::Central { .. } => None,
         }
     }
 }
@@ -85,7 +85,7 @@ impl Explorer<'_> {
             symbol: site.symbol,
             position: site.position,
             certainty,
-            detail: Detail::Definition(site.kind),
+            detail: Detail::Definition { kind: site.kind, is_local: site.is_local },
         };
         let at_its_site = |symbol: Symbol, certainty, detail| {
             Some(Row { symbol, position: self.graph.site(symbol)?.position, certainty, detail })
@@ -146,8 +146,8 @@ impl Explorer<'_> {
         let Position { line, column } = row.position;
         let mut fields = json!({ "file": self.relative(row.symbol.file()), "line": line, "column": column, "symbol": row.symbol.name() });
         let more = match row.detail {
-            Detail::Definition(kind) => {
-                json!({ "kind": kind_name(kind), "certainty": certainty_name(row.certainty) })
+            Detail::Definition { kind, is_local } => {
+                json!({ "kind": kind_name(kind), "local": is_local, "certainty": certainty_name(row.certainty) })
             }
             Detail::Reference { target, usage } => json!({
                 "usage": usage_name(usage),

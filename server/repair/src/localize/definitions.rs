@@ -1,6 +1,6 @@
 //! Suspects that no test runs, since they ran at import or could not be entered.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use regreen_graph::{Certainty, Kind as Defined, Mention, Site, Symbol};
@@ -14,9 +14,12 @@ use crate::sources::Sources;
 
 /// What a constant or a default value inherits from the statement that reads it.
 const INHERITED: f32 = 0.7;
+/// A constant on the failing line is more often the expectation than the fault.
+const EXPECTED: f32 = 0.4;
 /// Constants are made of constants, this many deep.
 const DEEPEST: usize = 3;
 const MOST_MODULES: usize = 300;
+const MOST_NEAR_MISSES: usize = 20;
 
 /// A function's default values are part of every run of it.
 pub(super) fn defaults(scores: &mut Scores) {
@@ -49,7 +52,7 @@ pub(super) fn constants(
     let mut mentions: HashMap<String, Vec<Mention>> = HashMap::new();
     for _ in 0..DEEPEST {
         let mut read: BTreeMap<Symbol, (f32, String)> =
-            on_failing_lines.iter().map(|&symbol| (symbol, (SPECTRUM, "the failing line".into()))).collect();
+            on_failing_lines.iter().map(|&symbol| (symbol, (EXPECTED, "the failing line".into()))).collect();
         for entry in scores.iter() {
             let (suspect, lines) = (&entry.suspect, entry.lines());
             let in_file = mentions
@@ -82,7 +85,7 @@ pub(super) fn constants(
     }
 }
 
-/// A function that the failing line names, but could not even enter.
+/// A function or class that the failing line names, though none of it ran, nor any override of it.
 pub(super) fn never_entered(
     case: &Case,
     on_failing_lines: &[Symbol],
@@ -90,16 +93,20 @@ pub(super) fn never_entered(
     scores: &mut Scores,
 ) {
     let frames = case.red.failing.iter().filter_map(|test| test.failure.as_ref()?.frames.last());
-    let on_last_lines = frames.take(1).flat_map(|frame| {
+    let on_last_line = frames.take(1).flat_map(|frame| {
         let mentions = case.atlas.graph.mentions_in(&case.atlas.absolute(&frame.file)).into_iter();
         mentions.filter(|mention| mention.position.line == frame.line).map(|mention| mention.target)
     });
-    let sites = on_last_lines
-        .chain(on_failing_lines.iter().copied())
-        .filter_map(|symbol| case.atlas.graph.site(symbol));
-    for (source, step) in
-        sites.filter(|site| site.kind.is_function()).filter_map(|site| statement_of(case, &site, sources))
-    {
+    let named: Vec<Symbol> = on_last_line.chain(on_failing_lines.iter().copied()).collect();
+    let last_name = |symbol: &str| symbol.rsplit('.').next().map(String::from);
+    let ran: BTreeSet<_> = scores.iter().map(|entry| last_name(&entry.suspect.symbol)).collect();
+    let has_no_other_suspect = ran.is_empty();
+    let is_worthwhile = |site: &Site| match site.kind {
+        Defined::Class => has_no_other_suspect,
+        kind => kind.is_function() && !ran.contains(&last_name(site.symbol.name())),
+    };
+    let sites = named.into_iter().filter_map(|symbol| case.atlas.graph.site(symbol)).filter(is_worthwhile);
+    for (source, step) in sites.filter_map(|site| statement_of(case, &site, sources)) {
         if !scores.has_any_in(&source, source.tree.node(step)) {
             scores.raise_to(
                 &source,
@@ -123,9 +130,14 @@ pub(super) fn near_misses(case: &Case, sources: &mut Sources, scores: &mut Score
     };
     let imported = case.red.import_lines.keys().take(if missing.is_empty() { 0 } else { MOST_MODULES });
     let sites = imported.flat_map(|path| case.atlas.graph.sites_in(&case.atlas.absolute(path)));
-    for (source, step) in sites.filter(is_near_missing).filter_map(|site| statement_of(case, &site, sources))
-    {
-        scores.raise_to(&source, step, SPECTRUM, "is named almost like what is missing".into());
+    for site in sites.filter(is_near_missing).take(MOST_NEAR_MISSES) {
+        // One that other code finds under its own name is hardly misspelt.
+        let mentions = case.atlas.graph.references(&[site.symbol]);
+        let is_in_use = mentions.iter().any(|mention| mention.certainty > Certainty::Guess);
+        if let Some((source, step)) = statement_of(case, &site, sources) {
+            let score = if is_in_use { EXPECTED * SPECTRUM } else { SPECTRUM };
+            scores.raise_to(&source, step, score, "is named almost like what is missing".into());
+        }
     }
 }
 

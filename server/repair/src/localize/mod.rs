@@ -50,6 +50,7 @@ pub(crate) fn localize(case: &Case, signals: Signals, sources: &mut Sources) -> 
     nearness.weigh(case.atlas, &mut scores);
     definitions::defaults(&mut scores);
     definitions::constants(case, &on_failing_lines, sources, &mut scores);
+    run::discount_set_up(case.red, &mut scores);
     definitions::never_entered(case, &on_failing_lines, sources, &mut scores);
     definitions::near_misses(case, sources, &mut scores);
 

@@ -7,6 +7,7 @@ use regreen_trial::{Observed, Status};
 
 use super::scores::Scores;
 use crate::Signals;
+use crate::plan::ran_any;
 use crate::report::counted;
 use crate::reproduce::Red;
 use crate::sources::Sources;
@@ -15,6 +16,7 @@ use crate::sources::Sources;
 pub(super) const SPECTRUM: f32 = 0.8;
 /// What is left of a score when the statement ran only before the assertion that failed.
 const EARLIER: f32 = 0.7;
+const SET_UP: f32 = 0.5;
 
 /// Ochiai: high for a statement that the failing tests run and the passing ones do not.
 pub(super) fn spectrum(red: &Red, signals: Signals, sources: &mut Sources, scores: &mut Scores) {
@@ -50,6 +52,17 @@ pub(super) fn spectrum(red: &Red, signals: Signals, sources: &mut Sources, score
     }
     for ((file, step), (score, reason)) in best {
         sources.get(file).into_iter().for_each(|source| scores.add(&source, step, score, reason.clone()));
+    }
+}
+
+/// Lazy set-up runs in whichever test comes first, so few tests seem to cover it though all rely on it.
+/// The tables that it loads keep their scores: a test that passes with one entry says nothing of the others.
+pub(super) fn discount_set_up(red: &Red, scores: &mut Scores) {
+    for entry in
+        scores.iter_mut().filter(|entry| ran_any(&red.observation.once, &entry.suspect.file, &entry.lines()))
+    {
+        entry.suspect.score *= SET_UP;
+        entry.suspect.reasons.push("runs only once in a process".into());
     }
 }
 

@@ -17,12 +17,14 @@ from .values import neutral
 
 _MOST_STEPS = 200_000
 _PATIENCE_AFTER_A_HANG = 0.03
+_MANY_TESTS = 10
 
 
 def observe(request: Json, cases: dict[str, Case], project: Project) -> Json:
     deadline = now() + request["seconds"]
     waiting = [cases[test_id] for test_id in request["tests"] if test_id in cases]
     reply: Json = {"event": "observed", "tests": [], "scopes": {}, "types": {}, "names": [], "modules": []}
+    reply["once"] = {}
     while waiting and now() < deadline:
         observer = _Observer(project, waiting, request, deadline)
         notes, ended_by = (in_place if request["in_place"] else in_fork)(project.tree, observer.run)
@@ -62,12 +64,23 @@ class _Observer:
     def run(self, note: Note) -> None:
         known_modules = set(sys.modules)
         assertions.watch()
+        results = []
         for case in self._cases:
             if now() < self._deadline:
-                note(["test", self._observe(case, note)])
-        summary = {"names": list(self._names), "modules": [m for m in sys.modules if m not in known_modules]}
+                results.append(self._observe(case, note))
+                note(["test", results[-1]])
+        summary: Json = {"names": list(self._names), "modules": [m for m in sys.modules if m not in known_modules]}
+        if len(results) >= _MANY_TESTS and self._variables is None and results[0]["status"] == "passed":
+            summary["once"] = self._run_only_once(results[0]["lines"])
         found = self._variables
         note(["end", {**summary, "scopes": found.scopes, "types": found.types.table} if found else summary])
+
+    def _run_only_once(self, first: dict[str, dict[int, int]]) -> dict[str, dict[int, int]]:
+        """Repeats the first test, last of all so that it disturbs no other."""
+        again = self._observe(self._cases[0], lambda _: None)
+        if again["status"] != "passed" or again["steps"] is None:
+            return {}
+        return {path: dict.fromkeys(set(lines) - set(again["lines"].get(path, ())), 0) for path, lines in first.items()}
 
     def _observe(self, case: Case, note: Note) -> Json:
         tracer = self._tracer = Tracer(self._project, self._most_steps, case.filename)

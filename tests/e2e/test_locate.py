@@ -1,0 +1,194 @@
+"""What ranks the suspects, and what the search and the gates take from the graph."""
+
+import json
+
+from harness import gate
+
+PIPELINE = """
+    def clean(text):
+        return text.strip()
+
+    def split(text):
+        return text.split(",")
+
+    def count(words):
+        return len(words)
+
+    def size(text):
+        return count(split(clean(text)))
+    """
+PIPELINE_TEST = "from pipeline import size\n\ndef test_size():\n    assert size('a,b') == 2\n"
+
+
+def pipeline(project):
+    return project.write({"pyproject.toml": "", "pipeline.py": PIPELINE, "test_pipeline.py": PIPELINE_TEST})
+
+
+def edit(project, old, new):
+    project.write({"pipeline.py": project.read("pipeline.py").replace(old, new)})
+
+
+def suspects(project, *arguments):
+    found = project.json("locate", *arguments)["suspects"]
+    assert all(suspect["reasons"] for suspect in found)
+    return found
+
+
+def test_of_equally_covered_functions_the_one_nearest_the_failing_line_is_first(project):
+    edit(pipeline(project), "len(words)", "len(words) + 1")
+    first, *others = suspects(project)
+    assert first["symbol"] == "size" and "used by the failing line" in first["reasons"]
+    assert all(other["score"] < first["score"] and "used by size" in " ".join(other["reasons"]) for other in others)
+
+
+def test_an_uncommitted_edit_comes_before_a_commit_and_that_before_the_rest(project):
+    pipeline(project).commit()
+    edit(project, "strip()", "strip(' ')")
+    project.commit()
+    edit(project, '","', '";"')
+    first, second, *_ = suspects(project)
+    assert (first["symbol"], first["reasons"][0]) == ("split", "changed in an uncommitted edit")
+    assert second["symbol"] == "clean" and second["reasons"][0].startswith("changed in commit ")
+
+
+def test_an_edit_from_before_the_last_pass_is_not_blamed(project):
+    pipeline(project).commit()
+    edit(project, "strip()", "strip(' ')")
+    project.repair(outcome="already_green")
+    edit(project, "len(words)", "len(words[0])")
+    first, *others = suspects(project)
+    assert (first["symbol"], first["reasons"][0]) == ("count", "changed in an uncommitted edit, since the test last passed")
+    assert "changed" not in json.dumps(others)
+
+
+def test_without_git_the_last_pass_still_shows_what_changed(project):
+    pipeline(project).repair(outcome="already_green")
+    edit(project, 'text.split(",")', "[text.title()]")
+    assert suspects(project)[0]["reasons"][0] == "changed since the test last passed"
+    assert project.repair()["patch"]["summary"].startswith("Undo a change made since the test last passed")
+
+
+def test_a_damaged_record_of_passes_costs_only_the_hint(project):
+    pipeline(project).repair(outcome="already_green")
+    (record,) = (project.folder / "cache").rglob("recall-v1.json")
+    record.write_text('{"passes": [{')
+    edit(project, "len(words)", "len(words) + 1")
+    assert project.added() == ["return len(words)"]
+
+
+def test_without_coverage_the_graph_still_ranks_and_the_search_still_repairs(project):
+    edit(pipeline(project), "len(words)", "len(words) + 1")
+    project.write({"conftest.py": "import sys\nsys.settrace = lambda _: None\n", "other.py": "def size(): pass\n"})
+    answer = project.repair()
+    assert "No coverage was recorded" in " ".join(answer["notes"])
+    assert [suspect["symbol"] for suspect in answer["suspects"]] == ["size", "clean", "split", "count"]
+
+
+def test_a_constant_is_found_through_aliases_and_other_constants_and_not_by_spelling(project):
+    project.write(
+        {
+            "pyproject.toml": "",
+            "units.py": "MINUTE = 61\nTABLE = {'hour': 60 * MINUTE}\n",
+            "decoy.py": "SECONDS = 1\nMINUTE = 2\n",
+            "clock.py": "import decoy\nfrom units import TABLE as SECONDS\n\ndef seconds(unit):\n    return SECONDS[unit]\n",
+            "test_clock.py": "from clock import seconds\n\ndef test_hour():\n    assert seconds('hour') == 3600\n",
+        }
+    )
+    assert [(suspect["file"], suspect["reasons"]) for suspect in suspects(project)[1:]] == [
+        ("units.py", ["sets TABLE, which seconds reads"]),
+        ("units.py", ["sets MINUTE, which TABLE reads"]),
+    ]
+
+
+def test_the_search_imports_from_a_module_that_no_test_loads(project):
+    project.write(
+        {
+            "pyproject.toml": "",
+            "shop/__init__.py": "",
+            "shop/tax.py": "def with_tax(price):\n    return price * 1.19 + 0.37\n",
+            "shop/cart.py": "def total(price):\n    return with_tax(price)\n",
+            "test_cart.py": "from shop.cart import total\n\ndef test_total():\n    assert total(100) == 119.37\n",
+        }
+    )
+    assert project.added()[0] == "from shop.tax import with_tax"
+
+
+def test_the_search_tries_imported_constants_and_functions_that_are_not_imported_yet(project):
+    files = {
+        "pyproject.toml": "",
+        "money.py": "LOW_FEE = 'l-17'\nHIGH_FEE = 'h-4711'\ndef to_net(n):\n    return f'n{n}'\ndef to_gross(n):\n    return f'{n * 7}g!'\n",
+        "test_bill.py": "from bill import bill\n\ndef test_bill():\n    assert [bill(1), bill(2)] == [('7g!', 'H-4711'), ('14g!', 'H-4711')]\n",
+    }
+    project.write({**files, "bill.py": "from money import *\n\ndef bill(n):\n    return to_gross(n), LOW_FEE.upper()\n"})
+    assert project.added() == ["return to_gross(n), HIGH_FEE.upper()"]
+    project.write({"bill.py": "from money import to_net\n\ndef bill(n):\n    return to_net(n), 'H-4711'\n"})
+    assert project.added() == ["from money import to_gross", "return to_gross(n), 'H-4711'"]
+
+
+def slow_suite(project, guard):
+    """The guard comes last in the project's order, behind a test that only ends for the right patch."""
+    return project.write(
+        {
+            "regreen.toml": "hang-timeout = 200\ntest-timeout = 200\n",
+            "limits.py": "def fits(n):\n    return n < 10\n",
+            "a/test_limits.py": "from limits import fits\n\ndef test_ten():\n    assert fits(10)\n",
+            "b/test_slow.py": """
+                import importlib, time
+                def test_slow():
+                    fits = getattr(importlib.import_module("limits"), "fi" + "ts")
+                    time.sleep(1000 if fits(10) and fits(10.5) != GUARD else 2.1)
+                """.replace("GUARD", str(guard)),
+            "c/test_guard.py": f"from limits import fits\n\ndef test_guard():\n    assert fits(10.5) == {guard} or not fits(10)\n",
+            "conftest.py": "",
+        }
+    )
+
+
+def test_the_blast_radius_runs_ahead_of_a_slow_suite(project):
+    answer = slow_suite(project, True).repair("a/test_limits.py", "--alternatives", "0")
+    assert gate(answer["rejected"][0], "suite")["detail"].startswith("c/test_guard.py::test_guard failed")
+    assert gate(answer, "suite")["detail"] == "3 tests passed"
+
+
+def test_a_test_of_the_radius_that_needs_another_rejects_nothing(project):
+    slow_suite(project, False).write(
+        {
+            "b/test_slow.py": "import sys, time\ndef test_slow():\n    time.sleep(2.1)\n    sys.ready = True\n",
+            "c/test_guard.py": "import sys\nfrom limits import fits\ndef test_guard():\n    assert fits(1) and sys.ready\n",
+        }
+    )
+    assert project.repair("a/test_limits.py")["rejected"] == []
+
+
+def test_eval_scores_the_suspects_beside_ochiai_alone(project):
+    pipeline(project).commit()
+    (project.folder / "fix").mkdir()
+    (project.folder / "fix/pipeline.py").write_text(project.read("pipeline.py"))
+    edit(project, "len(words)", "len(words) + 1")
+    manifest = project.folder / "cases.json"
+    manifest.write_text(json.dumps({"schema": 1, "cases": [{"name": "count", "project": "project", "fix": "fix"}]}))
+    (case,) = project.json("eval", manifest, "--locate")["cases"]
+    assert (case["fixed"], case["rank"], case["rank_by_ochiai_alone"]) == ([["pipeline.py", "count"]], 1, 3)
+
+
+def test_lazy_set_up_is_not_taken_for_what_only_the_failing_test_runs(project):
+    project.write(
+        {
+            "pyproject.toml": "",
+            "words.py": """
+                _table = {}
+                def lookup(n):
+                    if not _table:
+                        _table.update(enumerate(range(20)))
+                    return _table[n]
+                def double(n):
+                    if n > 17:
+                        return lookup(n) + 18
+                    return 2 * lookup(n)
+                """,
+            "test_words.py": "import pytest, words\n@pytest.mark.parametrize('n', [*range(12), 18, 19])\ndef test_double(n):\n    assert words.double(n) == 2 * n\n",
+        }
+    )
+    first, *others = suspects(project)
+    (set_up,) = [suspect for suspect in others if suspect["line"] == 4]
+    assert first["line"] == 8 and "runs only once in a process" in set_up["reasons"] and set_up["score"] < first["score"] / 2
