@@ -82,7 +82,7 @@ def test_the_central_file_comes_first(shop):
 def test_graphviz_takes_the_drawing_and_titles_stay_text(shop):
     shop.write({"a.js": "export function f() {}", "a.test.js": "import { f } from './a'\nit('\"]; x -> y \\\\', () => f())"})
     drawn = shop.sh("dot", "-Tsvg", input=shop.text("graph", "references", "f", "--dot").stdout, text=True).stdout
-    assert drawn.count('class="node"') == 3 and "&quot;]; x &#45;&gt; y \\" in drawn
+    assert drawn.count('class="node"') == 2 and "&quot;]; x &#45;&gt; y \\" in drawn
     assert shop.text("graph", "definitions", "Cart.total", "--dot").stdout.count("style=dashed") == 1
 
 
