@@ -48,7 +48,10 @@ def test_definitions_and_the_files_that_hold_them(shop):
 
 
 def test_references_follow_aliases_and_not_spelling(shop):
-    assert rows(shop, "references", "prices.net") == [("shop/cart.py", 1, "<module>"), ("shop/cart.py", 5, "Cart.total")]
+    assert rows(shop, "references", "prices.net") == [
+        ("shop/cart.py", 1, "<module>"),
+        ("shop/cart.py", 5, "Cart.total"),
+    ]
 
 
 def test_a_guess_is_marked_until_a_test_run_confirms_it(shop):
@@ -80,7 +83,9 @@ def test_the_central_file_comes_first(shop):
 
 
 def test_graphviz_takes_the_drawing_and_titles_stay_text(shop):
-    shop.write({"a.js": "export function f() {}", "a.test.js": "import { f } from './a'\nit('\"]; x -> y \\\\', () => f())"})
+    shop.write(
+        {"a.js": "export function f() {}", "a.test.js": "import { f } from './a'\nit('\"]; x -> y \\\\', () => f())"}
+    )
     drawn = shop.sh("dot", "-Tsvg", input=shop.text("graph", "references", "f", "--dot").stdout, text=True).stdout
     assert drawn.count('class="node"') == 2 and "&quot;]; x &#45;&gt; y \\" in drawn
     assert shop.text("graph", "definitions", "Cart.total", "--dot").stdout.count("style=dashed") == 1
@@ -151,13 +156,17 @@ def test_the_list_is_what_pytest_collects(project):
                 class TestOuter:
                     class TestInner(Shared):
                         pass
+                @pytest.fixture
+                def test_data(): pass
                 @pytest.mark.parametrize("n", [1, 2])
                 async def test_many(n):
                     def test_inner(): pass
                 """,
         }
     )
-    collected = project.sh(python("3.12"), "-B", "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider", text=True)
+    collected = project.sh(
+        python("3.12"), "-B", "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider", text=True
+    )
     expected = {line.partition("[")[0] for line in collected.stdout.splitlines() if "::" in line}
     tests = project.json("tests")["tests"]
     assert {test["id"] for test in tests} == expected and len(tests) == 5

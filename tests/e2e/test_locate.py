@@ -57,7 +57,10 @@ def test_an_edit_from_before_the_last_pass_is_not_blamed(project):
     project.repair(outcome="already_green")
     edit(project, "len(words)", "len(words[0])")
     first, *others = suspects(project)
-    assert (first["symbol"], first["reasons"][0]) == ("count", "changed in an uncommitted edit, since the test last passed")
+    assert (first["symbol"], first["reasons"][0]) == (
+        "count",
+        "changed in an uncommitted edit, since the test last passed",
+    )
     assert "changed" not in json.dumps(others)
 
 
@@ -119,7 +122,9 @@ def test_the_search_tries_imported_constants_and_functions_that_are_not_imported
         "money.py": "LOW_FEE = 'l-17'\nHIGH_FEE = 'h-4711'\ndef to_net(n):\n    return f'n{n}'\ndef to_gross(n):\n    return f'{n * 7}g!'\n",
         "test_bill.py": "from bill import bill\n\ndef test_bill():\n    assert [bill(1), bill(2)] == [('7g!', 'H-4711'), ('14g!', 'H-4711')]\n",
     }
-    project.write({**files, "bill.py": "from money import *\n\ndef bill(n):\n    return to_gross(n), LOW_FEE.upper()\n"})
+    project.write(
+        {**files, "bill.py": "from money import *\n\ndef bill(n):\n    return to_gross(n), LOW_FEE.upper()\n"}
+    )
     assert project.added() == ["return to_gross(n), HIGH_FEE.upper()"]
     project.write({"bill.py": "from money import to_net\n\ndef bill(n):\n    return to_net(n), 'H-4711'\n"})
     assert project.added() == ["from money import to_gross", "return to_gross(n), 'H-4711'"]
@@ -191,4 +196,8 @@ def test_lazy_set_up_is_not_taken_for_what_only_the_failing_test_runs(project):
     )
     first, *others = suspects(project)
     (set_up,) = [suspect for suspect in others if suspect["line"] == 4]
-    assert first["line"] == 8 and "runs only once in a process" in set_up["reasons"] and set_up["score"] < first["score"] / 2
+    assert (
+        first["line"] == 8
+        and "runs only once in a process" in set_up["reasons"]
+        and set_up["score"] < first["score"] / 2
+    )

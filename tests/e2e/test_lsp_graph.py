@@ -68,7 +68,9 @@ def test_its_own_watcher_follows_a_checkout(cart, connect):
 
 def test_the_clients_watcher_reports_a_deleted_folder(cart, connect):
     client = connect(WATCHING)
-    assert client.sent("client/registerCapability")[0]["registrations"][0]["method"] == "workspace/didChangeWatchedFiles"
+    assert (
+        client.sent("client/registerCapability")[0]["registrations"][0]["method"] == "workspace/didChangeWatchedFiles"
+    )
     shutil.rmtree(cart.root / "tests")
     cart.write({"new.go": "package p\nfunc test_bulk() {}\n"})
     changes = [{"uri": client.uri("tests"), "type": 3}, {"uri": client.uri("new.go"), "type": 1}]

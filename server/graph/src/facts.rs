@@ -11,6 +11,9 @@ pub(crate) type ScopeId = u32;
 pub(crate) type DefinitionId = u32;
 pub(crate) type ExpressionId = u32;
 
+/// Ends the dotted name of a function where a field or a module may have the same.
+pub(crate) const SET_APART: &str = "\0";
+
 pub(crate) const FILE: ScopeId = 0;
 /// Names that other files see and this one does not, such as `default` in `export default`.
 pub(crate) const EXPORTS: ScopeId = 1;

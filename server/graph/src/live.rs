@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, Rw
 use std::time::{Duration, Instant};
 
 use dashmap::DashMap;
+use rayon::ThreadPool;
 use regreen_syntax::{Grammar, Reparser};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -76,7 +77,8 @@ impl Live {
             watcher: None,
             reports: Arc::downgrade(&disk),
         };
-        std::thread::spawn(move || indexer.run(&jobs));
+        // In a pool of its own, a long index holds up no request that wants several cores too.
+        std::thread::spawn(move || indexer.run(&jobs, rayon::ThreadPoolBuilder::new().build().ok().as_ref()));
         let typist = Arc::clone(&shared);
         std::thread::spawn(move || keystrokes.iter().for_each(|()| typist.read_buffers()));
         Self { shared, disk, typing }
@@ -172,7 +174,7 @@ impl Shared {
 }
 
 impl Indexer {
-    fn run(mut self, jobs: &Receiver<DiskJob>) {
+    fn run(mut self, jobs: &Receiver<DiskJob>, pool: Option<&ThreadPool>) {
         while let Ok(first) = jobs.recv() {
             let (mut burst, began) = (vec![first], Instant::now());
             let is_change = |burst: &[DiskJob]| matches!(burst.last(), Some(DiskJob::Changed(_)));
@@ -197,7 +199,11 @@ impl Indexer {
             }
             parts.sort_unstable();
             parts.dedup_by(|inner, outer| inner.starts_with(outer));
-            self.index(if parts.len() > MOST_PARTS { vec!["/".into()] } else { parts });
+            let index = || self.index(if parts.len() > MOST_PARTS { vec!["/".into()] } else { parts });
+            match pool {
+                Some(pool) => pool.install(index),
+                None => index(),
+            }
             self.shared.disk_jobs.fetch_sub(count, Ordering::SeqCst);
         }
     }

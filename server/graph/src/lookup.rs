@@ -6,7 +6,7 @@ use regreen_syntax::Grammar;
 use rustc_hash::FxHashSet;
 use ustr::UstrSet;
 
-use crate::facts::{Definition, Expression, Facts, Kind, Position, Reference, Usage};
+use crate::facts::{Definition, Expression, Facts, Kind, Position, Reference, SET_APART, Usage};
 use crate::link::{Link, Linker, Symbol};
 use crate::paths::stem_of;
 use crate::{Certainty, Graph};
@@ -288,7 +288,7 @@ fn module_path(file: &Facts) -> Vec<&str> {
 
 /// In Go and Java a name is its package's, whatever its file is called.
 fn is_called(file: &Facts, qualified: &str, wanted: &[&str]) -> bool {
-    let own: Vec<&str> = qualified.trim_end_matches("()").split('.').collect();
+    let own: Vec<&str> = qualified.trim_end_matches(SET_APART).split('.').collect();
     let Some(outer) = wanted.strip_suffix(&own[..]) else { return own.ends_with(wanted) };
     let (module, package): (_, Vec<&str>) = (module_path(file), file.unit.split(['.', '/']).collect());
     let in_crate = outer.strip_prefix(&["crate"]).unwrap_or(outer);

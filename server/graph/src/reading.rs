@@ -1,6 +1,7 @@
 //! Reading one file, or saying why it is skipped.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -82,10 +83,14 @@ impl Reading {
     fn parsed_by(path: &str, text: &str, parse: impl FnOnce(Grammar) -> Option<Tree>) -> Self {
         let content = match (Grammar::of(path), Skip::of(path, text)) {
             (Some(_), Some(skip)) => Content::Skipped(skip),
-            (Some(grammar), None) => match parse(grammar) {
-                Some(tree) => Content::Source(Arc::new(extract(path.into(), grammar, &tree, text))),
-                None => Content::Skipped(Skip::Unparsable),
-            },
+            (Some(grammar), None) => {
+                // A bug that one odd file meets must cost only that file.
+                let read = AssertUnwindSafe(|| {
+                    parse(grammar).map(|tree| extract(path.into(), grammar, &tree, text))
+                });
+                let facts = catch_unwind(read).ok().flatten();
+                facts.map_or(Content::Skipped(Skip::Unparsable), |facts| Content::Source(Arc::new(facts)))
+            }
             (None, _) if is_manifest(path) => Content::Manifest(routes(path, text)),
             (None, _) => Content::Gone,
         };
@@ -126,7 +131,7 @@ impl fmt::Display for Skip {
             Self::Binary => f.write_str("it is binary, or saved as UTF-16"),
             Self::Minified => f.write_str("it is minified"),
             Self::Unreadable => f.write_str("it cannot be read"),
-            Self::Unparsable => f.write_str("it takes too long to parse"),
+            Self::Unparsable => f.write_str("it could not be parsed"),
         }
     }
 }

@@ -61,8 +61,7 @@ pub(crate) fn diagnose(
         let (red, observer) = match reproduce(&lab, request, &baseline)? {
             Reproduced::Red(red, observer) => (red, observer.map(|observer| *observer)),
             Reproduced::Settled { outcome, message, targets } => {
-                let green = targets.iter().filter(|_| outcome == Outcome::AlreadyGreen);
-                recall.add_passes(&lab, green.map(|id| (id.as_str(), Status::Passed)));
+                recall.add_passes(&lab, targets.iter().filter(|_| outcome == Outcome::AlreadyGreen));
                 (report.outcome, report.message, report.targets) = (outcome, message, targets);
                 return Ok(());
             }
@@ -84,15 +83,7 @@ pub(crate) fn diagnose(
         then(Diagnosis { setup, baseline: &baseline, atlas: &atlas, sources, ranked, past }, &mut report)
     })?;
     // A target that passes only now and then, or only in the suite, has no last pass to speak of.
-    let is_steady = |id: &str| {
-        report.outcome == Outcome::AlreadyGreen || !report.targets.iter().any(|target| target == id)
-    };
-    baseline.peek(|run| {
-        recall.add_passes(
-            &lab,
-            run.results.values().map(|r| (r.id.as_str(), r.status)).filter(|(id, _)| is_steady(id)),
-        )
-    });
+    baseline.peek(|run| recall.add_passes(&lab, run.passed().filter(|id| !report.targets.contains(id))));
     recall.save(&request.cache, root);
     report.stats.total = began.elapsed();
     Ok(report)

@@ -54,7 +54,7 @@ pub fn run_tests(request: &Request) -> Result<Vec<TestResult>> {
         run = lab.run(&job_for(&selected), &mut limits, &request.cancel)?;
     }
     let (mut recall, root) = (Recall::load(&request.cache, &request.workspace.root), &request.workspace.root);
-    recall.add_passes(&lab, run.results.values().map(|result| (result.id.as_str(), result.status)));
+    recall.add_passes(&lab, run.passed());
     recall.save(&request.cache, root);
     let unrun = |id: &String| TestResult {
         id: id.clone(),

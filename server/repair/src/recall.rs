@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 
 use regreen_graph::{Call, Graph};
 use regreen_syntax::language_of;
-use regreen_trial::{Lab, Status, kept_folder};
+use regreen_trial::{Lab, kept_folder};
 use serde::{Deserialize, Serialize};
 
 use crate::past::Git;
-use crate::selector::function_of;
 
 /// The format's version is in the name, so that releases never read each other's.
 const FILE: &str = "recall-v1.json";
@@ -65,19 +64,11 @@ impl Recall {
 
     /// The newest state in which one of these tests passed.
     pub fn last_pass(&self, tests: &[String]) -> Option<&Pass> {
-        self.passes.iter().rfind(|pass| tests.iter().any(|id| pass.tests.contains(function_of(id))))
+        self.passes.iter().rfind(|pass| tests.iter().any(|id| pass.tests.contains(id)))
     }
 
-    /// A test function counts as passing if every instance among the results does.
-    pub fn add_passes<'r>(&mut self, lab: &Lab, results: impl Iterator<Item = (&'r str, Status)>) {
-        let results: Vec<(&str, Status)> = results.map(|(id, status)| (function_of(id), status)).collect();
-        let with = |is: fn(Status) -> bool| -> BTreeSet<&str> {
-            results.iter().filter(|(_, status)| is(*status)).map(|(id, _)| *id).collect()
-        };
-        let tests: BTreeSet<String> = with(|status| status == Status::Passed)
-            .difference(&with(Status::is_red))
-            .map(|id| (*id).to_owned())
-            .collect();
+    pub fn add_passes<'t>(&mut self, lab: &Lab, passed: impl Iterator<Item = &'t String>) {
+        let tests: BTreeSet<String> = passed.cloned().collect();
         if tests.is_empty() {
             return;
         }

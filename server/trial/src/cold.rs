@@ -186,6 +186,10 @@ impl Run {
         })
     }
 
+    pub fn passed(&self) -> impl Iterator<Item = &String> {
+        self.results.values().filter(|result| result.status == Status::Passed).map(|result| &result.id)
+    }
+
     pub fn status(&self, test: &str) -> Option<Status> {
         self.results.get(test).map(|result| result.status)
     }

@@ -9,10 +9,12 @@ use ustr::Ustr;
 use super::lines::Lines;
 use super::marks::{DefinitionMark, Home, Marks, Span};
 use super::scopes::Scopes;
-use crate::facts::{Binding, Definition, DefinitionId, EXPORTS, FILE, Kind, ScopeId, ScopeKind};
+use crate::facts::{Binding, Definition, DefinitionId, EXPORTS, FILE, Kind, SET_APART, ScopeId, ScopeKind};
 use crate::languages::Habits;
 
 const ANONYMOUS: &str = "<anonymous>";
+/// Generated code may set one variable without end.
+const MOST_NAMESAKES: usize = 500;
 
 pub(super) struct Definitions<'a> {
     pub list: Vec<Definition>,
@@ -78,7 +80,12 @@ impl<'a> Definitions<'a> {
                             || definition.kind == Kind::Alias
                             || definition.kind.is_function() == is_called)
                 };
-                self.choose(choices.filter(fits), at, is_direct && self.habits.runs_in_order, kind)
+                self.choose(
+                    choices.take(MOST_NAMESAKES).filter(fits),
+                    at,
+                    is_direct && self.habits.runs_in_order,
+                    kind,
+                )
             });
             match choice {
                 Some(binding) => return binding,
@@ -195,7 +202,7 @@ impl<'a> Definitions<'a> {
         marks: &Marks,
     ) -> Ustr {
         let named = |id: DefinitionId| {
-            self.list[id as usize].qualified.map(|name| name.as_str().trim_end_matches("()"))
+            self.list[id as usize].qualified.map(|name| name.as_str().trim_end_matches(SET_APART))
         };
         let (owner, container) = (self.owners[scope as usize].and_then(named), container.and_then(named));
         let prefix = match self.scopes[scope].kind {
@@ -214,7 +221,7 @@ impl<'a> Definitions<'a> {
         }
         let mut qualified = String::with_capacity(96);
         qualified.extend(prefix.into_iter().flatten().flat_map(|part| [part, "."]));
-        qualified.extend([name.as_str(), if is_set_apart { "()" } else { "" }]);
+        qualified.extend([name.as_str(), if is_set_apart { SET_APART } else { "" }]);
         qualified.as_str().into()
     }
 }

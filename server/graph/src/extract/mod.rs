@@ -21,7 +21,7 @@ pub(crate) use publish::differences;
 use scopes::Scopes;
 
 use crate::facts::{
-    DefinitionId, ExpressionId, FILE, Facts, Kind, Operation, Scope, ScopeId, ScopeKind, Usage,
+    Definition, DefinitionId, ExpressionId, FILE, Facts, Kind, Operation, Scope, ScopeId, ScopeKind, Usage,
 };
 use crate::languages::rules;
 
@@ -84,11 +84,11 @@ fn with_definitions(tests: Vec<TestItem>, definitions: &Definitions) -> Vec<(Tes
     if tests.is_empty() {
         return Vec::new();
     }
-    let named = definitions
-        .marks
-        .iter()
-        .zip(0..)
-        .filter(|(_, id)| definitions.list[*id as usize].qualified.is_some());
+    // A fixture is no test, whatever it is called.
+    let may_be_a_test =
+        |definition: &Definition| definition.qualified.is_some() && definition.kind != Kind::Fixture;
+    let named =
+        definitions.marks.iter().zip(0..).filter(|(_, id)| may_be_a_test(&definitions.list[*id as usize]));
     let by_token: FxHashMap<usize, DefinitionId> =
         named.map(|(mark, id)| (mark.token.start as usize, id)).collect();
     tests.into_iter().filter_map(|test| by_token.get(&test.name_range.start).map(|&id| (test, id))).collect()

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
 use crate::catalog::{Catalog, Reader};
-use crate::facts::{Definition, DefinitionId, ExpressionId, FILE, Facts, Kind};
+use crate::facts::{Definition, DefinitionId, ExpressionId, FILE, Facts, Kind, SET_APART};
 use crate::key::Key;
 use crate::languages::Namespace;
 
@@ -183,7 +183,7 @@ impl Symbol {
         if self.is_file() {
             "<module>"
         } else {
-            self.name.as_str().strip_suffix("()").unwrap_or(self.name.as_str())
+            self.name.as_str().strip_suffix(SET_APART).unwrap_or(self.name.as_str())
         }
     }
 

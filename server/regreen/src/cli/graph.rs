@@ -27,7 +27,8 @@ pub fn query(arguments: &GraphArguments, common: &Common) -> Result<Answer> {
         GraphQuery::Central { symbols: false } => (Question::Central, ""),
         GraphQuery::Central { symbols: true } => (Question::CentralSymbols, ""),
     };
-    let place = Place::parse(name, common)?.filter(|place| place.path.is_file());
+    let place = Place::parse(name, common)?
+        .filter(|place| place.path.is_file() && (place.line.is_some() || Grammar::of(name).is_some()));
     let project = Project::open(place.as_ref(), common, |_| true)?;
     let subject = match &place {
         Some(place @ Place { line: Some(line), column, .. }) => {

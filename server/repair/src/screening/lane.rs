@@ -8,7 +8,7 @@ use regreen_trial::{
     Cancel, Confirmation, Control, Error, ForkServer, Result, Trouble, Verdict, Worker, timed,
 };
 
-use super::pool::{Next, Task, Way};
+use super::pool::{Activity, Next, Task, Way};
 use super::{Shared, passes_in_a_process, swaps};
 use crate::Stage;
 use crate::observe::Observer;
@@ -58,7 +58,7 @@ impl<'l> Lane<'l> {
         if self.warm.is_none() && self.forks.is_none() {
             self.cancel = shared.request.cancel.child();
         }
-        shared.pool().working.insert(self.number);
+        shared.pool().lanes.insert(self.number, Activity::Idle);
         self.cancel.clone()
     }
 
@@ -66,8 +66,7 @@ impl<'l> Lane<'l> {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.work_until_done(shared)));
         let mut pool = shared.pool();
         pool.is_over |= !matches!(outcome, Ok(Ok(())));
-        pool.working.remove(&self.number);
-        pool.starting.remove(&self.number);
+        pool.lanes.remove(&self.number);
         shared.changed.notify_all();
         drop(pool);
         match outcome.unwrap_or_else(|panic| resume_unwind(panic)) {
@@ -82,7 +81,7 @@ impl<'l> Lane<'l> {
         while self.number > 0
             && !pool.is_over
             && !pool.never_warm
-            && pool.began.elapsed() < shared.red.startup / 2
+            && pool.clock.began.elapsed() < shared.red.startup / 2
         {
             pool = shared.wait(pool);
         }
@@ -146,18 +145,18 @@ impl<'l> Lane<'l> {
     }
 
     fn start(&self, shared: &Shared<'l>, screen: &Screen) -> Result<Warm<'l>> {
-        shared.pool().starting.insert(self.number);
-        let mut worker = shared.lab.worker(&screen.files, shared.request.seed, &self.cancel)?;
-        let collected = worker.collected();
-        shared.pool().starting.remove(&self.number);
-        collected.map(|_| Warm { worker, files: screen.files.clone(), screen: None })
+        shared.pool().lanes.insert(self.number, Activity::Starting);
+        let worker = shared.lab.worker(&screen.files, shared.request.seed, &self.cancel);
+        let worker = worker.and_then(|mut worker| worker.collected().map(|_| worker));
+        shared.pool().lanes.insert(self.number, Activity::Idle);
+        worker.map(|worker| Warm { worker, files: screen.files.clone(), screen: None })
     }
 
     /// Goes serial if other lanes may be to blame, and else gives up on warm workers.
     fn distrust(&mut self, shared: &Shared, why: &str) {
         let mut pool = shared.pool();
-        let is_parallel =
-            pool.began.elapsed() >= shared.red.startup / 2 && shared.lab.workspace().settings.jobs() > 1;
+        let is_parallel = pool.clock.began.elapsed() >= shared.red.startup / 2
+            && shared.lab.workspace().settings.jobs() > 1;
         if !pool.serial && (self.number > 0 || (is_parallel && !shared.lab.sandbox().separates_runs())) {
             pool.serial = true;
             pool.notes.push(
@@ -183,7 +182,7 @@ impl<'l> Lane<'l> {
                 drop(shared.wait(pool));
                 return Ok(true);
             }
-            Next::Tasks(_) | Next::Probe(_) => pool.busy_lanes += 1,
+            Next::Tasks(_) | Next::Probe(_) => _ = pool.lanes.insert(self.number, Activity::Screening),
         }
         drop(pool);
         let is_slow = matches!(&next, Next::Tasks(tasks) if tasks[0].way != Way::Warm { scale: 1 });
@@ -200,11 +199,10 @@ impl<'l> Lane<'l> {
             Next::Wait | Next::Done => Ok(()),
         };
         let mut pool = shared.pool();
-        pool.busy_lanes -= 1;
-        pool.in_a_process.remove(&self.number);
+        pool.lanes.insert(self.number, Activity::Idle);
         pool.screening_time += began.elapsed();
         pool.slow_time += began.elapsed() * u32::from(is_slow);
-        shared.progress.stage(Stage::Search { tried: pool.tried.values().sum(), spent: pool.spent() });
+        shared.progress.stage(Stage::Search { tried: pool.tried.values().sum(), spent: pool.clock.spent() });
         outcome.map(|()| true)
     }
 
@@ -277,7 +275,7 @@ impl<'l> Lane<'l> {
         let (lab, cancel) = (shared.lab, &self.cancel);
         let (tests, only_fresh) = {
             let mut pool = shared.pool();
-            pool.in_a_process.insert(self.number);
+            pool.lanes.insert(self.number, Activity::InAProcess);
             (pool.screen.tests_for_a_process(), pool.only_fresh)
         };
         let passes =

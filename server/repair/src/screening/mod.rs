@@ -1,5 +1,6 @@
 //! Screening candidates on every core. Screening may be wrong, so what passes here is only worth gating.
 
+mod clock;
 mod lane;
 mod pool;
 mod process;
@@ -17,7 +18,7 @@ use crate::reproduce::Red;
 use crate::{Progress, Request, Stats, joined};
 use lane::Lane;
 pub(crate) use pool::Passer;
-use pool::Pool;
+use pool::{Activity, Pool};
 pub(crate) use process::{changes_of, passes_in_a_process};
 
 /// When a round ends, a lane gets this long to finish its batch before its worker is killed.
@@ -89,7 +90,7 @@ impl<'l> Screening<'l> {
 
     /// Counts time spent on rejected candidates as part of the search. False once the budget is spent.
     pub fn charge(&mut self, time: Duration) -> bool {
-        self.shared.pool().charge(time)
+        self.shared.pool().clock.charge(time)
     }
 
     /// Puts back candidates that passed screening before it knew of more tests.
@@ -127,14 +128,18 @@ impl Shared<'_> {
     fn supervise(&self, tokens: &[Cancel]) {
         let mut pool = self.pool();
         let mut ended: Option<Instant> = None;
-        while !pool.working.is_empty() {
+        while !pool.lanes.is_empty() {
             if pool.has_ended() {
                 let is_late = ended.get_or_insert_with(Instant::now).elapsed() > GRACE;
-                pool.working
+                let must_end = |activity: Activity| match activity {
+                    Activity::Starting => true,
+                    Activity::Idle | Activity::Screening => is_late,
+                    Activity::InAProcess => is_late && pool.clock.spent() >= 1.0,
+                };
+                pool.lanes
                     .iter()
-                    .filter(|lane| !pool.in_a_process.contains(lane) || pool.spent() >= 1.0)
-                    .filter(|lane| is_late || pool.starting.contains(lane))
-                    .for_each(|lane| tokens[*lane].cancel());
+                    .filter(|(_, activity)| must_end(**activity))
+                    .for_each(|(lane, _)| tokens[*lane].cancel());
             }
             pool = self.wait(pool);
         }

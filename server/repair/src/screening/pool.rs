@@ -1,13 +1,14 @@
-//! The work that the lanes share: what to screen next, in which way, and when to stop.
+//! The work that the lanes share: what to screen next, and in which way.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet, VecDeque};
-use std::time::{Duration, Instant};
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
 
 use regreen_search::{Candidate, Family, Probe, Search, Work};
 use regreen_trial::{Confirmation, Lines, Verdict};
 
 use super::Round;
+use super::clock::Clock;
 use super::swaps::{Reach, reach};
 use crate::Request;
 use crate::plan::Screen;
@@ -23,8 +24,6 @@ const SLOW: f32 = 0.15;
 const MOST_DEFERRED: usize = 20_000;
 /// After the first pass, the search goes on down to this share of the best rank.
 const LINGER_SHARE: f32 = 0.3;
-const MOST_OVERDUE: u32 = 8;
-const MOST_PASSERS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Way {
@@ -56,6 +55,17 @@ pub(super) enum Next {
     Done,
 }
 
+/// What a lane that has not left the round is doing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Activity {
+    Idle,
+    /// Its worker need not finish starting if the round ends.
+    Starting,
+    Screening,
+    /// Its candidate has a process of its own. Being slow must not cost it its verdict.
+    InAProcess,
+}
+
 enum Taken {
     Task(Task),
     Probe(Probe),
@@ -72,14 +82,8 @@ pub(super) struct Pool {
     /// Parallel lanes disturb each other.
     pub serial: bool,
     pub flaky: Option<String>,
-    pub busy_lanes: usize,
-    /// Lanes whose workers are starting, which need not finish if the round ends.
-    pub starting: HashSet<usize>,
-    /// Lanes that have not left the round.
-    pub working: HashSet<usize>,
-    /// Lanes whose candidate has a process of its own. Being slow must not cost it its verdict.
-    pub in_a_process: HashSet<usize>,
-    pub began: Instant,
+    pub lanes: BTreeMap<usize, Activity>,
+    pub clock: Clock,
     pub tried: BTreeMap<&'static str, usize>,
     pub screening_time: Duration,
     /// The part of it that went on processes and raised step budgets.
@@ -91,11 +95,6 @@ pub(super) struct Pool {
     returned: VecDeque<Task>,
     queued: u64,
     passers: Vec<Passer>,
-    first_pass: Option<Instant>,
-    overdue_taken: u32,
-    linger: Duration,
-    budget: Duration,
-    left: Duration,
     recording: Option<Recording>,
 }
 
@@ -112,7 +111,6 @@ impl Task {
 
 impl Pool {
     pub fn new(search: Search, screen: Screen, request: &Request, red: &Red) -> Self {
-        let budget = request.workspace.settings.budget;
         Self {
             search,
             screen,
@@ -121,11 +119,8 @@ impl Pool {
             only_fresh: request.cold || red.minds_forks,
             serial: false,
             flaky: None,
-            busy_lanes: 0,
-            starting: HashSet::new(),
-            working: HashSet::new(),
-            in_a_process: HashSet::new(),
-            began: Instant::now(),
+            lanes: BTreeMap::new(),
+            clock: Clock::new(request.workspace.settings.budget, red.startup),
             tried: BTreeMap::new(),
             screening_time: Duration::ZERO,
             notes: Vec::new(),
@@ -135,54 +130,34 @@ impl Pool {
             slow_time: Duration::ZERO,
             queued: 0,
             passers: Vec::new(),
-            first_pass: None,
-            overdue_taken: 0,
-            linger: red.startup / 3,
-            budget,
-            left: budget,
             recording: None,
         }
     }
 
     pub fn begin_round(&mut self) {
-        (self.began, self.first_pass, self.is_over) = (Instant::now(), None, false);
-        self.overdue_taken = 0;
+        self.clock.begin_round();
+        self.is_over = false;
     }
 
     pub fn end_round(&mut self) -> Round {
-        self.charge(self.began.elapsed());
+        let has_time_left = self.clock.charge(self.clock.began.elapsed());
         self.passers
             .sort_by(|a, b| b.rank.total_cmp(&a.rank).then(a.candidate.size().cmp(&b.candidate.size())));
         match self.flaky.take() {
             Some(test) => Round::Flaky(test),
             None if !self.passers.is_empty() => Round::Passers(std::mem::take(&mut self.passers)),
-            None if self.left.is_zero() => Round::OutOfTime,
-            None => Round::OutOfCandidates,
+            None if has_time_left => Round::OutOfCandidates,
+            None => Round::OutOfTime,
         }
-    }
-
-    /// Takes time from the budget. False once none is left.
-    pub fn charge(&mut self, time: Duration) -> bool {
-        self.left = self.left.saturating_sub(time);
-        !self.left.is_zero()
-    }
-
-    /// The share of the budget that is spent.
-    pub fn spent(&self) -> f32 {
-        1.0 - self.left.saturating_sub(self.began.elapsed()).as_secs_f32() / self.budget.as_secs_f32()
     }
 
     /// Ends the round if its time is up, and says whether it has ended.
     pub fn has_ended(&mut self) -> bool {
-        let linger = if self.mends_all() { self.linger } else { 4 * self.linger };
-        let linger = linger + 4 * self.linger * self.overdue_taken;
-        let has_lingered = self.first_pass.is_some_and(|first| first.elapsed() > linger)
-            || self.passers.len() >= MOST_PASSERS * (1 + self.overdue_taken as usize);
-        self.is_over |= self.flaky.is_some() || has_lingered || self.began.elapsed() >= self.left;
+        self.is_over |= self.flaky.is_some() || self.clock.is_up(self.passers.len(), self.mends_all());
         self.is_over
     }
 
-    /// While related tests stay red, a candidate that mends them too is worth a longer look.
+    /// Whether a passer also mends every related test that is red.
     fn mends_all(&self) -> bool {
         self.passers.iter().any(|passer| passer.mended as usize == self.screen.plan.also_red.len())
     }
@@ -218,13 +193,14 @@ impl Pool {
                 break;
             }
         }
-        match (tasks.is_empty(), self.busy_lanes) {
+        let is_busy = |activity: &Activity| matches!(activity, Activity::Screening | Activity::InAProcess);
+        match (tasks.is_empty(), self.lanes.values().any(is_busy)) {
             (false, _) => Next::Tasks(tasks),
-            (true, 0) => {
+            (true, false) => {
                 self.is_over = true;
                 Next::Done
             }
-            (true, _) => Next::Wait,
+            (true, true) => Next::Wait,
         }
     }
 
@@ -261,15 +237,11 @@ impl Pool {
     /// A candidate that waits only for being slow, though it is likelier than the best that has passed.
     /// The round is held open for a few such, or a quick patch at a constant's use would beat mending it.
     fn overdue(&mut self, best_rank: f32) -> Option<Task> {
-        let is_overdue = |task: &Task| task.way == Way::Process && task.candidate.score > best_rank;
-        let (key, _) = self
-            .deferred
-            .iter()
-            .rev()
-            .filter(|(_, task)| !task.was_tried)
-            .find(|(_, task)| is_overdue(task))?;
-        let key = Some(*key).filter(|_| self.overdue_taken < MOST_OVERDUE)?;
-        self.overdue_taken += 1;
+        let is_overdue =
+            |task: &Task| !task.was_tried && task.way == Way::Process && task.candidate.score > best_rank;
+        let mut waiting = self.clock.can_extend().then(|| self.deferred.iter().rev())?;
+        let (&key, _) = waiting.find(|(_, task)| is_overdue(task))?;
+        self.clock.extend();
         self.deferred.remove(&key)
     }
 
@@ -345,7 +317,7 @@ impl Pool {
         let waste = 0.6_f32.powi(unreached.clamp(-1, 4)) * 0.3_f32.powi(candidate.added_smells().max(0));
         let rank = candidate.score * waste * bonus(confirmation.mended);
         self.passers.push(Passer { candidate, rank, way, mended: confirmation.mended });
-        self.first_pass.get_or_insert_with(Instant::now);
+        self.clock.note_pass();
     }
 
     pub fn screen_again(&mut self, passers: Vec<Passer>) {

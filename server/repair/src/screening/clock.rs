@@ -1,0 +1,66 @@
+//! The budget, and when a round of screening has gone on long enough.
+
+use std::time::{Duration, Instant};
+
+const MOST_EXTENSIONS: u32 = 8;
+const MOST_PASSERS: usize = 12;
+
+pub(super) struct Clock {
+    pub began: Instant,
+    first_pass: Option<Instant>,
+    extensions: u32,
+    /// How long a round goes on after its first pass.
+    linger: Duration,
+    budget: Duration,
+    left: Duration,
+}
+
+impl Clock {
+    /// `startup` is the runner's.
+    pub fn new(budget: Duration, startup: Duration) -> Self {
+        Self {
+            began: Instant::now(),
+            first_pass: None,
+            extensions: 0,
+            linger: startup / 3,
+            budget,
+            left: budget,
+        }
+    }
+
+    pub fn begin_round(&mut self) {
+        (self.began, self.first_pass, self.extensions) = (Instant::now(), None, 0);
+    }
+
+    pub fn note_pass(&mut self) {
+        self.first_pass.get_or_insert_with(Instant::now);
+    }
+
+    pub fn can_extend(&self) -> bool {
+        self.extensions < MOST_EXTENSIONS
+    }
+
+    /// Holds the round open for one slow candidate.
+    pub fn extend(&mut self) {
+        self.extensions += 1;
+    }
+
+    /// While related tests stay red, a candidate that mends them too is worth a longer look.
+    pub fn is_up(&self, passers: usize, mends_all: bool) -> bool {
+        let linger = self.linger * (if mends_all { 1 } else { 4 } + 4 * self.extensions);
+        self.first_pass.is_some_and(|first| first.elapsed() > linger)
+            || passers >= MOST_PASSERS * (1 + self.extensions as usize)
+            || self.began.elapsed() >= self.left
+    }
+
+    /// Takes time from the budget. False once none is left.
+    pub fn charge(&mut self, time: Duration) -> bool {
+        self.left = self.left.saturating_sub(time);
+        !self.left.is_zero()
+    }
+
+    /// The share of the budget that is spent.
+    pub fn spent(&self) -> f32 {
+        1.0 - self.left.saturating_sub(self.began.elapsed()).as_secs_f32() / self.budget.as_secs_f32()
+    }
+}
