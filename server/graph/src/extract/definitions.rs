@@ -160,7 +160,9 @@ impl<'a> Definitions<'a> {
     fn chain(&mut self, id: DefinitionId) {
         const MOST_STEPS: usize = 16;
         let order = |definition: &Definition| match definition.kind {
-            _ if definition.qualified.is_none() => 0,
+            _ if definition.qualified.is_none() && self.scopes[definition.scope].kind.is_local() => 0,
+            // A type's parameter must not hide a member from other files.
+            Kind::Parameter => 3,
             Kind::Alias => 1,
             Kind::Variable => 2,
             _ => 0,

@@ -209,8 +209,9 @@ impl<'g> Found<'g> {
         (self.file.path, self.id)
     }
 
-    /// Itself, then the other choices for its name.
+    /// Itself, then the other choices for its name that are not local.
     fn choices(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |found| found.definition().namesake.map(|id| Self { id, ..*found }))
+        let next = |found: &Self| found.definition().namesake.map(|id| Self { id, ..*found });
+        std::iter::successors(Some(self), next).take_while(|found| found.symbol().is_some())
     }
 }
