@@ -1,6 +1,7 @@
 ; Tests and their groups in Jest, Vitest, Mocha and node:test. TypeScript shares this file.
 
-((call_expression function: [(identifier) (member_expression)] @_callee arguments: (arguments . (_) @title (_) .)) @test
+((call_expression function: [(identifier) (member_expression)] @_callee arguments: (arguments . (_) @title (_) @_last .)) @test
+  (#match? @_last "^[^'\"`]")
   (#match? @_callee "^([xf]?it|x?test|specify|t\\.test)(\\.(only|skip|concurrent|sequential|failing|fails))*$"))
 ((call_expression function: [(identifier) (member_expression)] @_callee arguments: (arguments . (_) @title (_) .)) @group
   (#match? @_callee "^([xf]?describe|context|suite|test\\.describe)(\\.(only|skip|concurrent|sequential|shuffle))*$"))

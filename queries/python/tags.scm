@@ -13,6 +13,10 @@
   (#match? @_decorator "(property|\\.setter|\\.deleter)\\s*$"))
 ((decorated_definition (decorator) @_decorator definition: (function_definition name: (_) @name)) @definition.fixture
   (#match? @_decorator "^@(\\w+\\.)?fixture\\b"))
+((decorated_definition (decorator) @_decorator definition: (function_definition name: (_) @name)) @automatic
+  (#match? @_decorator "\\bautouse\\s*=\\s*True"))
+((class_definition name: (_) @name body: (block (expression_statement (assignment left: (_) @_left right: (false))))) @abstract
+  (#eq? @_left "__test__"))
 (function_definition name: (_) @name return_type: (_)? @type body: (_) @body) @definition.function @scope.function
 (class_definition name: (_) @name body: (_) @body) @definition.class @scope.class
 (decorated_definition definition: (_ name: (_) @name)) @extent
@@ -50,6 +54,8 @@
 (identifier) @reference
 (attribute object: (_) @receiver attribute: (_) @name) @member
 ((attribute object: (call function: (identifier) @_callee) @super) (#eq? @_callee "super"))
+((decorator (call function: (attribute attribute: (_) @_mark) arguments: (argument_list (string (string_content) @fixture))))
+  (#eq? @_mark "usefixtures"))
 (keyword_argument name: (_) @ignored)
 (call function: (_) @inner) @call
 (parenthesized_expression . (_) @inner) @same
@@ -67,4 +73,5 @@
 (type (binary_operator left: (_) @inner right: (_) @other) @either)
 (union_type . (_) @inner (_) @other) @either
 (member_type . (_) @receiver (identifier) @name) @member
-(type (string (string_content) @reference @inner) @same)
+(type (string) @custom)
+((generic_type . (_) @_name (type_parameter) @ignored) (#eq? @_name "Literal"))

@@ -60,6 +60,7 @@
 (scoped_type_identifier path: (_) @receiver name: (_) @name) @member
 (field_expression value: (_) @receiver field: (field_identifier) @name) @member
 (struct_expression name: (_) @receiver body: (field_initializer_list (field_initializer field: (field_identifier) @member)))
+(struct_pattern type: (_) @receiver (field_pattern name: (_) @member))
 ((call_expression function: (field_expression value: (_) @inner field: (_) @_method)) @same
   (#any-of? @_method "unwrap" "expect" "clone" "as_ref" "as_mut" "iter" "iter_mut" "into_iter"))
 (call_expression function: (_) @inner) @call

@@ -13,7 +13,7 @@ CONFIRMING = {
 
 
 class Client:
-    def __init__(self, project, capabilities=CONFIRMING, name="test"):
+    def __init__(self, project, capabilities=CONFIRMING, name="test", has_root=True):
         self.project = project
         self.process = project.start("lsp", "--stdio", stdin=subprocess.PIPE, stderr=None)
         self.received = []
@@ -22,7 +22,8 @@ class Client:
         self._lock = threading.Lock()
         self._ids = 0
         threading.Thread(target=self._read, daemon=True).start()
-        hello = {"capabilities": capabilities, "rootUri": project.root.as_uri(), "clientInfo": {"name": name}}
+        root = project.root.as_uri() if has_root else None
+        hello = {"capabilities": capabilities, "rootUri": root, "clientInfo": {"name": name}}
         self.capabilities = self.request("initialize", hello)["result"]["capabilities"]
         self.notify("initialized", {})
 

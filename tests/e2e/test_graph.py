@@ -100,6 +100,17 @@ def test_an_unknown_name_is_an_empty_answer_and_a_skipped_file_is_named(shop):
     assert rows(shop, "definitions", "build/a.py:1") == [("build/a.py", 1, "gone")]
 
 
+def test_mistakes_in_a_name_are_explained(shop):
+    shop.write({"broken.py": "def f(:\n"})
+    answer = shop.json("graph", "references", "Cart.totl")
+    assert answer["message"].endswith("Try total.") and "Syntax errors in broken.py" in answer["notes"][0]
+    assert "has no file shop/kart.py" in shop.json("graph", "references", "shop/kart.py:3")["message"]
+    assert "from 1 to 4" in shop.json("graph", "references", "fish.py:99")["message"]
+    (shop.root / "pyproject.toml").unlink()
+    assert shop.json("graph", "definitions", "shop/cart.py:5", cwd=shop.root / "shop")["results"][0]["line"] == 4
+    assert len(shop.json("tests", "tests/test_shop.py::test_pay")["tests"]) == 1
+
+
 def test_the_home_folder_is_never_scanned(project):
     (project.home / "test_a.py").write_text("def test_a(): pass\n")
     assert "is not a project" in project.json("graph", "central", cwd=project.home)["message"]
@@ -130,6 +141,8 @@ def test_tests_are_listed_in_every_language(project):
     for place, name in [("a_test.go:3", "one two"), ("a_test.go:4", "TestA"), ("src/lib.rs:3", "adds")]:
         assert [test["path"][-1] for test in project.json("tests", place)["tests"]] == [name]
     assert len(project.json("tests", "web")["tests"]) == 2
+    (project.root / "test_a.py").unlink()
+    assert "holds no Python" in project.refusal()
     assert project.json("tests", "nothing.py")["error"] == "not_found"
     assert "no source file" in project.json("tests", "Cargo.toml")["message"]
 
@@ -139,8 +152,8 @@ def test_the_list_is_what_pytest_collects(project):
         {
             "pyproject.toml": "",
             "base.py": """
-                import unittest
-                class Case(unittest.TestCase):
+                from unittest import TestCase as Plain
+                class Case(Plain):
                     pass
                 class Shared:
                     def test_shared(self): pass
@@ -156,6 +169,11 @@ def test_the_list_is_what_pytest_collects(project):
                 class TestOuter:
                     class TestInner(Shared):
                         pass
+                class TestOff(Shared):
+                    __test__ = False
+                class TestMade(Shared):
+                    def __init__(self): pass
+                def test_many(): pass
                 @pytest.fixture
                 def test_data(): pass
                 @pytest.mark.parametrize("n", [1, 2])

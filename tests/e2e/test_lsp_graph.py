@@ -78,6 +78,12 @@ def test_the_clients_watcher_reports_a_deleted_folder(cart, connect):
     becomes(client, "test_bulk", ["new.go"])
 
 
+def test_a_client_without_a_folder_gets_the_project_around_its_file(connect):
+    client = connect(CONFIRMING, "test", False)
+    client.open(TESTS)
+    becomes(client, "total", ["cart.py"])
+
+
 def test_workspace_folders_come_and_go(cart, connect):
     client, other = connect(), cart.folder / "other"
     other.mkdir()

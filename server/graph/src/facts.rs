@@ -24,6 +24,9 @@ pub(crate) struct Facts {
     pub grammar: Grammar,
     /// Files of one unit see each other's extensions, and in Go and Java each other's top-level names.
     pub unit: Ustr,
+    /// As its own clause names it.
+    pub package: Option<Ustr>,
+    pub has_errors: bool,
     pub scopes: Vec<Scope>,
     /// Outer ones first.
     pub definitions: Vec<Definition>,
@@ -91,7 +94,10 @@ pub(crate) struct Definition {
     /// The dotted name in its file, which outlasts edits. `None` for a local variable.
     pub qualified: Option<Ustr>,
     pub kind: Kind,
+    /// A class whose tests only its subclasses run.
     pub is_abstract: bool,
+    /// A fixture that every test in its reach uses.
+    pub is_automatic: bool,
     pub scope: ScopeId,
     /// The scope of its members.
     pub body: Option<ScopeId>,

@@ -86,6 +86,10 @@ impl Graph {
         self.catalog.files.len()
     }
 
+    pub fn with_syntax_errors(&self) -> Vec<&'static str> {
+        self.files().into_iter().filter(|file| file.has_errors).map(|file| file.path.as_str()).collect()
+    }
+
     pub fn skipped(&self) -> impl Iterator<Item = (&'static str, Skip)> {
         self.skipped.iter().map(|(path, skip)| (path.as_str(), *skip))
     }

@@ -10,6 +10,7 @@ mod extract;
 mod facts;
 mod graph;
 mod guesses;
+mod implicit;
 mod key;
 mod languages;
 mod link;

@@ -75,7 +75,10 @@ impl Graph {
 
     fn tests_of(&self, file: &Facts) -> Vec<Test> {
         let mut linker = Linker::new(&self.catalog, file);
-        let plain = file.tests.iter().filter(|(item, id)| !item.is_group && class_of(file, *id).is_none());
+        let plain = file
+            .tests
+            .iter()
+            .filter(|(item, id)| !item.is_group && class_of(file, *id).is_none() && !is_replaced(file, *id));
         let mut tests: Vec<(u32, Test)> =
             plain.map(|(item, id)| (item.name_line, test(file, item, *id))).collect();
         let classes =
@@ -90,11 +93,11 @@ impl Graph {
             let mut hidden = UstrSet::default();
             for base in &linker.lineage(Found { file, id }).classes {
                 let is_inherited = base.file.path != file.path || base.id != id;
-                let own = base
-                    .file
-                    .tests
-                    .iter()
-                    .filter(|(item, test)| !item.is_group && class_of(base.file, *test) == Some(base.id));
+                let own = base.file.tests.iter().filter(|(item, test)| {
+                    !item.is_group
+                        && class_of(base.file, *test) == Some(base.id)
+                        && !is_replaced(base.file, *test)
+                });
                 for (item, method) in
                     own.filter(|(_, method)| !hidden.contains(&base.file.definition(*method).name))
                 {
@@ -141,9 +144,23 @@ fn class_of(file: &Facts, test: DefinitionId) -> Option<DefinitionId> {
 
 fn is_collected<'g>(linker: &mut Linker<'g>, class: Found<'g>) -> bool {
     let definition = class.definition();
-    definition.kind == Kind::Class
-        && !definition.is_abstract
-        && (!rules(class.file.grammar).habits().names_test_classes
-            || class.file.tests.iter().any(|(_, id)| *id == class.id)
-            || linker.lineage(class).foreign.iter().any(|base| base.contains("TestCase")))
+    if definition.kind != Kind::Class
+        || definition.is_abstract
+        || !rules(class.file.grammar).habits().names_test_classes
+    {
+        return definition.kind == Kind::Class && !definition.is_abstract;
+    }
+    let lineage = linker.lineage(class);
+    let has_constructor = |class: &Found| {
+        class.definition().body.is_some_and(|body| class.file.member(body, "__init__".into()).is_some())
+    };
+    lineage.foreign.iter().any(|base| base.contains("TestCase"))
+        || (class.file.tests.iter().any(|(_, id)| *id == class.id)
+            && !lineage.classes.iter().any(has_constructor))
+}
+
+/// Whether a later function of its name has taken its place.
+fn is_replaced(file: &Facts, test: DefinitionId) -> bool {
+    let definition = file.definition(test);
+    rules(file.grammar).habits().runs_in_order && file.member(definition.scope, definition.name) != Some(test)
 }

@@ -4,11 +4,12 @@ use std::ops::RangeInclusive;
 
 use regreen_syntax::Grammar;
 use rustc_hash::FxHashSet;
-use ustr::UstrSet;
+use ustr::{Ustr, UstrSet};
 
+use crate::catalog::Reader;
 use crate::facts::{Definition, Expression, Facts, Kind, Position, Reference, SET_APART, Usage};
 use crate::link::{Link, Linker, Symbol};
-use crate::paths::stem_of;
+use crate::paths::{folder_of, is_within, stem_of};
 use crate::{Certainty, Graph};
 
 /// Files that stand for their folder.
@@ -52,13 +53,14 @@ impl Graph {
         if !by_path.is_empty() {
             return by_path;
         }
-        let wanted: Vec<&str> = rest.split(['.', ':', '/', '#']).filter(|part| !part.is_empty()).collect();
+        let wanted: Vec<&str> =
+            rest.trim_end_matches("()").split(['.', ':', '/', '#']).filter(|part| !part.is_empty()).collect();
         let (mut sites, mut aliased) = (Vec::new(), Vec::new());
         for &facts in &files {
             for (definition, id) in facts.definitions.iter().zip(0..) {
                 let is_meant = definition.qualified.is_some_and(|qualified| {
                     (wanted.last() == Some(&definition.name.as_str())
-                        && is_called(facts, &qualified, &wanted))
+                        && is_called(self, facts, &qualified, &wanted))
                         || (definition.kind == Kind::Test && definition.name == rest)
                 });
                 match definition.kind {
@@ -144,6 +146,12 @@ impl Graph {
     /// A variable may be set, and a function overloaded, in several places.
     pub fn sites(&self, symbol: Symbol) -> Vec<Site> {
         self.each_site(symbol).collect()
+    }
+
+    /// The last names of all definitions that are not local, with repeats.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        let definitions = self.catalog.files.values().flat_map(|file| &file.definitions);
+        definitions.filter(|d| d.qualified.is_some() && d.kind != Kind::Alias).map(|d| d.name.as_str())
     }
 
     /// Every definition of a file that is not local.
@@ -286,11 +294,18 @@ fn module_path(file: &Facts) -> Vec<&str> {
     parts
 }
 
-/// In Go and Java a name is its package's, whatever its file is called.
-fn is_called(file: &Facts, qualified: &str, wanted: &[&str]) -> bool {
+/// Whether a dotted path ends in a definition. It may start at a Go or Java package, or at a crate.
+fn is_called(graph: &Graph, file: &Facts, qualified: &str, wanted: &[&str]) -> bool {
     let own: Vec<&str> = qualified.trim_end_matches(SET_APART).split('.').collect();
     let Some(outer) = wanted.strip_suffix(&own[..]) else { return own.ends_with(wanted) };
-    let (module, package): (_, Vec<&str>) = (module_path(file), file.unit.split(['.', '/']).collect());
-    let in_crate = outer.strip_prefix(&["crate"]).unwrap_or(outer);
-    module.ends_with(in_crate) || package.ends_with(outer)
+    let is_own_crate = |name: &str| {
+        let roots = || Reader::new(&graph.catalog, file.path).routes(file, name);
+        file.grammar == Grammar::Rust
+            && (name == "crate" || roots().iter().any(|root| is_within(&file.path, folder_of(root))))
+    };
+    let module = module_path(file);
+    let in_package = |package: Ustr| package.split(['.', '/']).collect::<Vec<_>>().ends_with(outer);
+    module.ends_with(outer)
+        || [file.unit].into_iter().chain(file.package).any(in_package)
+        || outer.split_first().is_some_and(|(first, inner)| module.ends_with(inner) && is_own_crate(first))
 }

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use crate::paths::{folder_of, joined, name_of};
 
-const NAMES: &[&str] = &["go.mod", "Cargo.toml", "package.json", "tsconfig.json", "jsconfig.json"];
+pub(crate) const NAMES: &[&str] = &["go.mod", "Cargo.toml", "package.json", "tsconfig.json", "jsconfig.json"];
 
 /// Imports that match `pattern` lead to `target`. Each may hold one `*`.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,11 +67,29 @@ fn cargo_library(text: &str) -> Option<Pairs> {
 /// The declared entry is often build output, which is not indexed, so the usual sources stand behind it.
 fn npm_package(package: &Json) -> Option<Pairs> {
     let name = package["name"].as_str()?;
-    let declared = ["/source", "/exports", "/exports/.", "/module", "/main"]
-        .map(|field| package.pointer(field)?.as_str());
-    let entries = declared.into_iter().flatten().chain(["src/index", "index"]);
-    let parts = ["*", "src/*"].map(|target| (format!("{name}/*"), target.to_owned()));
-    Some(entries.map(|entry| (name.to_owned(), entry.to_owned())).chain(parts).collect())
+    let mut pairs = Pairs::new();
+    let mut add = |subpath: &str, target: &Json| {
+        pairs.extend(
+            targets(target).into_iter().map(|target| (format!("{name}{subpath}"), target.to_owned())),
+        );
+    };
+    add("", &package["source"]);
+    match package["exports"].as_object().filter(|exports| exports.keys().all(|key| key.starts_with('.'))) {
+        Some(exports) => exports.iter().for_each(|(subpath, target)| add(&subpath[1..], target)),
+        None => add("", &package["exports"]),
+    }
+    ["module", "main"].into_iter().for_each(|field| add("", &package[field]));
+    let usual = [("", "src/index"), ("", "index"), ("/*", "*"), ("/*", "src/*")];
+    usual.into_iter().for_each(|(subpath, target)| add(subpath, &target.into()));
+    Some(pairs)
+}
+
+/// The paths of an export under all its conditions.
+fn targets(export: &Json) -> Vec<&str> {
+    match export {
+        Json::Object(conditions) => conditions.values().flat_map(targets).collect(),
+        other => other.as_str().into_iter().collect(),
+    }
 }
 
 fn compiler_paths(options: &Json) -> Pairs {

@@ -5,8 +5,10 @@ use std::sync::{Mutex, PoisonError};
 
 use globset::GlobSet;
 use ignore::{DirEntry, WalkBuilder, WalkState};
+use regreen_syntax::Grammar;
 
-use crate::{Graph, Reading};
+use crate::Graph;
+use crate::manifest::NAMES as MANIFESTS;
 
 /// Left out at any depth, as are hidden folders, virtual environments and folders that hold `CACHEDIR.TAG`.
 const NOT_SOURCE: &[&str] = &["node_modules", "bower_components", "__pycache__", "site-packages"];
@@ -49,10 +51,11 @@ impl Folder {
         parts: &[PathBuf],
         entering: impl Fn(&Path) + Send + Sync + 'static,
     ) -> Vec<String> {
+        let is_inside = |path: &Path| parts.iter().any(|part| path.starts_with(part));
         let (folder, parts) = (self.clone(), parts.to_vec());
         let is_wanted = move |entry: &DirEntry| {
             let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-            let is_wanted = (is_folder || path.to_str().is_some_and(Reading::is_wanted))
+            let is_wanted = (is_folder || path.to_str().and_then(Grammar::of).is_some())
                 && parts.iter().any(|part| path.starts_with(part) || part.starts_with(path))
                 && !folder.leaves_out(path, is_folder);
             if is_wanted && is_folder {
@@ -66,9 +69,18 @@ impl Folder {
         let files = Mutex::new(Vec::new());
         walk.require_git(is_in_git).parents(is_in_git).filter_entry(is_wanted).build_parallel().run(|| {
             Box::new(|entry| {
-                let file = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+                let found = entry.map_or(Vec::new(), |entry| match entry.file_type() {
+                    // An ignored manifest still says where imports lead.
+                    Some(kind) if kind.is_dir() => MANIFESTS
+                        .iter()
+                        .map(|name| entry.path().join(name))
+                        .filter(|path| is_inside(path) && path.is_file())
+                        .collect(),
+                    Some(kind) if kind.is_file() => vec![entry.into_path()],
+                    _ => Vec::new(),
+                });
                 let mut files = files.lock().unwrap_or_else(PoisonError::into_inner);
-                files.extend(file.and_then(|file| file.path().to_str().map(String::from)));
+                files.extend(found.iter().filter_map(|path| path.to_str().map(String::from)));
                 if files.len() < Self::MOST_FILES { WalkState::Continue } else { WalkState::Quit }
             })
         });

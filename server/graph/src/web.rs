@@ -7,12 +7,11 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use ustr::UstrSet;
 
 use crate::Graph;
 use crate::facts::{Facts, Kind, Usage};
 use crate::guesses::Guesses;
-use crate::languages::rules;
+use crate::implicit::implicit_edges;
 use crate::link::{Link, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -198,7 +197,7 @@ fn edges_of(graph: &Graph, file: &Facts, guesses: &Guesses) -> Vec<Edge> {
     for &(method, overridden) in graph.links.get(&file.path).into_iter().flat_map(|links| &links.overrides) {
         add(overridden, own(Some(method)), Certainty::Resolved, Usage::Override);
     }
-    for (from, to) in implicit_edges(file) {
+    for (from, to) in implicit_edges(graph, file) {
         add(from, to, Certainty::Resolved, Usage::Implicit);
     }
     for &(line, to) in
@@ -213,33 +212,5 @@ fn edges_of(graph: &Graph, file: &Facts, guesses: &Guesses) -> Vec<Edge> {
     edges.sort_unstable_by_key(|edge| {
         [edge.from.name, edge.to.file, edge.to.name].map(|part| part.precomputed_hash())
     });
-    edges
-}
-
-/// A class depends on the methods that run unnamed, and a test on its group. In a class of tests, a method
-/// that nothing names is a set-up.
-fn implicit_edges(file: &Facts) -> Vec<(Symbol, Symbol)> {
-    let own = |id| Symbol::of(file, Some(id));
-    let tests: FxHashSet<u32> = file.tests.iter().map(|(_, id)| *id).collect();
-    let groups: FxHashSet<u32> = tests.iter().filter_map(|&id| file.definition(id).container).collect();
-    let named: UstrSet =
-        file.expressions.iter().filter(|_| !groups.is_empty()).filter_map(|e| e.name()).collect();
-    let mut edges = Vec::new();
-    for (method, id) in file.definitions.iter().zip(0..).filter(|(d, _)| d.qualified.is_some()) {
-        let scope = file.scope(method.scope);
-        if tests.contains(&id) {
-            edges.extend(method.container.map(|group| (own(id), own(group))));
-        } else if method.kind.is_function() && scope.kind.holds_members() {
-            let is_set_up =
-                scope.owner.is_some_and(|class| groups.contains(&class)) && !named.contains(&method.name);
-            let class = scope
-                .owner
-                .or_else(|| file.member(crate::facts::FILE, file.expression(scope.extended?).name()?));
-            let is_implicit = method.kind == Kind::Constructor
-                || is_set_up
-                || rules(file.grammar).is_implicit(&method.name);
-            edges.extend(class.filter(|_| is_implicit).map(|class| (own(class), own(id))));
-        }
-    }
     edges
 }

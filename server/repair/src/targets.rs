@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use regreen_syntax::language_of;
 use regreen_trial::{Collection, Ending, Error, Lab, Result, Status};
 
 use crate::baseline::Baseline;
@@ -74,6 +75,12 @@ pub(crate) fn named_or_red(
     match run.ending {
         _ if !selectors.is_empty() => Ok(ControlFlow::Continue(selectors)),
         Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
+        _ if !lab.snapshot().files().any(|(path, _)| language_of(path).is_some()) => {
+            Err(Error::NotFound(format!(
+                "{} holds no Python, the only language that regreen repairs. Pass the project with --root.",
+                lab.workspace().root.display()
+            )))
+        }
         _ if passed == 0 => {
             Err(lab.runner().missing_framework().filter(|_| inside.is_empty()).unwrap_or_else(|| {
                 let root = lab.workspace().root.display();

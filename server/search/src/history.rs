@@ -167,7 +167,8 @@ fn tokens(text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let run = class(first).map(|kind| rest.find(|c| class(c) != Some(kind)).unwrap_or(rest.len()));
+        let ends = |kind, c: char| class(c) != Some(kind) && !(c == '.' && first.is_ascii_digit());
+        let run = class(first).map(|kind| rest.find(|c| ends(kind, c)).unwrap_or(rest.len()));
         let (token, after) = rest.split_at(run.unwrap_or(first.len_utf8()));
         tokens.push(token);
         rest = after;

@@ -266,7 +266,7 @@ mod tests {
 
     #[test]
     fn javascript_and_typescript() {
-        let text = "describe('a.b (v2)', () => {\n  it.only(\"it\\'s\", async () => { /x/.test('a', 1) });\n\
+        let text = "describe('a.b (v2)', () => {\n  it.only(\"it\\'s\", async () => { /x/.test('a', 1); test.skip(b, 'why') });\n\
             describe.each([1])('n %d', (n) => {\n test('in', function () {}, 50) });\n it(`is ${x}`, f);\n});\n";
         let expected = [
             "a.b (v2)/ 1-6",

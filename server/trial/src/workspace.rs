@@ -50,12 +50,12 @@ impl Workspace {
     }
 
     /// The same, but where no manifest of Python and no repository is near, another language's manifest counts.
-    pub fn in_any_language(start: &Path, fallback: &Path) -> Result<Self> {
+    pub fn in_any_language(start: &Path, fallback: Option<&Path>) -> Result<Self> {
         let start = start.canonicalize().map_err(Error::io("open", start))?;
         let is_project = |folder: &&Path| OTHER_MANIFESTS.iter().any(|name| folder.join(name).exists());
         let other =
             start.ancestors().take_while(|folder| !is_shared_folder(folder)).filter(is_project).last();
-        Self::around(&start, Some(other.unwrap_or(fallback)))
+        Self::around(&start, other.or(fallback.filter(|folder| !folder.join("__init__.py").exists())))
     }
 
     /// The path from the root, with `/`, of a file that need not exist yet.

@@ -28,6 +28,8 @@ enum Capture {
     Receiver,
     Extent,
     Abstract,
+    Automatic,
+    Fixture,
     Reference,
     Member,
     Module,
@@ -142,6 +144,13 @@ impl Tags {
                 }
                 Capture::Home(home) => definition.home = home,
                 Capture::Extent => definition.extent = Some(span),
+                Capture::Automatic => definition.is_automatic = true,
+                Capture::Fixture => {
+                    let fixture = expression(Form::Fixture(marks.name_at(span)));
+                    marks
+                        .expressions
+                        .push(ExpressionMark { reference: Some((span, Usage::Call)), ..fixture });
+                }
                 Capture::Abstract => definition.is_abstract = true,
                 Capture::Ignored => marks.ignored.push(span),
                 Capture::Nonlocal => marks.nonlocals.push(span),
@@ -199,6 +208,8 @@ impl Capture {
             "member_only" => Self::Home(Home::MemberOnly),
             "also_field" => Self::Home(Home::AlsoField),
             "extent" => Self::Extent,
+            "automatic" => Self::Automatic,
+            "fixture" => Self::Fixture,
             "abstract" => Self::Abstract,
             "reference" => Self::Reference,
             "member" => Self::Member,

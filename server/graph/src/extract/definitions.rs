@@ -138,6 +138,7 @@ impl<'a> Definitions<'a> {
             qualified: (!is_local).then(|| self.qualified(name, kind, scope, container, marks)),
             kind,
             is_abstract: mark.is_abstract,
+            is_automatic: mark.is_automatic,
             scope,
             body: body.filter(|_| !kind.is_function()),
             container,

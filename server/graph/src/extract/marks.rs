@@ -61,6 +61,7 @@ pub(crate) struct DefinitionMark {
     pub extended: Option<Span>,
     pub home: Home,
     pub is_abstract: bool,
+    pub is_automatic: bool,
 }
 
 /// The scope that a definition goes to.
@@ -141,6 +142,7 @@ impl DefinitionMark {
         self.elements = self.elements.or(other.elements);
         self.bases.append(&mut other.bases);
         self.is_abstract |= other.is_abstract;
+        self.is_automatic |= other.is_automatic;
         if self.home == Home::Here {
             self.home = other.home;
         }
@@ -168,6 +170,13 @@ impl<'t> Marks<'t> {
     /// An expression that refers to nothing itself. Returns its span.
     pub fn form(&mut self, span: Span, form: Form) -> Span {
         self.expressions.push(ExpressionMark { span, form, rank: 0, reference: None });
+        span
+    }
+
+    /// An expression that the query could not find. It ranks with those that it did. Returns its span.
+    pub fn found(&mut self, span: Span, form: Form) -> Span {
+        let reference = matches!(form, Form::Name(_) | Form::Member(..)).then_some((span, Usage::Read));
+        self.expressions.push(ExpressionMark { span, form, rank: 1, reference });
         span
     }
 

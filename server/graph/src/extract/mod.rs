@@ -57,11 +57,16 @@ pub(crate) fn extract(path: Ustr, grammar: Grammar, tree: &Tree, text: &str) -> 
             extended: mark.extended.and_then(|span| expressions.at(span)),
             implements: mark.implements.and_then(|span| expressions.at(span)),
         };
-    let wildcard = |&span: &Span| Some((scopes.at(span.start), expressions.at(span)?));
+    // What is spread among a file's exports is the file's own.
+    let holder =
+        |span: Span| Some(scopes.at(span.start)).filter(|&scope| scopes[scope].kind != ScopeKind::Exports);
+    let wildcard = |&span: &Span| Some((holder(span).unwrap_or(FILE), expressions.at(span)?));
     let mut facts = Facts {
         path,
         grammar,
         unit: rules.unit(path, marks.package.map(|span| marks.text_of(span))),
+        package: marks.package.map(|span| marks.name_at(span)),
+        has_errors: tree.root_node().has_error(),
         scopes: scopes.marks.iter().zip(&scopes.parents).zip(&definitions.owners).map(scope).collect(),
         wildcards: marks.wildcards.iter().filter_map(wildcard).collect(),
         extensions: scopes.marks.iter().zip(0..).filter_map(extended).collect(),

@@ -72,7 +72,7 @@ impl Prints {
             let parent = scope.parent.map(|parent| scopes[parent as usize]);
             let extended = scope.extended.and_then(|extended| facts.expression(extended).name());
             scopes.push(match (scope.kind, scope.owner) {
-                (ScopeKind::Function | ScopeKind::Block, _) => parent.unwrap_or_default(),
+                (ScopeKind::Function | ScopeKind::Block, _) => fingerprint(parent),
                 (_, Some(owner)) => fingerprint((parent, definitions[owner as usize])),
                 (kind, None) => numbered(fingerprint((parent, kind, extended))),
             });

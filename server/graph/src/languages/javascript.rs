@@ -152,7 +152,11 @@ fn mark_assigned_export(assignment: Node, marks: &mut Marks) -> Option<()> {
     let token = Span::of(left.child_by_field_name("property")?);
     let object = marks.text_of(Span::of(left.child_by_field_name("object")?));
     match (object, value.kind()) {
-        ("module", "object") => marks.scopes.push(ScopeMark::new(Span::of(value), ScopeKind::Exports)),
+        ("module", "object") => {
+            marks.scopes.push(ScopeMark::new(Span::of(value), ScopeKind::Exports));
+            let spread = parts(value).into_iter().filter(|part| part.kind() == "spread_element");
+            marks.wildcards.extend(spread.flat_map(parts).map(Span::of));
+        }
         ("module" | "exports" | "module.exports", _) => _ = export(token, assignment, value, marks),
         _ => return None,
     }
@@ -161,6 +165,12 @@ fn mark_assigned_export(assignment: Node, marks: &mut Marks) -> Option<()> {
 }
 
 fn export<'m>(token: Span, statement: Node, value: Node, marks: &'m mut Marks) -> &'m mut DefinitionMark {
+    // React's wrappers give the component that they take.
+    let callee = value.child_by_field_name("function").map(|callee| marks.text_of(Span::of(callee)));
+    let is_wrapped =
+        callee.is_some_and(|callee| ["memo", "forwardRef"].contains(&callee.trim_start_matches("React.")));
+    let arguments = value.child_by_field_name("arguments").filter(|_| is_wrapped);
+    let value = arguments.and_then(|arguments| arguments.named_child(0)).unwrap_or(value);
     let kind = match value.kind() {
         "identifier" | "member_expression" => Kind::Alias,
         "call_expression" if marks.text_of(Span::of(value)).starts_with("require(") => Kind::Alias,

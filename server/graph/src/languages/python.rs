@@ -61,6 +61,9 @@ impl Rules for Python {
     }
 
     fn mark(&self, statement: Node, marks: &mut Marks) {
+        if statement.kind() == "string" {
+            return mark_quoted_type(statement, marks);
+        }
         marks.ignore(statement);
         let from = statement
             .child_by_field_name("module_name")
@@ -126,6 +129,35 @@ impl Rules for Python {
         let module = module.strip_suffix("/__init__").unwrap_or(module);
         let top = folders_above(module).find(|folder| !is_package(reader, folder))?;
         Some(format!("from {} import {name}", module[top.len() + 1..].replace('/', ".")))
+    }
+}
+
+/// `"Cart"`, `"shop.Cart | None"` or `"list[Cart]"`: the first name, if it has arguments, applies to any of the
+/// others. Else it is any of them all.
+fn mark_quoted_type(string: Node, marks: &mut Marks) {
+    let Some(content) = parts(string).into_iter().find(|part| part.kind() == "string_content").map(Span::of)
+    else {
+        return;
+    };
+    let (text, mut names) = (marks.text_of(content), Vec::<Span>::new());
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    for word in words.take_while(|word| *word != "Literal") {
+        let at = word.as_ptr() as usize - text.as_ptr() as usize;
+        let span = Span { start: content.start + at as u32, end: content.start + (at + word.len()) as u32 };
+        let receiver = names.pop_if(|_| text[..at].ends_with('.'));
+        names.push(marks.found(
+            span,
+            receiver.map_or(Form::Name(word.into()), |receiver| Form::Member(Some(receiver), word.into())),
+        ));
+    }
+    let generic = names
+        .first()
+        .copied()
+        .filter(|first| names.len() > 1 && text[(first.end - content.start) as usize..].starts_with('['));
+    let others = names.into_iter().skip(usize::from(generic.is_some()));
+    if let Some(any) = others.reduce(|first, next| marks.found(first.joined(next), Form::Either(first, next)))
+    {
+        marks.found(Span::of(string), generic.map_or(Form::Same(any), |generic| Form::Generic(generic, any)));
     }
 }
 

@@ -6,8 +6,8 @@ use ustr::Ustr;
 
 use super::{Habits, Namespace, PLAIN, Rules, parts};
 use crate::catalog::Reader;
-use crate::extract::marks::{ExpressionMark, Form, Marks, Span};
-use crate::facts::{FILE, Facts, Operation, ScopeId, ScopeKind, Usage};
+use crate::extract::marks::{Form, Marks, Span};
+use crate::facts::{FILE, Facts, Operation, ScopeId, ScopeKind};
 use crate::paths::{folder_of, name_of, stem_of};
 
 /// Before the name in the specifier of `mod name;`.
@@ -178,21 +178,13 @@ fn mark_tokens(tree: Node, marks: &mut Marks) {
     let (mut before, mut is_joined): (Option<Span>, bool) = (None, false);
     for token in tree.children(&mut tree.walk()) {
         let (span, text) = (Span::of(token), marks.text_of(Span::of(token)));
-        let mut mark = |span: Span, form: Form, token: Option<Span>| {
-            marks.expressions.push(ExpressionMark {
-                span,
-                form,
-                rank: 1,
-                reference: token.map(|t| (t, Usage::Read)),
-            });
-            Some(span)
-        };
         before = match (token.kind(), before) {
             ("." | "::" | "!" | "?", _) => before,
-            ("identifier", _) if is_joined => mark(span, Form::Member(before, text.into()), Some(span)),
+            _ if text == "$crate" => Some(marks.found(span, Form::Module("crate".into()))),
+            ("identifier", _) if is_joined => Some(marks.found(span, Form::Member(before, text.into()))),
             ("identifier" | "self" | "super" | "crate", _) => Some(span),
             ("token_tree", Some(callee)) if text.starts_with('(') => {
-                mark(callee.joined(span), Form::Unary(Operation::Call, callee), None)
+                Some(marks.found(callee.joined(span), Form::Unary(Operation::Call, callee)))
             }
             _ => None,
         };

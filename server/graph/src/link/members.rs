@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
 use super::{Asked, Found, Lineage, Linker, Target, Value};
-use crate::facts::{ExpressionId, FILE, Facts, Kind, ScopeId};
+use crate::facts::{Binding, Expression, ExpressionId, FILE, Facts, Kind, ScopeId};
 use crate::languages::{Namespace, rules};
 
 const LONGEST_LINEAGE: usize = 64;
@@ -100,9 +100,7 @@ impl<'g> Linker<'g> {
                     inherited.extend(&theirs.classes);
                     foreign.extend(&theirs.foreign);
                 }
-                Value::Foreign => {
-                    foreign.extend(file.expression(base).name().filter(|name| !is_empty_base(name)))
-                }
+                Value::Foreign => foreign.extend(own_name(file, base).filter(|name| !is_empty_base(name))),
                 _ => {}
             }
         }
@@ -165,6 +163,17 @@ impl<'g> Linker<'g> {
         };
         names.into_iter().map(|name| (name, meaning(name))).collect()
     }
+}
+
+/// Before any import renamed it.
+fn own_name(file: &Facts, base: ExpressionId) -> Option<Ustr> {
+    let imported = match file.expression(base) {
+        Expression::Name { binding: Binding::Definition(id), .. } => {
+            Some(file.definition(id)).filter(|d| d.kind == Kind::Alias)
+        }
+        _ => None,
+    };
+    imported.and_then(|alias| file.expression(*alias.values.first()?).name()).or(file.expression(base).name())
 }
 
 /// A base that adds no member worth looking for.

@@ -101,10 +101,15 @@ fn a_buffer_stands_for_its_file_until_it_is_closed() {
 fn one_folder_imports_from_another_until_that_is_removed() {
     let ((_guard, root), live) = (scratch(), Live::start());
     write(&root, "library/money.py", "def net(): pass");
+    write(&root, "library/.gitignore", "package.json");
+    write(&root, "library/package.json", r#"{ "name": "library" }"#);
+    write(&root, "library/index.js", "export function gross() {}");
+    write(&root, "app/main.js", "import { gross } from 'library'");
     write(&root, "app/main.py", "from money import net");
     let folders = ["app", "library"].map(|name| Folder::new(root.join(name)));
     live.follow(folders.to_vec(), Watching::Reported);
     becomes(&live, &root, "main.net", &["library/money.py"]);
+    becomes(&live, &root, "main.gross", &["library/index.js"]);
     live.follow(folders[..1].to_vec(), Watching::Reported);
     becomes(&live, &root, "net", &[]);
 }

@@ -52,6 +52,8 @@ fn a_name_is_the_end_of_a_dotted_path() {
     assert_eq!(find(0, "tax.py"), "src/shop/tax.py:<module>");
     assert_eq!(find(0, "otal"), "");
     assert_eq!(find(2, "cart::Cart::new"), "shop/src/cart/mod.rs:Cart.new");
+    assert_eq!(find(2, "the_shop::Cart::new()"), "shop/src/cart/mod.rs:Cart.new");
+    assert_eq!(find(3, "shop.New"), "cart.go:New");
     assert_eq!(find(3, "money.New"), "money/money.go:New");
     assert_eq!(find(4, "shop.Cart#clear"), "src/main/java/shop/Cart.java:Cart.clear");
 }
@@ -77,6 +79,17 @@ fn a_test_depends_on_the_set_up_of_its_group() {
         radius(&graph_of(fixture), "open"),
         ["1 a.test.js:db Resolved", "2 a.test.js:db.reads Resolved"]
     );
+}
+
+#[test]
+fn a_test_depends_on_the_fixtures_that_it_does_not_take() {
+    let fixture = "--- a/conftest.py\n@fixture(autouse=True)\ndef auto(): pass\n@fixture\ndef db(): pass\n\
+        --- a/test_a.py\ndef test_a(): pass\n@pytest.mark.usefixtures('db')\ndef test_b(): pass\n--- test_c.py\ndef test_c(): pass";
+    assert_eq!(
+        radius(&graph_of(fixture), "auto"),
+        ["1 a/test_a.py:test_a Resolved", "1 a/test_a.py:test_b Resolved"]
+    );
+    assert_eq!(radius(&graph_of(fixture), "db"), ["1 a/test_a.py:test_b Resolved"]);
 }
 
 #[test]

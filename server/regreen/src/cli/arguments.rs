@@ -52,7 +52,7 @@ pub enum Command {
     },
     /// List the tests by syntax, without running anything
     Tests {
-        /// A file or folder, or `path:line` for the test on that line [default: the whole project]
+        /// A file, a folder, an id, or `path:line` for the test on that line [default: the whole project]
         file: Option<String>,
     },
     /// Ask where something is defined, what uses it, and what is central

@@ -6,6 +6,8 @@ mod demo;
 mod doctor;
 mod graph;
 mod json;
+mod project;
+mod tests;
 pub mod text;
 
 use std::io::Write;
@@ -46,7 +48,7 @@ pub fn main() -> ExitCode {
         Command::Lsp { .. } => return crate::lsp::serve(common.python),
         Command::Repair(arguments) => repair(&arguments, &common),
         Command::Locate { tests } => locate(&tests, &common),
-        Command::Tests { file } => graph::tests(file.as_deref(), &common),
+        Command::Tests { file } => tests::list(file.as_deref(), &common),
         Command::Graph(arguments) => graph::query(&arguments, &common),
         Command::Demo => demo::run(&common, on_signals()),
         Command::Doctor => {

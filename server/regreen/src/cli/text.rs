@@ -63,13 +63,7 @@ pub fn locate(report: &Report) -> String {
 }
 
 fn finish(mut sections: Vec<String>, report: &Report) -> String {
-    sections.push(
-        report
-            .notes
-            .iter()
-            .map(|note| format!("{} {}\n", paint(YELLOW, "note:"), paint(Style::new(), note)))
-            .collect(),
-    );
+    sections.push(footer("", &report.notes));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
@@ -133,4 +127,14 @@ fn tried(report: &Report) -> String {
     let entries: Vec<String> =
         families.iter().map(|(name, count)| format!("{} {count}", name.replace('_', " "))).collect();
     section("Tried", entries.chunks(4).map(|row| row.join(", ")))
+}
+
+pub fn one_line(text: &str) -> String {
+    text.replace(['\n', '\r'], " ")
+}
+
+pub fn footer(message: &str, notes: &[String]) -> String {
+    let notes =
+        notes.iter().map(|note| format!("{} {}\n", paint(YELLOW, "note:"), paint(Style::new(), note)));
+    (!message.is_empty()).then(|| paint(Style::new(), message) + "\n").into_iter().chain(notes).collect()
 }

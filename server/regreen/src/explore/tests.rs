@@ -6,9 +6,14 @@ use serde_json::{Value as Json, json};
 
 use super::Explorer;
 
-/// Those of a file, or those that a cursor on one of its lines stands for.
+/// Those of a file, or those that a cursor on one of its lines stands for. A file of base classes has those
+/// that inherit from it.
 pub fn tests_at(graph: &Graph, path: &str, line: Option<u32>) -> Vec<Test> {
-    line.map_or_else(|| graph.tests_in(path), |line| graph.tests_at(path, line))
+    let own = line.map_or_else(|| graph.tests_in(path), |line| graph.tests_at(path, line));
+    match own.is_empty() && line.is_none() {
+        true => graph.tests().into_iter().filter(|test| test.function.file() == path).collect(),
+        false => own,
+    }
 }
 
 /// Fields may be added; none is ever renamed or removed.

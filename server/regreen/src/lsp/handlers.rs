@@ -118,7 +118,10 @@ impl LanguageServer for Handlers {
         let TextDocumentItem { uri, version, text, .. } = params.text_document;
         self.0.documents.open(uri.clone(), version, &text);
         // An editor opens a file in order to patch it, and may report it only afterwards.
-        self.0.documents.at(&uri).into_iter().for_each(|document| self.follow_up(document));
+        if let Some(document) = self.0.documents.at(&uri) {
+            index::adopt(&self.0, &document.path);
+            self.follow_up(document);
+        }
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {

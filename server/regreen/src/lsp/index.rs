@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regreen_graph::{Folder, Watching};
-use regreen_syntax::TestItem;
+use regreen_syntax::{Grammar, TestItem};
 use regreen_trial::{Workspace, cache_folder, real_path};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -56,6 +56,18 @@ pub fn follow(session: &Session) {
     };
     let watching = session.state().watching;
     session.live.follow(roots(session).into_iter().filter_map(folder).collect(), watching);
+}
+
+/// A client that names no folder gets the project around the first source that it opens.
+pub fn adopt(session: &Session, file: &Path) {
+    if session.state().folders.is_empty()
+        && file.to_str().and_then(Grammar::of).is_some()
+        && let Ok(workspace) = Workspace::in_any_language(file, None)
+        && workspace.lone_files.is_none()
+    {
+        session.state().folders.push(workspace.root);
+        follow(session);
+    }
 }
 
 pub fn changed_on_disk(session: &Session, uris: impl Iterator<Item = Url>) {
@@ -119,9 +131,10 @@ pub fn ask(session: &Session, command: &str, arguments: &[Json]) -> Result<Json,
         uri: Option<Url>,
         position: Option<Position>,
     }
-    let Arguments { query, name, uri, position } =
-        Arguments::deserialize(arguments.first().unwrap_or(&json!({})))
-            .map_err(|error| format!("the argument of {command} is not valid: {error}"))?;
+    // Lua writes an empty table as an array.
+    let given = arguments.first().filter(|argument| **argument != json!([]));
+    let Arguments { query, name, uri, position } = Arguments::deserialize(given.unwrap_or(&json!({})))
+        .map_err(|error| format!("the argument of {command} is not valid: {error}"))?;
     let read = |uri: Url| {
         session.documents.at(&uri).ok_or_else(|| format!("{uri} is no source file that can be read"))
     };

@@ -80,7 +80,7 @@ fn changed_lines(versions: &[PastVersion]) -> BTreeMap<u32, Change> {
                 };
                 (weight, format!("changed in commit {id}{since}"))
             }
-            Age::SinceGreen => (0.9, "changed since the test last passed".into()),
+            Age::SinceGreen => (0.6, "changed since the test last passed".into()),
         };
         for line in differing_lines(version)
             .into_iter()
