@@ -103,7 +103,7 @@ def test_an_unknown_name_is_an_empty_answer_and_a_skipped_file_is_named(shop):
 def test_mistakes_in_a_name_are_explained(shop):
     shop.write({"broken.py": "def f(:\n"})
     answer = shop.json("graph", "references", "Cart.totl")
-    assert answer["message"].endswith("Try total.") and "Syntax errors in broken.py" in answer["notes"][0]
+    assert answer["message"].endswith("Try total.") and "Part of broken.py did not parse" in answer["notes"][0]
     assert "has no file shop/kart.py" in shop.json("graph", "references", "shop/kart.py:3")["message"]
     assert "from 1 to 4" in shop.json("graph", "references", "fish.py:99")["message"]
     (shop.root / "pyproject.toml").unlink()

@@ -53,12 +53,12 @@ impl Reading {
     }
 
     pub fn of_text(path: &str, text: &str) -> Self {
-        Self::parsed_by(path, text, |grammar| grammar.parse(text))
+        Self::parsed_by(path, text, |grammar, text| grammar.parse(text))
     }
 
     /// For a buffer that is being edited.
     pub fn of_edit(path: &str, text: &str, reparser: &mut Reparser) -> Self {
-        Self::parsed_by(path, text, |_| reparser.parse(text))
+        Self::parsed_by(path, text, |_, text| reparser.parse(text))
     }
 
     /// Reads `path` from `stored`, which may be a copy. `None` if its text has the `known` digest.
@@ -80,13 +80,16 @@ impl Reading {
         (known != Some(digest(&text))).then(|| Self::of_text(path, &text))
     }
 
-    fn parsed_by(path: &str, text: &str, parse: impl FnOnce(Grammar) -> Option<Tree>) -> Self {
+    fn parsed_by(path: &str, text: &str, parse: impl FnOnce(Grammar, &str) -> Option<Tree>) -> Self {
+        // The grammars do not end a line at a lone CR. No byte moves.
+        let (digest, with_lf) = (digest(text), (!text.contains('\n')).then(|| text.replace('\r', "\n")));
+        let text = with_lf.as_deref().unwrap_or(text);
         let content = match (Grammar::of(path), Skip::of(path, text)) {
             (Some(_), Some(skip)) => Content::Skipped(skip),
             (Some(grammar), None) => {
                 // A bug that one odd file meets must cost only that file.
                 let read = AssertUnwindSafe(|| {
-                    parse(grammar).map(|tree| extract(path.into(), grammar, &tree, text))
+                    parse(grammar, text).map(|tree| extract(path.into(), grammar, &tree, text))
                 });
                 let facts = catch_unwind(read).ok().flatten();
                 facts.map_or(Content::Skipped(Skip::Unparsable), |facts| Content::Source(Arc::new(facts)))
@@ -94,7 +97,7 @@ impl Reading {
             (None, _) if is_manifest(path) => Content::Manifest(routes(path, text)),
             (None, _) => Content::Gone,
         };
-        Self { path: path.into(), digest: digest(text), content }
+        Self { path: path.into(), digest, content }
     }
 
     fn skipped(path: &str, skip: Skip) -> Self {

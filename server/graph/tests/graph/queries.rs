@@ -139,6 +139,21 @@ fn python_tests_are_inherited_across_files() {
 }
 
 #[test]
+fn any_line_ending_gives_the_same_lines() {
+    for newline in ["\n", "\r\n", "\r"] {
+        let mut graph = Graph::default();
+        graph.update(vec![Reading::of_text(
+            "/test_a.py",
+            &"\u{feff}class TestA:\n  def test_b(self): pass\n".replace('\n', newline),
+        )]);
+        assert_eq!(
+            graph.tests().iter().map(|test| (test.path.len(), test.line)).collect::<Vec<_>>(),
+            [(2, 2)]
+        );
+    }
+}
+
+#[test]
 fn java_tests_of_an_abstract_class_belong_to_its_subclasses() {
     let fixture = "--- Base.java\nabstract class Base {\n@Test void a() {}\n}\n\
         --- ListTest.java\nclass ListTest extends Base {\n@Nested class In {\n@Test void b() {}\n}}";

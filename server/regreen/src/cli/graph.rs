@@ -68,7 +68,7 @@ pub fn query(arguments: &GraphArguments, common: &Common) -> Result<Answer> {
     if rows.iter().any(|row| matches!(row.detail, Detail::Central { is_sampled: true, .. })) {
         notes.push("The graph is large, so betweenness is estimated from a sample.".into());
     }
-    let results: Vec<Json> = rows.iter().map(|row| explorer.fields(row)).collect();
+    let results: Vec<Json> = rows.iter().filter(|_| common.json).map(|row| explorer.fields(row)).collect();
     let mut json =
         json!({ "schema": 1, "results": results, "total": total, "message": message, "notes": notes });
     json["skipped"] = project.skipped();

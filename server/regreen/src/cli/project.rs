@@ -123,7 +123,7 @@ impl Project {
             let others =
                 if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
             notes.push(format!(
-                "Syntax errors in {}{others} may hide definitions and tests.",
+                "Part of {}{others} did not parse, which may hide definitions and tests.",
                 self.explorer().relative(first)
             ));
         }

@@ -16,6 +16,7 @@ use crate::explore::{Explorer, Question, Subject, test_fields, tests_at};
 
 pub const GRAPH: &str = "regreen.graph";
 pub const TESTS: &str = "regreen.tests";
+const MOST_ROWS: usize = 1000;
 
 /// Falls back on our own watcher if the client turns its own down, and logs when the first index is done.
 pub async fn watch_and_report(session: Arc<Session>) {
@@ -130,10 +131,11 @@ pub fn ask(session: &Session, command: &str, arguments: &[Json]) -> Result<Json,
         name: Option<String>,
         uri: Option<Url>,
         position: Option<Position>,
+        limit: Option<usize>,
     }
     // Lua writes an empty table as an array.
     let given = arguments.first().filter(|argument| **argument != json!([]));
-    let Arguments { query, name, uri, position } = Arguments::deserialize(given.unwrap_or(&json!({})))
+    let Arguments { query, name, uri, position, limit } = Arguments::deserialize(given.unwrap_or(&json!({})))
         .map_err(|error| format!("the argument of {command} is not valid: {error}"))?;
     let read = |uri: Url| {
         session.documents.at(&uri).ok_or_else(|| format!("{uri} is no source file that can be read"))
@@ -171,9 +173,12 @@ pub fn ask(session: &Session, command: &str, arguments: &[Json]) -> Result<Json,
         _ => return Err("give a name, or a uri and a position".into()),
     };
     let rows = explorer.answer(query, &subject);
-    let results: Vec<Json> =
-        rows.iter().map(|row| with_uri(explorer.fields(row), row.symbol.file())).collect();
-    Ok(json!({ "schema": 1, "results": results, "complete": is_complete }))
+    let results: Vec<Json> = rows
+        .iter()
+        .take(limit.unwrap_or(MOST_ROWS))
+        .map(|row| with_uri(explorer.fields(row), row.symbol.file()))
+        .collect();
+    Ok(json!({ "schema": 1, "results": results, "total": rows.len(), "complete": is_complete }))
 }
 
 fn roots(session: &Session) -> Vec<PathBuf> {
