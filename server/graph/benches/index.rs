@@ -38,9 +38,6 @@ fn main() {
     first_index(&folder, &files);
     println!("peak memory: {memory:.0} MB, and {with_web:.0} MB after a query across all files");
 
-    if std::env::args().any(|argument| argument == "--first-only") {
-        return;
-    }
     let before = peak_memory();
     let mut large = Graph::default();
     let copy = |number: usize| folder.files().into_iter().map(move |path| format!("/{number}{path}"));

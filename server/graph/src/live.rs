@@ -123,6 +123,18 @@ impl Live {
         self.shared.read()
     }
 
+    /// A graph of its own for a long piece of work. All that it holds is linked, even in the midst of indexing.
+    pub fn copy(&self) -> Graph {
+        let (mut copy, is_complete) = {
+            let graph = self.graph();
+            (graph.clone(), self.is_complete())
+        };
+        if !is_complete {
+            copy.link(&copy.catalog.files.keys().copied().collect::<Vec<_>>());
+        }
+        copy
+    }
+
     /// Whether every known change on disk is in the graph.
     pub fn is_complete(&self) -> bool {
         self.shared.disk_jobs.load(Ordering::SeqCst) == 0

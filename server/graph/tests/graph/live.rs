@@ -82,7 +82,7 @@ fn its_own_watcher_sees_new_folders_renames_deletions_and_new_rules() {
     becomes(&live, &root, "f", &["moved/deep/b.py", "moved/deep/c.py"]);
     write(&root, ".gitignore", "b.py");
     becomes(&live, &root, "f", &["moved/deep/c.py"]);
-    assert!(*live.graph() == Graph::of(&[Folder::new(root.clone())]));
+    assert!(live.copy() == Graph::of(&[Folder::new(root.clone())]));
 }
 
 #[test]

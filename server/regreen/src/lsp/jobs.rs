@@ -208,7 +208,7 @@ impl Running {
     ) -> JoinHandle<Result<Report>> {
         let session = Arc::clone(&self.session);
         tokio::task::spawn_blocking(move || {
-            let request = Request { graph: Some(session.live.graph().clone()), ..request };
+            let request = Request { graph: Some(session.live.copy()), ..request };
             let report = work(&request);
             index::recall(&session, &request.workspace.root);
             report

@@ -47,7 +47,7 @@ pub(crate) fn localize(case: &Case, signals: Signals, sources: &mut Sources) -> 
     let nearness = Nearness::of(case, &on_failing_lines);
     nearness.stand_in_for_coverage(case, sources, &mut scores);
     run::traceback(case.red, sources, &mut scores);
-    nearness.weigh(case.atlas, &mut scores);
+    nearness.weigh(case, &mut scores);
     definitions::defaults(&mut scores);
     definitions::constants(case, &on_failing_lines, sources, &mut scores);
     run::discount_set_up(case.red, &mut scores);

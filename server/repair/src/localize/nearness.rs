@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use regreen_graph::{Certainty, Graph, Kind, Reached, Symbol};
-use regreen_syntax::{Kind as Syntax, Node};
+use regreen_syntax::{Kind as Syntax, Node, language_of};
+use regreen_trial::Frame;
 
 use super::Case;
 use super::scores::{Scores, own_lines};
-use crate::atlas::Atlas;
 use crate::sources::Sources;
 
 /// The shares of a score that distance and centrality decide.
@@ -64,9 +64,7 @@ impl Nearness {
             ASIDE,
             "the test",
         );
-        let frames =
-            case.red.failing.iter().flat_map(|test| &test.failure).flat_map(|failure| &failure.frames);
-        reached.extend(frames.filter_map(|frame| case.atlas.symbol_on(&frame.file, frame.line)).map(
+        reached.extend(frames(case).filter_map(|frame| case.atlas.symbol_on(&frame.file, frame.line)).map(
             |symbol| Near {
                 symbol,
                 nearness: 1.0,
@@ -113,22 +111,26 @@ impl Nearness {
         }
     }
 
-    pub fn weigh(&self, atlas: &Atlas, scores: &mut Scores) {
+    pub fn weigh(&self, case: &Case, scores: &mut Scores) {
         for entry in scores.iter_mut() {
-            let suspect = &mut entry.suspect;
-            let near =
-                atlas.symbol_on(&suspect.file, suspect.line).and_then(|symbol| self.by_symbol.get(&symbol));
+            let (lines, suspect) = (entry.lines(), &mut entry.suspect);
+            let near = case
+                .atlas
+                .symbol_on(&suspect.file, suspect.line)
+                .and_then(|symbol| self.by_symbol.get(&symbol));
             let near = near.map(|&place| &self.reached[place]);
             let (nearness, centrality) = near.map_or((0.0, 0.0), |near| (near.nearness, near.centrality));
             suspect.score *= 1.0 - DISTANCE * (1.0 - nearness) - CENTRALITY * (1.0 - centrality);
-            let is_in_traceback = suspect
-                .reasons
-                .iter()
-                .any(|reason| reason.contains("traceback") || reason.starts_with("raises"));
+            let is_in_traceback =
+                frames(case).any(|frame| frame.file == suspect.file && lines.contains(&frame.line));
             suspect.reasons.extend(near.filter(|_| !is_in_traceback).map(|near| near.reason.clone()));
             suspect.reasons.extend((centrality > 0.8).then(|| "central to what the test reaches".into()));
         }
     }
+}
+
+fn frames<'c>(case: &Case<'c>) -> impl Iterator<Item = &'c Frame> {
+    case.red.failing.iter().flat_map(|test| &test.failure).flat_map(|failure| &failure.frames)
 }
 
 fn test_functions(case: &Case) -> Vec<Symbol> {
@@ -143,10 +145,9 @@ fn test_functions(case: &Case) -> Vec<Symbol> {
 /// What the statements of the tests that are in the traceback refer to, or were seen to call.
 pub(super) fn on_failing_lines(case: &Case) -> Vec<Symbol> {
     const MOST_FRAMES: usize = 8;
-    let frames = case.red.failing.iter().flat_map(|test| &test.failure).flat_map(|failure| &failure.frames);
     let tests = test_functions(case);
-    let mut frames: Vec<_> = (frames.filter(|frame| {
-        regreen_syntax::language_of(&frame.file).is_some_and(|language| language.is_test_path(&frame.file))
+    let mut frames: Vec<_> = (frames(case).filter(|frame| {
+        language_of(&frame.file).is_some_and(|language| language.is_test_path(&frame.file))
             || case.atlas.symbol_on(&frame.file, frame.line).is_some_and(|symbol| tests.contains(&symbol))
     }))
     .collect();
