@@ -47,9 +47,21 @@ local buggy = text()
 local tests = edit('tests/test_cart.py')
 vim.api.nvim_win_set_cursor(0, { 9, 4 })
 choose('Run test')
-wait('a diagnostic', function()
-  return #vim.diagnostic.get(tests) == 1
+wait('a diagnostic whose first suspect is the edit', function()
+  local diagnostic = vim.diagnostic.get(tests)[1]
+  local first = diagnostic and diagnostic.user_data.lsp.relatedInformation[1]
+  return first ~= nil and first.message:find('changed in an unsaved edit') ~= nil
 end)
+
+local references
+local question = { command = 'regreen.graph', arguments = { { query = 'references', name = 'total' } } }
+vim.lsp.get_clients({ name = 'regreen' })[1]:exec_cmd(question, {}, function(_, answer)
+  references = answer.results
+end)
+wait('the references', function()
+  return references ~= nil
+end)
+assert(#references == 4, vim.inspect(references))
 
 choose('Repair failing test')
 wait('the confirmation', function()

@@ -11,7 +11,7 @@ use super::index::tests_of;
 use super::session::{Session, TestKey};
 
 /// Why a test is red.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Finding {
     pub message: String,
     /// Places worth a look: a file, a line from 1, and why.

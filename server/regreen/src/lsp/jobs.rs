@@ -248,8 +248,11 @@ impl Running {
                 self.with_graph(self.request()?.0, |request| regreen_repair::locate(request, &())).await
         {
             self.job.cancel.check()?;
-            finding.related.splice(..0, self.suspects(&report, &project));
-            diagnostics::set(&self.session, &self.job.test, Some(finding)).await;
+            // A repair may have replaced the mark, or a patch removed it, meanwhile.
+            if self.session.state().findings.get(&self.job.test) == Some(&finding) {
+                finding.related.splice(..0, self.suspects(&report, &project));
+                diagnostics::set(&self.session, &self.job.test, Some(finding)).await;
+            }
         }
         Ok(())
     }
