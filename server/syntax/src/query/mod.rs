@@ -1,6 +1,6 @@
 //! Running tree-sitter queries with one plain walk of the tree.
 //!
-//! tree-sitter's own engine takes over half as long as the parse, and up to half a second to compile a query.
+//! tree-sitter's own engine takes over half as long as the parse, and a tenth of a second to compile TSX's query.
 //! This one takes the same files, without the repetitions `*` and `+`, groups of siblings and supertypes.
 //! It differs in that comments are never matched and never break an anchor.
 
