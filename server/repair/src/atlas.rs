@@ -1,7 +1,7 @@
 //! The graph of a snapshot, in the project's own paths.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use regreen_graph::{Call, Folder, Graph, Reading, Symbol};
 use regreen_syntax::language_of;
@@ -18,7 +18,8 @@ impl Atlas {
     /// left as they are.
     pub fn new(lab: &Lab, known: Option<&Graph>, cancel: &Cancel) -> Self {
         let workspace = lab.workspace();
-        let mut atlas = Self::at(&workspace.root, known.cloned().unwrap_or_default());
+        let root = format!("{}/", workspace.root.to_string_lossy().trim_end_matches('/'));
+        let mut atlas = Self { graph: known.cloned().unwrap_or_default(), root };
         let copied: BTreeSet<&str> = lab.snapshot().files().map(|(path, _)| path).collect();
         let listed = match workspace.lone_files {
             Some(_) => copied.iter().map(|path| atlas.absolute(path)).collect(),
@@ -35,10 +36,6 @@ impl Atlas {
         let wanted: BTreeSet<&str> = listed.chain(workspace.buffers.keys().map(String::as_str)).collect();
         atlas.include(lab, wanted.intersection(&copied).copied(), cancel);
         atlas
-    }
-
-    pub fn at(root: &Path, graph: Graph) -> Self {
-        Self { graph, root: format!("{}/", root.to_string_lossy().trim_end_matches('/')) }
     }
 
     /// Adds the files that the tests ran though they are ignored, and the calls that were seen.

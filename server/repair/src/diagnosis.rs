@@ -61,7 +61,6 @@ pub(crate) fn diagnose(
         let (red, observer) = match reproduce(&lab, request, &baseline)? {
             Reproduced::Red(red, observer) => (red, observer.map(|observer| *observer)),
             Reproduced::Settled { outcome, message, targets } => {
-                recall.add_passes(&lab, targets.iter().filter(|_| outcome == Outcome::AlreadyGreen));
                 (report.outcome, report.message, report.targets) = (outcome, message, targets);
                 return Ok(());
             }
@@ -83,7 +82,10 @@ pub(crate) fn diagnose(
         then(Diagnosis { setup, baseline: &baseline, atlas: &atlas, sources, ranked, past }, &mut report)
     })?;
     // A target that passes only now and then, or only in the suite, has no last pass to speak of.
-    baseline.peek(|run| recall.add_passes(&lab, run.passed().filter(|id| !report.targets.contains(id))));
+    baseline.peek(|run| {
+        let green = report.targets.iter().filter(|_| report.outcome == Outcome::AlreadyGreen);
+        recall.add_passes(&lab, run.passed().filter(|id| !report.targets.contains(id)).chain(green))
+    });
     recall.save(&request.cache, root);
     report.stats.total = began.elapsed();
     Ok(report)

@@ -109,9 +109,11 @@ impl<'g> Gates<'g> {
 
     /// The tests to run ahead of a slow suite: those in the blast radius, and at most a quarter of all.
     fn nearest(&self, radius: &BlastRadius, before: &Collection) -> Vec<String> {
+        if self.baseline.is_quick() {
+            return Vec::new();
+        }
         let others = radius.tests_among(&before.tests).into_iter().filter(|test| !self.is_selected(test));
-        let most = if self.baseline.is_quick() { 0 } else { before.tests.len().div_ceil(4) };
-        others.take(most).map(|test| test.id.clone()).collect()
+        others.take(before.tests.len().div_ceil(4)).map(|test| test.id.clone()).collect()
     }
 
     fn is_selected(&self, test: &TestInfo) -> bool {

@@ -23,9 +23,12 @@ const MOST_BYTES: usize = 2 << 20;
 pub(crate) struct Recall {
     /// The newest last.
     passes: Vec<Pass>,
-    /// Both ends of each call as a file, its digest and a line. The newest last.
-    calls: Vec<[(String, u64, u32); 2]>,
+    /// The newest last.
+    calls: Vec<Ends>,
 }
+
+/// Both ends of a call, each as a file, its digest and a line.
+type Ends = [(String, u64, u32); 2];
 
 /// One state of the sources, and the tests that last passed in it.
 #[derive(Serialize, Deserialize)]
@@ -38,10 +41,7 @@ pub(crate) struct Pass {
 
 /// The calls that earlier runs in a project made, between files that have not changed since.
 pub fn recalled_calls(cache: &Path, root: &Path, graph: &Graph) -> Vec<Call> {
-    let is_current = |ends: &[(String, u64, u32); 2]| {
-        ends.iter().all(|(file, digest, _)| graph.digest(file) == Some(*digest))
-    };
-    let calls = Recall::load(cache, root).calls.into_iter().filter(is_current);
+    let calls = Recall::load(cache, root).calls.into_iter().filter(|ends| is_current(ends, graph));
     calls
         .map(|[(file, _, line), (callee_file, _, callee_line)]| Call { file, line, callee_file, callee_line })
         .collect()
@@ -89,9 +89,7 @@ impl Recall {
             .iter()
             .filter_map(|call| Some([end(&call.file, call.line)?, end(&call.callee_file, call.callee_line)?]))
             .collect();
-        self.calls.retain(|ends| {
-            !new.contains(ends) && ends.iter().all(|(file, digest, _)| graph.digest(file) == Some(*digest))
-        });
+        self.calls.retain(|ends| !new.contains(ends) && is_current(ends, graph));
         self.calls.extend(new);
         self.calls.drain(..self.calls.len().saturating_sub(MOST_CALLS));
     }
@@ -113,6 +111,10 @@ impl Pass {
         }
         Some(Self { commit: git.map(|git| git.head()), texts, tests })
     }
+}
+
+fn is_current(ends: &Ends, graph: &Graph) -> bool {
+    ends.iter().all(|(file, digest, _)| graph.digest(file) == Some(*digest))
 }
 
 fn file(cache: &Path, root: &Path) -> PathBuf {

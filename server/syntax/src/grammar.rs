@@ -43,17 +43,6 @@ impl Grammar {
         })
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Python => "Python",
-            Self::JavaScript => "JavaScript",
-            Self::TypeScript | Self::Tsx => "TypeScript",
-            Self::Rust => "Rust",
-            Self::Go => "Go",
-            Self::Java => "Java",
-        }
-    }
-
     /// One grammar that stands for all whose files can import this one's.
     pub fn family(self) -> Self {
         if matches!(self, Self::TypeScript | Self::Tsx) { Self::JavaScript } else { self }

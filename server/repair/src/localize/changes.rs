@@ -82,10 +82,12 @@ fn changed_lines(versions: &[PastVersion]) -> BTreeMap<u32, Change> {
             }
             Age::SinceGreen => (0.6, "changed since the test last passed".into()),
         };
-        for line in differing_lines(version)
-            .into_iter()
-            .filter(|line| green.as_ref().is_none_or(|lines| lines.contains(line)))
-        {
+        let lines = match &green {
+            Some(green) if version.age == Age::SinceGreen => green.clone(),
+            Some(green) => &differing_lines(version) & green,
+            None => differing_lines(version),
+        };
+        for line in lines {
             changes.entry(line).or_insert_with(|| change.clone());
         }
     }
