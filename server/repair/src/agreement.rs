@@ -3,6 +3,7 @@
 use regreen_trial::Result;
 
 use crate::Request;
+use crate::baseline::job_for;
 use crate::diagnosis::diagnose;
 use crate::screening::passes_in_a_process;
 
@@ -24,7 +25,7 @@ pub fn sample_agreement(request: &Request, count: usize) -> Result<Agreement> {
     let mut agreement = Agreement::default();
     diagnose(request, &(), |diagnosis, _| {
         let (lab, red) = (diagnosis.setup.lab, diagnosis.setup.red);
-        let mut screening = diagnosis.into_screening();
+        let mut screening = diagnosis.into_screening(None);
         let mut verdicts = screening.verdicts(POPULATION.max(count))?;
         verdicts.sort_by_cached_key(|(candidate, _)| candidate.identity());
         fastrand::Rng::with_seed(request.seed).shuffle(&mut verdicts);
@@ -34,7 +35,10 @@ pub fn sample_agreement(request: &Request, count: usize) -> Result<Agreement> {
         let cold = |chunk: &[(regreen_search::Candidate, bool)]| -> Result<Vec<Option<bool>>> {
             let run =
                 |job: &_, watcher: &mut dyn regreen_trial::Watcher| lab.run(job, watcher, &request.cancel);
-            chunk.iter().map(|(candidate, _)| passes_in_a_process(lab, red, tests, candidate, run)).collect()
+            chunk
+                .iter()
+                .map(|(candidate, _)| passes_in_a_process(lab, red, &job_for(tests), candidate, run))
+                .collect()
         };
         let chunks = sample.chunks(sample.len().div_ceil(request.workspace.settings.jobs()).max(1));
         let results = std::thread::scope(|scope| {

@@ -160,7 +160,7 @@ impl Watcher for Patience {
 
 /// A job for just these tests.
 pub(crate) fn job_for(tests: &[String]) -> Job {
-    Job { files: files_of(tests), only: Some(tests.to_vec()), changes: Vec::new() }
+    Job { files: files_of(tests), only: Some(tests.to_vec()), ..Job::default() }
 }
 
 pub(crate) fn files_of(tests: &[String]) -> Vec<String> {

@@ -8,13 +8,15 @@ use regreen_trial::{Error, Lab, Result, Settings, Status, timed};
 
 use crate::atlas::Atlas;
 use crate::baseline::{Baseline, files_of};
+use crate::git::Git;
 use crate::localize::{Case, Ranked, localize};
 use crate::past::Past;
 use crate::plan::Screen;
-use crate::recall::Recall;
+use crate::recall::{Pass, Recall};
 use crate::reproduce::{Red, Reproduced, reproduce};
 use crate::screening::{Screening, Setup};
 use crate::sources::Sources;
+use crate::specify::Specs;
 use crate::{Outcome, Progress, Report, Request, Stage};
 
 const SUSPECTS_SHOWN: usize = 20;
@@ -44,6 +46,8 @@ pub(crate) fn diagnose(
             "{root} is not a project. Name a test file, or run regreen in a project's folder."
         )));
     }
+    let reference = request.reference.as_ref().map(|name| Git::resolve(&request.workspace, name));
+    let reference = reference.transpose()?.map(Pass::at);
     progress.stage(Stage::Snapshot);
     let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
     let runner = format!("{}, {}", lab.runner().name(), lab.runner().toolchain());
@@ -72,7 +76,8 @@ pub(crate) fn diagnose(
         let calls =
             atlas.observe(&lab, &ran.map(String::as_str).collect::<Vec<_>>(), &red.failing, &indexing);
         recall.add_calls(&calls, &atlas.graph);
-        let case = Case { lab: &lab, red: &red, atlas: &atlas, pass: recall.last_pass(&red.targets) };
+        let pass = reference.as_ref().or_else(|| recall.last_pass(&red.targets));
+        let case = Case { lab: &lab, red: &red, atlas: &atlas, pass };
         let (ranked, past) =
             timed(format_args!("localize"), || localize(&case, request.signals, &mut sources));
         describe(&request.workspace.settings, &red, &ranked, &mut report);
@@ -140,7 +145,7 @@ fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Repo
 }
 
 impl<'l> Diagnosis<'l> {
-    pub fn into_screening(self) -> Screening<'l> {
+    pub fn into_screening(self, specs: Option<&Specs>) -> Screening<'l> {
         let Self { setup, atlas, sources, ranked, past, .. } = self;
         let (lab, red) = (setup.lab, setup.red);
         let mut evidence = Evidence::new(&red.observation, sources.parsed());
@@ -172,7 +177,8 @@ impl<'l> Diagnosis<'l> {
         past.versions.iter().for_each(|version| search.add_history(version));
         let files =
             setup.observer.as_ref().map_or_else(|| files_of(&red.targets), |observer| observer.files.clone());
-        let screen = Screen::new(red, files, |path| sources.may_patch(path));
+        let mut screen = Screen::new(red, files, |path| sources.may_patch(path));
+        specs.iter().for_each(|specs| specs.add_to(&mut screen));
         Screening::new(setup, search, screen)
     }
 }

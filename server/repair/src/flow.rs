@@ -1,21 +1,47 @@
 //! What a front end can ask for.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use regreen_trial::{Ending, Job, Lab, Limits, Result, Status, TestResult};
 
-use crate::baseline::{files_of, job_for};
+use crate::baseline::job_for;
 use crate::diagnosis::{NO_SUSPECTS, diagnose};
 use crate::obstacles::blame_environment;
 use crate::recall::Recall;
 use crate::report::listed;
 use crate::rounds::Repair;
-use crate::targets::select;
+use crate::specify::Specs;
+use crate::targets::{bound_tests, select};
 use crate::{Outcome, Progress, Report, Request, Selector};
 
 pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let began = Instant::now();
-    diagnose(request, progress, |diagnosis, report| Repair::new(diagnosis, began).run(report))
+    diagnose(request, progress, |mut diagnosis, report| {
+        std::thread::scope(|scope| {
+            let specs = request.uses_specs.then(|| Specs::begin(&mut diagnosis, &report.suspects, scope));
+            Repair::new(diagnosis, specs.transpose()?, began).run(report)
+        })
+    })
+}
+
+/// Unlike a repair, it waits for the whole search for a reference.
+pub fn infer_spec(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    diagnose(request, progress, |mut diagnosis, report| {
+        std::thread::scope(|scope| {
+            let mut specs = Specs::begin(&mut diagnosis, &report.suspects, scope)?;
+            if specs.await_reference(usize::MAX)? {
+                specs.verify(diagnosis.setup.observer.as_mut().map(|observer| &mut observer.worker))?;
+            }
+            specs.report(&HashMap::new(), report);
+            report.outcome = Outcome::Located;
+            report.message = match &report.spec {
+                Some(spec) => spec.checked.detail.clone(),
+                None => format!("No spec could be inferred: {}.", specs.why_none()),
+            };
+            Ok(())
+        })
+    })
 }
 
 pub fn locate(request: &Request, progress: &dyn Progress) -> Result<Report> {
@@ -32,11 +58,14 @@ pub fn locate(request: &Request, progress: &dyn Progress) -> Result<Report> {
 /// Runs the named tests cold, as they are.
 pub fn run_tests(request: &Request) -> Result<Vec<TestResult>> {
     let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
-    let names: Vec<String> = request.selectors.iter().map(Selector::to_string).collect();
     let settings = &request.workspace.settings;
     let mut limits = Limits { test: settings.test_timeout, runner: settings.test_timeout };
-    let job = Job { files: files_of(&names), only: Some(names.clone()), changes: Vec::new() };
-    let mut run = lab.run(&job, &mut limits, &request.cancel)?;
+    let selectors = bound_tests(&lab, &request.selectors, || {
+        let collect_only = Job { only: Some(Vec::new()), ..Job::default() };
+        lab.run(&collect_only, &mut limits, &request.cancel)?.collected().cloned()
+    })?;
+    let names: Vec<String> = selectors.iter().map(Selector::to_string).collect();
+    let mut run = lab.run(&job_for(&names), &mut limits, &request.cancel)?;
     let collection = run.collected()?;
     if let Some(failure) = collection.errors.values().next() {
         blame_environment(failure)?;
@@ -48,7 +77,7 @@ pub fn run_tests(request: &Request) -> Result<Vec<TestResult>> {
             failure: Some(failure.clone()),
         }]);
     }
-    let selected = select(&lab, &request.selectors, collection)?;
+    let selected = select(&lab, &selectors, collection)?;
     // Tests that inherit the named one have ids of their own, which only the collection could tell.
     if run.ending == Some(Ending::Complete) && selected.iter().any(|id| run.status(id).is_none()) {
         run = lab.run(&job_for(&selected), &mut limits, &request.cancel)?;

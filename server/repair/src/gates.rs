@@ -1,10 +1,11 @@
-//! The gates `compile`, `target` and `suite`. Each verdict comes from the runner's own report of a cold run.
+//! The gates `compile`, `target` and `suite`, with `spec` between them. Each verdict comes from the runner's own report of a cold run.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use regreen_spec::State;
 use regreen_trial::{
     Cancel, Change, Collection, Ending, Error, Job, Lab, Result, Run, Status, TestInfo, TestResult, Watcher,
 };
@@ -14,6 +15,7 @@ use crate::nearest_tests::first_broken;
 use crate::report::{counted, listed};
 use crate::reproduce::Red;
 use crate::selector::{file_of, function_of};
+use crate::specify::{SpecGate, SpecVerdict};
 use crate::{BlastRadius, Gate, GateStatus};
 
 /// A test that passed unpatched gets this many times as long, and a little more.
@@ -33,6 +35,8 @@ pub(crate) struct Judgement {
     pub gates: Vec<Gate>,
     /// The test that rejected the patch.
     pub culprit: Option<String>,
+    /// What each scenario did with the patch.
+    pub scenarios: HashMap<String, State>,
 }
 
 /// Why a gate failed, and the test that shows it.
@@ -40,7 +44,16 @@ type Objection = (String, Option<String>);
 
 impl Judgement {
     pub fn is_accepted(&self) -> bool {
-        self.gates.iter().all(|gate| gate.status == GateStatus::Passed)
+        let may_be_skipped = |gate: &Gate| gate.name == "spec" && gate.status == GateStatus::Skipped;
+        self.gates.iter().all(|gate| gate.status == GateStatus::Passed || may_be_skipped(gate))
+    }
+
+    /// `None` if the gate was not reached.
+    fn with_spec(mut self, spec: Option<SpecVerdict>) -> Self {
+        let SpecVerdict { gate, culprit, states } =
+            spec.unwrap_or(SpecVerdict { gate: not_reached("spec"), culprit: None, states: HashMap::new() });
+        self.gates.insert(2, gate);
+        Self { gates: self.gates, culprit: self.culprit.or(culprit), scenarios: states }
     }
 }
 
@@ -49,7 +62,26 @@ impl<'g> Gates<'g> {
         Self { lab, red, baseline, parallel, second_looks: Mutex::default() }
     }
 
-    pub fn judge(&self, changes: &[Change], radius: &BlastRadius, cancel: &Cancel) -> Result<Judgement> {
+    pub fn judge(
+        &self,
+        changes: &[Change],
+        radius: &BlastRadius,
+        spec: Option<&SpecGate>,
+        cancel: &Cancel,
+    ) -> Result<Judgement> {
+        let mut verdict = None;
+        let judgement = self.run(changes, radius, spec, &mut verdict, cancel)?;
+        Ok(if spec.is_some() { judgement.with_spec(verdict) } else { judgement })
+    }
+
+    fn run(
+        &self,
+        changes: &[Change],
+        radius: &BlastRadius,
+        spec: Option<&SpecGate>,
+        spec_verdict: &mut Option<SpecVerdict>,
+        cancel: &Cancel,
+    ) -> Result<Judgement> {
         let before = &self.baseline.collection()?;
         let alone = Job { changes: changes.to_vec(), ..self.selected_job(before) };
         let whole = Job { changes: changes.to_vec(), ..Job::default() };
@@ -58,12 +90,15 @@ impl<'g> Gates<'g> {
         let is_one_run =
             !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
 
+        let mut first_job = if is_one_run { whole.clone() } else { alone };
+        spec.iter().for_each(|spec| spec.add_to(&mut first_job));
+
         let cancel = &cancel.child();
         // Ends the run of the nearest tests once the whole suite has spoken.
         let until_the_suite = &cancel.child();
         std::thread::scope(|scope| {
             let _stop_the_rest = cancel.on_drop();
-            let run = |job: &Job| self.lab.run(job, &mut self.watcher(), cancel);
+            let run = |job: &Job| self.lab.run(job, &mut self.watcher(spec), cancel);
             let whole = &whole;
             let run_whole = move || {
                 let _stop_the_nearest = until_the_suite.on_drop();
@@ -73,12 +108,18 @@ impl<'g> Gates<'g> {
             if self.parallel {
                 scope.spawn(|| self.look_again(&self.unfinished(before), cancel));
             }
-            let first = run(if is_one_run { whole } else { &alone })?;
+            let first = run(&first_job)?;
             let compile = check_compiled(&first, changes);
             if compile.is_err() {
                 return Ok(verdict([Some(compile), None, None]));
             }
             let target = self.check_targets(&first, before)?;
+            if let (Some(spec), Ok(_)) = (spec, &target) {
+                let found = spec_verdict.insert(spec.judge(self.lab, &first, changes, cancel)?);
+                if found.gate.status == GateStatus::Failed {
+                    return Ok(verdict([Some(compile), Some(target), None]));
+                }
+            }
             let nearest = self.nearest(radius, before);
             if target.is_ok() && !is_one_run && !nearest.is_empty() {
                 match first_broken(self.lab, self.baseline, &nearest, changes, until_the_suite) {
@@ -257,9 +298,10 @@ impl<'g> Gates<'g> {
         self.baseline.peek(|before| worse.find(|id| before.status(id) == Some(Status::Passed)))
     }
 
-    fn watcher(&self) -> impl Watcher {
+    fn watcher<'a>(&'a self, spec: Option<&'a SpecGate>) -> impl Watcher {
         UntilRejected {
             gates: self,
+            spec,
             patience: Patience::new(self.lab, self.lab.workspace().settings.test_timeout),
         }
     }
@@ -268,6 +310,7 @@ impl<'g> Gates<'g> {
 /// Stops a run as soon as its verdict is certain to be no.
 struct UntilRejected<'a, 'g> {
     gates: &'a Gates<'g>,
+    spec: Option<&'a SpecGate<'a>>,
     patience: Patience,
 }
 
@@ -275,6 +318,9 @@ impl Watcher for UntilRejected<'_, '_> {
     fn limit(&self, test: Option<&str>) -> Duration {
         let settings = &self.gates.lab.workspace().settings;
         let Some(test) = test else { return self.patience.limit(None) };
+        if let Some(limit) = self.spec.and_then(|spec| spec.limit(self.gates.lab, test)) {
+            return limit;
+        }
         let is_named = self.gates.red.selectors.iter().any(|selector| selector.matches_id(test));
         match self
             .gates
@@ -349,7 +395,12 @@ fn verdict(outcomes: [Option<Result<String, Objection>>; 3]) -> Judgement {
     let gate = |(name, outcome)| match outcome {
         Some(Ok(detail)) => Gate { name, status: GateStatus::Passed, detail },
         Some(Err((detail, _))) => Gate { name, status: GateStatus::Failed, detail },
-        None => Gate { name, status: GateStatus::Skipped, detail: "another gate failed first".into() },
+        None => not_reached(name),
     };
-    Judgement { gates: ["compile", "target", "suite"].into_iter().zip(outcomes).map(gate).collect(), culprit }
+    let gates = ["compile", "target", "suite"].into_iter().zip(outcomes).map(gate).collect();
+    Judgement { gates, culprit, scenarios: HashMap::new() }
+}
+
+fn not_reached(name: &'static str) -> Gate {
+    Gate { name, status: GateStatus::Skipped, detail: "another gate failed first".into() }
 }

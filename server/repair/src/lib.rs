@@ -6,6 +6,7 @@ mod baseline;
 mod diagnosis;
 mod flow;
 mod gates;
+mod git;
 mod localize;
 mod nearest_tests;
 mod observe;
@@ -22,16 +23,18 @@ mod rounds;
 mod screening;
 mod selector;
 mod sources;
+mod specify;
 mod targets;
 
 pub use agreement::{Agreement, sample_agreement};
-pub use flow::{locate, repair, run_tests};
+pub use flow::{infer_spec, locate, repair, run_tests};
 pub use patch::{FilePatch, Patch};
 pub use radius::{Affected, BlastRadius};
 pub use recall::recalled_calls;
-pub use report::{Gate, GateStatus, Outcome, Rejection, Report, Stats, Suspect};
+pub use report::{Gate, GateStatus, Outcome, Rejection, Report, SpecReport, Stats, Suspect};
 pub use request::{Progress, Request, Signals, Stage};
 pub use selector::Selector;
+pub use specify::{SpecFile, approve as approve_spec, check as check_spec, export as export_spec, vetoes};
 
 /// A thread's result. Its panic goes on in the thread that waits.
 fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {

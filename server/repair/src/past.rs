@@ -1,16 +1,13 @@
 //! Earlier versions of the suspect files: on disk behind an unsaved buffer, in git, and as they were when the
 //! test last passed.
 
-use std::path::{Path, PathBuf};
-
-use git2::{ObjectType, Oid, Repository};
 use regreen_search::{Age, PastVersion};
-use regreen_trial::{Lab, SourceFile, Workspace};
+use regreen_trial::{Lab, SourceFile};
 
+use crate::git::Git;
 use crate::recall::Pass;
 use crate::sources::Sources;
 
-const MOST_COMMITS: usize = 30;
 const MOST_VERSIONS: usize = 4;
 
 #[derive(Default)]
@@ -80,72 +77,4 @@ impl Past {
 fn comparable(now: &SourceFile, text: &str) -> String {
     if now.text.starts_with('\u{feff}') { text } else { text.trim_start_matches('\u{feff}') }
         .replace("\r\n", "\n")
-}
-
-/// A repository that has a commit.
-pub(crate) struct Git {
-    repository: Repository,
-    /// From the work tree's top to the project's root.
-    prefix: PathBuf,
-    /// `HEAD`, then its first parents.
-    commits: Vec<Oid>,
-}
-
-impl Git {
-    pub fn open(workspace: &Workspace) -> Option<Self> {
-        let repository =
-            workspace.lone_files.is_none().then(|| Repository::discover(&workspace.root).ok())??;
-        let prefix = workspace.root.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?.to_owned();
-        let head = repository.head().ok()?.peel_to_commit().ok()?;
-        let commits = std::iter::successors(Some(head), |commit| commit.parent(0).ok());
-        let commits = commits.take(MOST_COMMITS).map(|commit| commit.id()).collect();
-        Some(Self { repository, prefix, commits })
-    }
-
-    pub fn head(&self) -> String {
-        self.commits[0].to_string()
-    }
-
-    /// Whether `HEAD` has exactly the bytes of `copy` at this path.
-    pub fn is_committed(&self, path: &str, copy: &Path) -> bool {
-        self.blob(self.commits[0], path)
-            .is_some_and(|blob| Oid::hash_file(ObjectType::Blob, copy).ok() == Some(blob))
-    }
-
-    fn content(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
-        Some(self.repository.find_blob(self.blob(commit.parse().ok()?, path)?).ok()?.content().to_vec())
-    }
-
-    fn blob(&self, commit: Oid, path: &str) -> Option<Oid> {
-        Some(
-            self.repository
-                .find_commit(commit)
-                .ok()?
-                .tree()
-                .ok()?
-                .get_path(&self.prefix.join(path))
-                .ok()?
-                .id(),
-        )
-    }
-
-    /// The file's newest distinct versions, each with the change that replaced it.
-    fn versions(&self, path: &str, most: usize) -> Vec<(Vec<u8>, Age)> {
-        let mut found = Vec::new();
-        let mut newer: Option<Oid> = None;
-        for (depth, &commit) in self.commits.iter().enumerate() {
-            let Some(blob) = self.blob(commit, path) else { break };
-            if newer.replace(blob) != Some(blob) {
-                let age = depth.checked_sub(1).map_or(Age::Uncommitted, |depth| Age::Commit {
-                    id: self.commits[depth].to_string()[..7].into(),
-                    depth: depth as u32,
-                });
-                found.extend(self.repository.find_blob(blob).ok().map(|blob| (blob.content().to_vec(), age)));
-            }
-            if found.len() == most {
-                break;
-            }
-        }
-        found
-    }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use regreen_trial::{Lines, Observed, Plan, PlannedTest, Status};
+use regreen_trial::{Job, Lines, Observed, Plan, PlannedTest, Status};
 
-use crate::baseline::files_of;
+use crate::baseline::{files_of, job_for};
 use crate::reproduce::Red;
+use crate::specify::{Tried, files_of_scenarios};
 
 /// A failing run may stop long before a right one would, so even the shortest gets this many steps.
 const LEAST_STEPS: u64 = 3_000;
@@ -34,23 +35,9 @@ impl Screen {
             red.failing.iter().chain(&red.others).filter_map(|test| test.steps).collect();
         counts.sort_unstable();
         let usual = counts.get(counts.len() / 2).copied().unwrap_or_default().min(LEAST_STEPS);
-        let planned = |test: &Observed| PlannedTest {
-            id: test.id.clone(),
-            steps: match test.steps {
-                _ if test.status == Status::Unfinished => 4 * LEAST_STEPS + STEPS_PER_BASELINE_STEP * usual,
-                Some(steps) => LEAST_STEPS + STEPS_PER_BASELINE_STEP * steps.max(usual),
-                None => UNCOUNTED_STEPS.max((test.seconds * STEPS_PER_SECOND) as u64),
-            },
-            seconds: if test.status == Status::Unfinished { 0.0 } else { test.seconds },
-            kind: if test.status == Status::Unfinished {
-                Some("Stopped".into())
-            } else {
-                test.failure.as_ref().map(|f| f.kind.clone())
-            },
-            line: if test.status == Status::Unfinished { 0 } else { test.line_reached },
-        };
+        let planned = |test: &Observed| planned(test, usual);
         let cheapest_first = |mut tests: Vec<&'_ Observed>| -> Vec<Observed> {
-            tests.sort_by_key(|test| (test.status == Status::Unfinished, test.steps.unwrap_or(u64::MAX)));
+            tests.sort_by_key(|test| cost(test));
             tests.into_iter().cloned().collect()
         };
         let suspect_lines: BTreeSet<(&String, &u32)> =
@@ -73,7 +60,7 @@ impl Screen {
                 .collect(),
             names: red.observation.names.clone(),
             modules: red.observation.modules.clone(),
-            isolate: false,
+            ..Plan::default()
         };
         Self {
             plan,
@@ -81,6 +68,19 @@ impl Screen {
             coverage: guards.into_iter().map(|guard| Some(guard.lines.clone())).collect(),
             version: 0,
         }
+    }
+
+    /// `guards` must pass where they run what a candidate changes, and `hints` only rank.
+    pub fn add_scenarios(&mut self, guards: Vec<&Tried>, hints: Vec<&Tried>, first: Option<&Tried>) {
+        let planned = |it: &Tried| planned(&it.observed, LEAST_STEPS / 10);
+        let all = || guards.iter().chain(&hints).copied().chain(first);
+        self.plan.generated = files_of_scenarios(all());
+        let files: Vec<String> = all().flat_map(|it| it.needs().map(String::from)).collect();
+        self.files = files_of(&[&self.files[..], &files].concat());
+        self.plan.first = first.map(planned);
+        self.plan.also_red.extend(hints.iter().copied().map(planned));
+        self.plan.guards.extend(guards.iter().copied().map(planned));
+        self.coverage.extend(guards.iter().map(|it| Some(it.observed.lines.clone())));
     }
 
     /// Adds a test that a candidate failed in a gate. `unpatched` is what it does without one.
@@ -124,10 +124,38 @@ impl Screen {
     }
 
     /// The tests for a candidate that needs a process of its own: the targets, and what gates have taught.
-    pub fn tests_for_a_process(&self) -> Vec<String> {
+    pub fn job_for_a_process(&self) -> Job {
         let learned = self.plan.guards.iter().zip(&self.coverage).filter(|(_, coverage)| coverage.is_none());
-        self.plan.targets.iter().chain(learned.map(|(guard, _)| guard)).map(|test| test.id.clone()).collect()
+        let planned = self.plan.targets.iter().chain(learned.map(|(guard, _)| guard));
+        let mut tests: Vec<String> = planned.map(|test| test.id.clone()).collect();
+        let mut generated = self.plan.generated.clone();
+        for file in &mut generated {
+            file.tests = tests.extract_if(.., |id| file.tests.contains(id)).collect();
+        }
+        generated.retain(|file| !file.tests.is_empty());
+        let job = job_for(&tests);
+        Job { files: if generated.is_empty() { job.files } else { self.files.clone() }, generated, ..job }
     }
+}
+
+/// Orders failing tests, the cheapest to run first.
+pub(crate) fn cost(test: &Observed) -> (bool, u64) {
+    (test.status == Status::Unfinished, test.steps.unwrap_or(u64::MAX))
+}
+
+/// `usual` is how many steps the other tests take.
+fn planned(test: &Observed, usual: u64) -> PlannedTest {
+    let id = test.id.clone();
+    if test.status == Status::Unfinished {
+        let steps = 4 * LEAST_STEPS + STEPS_PER_BASELINE_STEP * usual;
+        return PlannedTest { id, steps, seconds: 0.0, kind: Some("Stopped".into()), line: 0 };
+    }
+    let steps = match test.steps {
+        Some(steps) => LEAST_STEPS + STEPS_PER_BASELINE_STEP * steps.max(usual),
+        None => UNCOUNTED_STEPS.max((test.seconds * STEPS_PER_SECOND) as u64),
+    };
+    let kind = test.failure.as_ref().map(|failure| failure.kind.clone());
+    PlannedTest { id, steps, seconds: test.seconds, kind, line: test.line_reached }
 }
 
 pub(crate) fn ran_any(ran: &Lines, file: &str, lines: &RangeInclusive<u32>) -> bool {

@@ -10,7 +10,7 @@ use regreen_syntax::language_of;
 use regreen_trial::{Lab, kept_folder};
 use serde::{Deserialize, Serialize};
 
-use crate::past::Git;
+use crate::git::Git;
 
 /// The format's version is in the name, so that releases never read each other's.
 const FILE: &str = "recall-v1.json";
@@ -96,6 +96,11 @@ impl Recall {
 }
 
 impl Pass {
+    /// The user vouches for this commit.
+    pub fn at(commit: String) -> Self {
+        Self { commit: Some(commit), texts: BTreeMap::new(), tests: BTreeSet::new() }
+    }
+
     fn of(lab: &Lab, tests: BTreeSet<String>) -> Option<Self> {
         let (git, mut texts, mut bytes) = (Git::open(lab.workspace()), BTreeMap::new(), 0);
         let is_source = |path: &&str| language_of(path).is_some_and(|language| !language.is_test_path(path));

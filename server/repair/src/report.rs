@@ -1,7 +1,10 @@
 //! What a repair found, as plain values.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
+
+use regreen_spec::Checked;
 
 use crate::Patch;
 
@@ -16,6 +19,10 @@ pub struct Report {
     pub patch: Option<Patch>,
     pub alternatives: Vec<Patch>,
     pub suspects: Vec<Suspect>,
+    /// The one that was inferred.
+    pub spec: Option<SpecReport>,
+    /// Those that people keep in the project.
+    pub written_specs: Vec<SpecReport>,
     /// Candidates that passed screening and failed a gate.
     pub rejections: Vec<Rejection>,
     pub stats: Stats,
@@ -33,7 +40,7 @@ pub enum Outcome {
     #[default]
     NotRepaired,
     Flaky,
-    /// Only from `locate`: the targets are red, and these are the suspects.
+    /// Only from `locate` and `spec infer`: the targets are red, and these are the suspects.
     Located,
 }
 
@@ -47,6 +54,13 @@ pub struct Suspect {
     /// The text of the line.
     pub code: String,
     pub reasons: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SpecReport {
+    pub checked: Checked,
+    /// `None` for a draft that could not be written.
+    pub file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use regreen_graph::Graph;
-use regreen_trial::{Cancel, Workspace, cache_folder};
+use regreen_trial::{Cancel, Workspace, cache_folder, state_folder};
 
 use crate::{Report, Selector};
 
@@ -19,7 +19,12 @@ pub struct Request {
     /// What is known of the workspace already. Only the files that differ from it are read.
     pub graph: Option<Graph>,
     pub signals: Signals,
+    /// Infer a spec, and hold patches to it and to people's own.
+    pub uses_specs: bool,
+    /// A revision that is known to behave correctly.
+    pub reference: Option<String>,
     pub cache: PathBuf,
+    pub state: PathBuf,
     pub cancel: Cancel,
 }
 
@@ -36,6 +41,7 @@ pub enum Stage {
     Snapshot,
     Reproduce,
     Localize,
+    Specify,
     /// `spent` is the share of the budget.
     Search {
         tried: usize,
@@ -69,7 +75,10 @@ impl Request {
             alternatives: None,
             graph: None,
             signals: Signals::All,
+            uses_specs: true,
+            reference: None,
             cache: cache_folder(),
+            state: state_folder(),
             cancel,
         }
     }
@@ -81,7 +90,8 @@ impl Stage {
         match self {
             Self::Snapshot => 0.0,
             Self::Reproduce => 0.05,
-            Self::Localize => 0.15,
+            Self::Localize => 0.13,
+            Self::Specify => 0.16,
             Self::Search { spent, .. } => 0.2 + 0.7 * spent,
             Self::Gate => 0.9,
         }
@@ -92,6 +102,7 @@ impl Stage {
             Self::Snapshot => "Copying the project".into(),
             Self::Reproduce => "Reproducing the failure".into(),
             Self::Localize => "Finding suspects".into(),
+            Self::Specify => "Inferring a spec".into(),
             Self::Search { tried, .. } => format!("Searching: {tried} candidates tried"),
             Self::Gate => "Verifying with the whole suite".into(),
         }

@@ -1,5 +1,6 @@
 //! The second half of a repair: screening and gating in turn, until a patch survives or nothing is left.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use regreen_trial::{Lab, Result, Status};
@@ -12,6 +13,7 @@ use crate::obstacles::{depends_on_order, is_flaky};
 use crate::report::counted;
 use crate::reproduce::Red;
 use crate::screening::{Passer, Round, Screening, Setup, changes_of};
+use crate::specify::{AWAITED_REVISIONS, EXTRA_STARTS, Oracle, Specs};
 use crate::{BlastRadius, Outcome, Patch, Progress, Rejection, Report, Request, Stage};
 
 const FREE_REJECTIONS: usize = 3;
@@ -26,12 +28,16 @@ pub(crate) struct Repair<'l> {
     atlas: &'l Atlas,
     screening: Screening<'l>,
     gates: Gates<'l>,
+    specs: Option<Specs<'l>>,
+    oracle: Oracle,
+    /// How much longer the search may go on for a candidate that is closer to the reference.
+    oracle_time: Duration,
     jobs: usize,
     began: Instant,
 }
 
 impl<'l> Repair<'l> {
-    pub fn new(diagnosis: Diagnosis<'l>, began: Instant) -> Self {
+    pub fn new(diagnosis: Diagnosis<'l>, specs: Option<Specs<'l>>, began: Instant) -> Self {
         let (Setup { lab, request, red, progress, jobs, .. }, baseline) =
             (&diagnosis.setup, diagnosis.baseline);
         let (lab, request, red, progress, jobs) = (*lab, *request, *red, *progress, *jobs);
@@ -43,8 +49,11 @@ impl<'l> Repair<'l> {
             progress,
             baseline,
             atlas: diagnosis.atlas,
-            screening: diagnosis.into_screening(),
+            screening: diagnosis.into_screening(specs.as_ref()),
             gates,
+            specs,
+            oracle: Oracle::default(),
+            oracle_time: EXTRA_STARTS * red.startup,
             jobs,
             began,
         }
@@ -73,6 +82,8 @@ impl<'l> Repair<'l> {
                     );
                 }
             };
+            let passers = self.consult_the_reference(passers)?;
+            self.screening.account(&mut report.stats, &mut report.notes);
             self.verify(passers, report)?;
             if report.patch.is_some() {
                 break (Outcome::Repaired, report.message.clone());
@@ -82,10 +93,38 @@ impl<'l> Repair<'l> {
             }
         };
         (report.outcome, report.message) = (outcome, message);
+        if outcome == Outcome::NotRepaired {
+            self.verify_the_spec(AWAITED_REVISIONS)?;
+            self.specs.iter_mut().for_each(|specs| specs.report(&HashMap::new(), report));
+        }
         if let Some(test) = self.green_in_the_suite(Some(Duration::ZERO))? {
             (report.outcome, report.message) = (Outcome::Flaky, depends_on_order(&test, Status::Failed));
         }
         Ok(())
+    }
+
+    /// Completes the sandwich, if a reference has turned up within so many revisions.
+    fn verify_the_spec(&mut self, revisions: usize) -> Result<()> {
+        let Some(specs) = &mut self.specs else { return Ok(()) };
+        if specs.await_reference(revisions)? { specs.verify(self.screening.worker()?) } else { Ok(()) }
+    }
+
+    /// Reorders the passers by the reference, and for a while looks for more if none behaves like it.
+    fn consult_the_reference(&mut self, mut passers: Vec<Passer>) -> Result<Vec<Passer>> {
+        self.verify_the_spec(AWAITED_REVISIONS)?;
+        let reference = self.specs.as_ref().and_then(|specs| specs.reference.as_ref());
+        let Some(inputs) = reference.map(|it| &it.inputs).filter(|inputs| !inputs.is_empty()) else {
+            return Ok(passers);
+        };
+        while self.oracle.rank(&mut passers, inputs, &mut self.screening)? && !self.oracle_time.is_zero() {
+            let began = Instant::now();
+            match self.screening.round_of_at_most(self.oracle_time)? {
+                Round::Passers(more) => passers.extend(more),
+                _ => self.oracle_time = Duration::ZERO,
+            }
+            self.oracle_time = self.oracle_time.saturating_sub(began.elapsed());
+        }
+        Ok(passers)
     }
 
     fn why_no_suspects(&self) -> String {
@@ -131,7 +170,7 @@ impl<'l> Repair<'l> {
                         radius,
                     )?);
                 } else if self.green_in_the_suite(None)?.is_none() {
-                    self.accept(Patch::new(self.lab, &passer.candidate, judgement.gates, radius)?, report);
+                    self.accept(passer, judgement, radius, report)?;
                 } else {
                     return Ok(());
                 }
@@ -157,11 +196,12 @@ impl<'l> Repair<'l> {
     fn judge(&self, wave: &[Passer]) -> Result<Vec<(Judgement, BlastRadius)>> {
         let (lab, atlas, gates, cancel) = (self.lab, self.atlas, &self.gates, &self.request.cancel);
         std::thread::scope(|scope| {
-            let judge = |passer: &Passer| {
-                let radius = BlastRadius::of(atlas, &passer.candidate);
-                Ok((gates.judge(&changes_of(lab, &passer.candidate)?, &radius, cancel)?, radius))
+            let start = |Passer { candidate, .. }: &Passer| {
+                let (changes, radius) = (changes_of(lab, candidate), BlastRadius::of(atlas, candidate));
+                let spec = self.specs.as_ref().map(|specs| specs.gate_for(candidate, &radius));
+                scope.spawn(move || Ok((gates.judge(&changes?, &radius, spec.as_ref(), cancel)?, radius)))
             };
-            let running: Vec<_> = wave.iter().map(|passer| scope.spawn(move || judge(passer))).collect();
+            let running: Vec<_> = wave.iter().map(start).collect();
             running.into_iter().map(crate::joined).collect()
         })
     }
@@ -183,7 +223,26 @@ impl<'l> Repair<'l> {
         has_learned
     }
 
-    fn accept(&self, patch: Patch, report: &mut Report) {
+    fn accept(
+        &mut self,
+        passer: &Passer,
+        judgement: Judgement,
+        radius: BlastRadius,
+        report: &mut Report,
+    ) -> Result<()> {
+        let mut patch = Patch::new(self.lab, &passer.candidate, judgement.gates, radius)?;
+        let reference = self.specs.as_ref().and_then(|specs| specs.reference.as_ref());
+        if let Some((likeness, example)) =
+            reference.and_then(|it| self.oracle.describe(passer, it.inputs.len(), &it.name))
+        {
+            let spec = patch.gates.iter_mut().filter(|gate| gate.name == "spec");
+            spec.for_each(|gate| gate.detail += &format!("; {likeness}"));
+            report.notes.extend(example.map(|example| {
+                format!(
+                    "With the patch, {example}. Unless you have changed that on purpose, the patch is wrong."
+                )
+            }));
+        }
         let what = match &report.targets[..] {
             [one] => one.clone(),
             several => counted(several.len(), "test"),
@@ -193,5 +252,8 @@ impl<'l> Repair<'l> {
             (Outcome::Repaired, format!("Found a patch that turns {what} green{how}."));
         report.stats.to_first_patch = Some(self.began.elapsed());
         report.patch = Some(patch);
+        self.verify_the_spec(0)?;
+        self.specs.iter_mut().for_each(|specs| specs.report(&judgement.scenarios, report));
+        Ok(())
     }
 }

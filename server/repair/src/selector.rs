@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use regreen_spec::{is_feature, scenarios_in};
 use regreen_syntax::{TestItem, language_of};
 use regreen_trial::{Error, Result, TestInfo, Workspace};
 
@@ -17,6 +18,11 @@ pub enum Selector {
     Defined {
         file: String,
         path: Vec<String>,
+    },
+    /// Whatever runs this scenario of a feature, or any of its scenarios.
+    Scenario {
+        file: String,
+        name: Option<String>,
     },
 }
 
@@ -42,6 +48,9 @@ impl Selector {
         if path.is_dir() {
             return Ok(Self::Folder(file));
         }
+        if is_feature(&file) {
+            return Self::in_a_feature(file, &path, place);
+        }
         let language = language_of(&file)
             .ok_or_else(|| Error::Usage(format!("{file} is not a Python file. Give a test file.")))?;
         let line = match place {
@@ -52,7 +61,7 @@ impl Selector {
         let text =
             String::from_utf8_lossy(&std::fs::read(&path).map_err(Error::io("read", &path))?).into_owned();
         if let Some(item) = Self::item_at(&language.tests(&text), line) {
-            return Ok(Self::of(&file, item));
+            return Ok(Self::of(&file, &item.path));
         }
         // The project may have naming rules of its own, which only its runner knows.
         match language.parse(text).step_at(line).map(|step| step.symbol()).filter(|symbol| !symbol.is_empty())
@@ -64,8 +73,26 @@ impl Selector {
         }
     }
 
-    pub fn of(file: &str, item: &TestItem) -> Self {
-        Self::Defined { file: file.to_owned(), path: item.path.clone() }
+    fn in_a_feature(file: String, path: &Path, place: Place) -> Result<Self> {
+        let line = match place {
+            Place::Whole => return Ok(Self::Scenario { file, name: None }),
+            Place::Named(name) => return Ok(Self::Scenario { file, name: Some(name) }),
+            Place::Line(line) => line,
+        };
+        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+        let scenarios =
+            scenarios_in(&String::from_utf8_lossy(&bytes)).map_err(|problem| problem.in_file(&file))?;
+        Self::item_at(&scenarios, line).map(|item| Self::of(&file, &item.path)).ok_or_else(|| {
+            Error::NotFound(format!("There is no scenario at {file}:{line}. Give a line inside one."))
+        })
+    }
+
+    /// `path` is a [`TestItem`]'s.
+    pub fn of(file: &str, path: &[String]) -> Self {
+        match is_feature(file) {
+            true => Self::Scenario { file: file.into(), name: path.first().cloned() },
+            false => Self::Defined { file: file.into(), path: path.to_vec() },
+        }
     }
 
     /// The innermost test or group on a line.
@@ -73,10 +100,10 @@ impl Selector {
         items.iter().rfind(|item| item.lines.contains(&line))
     }
 
-    /// The file to collect, unless it names a folder.
+    /// The file to collect, if that is known.
     pub fn file(&self) -> Option<&str> {
         match self {
-            Self::Folder(_) => None,
+            Self::Folder(_) | Self::Scenario { .. } => None,
             Self::File(file) | Self::Defined { file, .. } => Some(file),
             Self::Id(id) => Some(file_of(id)),
         }
@@ -89,6 +116,9 @@ impl Selector {
             {
                 true
             }
+            Self::Scenario { file, name } => test.scenario.as_ref().is_some_and(|(its_file, its_name)| {
+                its_file == file && name.as_ref().is_none_or(|name| name == its_name)
+            }),
             _ => self.matches_id(&test.id),
         }
     }
@@ -105,6 +135,8 @@ impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Folder(text) | Self::File(text) | Self::Id(text) => f.write_str(text),
+            Self::Scenario { file, name: None } => f.write_str(file),
+            Self::Scenario { file, name: Some(name) } => write!(f, "{file}::{name}"),
             Self::Defined { file, path } => write!(f, "{file}::{}", path.join("::")),
         }
     }
@@ -174,6 +206,7 @@ mod tests {
             id: "t.py::TestList::test_a".into(),
             file: Some("t.py".into()),
             name: name.into(),
+            scenario: None,
         };
         assert!(selector.matches(&test("Base.test_a")) && !selector.matches(&test("TestList.test_a")));
     }

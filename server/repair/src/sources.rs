@@ -1,6 +1,6 @@
 //! The files that a patch may touch. Tests and their configuration never are among them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use regreen_search::Source;
@@ -15,6 +15,8 @@ pub(crate) struct Sources<'l> {
     tests: HashMap<String, Vec<String>>,
     /// The failing tests run no other file, so the code under test shares theirs.
     is_self_contained: bool,
+    /// Files that define a feature's steps, which are tests wherever they lie.
+    steps: Vec<String>,
     parsed: HashMap<String, Option<Arc<Source>>>,
     /// Why files that could hold the fault cannot be patched.
     pub problems: Vec<String>,
@@ -26,8 +28,20 @@ impl<'l> Sources<'l> {
         for (file, test) in red.collected.iter().filter_map(|test| Some((test.file.clone()?, test))) {
             tests.entry(file).or_default().push(test.name.clone());
         }
-        let mut sources =
-            Self { lab, tests, is_self_contained: false, parsed: HashMap::new(), problems: Vec::new() };
+        let has_scenarios = red.collected.iter().any(|test| test.scenario.is_some());
+        let defines_steps = |path: &&String| {
+            has_scenarios && lab.snapshot().source(path).is_ok_and(|it| it.text.contains("pytest_bdd"))
+        };
+        let ran = red.failing.iter().flat_map(|test| test.lines.keys()).chain(red.import_lines.keys());
+        let steps = ran.collect::<HashSet<_>>().into_iter().filter(defines_steps).cloned().collect();
+        let mut sources = Self {
+            lab,
+            tests,
+            steps,
+            is_self_contained: false,
+            parsed: HashMap::new(),
+            problems: Vec::new(),
+        };
         let mut ran = red.failing.iter().flat_map(|test| &test.lines).filter(|(_, lines)| !lines.is_empty());
         sources.is_self_contained = !ran.any(|(file, _)| sources.may_patch(file));
         sources
@@ -36,6 +50,7 @@ impl<'l> Sources<'l> {
     pub fn may_patch(&self, path: &str) -> bool {
         language_of(path).is_some_and(|language| !language.is_test_path(path))
             && (self.is_self_contained || !self.tests.contains_key(path))
+            && !self.steps.iter().any(|steps| steps == path)
             && !self.lab.workspace().settings.protect.is_match(path)
     }
 

@@ -6,7 +6,9 @@ use regreen_syntax::language_of;
 use regreen_trial::{Collection, Ending, Error, Lab, Result, Status};
 
 use crate::baseline::Baseline;
+use crate::obstacles::blame_environment;
 use crate::report::counted;
+use crate::selector::function_of;
 use crate::{Request, Selector};
 
 /// The tests that the selectors name, in the runner's order.
@@ -42,14 +44,39 @@ fn not_found(lab: &Lab, selector: &Selector, collection: &Collection) -> Error {
     Error::NotFound(format!("{} found no test {selector}. {remedy}", runner.name()))
 }
 
+/// Puts in each scenario's place the tests that run it, which only the whole suite's collection can tell.
+pub(crate) fn bound_tests(
+    lab: &Lab,
+    selectors: &[Selector],
+    collect: impl FnOnce() -> Result<Collection>,
+) -> Result<Vec<Selector>> {
+    let (scenarios, mut selectors): (Vec<Selector>, Vec<Selector>) =
+        selectors.iter().cloned().partition(|selector| matches!(selector, Selector::Scenario { .. }));
+    let collection = if scenarios.is_empty() { Collection::default() } else { collect()? };
+    for scenario in scenarios {
+        let mut tests = collection.tests.iter().filter(|test| scenario.matches(test)).peekable();
+        if tests.peek().is_none() {
+            collection.errors.values().try_for_each(blame_environment)?;
+            return Err(Error::NotFound(format!(
+                "{} has no test for {scenario}. Bind the feature to a test with pytest-bdd's `scenarios()`; a spec of regreen's own is run by `regreen spec check`.",
+                lab.runner().name()
+            )));
+        }
+        selectors.extend(tests.map(|test| Selector::Id(function_of(&test.id).into())));
+    }
+    selectors.dedup();
+    Ok(selectors)
+}
+
 /// Turns "whatever is red", here or in a folder, into the ids of those tests. Breaks with a message if nothing is.
 pub(crate) fn named_or_red(
     lab: &Lab,
     request: &Request,
     baseline: &Baseline,
 ) -> Result<ControlFlow<String, Vec<Selector>>> {
+    let named = bound_tests(lab, &request.selectors, || baseline.collection())?;
     let (mut selectors, mut folders): (Vec<Selector>, Vec<Selector>) =
-        request.selectors.iter().cloned().partition(|s| s.file().is_some());
+        named.into_iter().partition(|s| s.file().is_some());
     if request.selectors.is_empty() {
         folders.push(Selector::Folder(String::new()));
     }

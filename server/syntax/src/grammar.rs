@@ -72,6 +72,11 @@ impl Grammar {
         self.parse_until(text, None, |state| state.has_error() && Instant::now() > deadline)
     }
 
+    pub fn has_errors(self, text: &str) -> bool {
+        self.parse_until(text, None, |state| state.has_error())
+            .is_none_or(|tree| tree.root_node().has_error())
+    }
+
     pub(crate) fn parse_until(
         self,
         text: &str,

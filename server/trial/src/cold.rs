@@ -10,7 +10,9 @@ use serde_json::{Value as Json, json};
 
 use crate::process::{Process, Received, time_to_succeed};
 use crate::tree::TrialTree;
-use crate::{Cancel, Change, Collection, Error, Failure, Lab, Result, Status, Stray, TestResult, timed};
+use crate::{
+    Cancel, Change, Collection, Error, Failure, Generated, Lab, Result, Status, Stray, TestResult, timed,
+};
 
 /// How long a test has to obey an interrupt, and how often it is sent.
 const GRACE: Duration = Duration::from_secs(2);
@@ -24,6 +26,8 @@ pub struct Job {
     /// Of the tests collected, run only these; the id of a function or a class stands for all its tests.
     pub only: Option<Vec<String>>,
     pub changes: Vec<Change>,
+    /// They run last. Their results are reported, but they are no part of the collection.
+    pub generated: Vec<Generated>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -149,6 +153,7 @@ impl Lab {
             "mode": "report",
             "files": lone_files.unwrap_or(&job.files),
             "only": job.only,
+            "generated": job.generated,
             "compile": job.changes.iter().map(|change| &change.path).filter(|path| language_of(path).is_some()).collect::<Vec<_>>(),
             "watch_sharing": !self.sandbox().separates_runs(),
         })

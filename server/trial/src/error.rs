@@ -41,6 +41,8 @@ pub enum Error {
     NotTheCopy { module: String, origin: String },
     #[error("The test runner {problem}. Check that the tests run in a terminal.{}", quoted(output))]
     Runner { problem: String, output: String },
+    #[error("{file}:{line}: {problem}")]
+    Spec { file: String, line: u32, problem: String },
     #[error("{0}")]
     NotFound(String),
     #[error("{0}")]
@@ -66,6 +68,7 @@ impl Error {
             Self::Sandbox { .. } => "sandbox",
             Self::TooLarge { .. } => "too_large",
             Self::NotTheCopy { .. } | Self::Environment(_) => "environment",
+            Self::Spec { .. } => "spec",
             Self::NotFound(_) => "not_found",
             Self::Source { .. } | Self::Io { .. } => "file",
         }

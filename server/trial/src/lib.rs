@@ -14,6 +14,7 @@ mod python;
 mod report;
 mod runner;
 mod sandbox;
+mod scenario;
 mod settings;
 mod snapshot;
 mod tree;
@@ -21,7 +22,7 @@ mod value;
 mod worker;
 mod workspace;
 
-pub use cache::{cache_folder, kept_folder};
+pub use cache::{cache_folder, kept_folder, state_folder};
 pub use cancel::Cancel;
 pub use cold::{Ending, ForkServer, Job, Limits, Run, Watcher};
 pub use error::{Error, Result};
@@ -31,6 +32,9 @@ pub use observation::{Clues, ExpectedException, Lines, Observation, Observed, Sc
 pub use report::{Cause, Collection, Failure, Frame, Status, Stray, TestInfo, TestResult};
 pub use runner::{Runner, detect_runner};
 pub use sandbox::{Level, Sandbox};
+pub use scenario::{
+    Action, Answered, Compiled, CompiledScenario, Departures, Fact, Generated, Mistake, Origin, Place, Verb,
+};
 pub use settings::{RunnerChoice, Settings};
 pub use snapshot::{Change, Snapshot, SourceFile};
 pub use value::Value;

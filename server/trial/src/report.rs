@@ -27,6 +27,8 @@ pub struct TestInfo {
     pub file: Option<String>,
     /// That function's dotted name.
     pub name: String,
+    /// For a test that a behaviour framework made: the feature's file, and the scenario's name.
+    pub scenario: Option<(String, String)>,
 }
 
 /// A module of the project that was not imported from the trial tree.

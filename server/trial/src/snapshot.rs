@@ -77,6 +77,11 @@ impl Snapshot {
         })
     }
 
+    /// Whether a path lies in what is lent to the tests rather than copied.
+    pub fn is_lent(&self, path: &str) -> bool {
+        self.linked.iter().any(|lent| Path::new(path).starts_with(lent))
+    }
+
     /// New text for a source file, in that file's encoding.
     pub fn change(&self, path: &str, text: &str) -> Result<Change> {
         match self.source(path)?.encoding.encode(text) {

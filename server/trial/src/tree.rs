@@ -39,6 +39,12 @@ impl<'l> TrialTree<'l> {
             overrides.extend(self.links_moved_into_the_tree());
             self.prepare_scratch().map_err(Error::io("prepare", &self.scratch))?;
         }
+        // An earlier revision may have had folders that are gone.
+        let folders = changes.iter().flat_map(|change| Path::new(&change.path).ancestors().skip(1));
+        let is_new = |folder: &&Path| {
+            *folder != Path::new("") && !matches!(snapshot.listing.get(*folder), Some(Entry::Folder))
+        };
+        overrides.extend(folders.filter(is_new).map(|folder| (folder.to_owned(), Entry::Folder)));
         overrides.extend(changes.iter().map(|c| (PathBuf::from(&c.path), Entry::Content(c.content.clone()))));
         let sync = || mirror::mirror(&snapshot.listing, &overrides, &snapshot.folder, &self.folder, cancel);
         timed(format_args!("sync tree {}", self.number), sync)?;

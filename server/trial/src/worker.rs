@@ -9,7 +9,9 @@ use serde_json::json;
 use crate::cold::last_line;
 use crate::process::{Process, Received};
 use crate::tree::TrialTree;
-use crate::{Cancel, Collection, Error, Lab, Lines, Observation, Result, Stray, Value, timed};
+use crate::{
+    Cancel, Change, Collection, Error, Generated, Lab, Lines, Observation, Result, Stray, Value, timed,
+};
 
 /// The builtin through which a probed expression is evaluated.
 const PROBE_HOOK: &str = "__regreen__";
@@ -18,6 +20,7 @@ pub struct Worker<'l> {
     // Dropped in this order: the process is gone before its tree is lent again.
     process: Process,
     tree: TrialTree<'l>,
+    changes: Vec<Change>,
     patience: Duration,
     cancel: Cancel,
 }
@@ -44,6 +47,10 @@ pub struct Plan {
     pub guards: Vec<PlannedTest>,
     /// Other red tests, which only rank the survivors.
     pub also_red: Vec<PlannedTest>,
+    /// A scenario that makes just the call at which the first target fails. If it is quicker, it runs first.
+    pub first: Option<PlannedTest>,
+    /// The files of the planned tests that are scenarios.
+    pub generated: Vec<Generated>,
     pub names: Vec<String>,
     pub modules: Vec<String>,
     /// Give each candidate a fork of its own.
@@ -166,10 +173,27 @@ impl ProbeRequest {
 impl Lab {
     /// Starts a worker on these test files. Its first answer is [`Worker::collected`].
     pub fn worker(&self, files: &[String], seed: u64, cancel: &Cancel) -> Result<Worker<'_>> {
+        self.worker_on(Vec::new(), files, seed, cancel)
+    }
+
+    /// The same, with changes to the snapshot.
+    pub fn worker_on(
+        &self,
+        changes: Vec<Change>,
+        files: &[String],
+        seed: u64,
+        cancel: &Cancel,
+    ) -> Result<Worker<'_>> {
         let tree = self.lend_tree();
-        tree.reset(&[], cancel)?;
+        tree.reset(&changes, cancel)?;
         let process = self.launch(&tree, json!({ "mode": "worker", "files": files }), Some(seed), cancel)?;
-        Ok(Worker { process, tree, patience: self.workspace().settings.test_timeout, cancel: cancel.clone() })
+        Ok(Worker {
+            process,
+            tree,
+            changes,
+            patience: self.workspace().settings.test_timeout,
+            cancel: cancel.clone(),
+        })
     }
 }
 
@@ -211,10 +235,15 @@ impl Worker<'_> {
 
     /// Undoes what tests have done to the worker's tree.
     pub fn restore_tree(&self) -> Result<()> {
-        self.tree.reset(&[], &self.cancel)
+        self.tree.reset(&self.changes, &self.cancel)
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, op: &str, request: &impl Serialize, seconds: f64) -> Result<T> {
+    pub(crate) fn ask<T: DeserializeOwned>(
+        &mut self,
+        op: &str,
+        request: &impl Serialize,
+        seconds: f64,
+    ) -> Result<T> {
         #[derive(Serialize)]
         struct Request<'a, R> {
             op: &'a str,

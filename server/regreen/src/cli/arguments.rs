@@ -12,9 +12,10 @@ const EXAMPLES: &str = "Examples:
   regreen repair                                repair whatever is red
   regreen repair tests/test_cart.py:14 --apply  repair the test on that line, and write the patch
   regreen locate tests/test_cart.py::test_total rank the suspects
+  regreen spec infer tests/test_cart.py:14      state what the test expects, as Gherkin
   regreen graph blast-radius Cart.total         what a change to it could affect
 
-Exit status: 0 repaired or already green, 1 not repaired or flaky, 2 could not run.";
+Exit status: 0 repaired, already green or verified; 1 not repaired, flaky or refuted; 2 could not run.";
 
 /// Repairs the failing test under the cursor.
 #[derive(Parser)]
@@ -50,6 +51,9 @@ pub enum Command {
         #[arg(value_name = "TEST")]
         tests: Vec<String>,
     },
+    /// Infer, verify, approve and export executable specs
+    #[command(subcommand)]
+    Spec(SpecCommand),
     /// List the tests by syntax, without running anything
     Tests {
         /// A file, a folder, an id, or `path:line` for the test on that line [default: the whole project]
@@ -87,12 +91,52 @@ pub struct Repair {
     /// Judge candidates by the project's tests alone
     #[arg(long)]
     pub no_spec: bool,
+    #[command(flatten)]
+    pub reference: Reference,
     /// Screen every candidate in a fresh process: far slower, with no warm worker
     #[arg(long)]
     pub cold: bool,
     /// Verify up to N further survivors [default: as many as idle cores can]
     #[arg(long, value_name = "N")]
     pub alternatives: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub enum SpecCommand {
+    /// Write what a red test expects as a Gherkin feature, and verify it
+    Infer {
+        /// `path:line`, a test file or the runner's id [default: whatever is red]
+        #[arg(value_name = "TEST")]
+        tests: Vec<String>,
+        #[command(flatten)]
+        reference: Reference,
+    },
+    /// Run a feature on the code as it is, and on a reference
+    Check {
+        file: PathBuf,
+        #[command(flatten)]
+        reference: Reference,
+    },
+    /// Check a feature and keep it in .regreen/specs, where it gates repairs
+    Approve {
+        file: PathBuf,
+        #[command(flatten)]
+        reference: Reference,
+    },
+    /// Write a feature as a test for the project's runner
+    Export {
+        file: PathBuf,
+        /// Where to write it [default: beside the tests]
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub struct Reference {
+    /// A git revision that is known to behave correctly [default: the newest on which the red test passes]
+    #[arg(long = "reference", value_name = "REV")]
+    pub revision: Option<String>,
 }
 
 #[derive(Args)]
@@ -165,6 +209,12 @@ pub struct Eval {
     /// Score the suspects instead of repairing, beside those of Ochiai alone
     #[arg(long)]
     pub locate: bool,
+    /// Score the inferred specs instead of repairing: whether they fail on the bug and pass with the fix
+    #[arg(long, conflicts_with = "locate")]
+    pub specs: bool,
+    /// Also repair each case with --no-spec, in turn with the usual repair
+    #[arg(long, conflicts_with_all = ["locate", "specs"])]
+    pub against_no_spec: bool,
     /// Run only the cases whose name contains TEXT
     #[arg(long, value_name = "TEXT")]
     pub only: Option<String>,

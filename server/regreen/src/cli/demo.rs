@@ -27,9 +27,12 @@ pub fn run(common: &Common, cancel: Cancel) -> Result<Answer> {
     }
     let mut workspace = Workspace::at(&root)?;
     use_python(&mut workspace, common.python.as_deref());
-    let request =
-        Request { cache: folder.path().join("cache"), ..Request::new(workspace, Vec::new(), cancel) };
-    let mut answer = repair_answer(&regreen_repair::repair(&request, &Bar::new())?, false);
+    let (cache, state) = (folder.path().join("cache"), folder.path().join("state"));
+    let request = Request { cache, state, ..Request::new(workspace, Vec::new(), cancel) };
+    let mut report = regreen_repair::repair(&request, &Bar::new())?;
+    // The draft goes with the folder.
+    report.spec.iter_mut().for_each(|spec| spec.file = None);
+    let mut answer = repair_answer(&report, &root, false);
     let introduction = "A sample shop gives 10% off ten items or more, and one of its five tests is red.";
     answer.text = format!(
         "{}\n\n{}\nNow try `regreen repair` in a project of your own.\n",

@@ -1,6 +1,8 @@
 //! Results for programs. Fields may be added; none is ever renamed or removed.
 
-use regreen_repair::{BlastRadius, Gate, GateStatus, Outcome, Patch, Report, Suspect};
+use std::path::Path;
+
+use regreen_repair::{BlastRadius, Gate, GateStatus, Outcome, Patch, Report, SpecReport, Suspect};
 use regreen_trial::Error;
 use serde_json::{Value as Json, json};
 
@@ -8,7 +10,7 @@ use crate::explore::certainty_name;
 
 const MOST_AFFECTED: usize = 200;
 
-pub fn repair(report: &Report, is_applied: bool) -> Json {
+pub fn repair(report: &Report, root: &Path, is_applied: bool) -> Json {
     let stats = &report.stats;
     let seconds = |time: std::time::Duration| rounded(time.as_secs_f64());
     json!({
@@ -22,7 +24,8 @@ pub fn repair(report: &Report, is_applied: bool) -> Json {
         "alternatives": report.alternatives.iter().map(patch).collect::<Vec<_>>(),
         "question": null,
         "suspects": report.suspects.iter().map(suspect).collect::<Vec<_>>(),
-        "spec": null,
+        "spec": report.spec.as_ref().map(|it| spec(it, root)),
+        "written_specs": report.written_specs.iter().map(|it| spec(it, root)).collect::<Vec<_>>(),
         "gates": gates(report.gates()),
         "rejected": report.rejections.iter().map(|r| json!({ "summary": r.summary, "gates": gates(&r.gates) })).collect::<Vec<_>>(),
         "runner": report.runner,
@@ -42,7 +45,9 @@ pub fn repair(report: &Report, is_applied: bool) -> Json {
 }
 
 pub fn locate(report: &Report) -> Json {
-    let Json::Object(mut fields) = repair(report, false) else { unreachable!("a report is an object") };
+    let Json::Object(mut fields) = repair(report, Path::new(""), false) else {
+        unreachable!("a report is an object")
+    };
     fields.retain(|name, _| {
         ["schema", "outcome", "message", "targets", "failure", "suspects", "notes"].contains(&name.as_str())
     });
@@ -51,7 +56,7 @@ pub fn locate(report: &Report) -> Json {
 
 /// Has every field of a repair, so that a script need not look at the outcome first.
 pub fn error(error: &Error) -> Json {
-    let mut answer = repair(&Report::default(), false);
+    let mut answer = repair(&Report::default(), Path::new(""), false);
     mark_as_error(&mut answer, error);
     answer
 }
@@ -62,7 +67,24 @@ pub fn mark_as_error(answer: &mut Json, error: &Error) {
     answer["error"] = error.code().into();
 }
 
-fn outcome(outcome: Outcome) -> &'static str {
+pub fn spec(SpecReport { checked, file }: &SpecReport, root: &Path) -> Json {
+    json!({
+        "text": checked.text,
+        "verification": checked.verification,
+        "detail": checked.detail,
+        "file": file.as_ref().map(|file| path(file, root)),
+        "reference": checked.reference,
+        "scenarios": checked.scenarios,
+        "dropped": checked.dropped,
+    })
+}
+
+/// From the root, unless it lies outside.
+pub fn path(path: &Path, root: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Repaired => "repaired",
         Outcome::AlreadyGreen => "already_green",

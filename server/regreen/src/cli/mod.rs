@@ -7,6 +7,7 @@ mod doctor;
 mod graph;
 mod json;
 mod project;
+mod spec;
 mod tests;
 pub mod text;
 
@@ -48,6 +49,7 @@ pub fn main() -> ExitCode {
         Command::Lsp { .. } => return crate::lsp::serve(common.python),
         Command::Repair(arguments) => repair(&arguments, &common),
         Command::Locate { tests } => locate(&tests, &common),
+        Command::Spec(command) => spec::run(&command, &common),
         Command::Tests { file } => tests::list(file.as_deref(), &common),
         Command::Graph(arguments) => graph::query(&arguments, &common),
         Command::Demo => demo::run(&common, on_signals()),
@@ -70,11 +72,12 @@ fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
     arguments.effort.override_in(&mut request.workspace.settings);
     (request.cold, request.seed, request.alternatives) =
         (arguments.cold, arguments.effort.seed, arguments.alternatives);
+    (request.uses_specs, request.reference) = (!arguments.no_spec, arguments.reference.revision.clone());
     let report = regreen_repair::repair(&request, &Bar::new())?;
     request.cancel.check()?;
     let written =
         report.patch.as_ref().filter(|_| arguments.apply).map(|patch| patch.apply(&request.workspace.root));
-    let mut answer = repair_answer(&report, matches!(written, Some(Ok(()))));
+    let mut answer = repair_answer(&report, &request.workspace.root, matches!(written, Some(Ok(()))));
     match written {
         Some(Ok(())) => answer.text += "\nThe patch was applied.\n",
         None if report.patch.is_some() => {
@@ -91,8 +94,12 @@ fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
     Ok(answer)
 }
 
-fn repair_answer(report: &Report, is_applied: bool) -> Answer {
-    Answer { text: text::repair(report), json: json::repair(report, is_applied), status: status_of(report) }
+fn repair_answer(report: &Report, root: &Path, is_applied: bool) -> Answer {
+    Answer {
+        text: text::repair(report),
+        json: json::repair(report, root, is_applied),
+        status: status_of(report),
+    }
 }
 
 fn locate(tests: &[String], common: &Common) -> Result<Answer> {

@@ -2,6 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use regreen_repair::{Gate, GateStatus, Outcome, Report};
+use regreen_spec::State;
 use regreen_trial::Error;
 
 pub const BOLD: Style = Style::new().bold();
@@ -26,6 +27,7 @@ pub fn repair(report: &Report) -> String {
     if let Some(patch) = &report.patch {
         sections.push(format!("{}\n\n{}", paint(BOLD, &patch.summary), diff(&patch.diff())));
         sections.push(section("Gates", patch.gates.iter().map(gate)));
+        sections.push(spec(report));
         sections
             .push(section("Blast radius", [paint(Style::new(), &patch.blast_radius.describe())].into_iter()));
         sections.push(section(
@@ -35,6 +37,7 @@ pub fn repair(report: &Report) -> String {
         sections.push(suspects(report, 3));
     } else if report.outcome == Outcome::NotRepaired {
         sections.push(suspects(report, 8));
+        sections.push(spec(report));
         let rejected = report.rejections.iter().take(5).map(|rejection| {
             let failed = rejection.gates.iter().filter(|gate| gate.status == GateStatus::Failed);
             format!(
@@ -83,7 +86,7 @@ fn headline(report: &Report) -> String {
     format!("{}\n{}", paint(colour.bold(), &report.message), paint(DIM, &failure.collect::<String>()))
 }
 
-fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
+pub fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
     let body: String = lines.map(|line| format!("  {line}\n")).collect();
     if body.is_empty() { body } else { format!("{}\n{body}", paint(BOLD, title)) }
 }
@@ -119,6 +122,16 @@ fn suspects(report: &Report, most: usize) -> String {
         format!("{:.2}  {place}  {}\n        {why}", suspect.score, paint(Style::new(), &code))
     });
     section("Suspects", lines)
+}
+
+fn spec(report: &Report) -> String {
+    let Some(spec) = &report.spec else { return String::new() };
+    let failing = spec.checked.scenarios.iter().filter_map(|scenario| match &scenario.now {
+        State::Failed(how) => Some(paint(Style::new(), &one_line(&format!("{}, but {how}", scenario.name)))),
+        _ => None,
+    });
+    let file = spec.file.iter().map(|file| paint(DIM, &file.to_string_lossy()));
+    section("Spec", failing.take(3).chain([super::spec::verification(spec)]).chain(file))
 }
 
 fn tried(report: &Report) -> String {

@@ -20,8 +20,8 @@ pub(super) fn judge(
 ) -> Result<(Verdict, String)> {
     let job = |files: &[String], changes: &[Change]| Job {
         files: files.to_vec(),
-        only: None,
         changes: [changes, held_out].concat(),
+        ..Job::default()
     };
     let paths: Vec<&String> = patch.iter().chain(fix).map(|change| &change.path).collect();
     let ask = |changes: &[Change], mut request: Json| {

@@ -3,6 +3,7 @@
 mod judge;
 mod locate;
 mod manifest;
+mod specs;
 mod summary;
 mod trial;
 
@@ -46,6 +47,15 @@ struct Scored {
     sampled: usize,
     sampled_passing: usize,
     disagreements: Vec<String>,
+    verification: Option<String>,
+    without_spec: Option<WithoutSpec>,
+}
+
+#[derive(Default, Serialize)]
+struct WithoutSpec {
+    verdict: Verdict,
+    diff: Option<String>,
+    seconds: Option<f64>,
 }
 
 pub fn run(arguments: &Eval, python: Option<&Path>, cancel: &Cancel) -> Result<Answer> {
@@ -59,6 +69,9 @@ pub fn run(arguments: &Eval, python: Option<&Path>, cancel: &Cancel) -> Result<A
     }
     if arguments.locate {
         return locate::run(&cases, python, cancel);
+    }
+    if arguments.specs {
+        return specs::run(&cases, python, cancel);
     }
     let mut results: Vec<Scored> = Vec::new();
     for (position, case) in cases.iter().enumerate() {

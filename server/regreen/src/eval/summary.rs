@@ -22,6 +22,16 @@ pub(super) struct Summary {
     sampled: usize,
     sampled_passing: usize,
     disagreements: usize,
+    without_spec: Option<WithoutSpec>,
+}
+
+#[derive(Serialize)]
+struct WithoutSpec {
+    correct: usize,
+    wrong: usize,
+    unjudged: usize,
+    /// The median, over the cases that are repaired both ways, of the time that specs add.
+    spec_stage_in_cold_runs: Option<f64>,
 }
 
 impl Summary {
@@ -29,7 +39,19 @@ impl Summary {
         let cases: Vec<&Scored> = cases.collect();
         let count = |verdict: Verdict| cases.iter().filter(|case| case.verdict == verdict).count();
         let repaired = cases.iter().filter(|case| case.verdict != Verdict::NoPatch);
+        let plain = || cases.iter().filter_map(|case| Some((case, case.without_spec.as_ref()?)));
+        let count_plain = |verdict: Verdict| plain().filter(|(_, plain)| plain.verdict == verdict).count();
+        let added = plain()
+            .filter(|(case, plain)| case.diff.is_some() && plain.diff.is_some())
+            .filter_map(|(case, plain)| Some((case.seconds? - plain.seconds?) / case.cold_seconds?));
+        let without_spec = plain().next().map(|_| WithoutSpec {
+            correct: count_plain(Verdict::Correct),
+            wrong: count_plain(Verdict::Wrong),
+            unjudged: count_plain(Verdict::Unjudged),
+            spec_stage_in_cold_runs: median(added),
+        });
         Self {
+            without_spec,
             set: set.to_owned(),
             cases: cases.len(),
             plausible: repaired.clone().count(),
@@ -87,6 +109,10 @@ pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String 
             ),
             format!("  peak memory: {} MB", number(s.peak_memory_mb, 0)),
         ];
+        lines.extend(s.without_spec.iter().map(|WithoutSpec { correct, wrong, unjudged, spec_stage_in_cold_runs }| {
+            let added = number(*spec_stage_in_cold_runs, 2);
+            format!("  with --no-spec: {correct} correct, {wrong} wrong, {unjudged} unjudged; specs add {added} cold runs")
+        }));
         if s.sampled > 0 {
             lines.push(format!(
                 "  warm and cold agree on {} of {} candidates, of which {} pass",

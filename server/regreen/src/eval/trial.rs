@@ -9,7 +9,7 @@ use regreen_trial::{Cancel, Change, Error, Lab, Result, Workspace};
 use serde_json::Value as Json;
 
 use super::manifest::{Case, overlay};
-use super::{Scored, judge, median};
+use super::{Scored, Verdict, WithoutSpec, judge, median};
 use crate::cli::arguments::Eval;
 use crate::cli::use_python;
 
@@ -28,11 +28,12 @@ pub(super) fn run(
     arguments.effort.override_in(&mut workspace.settings);
     let fix = overlay(&case.fix)?;
 
-    let (first, seconds) = repair(case, &workspace, arguments.effort.seed)?;
+    let (first, seconds) = repair(case, &workspace, arguments.effort.seed, &[])?;
     let text = |value: &Json| value.as_str().map(String::from);
     scored.outcome = text(&first["outcome"]).unwrap_or_default();
     scored.detail = text(&first["message"]).unwrap_or_default();
     (scored.summary, scored.diff) = (text(&first["patch"]["summary"]), text(&first["patch"]["diff"]));
+    scored.verification = text(&first["spec"]["verification"]);
     scored.candidates_tried = first["stats"]["candidates_tried"].as_u64().unwrap_or_default();
     let targets: Vec<String> = first["targets"].as_array().into_iter().flatten().filter_map(text).collect();
     let mut files: Vec<String> =
@@ -42,11 +43,14 @@ pub(super) fn run(
     let lab = Lab::open(workspace.clone(), &scratch.path().join("judge"), cancel)?;
     let patch = changes_in(&first["patch"], &lab)?;
     let mut runs = vec![(first, seconds)];
-    let mut cold = Vec::new();
+    let (mut cold, mut plain) = (Vec::new(), Vec::<(Json, f64)>::new());
     for repeat in 0..arguments.repeats.get() * usize::from(!files.is_empty()) {
         cold.extend(lab.time_plain_run(&files, &fix, cancel)?.map(|time| time.as_secs_f64()));
         if repeat > 0 && !patch.is_empty() {
-            runs.push(repair(case, &workspace, arguments.effort.seed)?);
+            runs.push(repair(case, &workspace, arguments.effort.seed, &[])?);
+        }
+        if arguments.against_no_spec && plain.first().is_none_or(|(answer, _)| !answer["patch"].is_null()) {
+            plain.push(repair(case, &workspace, arguments.effort.seed, &["--no-spec"])?);
         }
     }
     let stat = |answer: &Json, name: &str| answer["stats"][name].as_f64();
@@ -59,9 +63,20 @@ pub(super) fn run(
     scored.peak_memory_mb =
         runs.iter().filter_map(|(answer, _)| stat(answer, "peak_memory_mb")).reduce(f64::max);
 
+    let held_out = case.held_out.as_deref().map(overlay).transpose()?.unwrap_or_default();
+    let judge = |patch: &[Change]| judge::judge(&lab, &files, patch, &fix, &held_out, cancel);
     if !patch.is_empty() {
-        let held_out = case.held_out.as_deref().map(overlay).transpose()?.unwrap_or_default();
-        (scored.verdict, scored.detail) = judge::judge(&lab, &files, &patch, &fix, &held_out, cancel)?;
+        (scored.verdict, scored.detail) = judge(&patch)?;
+    }
+    if let Some((answer, _)) = plain.first() {
+        let diff = text(&answer["patch"]["diff"]);
+        let verdict = match &diff {
+            None => Verdict::NoPatch,
+            _ if diff == scored.diff => scored.verdict,
+            _ => judge(&changes_in(&answer["patch"], &lab)?)?.0,
+        };
+        let seconds = median(plain.iter().map(|(_, seconds)| *seconds));
+        scored.without_spec = Some(WithoutSpec { verdict, diff, seconds });
     }
     if sample > 0 && !files.is_empty() {
         let selectors = case
@@ -84,7 +99,7 @@ pub(super) fn run(
 }
 
 /// The answer, and the seconds from the command's start to its exit.
-fn repair(case: &Case, workspace: &Workspace, seed: u64) -> Result<(Json, f64)> {
+fn repair(case: &Case, workspace: &Workspace, seed: u64, flags: &[&str]) -> Result<(Json, f64)> {
     let cache = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
     let program = std::env::current_exe().map_err(Error::io("find", Path::new("regreen")))?;
     let settings = &workspace.settings;
@@ -96,7 +111,7 @@ fn repair(case: &Case, workspace: &Workspace, seed: u64) -> Result<(Json, f64)> 
         "--jobs",
         &settings.jobs().to_string(),
     ]);
-    command.args(["--seed", &seed.to_string()]);
+    command.args(["--seed", &seed.to_string()]).args(flags);
     if let Some(python) = &settings.python {
         command.arg("--python").arg(python);
     }

@@ -1,6 +1,7 @@
 //! The code actions and lenses on offer, and the arguments of their commands.
 
 use regreen_repair::Selector;
+use regreen_spec::is_feature;
 use regreen_syntax::{TestItem, language_of};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -12,11 +13,34 @@ use super::documents::Document;
 use super::index::tests_of;
 use super::jobs::Purpose;
 use super::session::{Session, TestKey};
+use super::specs::{self, Known};
 
 pub const REPAIR: &str = "regreen.repair";
 pub const RUN_TEST: &str = "regreen.runTest";
 pub const CANCEL: &str = "regreen.cancel";
 pub const APPLY: &str = "regreen.apply";
+pub const INFER_SPEC: &str = "regreen.inferSpec";
+pub const OPEN_SPEC: &str = "regreen.openSpec";
+pub const CHECK_SPEC: &str = "regreen.checkSpec";
+pub const APPROVE_SPEC: &str = "regreen.approveSpec";
+pub const EXPORT_SPEC: &str = "regreen.exportSpec";
+
+/// The commands that start a job.
+pub const JOBS: [(&str, Purpose); 6] = [
+    (REPAIR, Purpose::Repair),
+    (RUN_TEST, Purpose::RunTest),
+    (INFER_SPEC, Purpose::InferSpec),
+    (CHECK_SPEC, Purpose::CheckSpec),
+    (APPROVE_SPEC, Purpose::ApproveSpec),
+    (EXPORT_SPEC, Purpose::ExportSpec),
+];
+
+#[derive(Deserialize)]
+struct Target {
+    uri: Url,
+    test: Option<Vec<String>>,
+    position: Option<Position>,
+}
 
 /// `line` counts from 1.
 pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOrCommand> {
@@ -34,9 +58,21 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         .map(|offer| command(&format!("Apply repair: {}", offer.patch.summary), APPLY, json!(offer.id)))
         .collect();
     commands.extend(item.into_iter().flat_map(|item| test_commands(document, item)));
+    let can_infer = item.filter(|_| !is_feature(&document.path.to_string_lossy()));
+    commands
+        .extend(can_infer.map(|item| {
+            command("Infer spec", INFER_SPEC, json!({ "uri": document.uri, "test": item.path }))
+        }));
+    let known = if specs::is_ours(document) {
+        Known::of(session, document)
+    } else {
+        specs::on_line(session, document, line).into_iter().next()
+    };
+    commands.extend(known.iter().flat_map(|known| spec_commands(known, document)));
     commands.extend(jobs.iter().map(|job| match job.purpose {
         Purpose::Repair => command("Cancel repair", CANCEL, json!(job.id)),
         Purpose::RunTest => command("Cancel test run", CANCEL, json!(job.id)),
+        _ => command("Cancel spec run", CANCEL, json!(job.id)),
     }));
     let action = |command: Command| CodeAction {
         title: command.title.clone(),
@@ -67,26 +103,51 @@ pub fn lenses(session: &Session, document: &Document) -> Vec<CodeLens> {
 
 /// Reads `{uri, test}` as the server's own commands have it, or `{uri, position}` from a key binding.
 pub fn target_of(session: &Session, arguments: &[Json]) -> Result<(Document, TestKey), String> {
-    #[derive(Deserialize)]
-    struct Target {
-        uri: Url,
-        test: Option<Vec<String>>,
-        position: Option<Position>,
-    }
-    let target = Target::deserialize(arguments.first().unwrap_or(&Json::Null));
-    let Target { uri, test, position } =
-        target.map_err(|error| format!("expected {{uri, position}}: {error}"))?;
-    let document = session
-        .documents
-        .at(&uri)
-        .filter(|document| document.path.to_str().and_then(language_of).is_some())
-        .ok_or_else(|| format!("{uri} is not a Python file that can be read"))?;
+    let (Target { test, position, .. }, document) = read(session, arguments)?;
     let under_cursor =
         || Some(Selector::item_at(&tests_of(session, &document), position?.line + 1)?.path.clone());
     let path =
         test.or_else(under_cursor).ok_or("there is no test at that position; put the cursor inside one")?;
     let key = TestKey { file: document.path.clone(), path };
     Ok((document, key))
+}
+
+/// Reads `{uri}` of a feature, or a test or a function as [`target_of`] does, which stands for its newest spec.
+pub fn spec_of(session: &Session, arguments: &[Json]) -> Result<(Document, TestKey), String> {
+    let (Target { test, position, .. }, document) = read(session, arguments)?;
+    let known = match (test, position) {
+        _ if is_feature(&document.path.to_string_lossy()) => Vec::from_iter(Known::of(session, &document)),
+        (Some(path), _) => specs::about(session, &document, &path.join(".")),
+        (None, position) => specs::on_line(session, &document, position.unwrap_or_default().line + 1),
+    };
+    let file = known.into_iter().next().ok_or("there is no spec for that place; infer one first")?.file;
+    Ok((document, TestKey { file, path: Vec::new() }))
+}
+
+fn read(session: &Session, arguments: &[Json]) -> Result<(Target, Document), String> {
+    let target = Target::deserialize(arguments.first().unwrap_or(&Json::Null));
+    let target = target.map_err(|error| format!("expected {{uri, position}}: {error}"))?;
+    let is_known = |path: &str| language_of(path).is_some() || is_feature(path);
+    let document =
+        session.documents.at(&target.uri).filter(|document| document.path.to_str().is_some_and(is_known));
+    let document = document
+        .ok_or_else(|| format!("{} is not a Python file or a feature that can be read", target.uri))?;
+    Ok((target, document))
+}
+
+fn spec_commands(known: &Known, document: &Document) -> Vec<Command> {
+    let offered = [
+        ("Open spec", OPEN_SPEC, known.file != document.path),
+        ("Check spec", CHECK_SPEC, true),
+        ("Approve spec", APPROVE_SPEC, !known.is_approved()),
+        ("Export spec as a test", EXPORT_SPEC, true),
+    ];
+    let target = json!({ "uri": Url::from_file_path(&known.file).ok() });
+    offered
+        .into_iter()
+        .filter(|(.., is_offered)| *is_offered)
+        .map(|(title, name, _)| command(title, name, target.clone()))
+        .collect()
 }
 
 fn test_commands(document: &Document, item: &TestItem) -> [Command; 2] {

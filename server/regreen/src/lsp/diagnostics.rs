@@ -1,14 +1,19 @@
-//! The marks on red tests.
+//! The marks on red tests, and on the mistakes in a spec.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use regreen_spec::{Problem, Spec};
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Position, Range, Url,
 };
 
+use super::documents::Document;
 use super::index::tests_of;
 use super::session::{Session, TestKey};
+use super::specs;
+
+const MOST_MISTAKES: usize = 100;
 
 /// Why a test is red.
 #[derive(Clone, PartialEq)]
@@ -35,7 +40,8 @@ pub fn has_findings(session: &Session, file: &Path) -> bool {
 pub async fn publish(session: Arc<Session>, file: PathBuf) {
     let Some(document) = session.documents.get(&file) else { return };
     let (parsed, reader) = (document.clone(), Arc::clone(&session));
-    let tests = tokio::task::spawn_blocking(move || tests_of(&reader, &parsed)).await.unwrap_or_default();
+    let read = move || (tests_of(&reader, &parsed), mistakes(&reader, &parsed));
+    let (tests, mistakes) = tokio::task::spawn_blocking(read).await.unwrap_or_default();
     let diagnostic = |item: regreen_syntax::TestItem| {
         let Finding { message, related } =
             session.state().findings.get(&TestKey { file: file.clone(), path: item.path })?.clone();
@@ -52,11 +58,34 @@ pub async fn publish(session: Arc<Session>, file: PathBuf) {
             ..Default::default()
         })
     };
-    let diagnostics = tests.into_iter().filter_map(diagnostic).collect();
+    let diagnostics = tests.into_iter().filter_map(diagnostic).chain(mistakes).collect();
     // If the text has moved on meanwhile, that change publishes for itself.
     if session.documents.get(&file).is_some_and(|now| now.version == document.version)
-        || !has_findings(&session, &file)
+        || !(has_findings(&session, &file) || specs::is_ours(&document))
     {
         session.client.publish_diagnostics(document.uri, diagnostics, document.version).await;
     }
+}
+
+/// Only while the spec is open.
+fn mistakes(session: &Session, document: &Document) -> Vec<Diagnostic> {
+    let problems =
+        match document.version.filter(|_| specs::is_ours(document)).map(|_| Spec::parse(&document.text)) {
+            Some(Ok(spec)) => spec.doubts(),
+            Some(Err(problems)) => problems,
+            None => Vec::new(),
+        };
+    let units = session.capabilities().units;
+    let diagnostic = |Problem { line, message }| {
+        let [start, end] =
+            [0, u32::MAX].map(|column| units.offset(&document.text, Position::new(line - 1, column)));
+        Diagnostic {
+            range: units.range(&document.text, end - document.text[start..end].trim_start().len()..end),
+            severity: Some(DiagnosticSeverity::ERROR),
+            source: Some("regreen".into()),
+            message,
+            ..Default::default()
+        }
+    };
+    problems.into_iter().take(MOST_MISTAKES).map(diagnostic).collect()
 }

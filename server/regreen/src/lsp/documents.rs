@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use regreen_syntax::{Grammar, TestItem, language_of};
+use regreen_spec::{is_feature, scenarios_in};
+use regreen_syntax::{Encoding, Grammar, TestItem, language_of};
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
 
 use super::positions::Units;
@@ -63,7 +64,11 @@ impl Documents {
     pub fn get(&self, path: &Path) -> Option<Document> {
         self.0.get(path).map(|open| open.clone()).or_else(|| {
             let bytes = std::fs::read(path).ok()?;
-            let text = Grammar::of(path.to_str()?)?.encoding(&bytes).ok()?.decode(&bytes).ok()?;
+            let encoding = match Grammar::of(path.to_str()?) {
+                Some(grammar) => grammar.encoding(&bytes).ok()?,
+                None => is_feature(path.to_str()?).then_some(Encoding::UTF8)?,
+            };
+            let text = encoding.decode(&bytes).ok()?;
             let text = text.trim_start_matches('\u{feff}').into();
             Some(Document {
                 uri: Url::from_file_path(path).ok()?,
@@ -87,6 +92,9 @@ impl Document {
     /// Those that can be run, outer ones first. `groups` are classes that are known from elsewhere to be groups.
     pub fn tests(&self, mut groups: Vec<TestItem>) -> Vec<TestItem> {
         let name = self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        if is_feature(name) && !super::specs::is_ours(self) {
+            return scenarios_in(&self.text).unwrap_or_default();
+        }
         let Some(language) = language_of(name) else { return Vec::new() };
         let mut items = language.tests(&self.text);
         groups.retain(|group| items.iter().all(|item| item.path != group.path));

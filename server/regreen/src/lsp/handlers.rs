@@ -8,13 +8,13 @@ use tower_lsp::LanguageServer;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 
-use super::actions::{self, APPLY, CANCEL, REPAIR, RUN_TEST};
+use super::actions::{self, APPLY, CANCEL, JOBS, OPEN_SPEC};
 use super::capabilities::Capabilities;
 use super::documents::Document;
 use super::index::{self, GRAPH, TESTS};
 use super::jobs::{self, Purpose};
 use super::session::Session;
-use super::{delivery, diagnostics};
+use super::{delivery, diagnostics, hover, spec_jobs, specs};
 
 pub struct Handlers(pub Arc<Session>);
 
@@ -40,7 +40,8 @@ impl Handlers {
                 session.say(MessageType::INFO, &format!("{name} is patched in its buffer.")).await
             });
         }
-        files.extend(diagnostics::has_findings(session, &document.path).then_some(document.path));
+        let has_marks = diagnostics::has_findings(session, &document.path) || specs::is_ours(&document);
+        files.extend(has_marks.then_some(document.path));
         for file in files {
             tokio::spawn(diagnostics::publish(Arc::clone(session), file));
         }
@@ -73,12 +74,14 @@ impl LanguageServer for Handlers {
             code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
             ..Default::default()
         };
-        let commands = [REPAIR, RUN_TEST, CANCEL, APPLY, GRAPH, TESTS].map(String::from).into();
+        let commands = JOBS.map(|(name, _)| name).into_iter().chain([CANCEL, APPLY, OPEN_SPEC, GRAPH, TESTS]);
+        let commands = commands.map(String::from).collect();
         Ok(InitializeResult {
             capabilities: ServerCapabilities {
                 position_encoding: Some(units.kind()),
                 text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
                 code_action_provider: Some(actions.into()),
+                hover_provider: Some(true.into()),
                 code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
                 workspace: Some(WorkspaceServerCapabilities { workspace_folders, file_operations: None }),
                 execute_command_provider: Some(ExecuteCommandOptions { commands, ..Default::default() }),
@@ -138,6 +141,9 @@ impl LanguageServer for Handlers {
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         if let Some(path) = self.0.documents.close(&params.text_document.uri) {
             self.0.live.close(&path.to_string_lossy());
+            if regreen_spec::is_feature(&path.to_string_lossy()) {
+                tokio::spawn(diagnostics::publish(Arc::clone(&self.0), path));
+            }
         }
     }
 
@@ -150,6 +156,12 @@ impl LanguageServer for Handlers {
         .await
     }
 
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.compute(move |session| hover::at(session, &session.documents.at(&text_document.uri)?, position))
+            .await
+    }
+
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         self.compute(move |session| {
             Some(actions::lenses(session, &session.documents.at(&params.text_document.uri)?))
@@ -160,16 +172,19 @@ impl LanguageServer for Handlers {
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Json>> {
         let (session, arguments) = (Arc::clone(&self.0), params.arguments);
         let id = arguments.first().and_then(Json::as_u64);
+        if let Some((_, purpose)) = JOBS.into_iter().find(|(name, _)| *name == params.command) {
+            let is_on_a_test = matches!(purpose, Purpose::Repair | Purpose::RunTest | Purpose::InferSpec);
+            let read = if is_on_a_test { actions::target_of } else { actions::spec_of };
+            let target = self.compute(move |session| read(session, &arguments)).await?;
+            let (document, test) = target.map_err(Error::invalid_params)?;
+            jobs::start(session, purpose, document.uri, test);
+            return Ok(None);
+        }
         match params.command.as_str() {
-            command @ (REPAIR | RUN_TEST) => {
-                let target = self.compute(move |session| actions::target_of(session, &arguments)).await?;
-                let (document, test) = target.map_err(Error::invalid_params)?;
-                jobs::start(
-                    session,
-                    if command == REPAIR { Purpose::Repair } else { Purpose::RunTest },
-                    document.uri,
-                    test,
-                );
+            OPEN_SPEC => {
+                let target = self.compute(move |session| actions::spec_of(session, &arguments)).await?;
+                let file = target.map_err(Error::invalid_params)?.1.file;
+                tokio::spawn(async move { spec_jobs::open(&session, &file).await });
             }
             GRAPH | TESTS => {
                 let answer =

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use regreen_repair::{Outcome, Progress, Report, Request, Selector, Stage};
-use regreen_trial::{Cancel, Error, Result, Status, TestResult, Workspace};
+use regreen_trial::{Cancel, Error, Result, Status, TestResult};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
 use tower_lsp::lsp_types::*;
@@ -22,6 +22,11 @@ const MOST_RESTARTS: usize = 2;
 pub enum Purpose {
     Repair,
     RunTest,
+    InferSpec,
+    /// These three are on a feature's file, with no test's name.
+    CheckSpec,
+    ApproveSpec,
+    ExportSpec,
 }
 
 #[derive(Clone)]
@@ -29,7 +34,7 @@ pub struct Job {
     pub id: u64,
     pub purpose: Purpose,
     pub cancel: Cancel,
-    test: TestKey,
+    pub test: TestKey,
     uri: Url,
 }
 
@@ -42,9 +47,9 @@ enum Event {
 struct Relay(UnboundedSender<Event>);
 
 /// A job under way.
-struct Running {
-    session: Arc<Session>,
-    job: Job,
+pub(super) struct Running {
+    pub session: Arc<Session>,
+    pub job: Job,
     has_progress: bool,
 }
 
@@ -75,8 +80,13 @@ impl Running {
             self.has_progress =
                 self.session.client.send_request::<request::WorkDoneProgressCreate>(params).await.is_ok();
         }
-        let title =
-            format!("{} {name}", if self.job.purpose == Purpose::Repair { "Repairing" } else { "Running" });
+        let title = match self.job.purpose {
+            Purpose::Repair => format!("Repairing {name}"),
+            Purpose::RunTest => format!("Running {name}"),
+            Purpose::InferSpec => format!("Inferring a spec for {name}"),
+            Purpose::CheckSpec | Purpose::ApproveSpec => "Checking the spec".into(),
+            Purpose::ExportSpec => "Exporting the spec".into(),
+        };
         self.progress(WorkDoneProgress::Begin(WorkDoneProgressBegin {
             title,
             cancellable: Some(true),
@@ -87,6 +97,10 @@ impl Running {
         let outcome = match self.job.purpose {
             Purpose::Repair => self.repair().await,
             Purpose::RunTest => self.run_test(&name).await,
+            Purpose::InferSpec => self.infer_spec(&name).await,
+            Purpose::CheckSpec => self.check_spec().await,
+            Purpose::ApproveSpec => self.approve_spec().await,
+            Purpose::ExportSpec => self.export_spec().await,
         };
         let was_replaced = self.session.state().jobs.extract_if(.., |job| job.id == self.job.id).count() == 0;
         self.progress(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
@@ -184,7 +198,7 @@ impl Running {
         true
     }
 
-    async fn mark(&self, report: &Report, project: &Project) {
+    pub async fn mark(&self, report: &Report, project: &Project) {
         let finding = report
             .failure
             .clone()
@@ -201,7 +215,7 @@ impl Running {
     }
 
     /// Lends the live graph to the work, and gives it the calls that were seen.
-    fn with_graph(
+    pub fn with_graph(
         &self,
         request: Request,
         work: impl FnOnce(&Request) -> Result<Report> + Send + 'static,
@@ -257,17 +271,9 @@ impl Running {
         Ok(())
     }
 
-    fn request(&self) -> Result<(Request, Project)> {
-        let (capabilities, TestKey { file, path }) = (self.session.capabilities(), &self.job.test);
-        let holds_it =
-            |folder: &&std::path::PathBuf| folder.canonicalize().is_ok_and(|folder| file.starts_with(folder));
-        let folder = self.session.state().folders.iter().filter(holds_it).max().cloned();
-        let mut workspace = Workspace::around(file, folder.as_deref())?;
-        crate::cli::use_python(
-            &mut workspace,
-            self.session.python.as_deref().or(capabilities.python.as_deref()),
-        );
-        workspace.buffers = self.session.documents.below(&workspace.root);
+    pub fn request(&self) -> Result<(Request, Project)> {
+        let TestKey { file, path } = &self.job.test;
+        let workspace = self.session.with_buffers(file)?;
         let relative = workspace
             .relative(file)
             .ok_or_else(|| Error::Usage(format!("{} is in no project.", file.display())))?;
@@ -278,7 +284,7 @@ impl Running {
             root: workspace.root.clone(),
             spelled: spelled.unwrap_or_else(|| workspace.root.clone()),
         };
-        let selector = Selector::Defined { file: relative, path: path.clone() };
+        let selector = Selector::of(&relative, path);
         Ok((Request::new(workspace, vec![selector], self.job.cancel.clone()), project))
     }
 
@@ -316,7 +322,7 @@ impl Progress for Relay {
     }
 }
 
-fn crashed(error: tokio::task::JoinError) -> Error {
+pub(super) fn crashed(error: tokio::task::JoinError) -> Error {
     Error::Usage(format!(
         "regreen hit a bug of its own ({error}). Nothing was changed; the server's log has the detail."
     ))

@@ -10,10 +10,13 @@ mod delivery;
 mod diagnostics;
 mod documents;
 mod handlers;
+mod hover;
 mod index;
 mod jobs;
 mod positions;
 mod session;
+mod spec_jobs;
+mod specs;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

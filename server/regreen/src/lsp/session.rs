@@ -1,12 +1,12 @@
 //! All that the server knows about its client.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use regreen_graph::{Live, Watching};
-use regreen_trial::Cancel;
+use regreen_trial::{Cancel, Result, Workspace};
 use tempfile::TempDir;
 use tower_lsp::Client;
 use tower_lsp::lsp_types::MessageType;
@@ -72,6 +72,27 @@ impl Session {
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The project that a file belongs to, as it is on disk.
+    pub fn workspace_of(&self, file: &Path) -> Result<Workspace> {
+        if let Some(root) = regreen_spec::project_of(file) {
+            return Workspace::at(&root);
+        }
+        let holds_it = |folder: &&PathBuf| folder.canonicalize().is_ok_and(|folder| file.starts_with(folder));
+        let folder = self.state().folders.iter().filter(holds_it).max().cloned();
+        Workspace::around(file, folder.as_deref())
+    }
+
+    /// The same, ready to run.
+    pub fn with_buffers(&self, file: &Path) -> Result<Workspace> {
+        let mut workspace = self.workspace_of(file)?;
+        crate::cli::use_python(
+            &mut workspace,
+            self.python.as_deref().or(self.capabilities().python.as_deref()),
+        );
+        workspace.buffers = self.documents.below(&workspace.root);
+        Ok(workspace)
     }
 
     pub fn next_id(&self) -> u64 {

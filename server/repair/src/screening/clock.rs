@@ -11,6 +11,8 @@ pub(super) struct Clock {
     extensions: u32,
     /// How long a round goes on after its first pass.
     linger: Duration,
+    /// The longest that this round may take, whatever is left of the budget.
+    most: Duration,
     budget: Duration,
     left: Duration,
 }
@@ -23,13 +25,14 @@ impl Clock {
             first_pass: None,
             extensions: 0,
             linger: startup / 3,
+            most: budget,
             budget,
             left: budget,
         }
     }
 
-    pub fn begin_round(&mut self) {
-        (self.began, self.first_pass, self.extensions) = (Instant::now(), None, 0);
+    pub fn begin_round(&mut self, most: Duration) {
+        (self.began, self.first_pass, self.extensions, self.most) = (Instant::now(), None, 0, most);
     }
 
     pub fn note_pass(&mut self) {
@@ -50,7 +53,7 @@ impl Clock {
         let linger = self.linger * (if mends_all { 1 } else { 4 } + 4 * self.extensions);
         self.first_pass.is_some_and(|first| first.elapsed() > linger)
             || passers >= MOST_PASSERS * (1 + self.extensions as usize)
-            || self.began.elapsed() >= self.left
+            || self.began.elapsed() >= self.left.min(self.most)
     }
 
     /// Takes time from the budget. False once none is left.

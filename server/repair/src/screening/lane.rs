@@ -144,6 +144,19 @@ impl<'l> Lane<'l> {
         Ok(self.warm.is_some())
     }
 
+    /// The lane's worker between rounds, started anew if need be. `None` where no worker can be trusted.
+    pub(super) fn worker(&mut self, shared: &Shared<'l>) -> Result<Option<(&mut Worker<'l>, &Screen)>> {
+        self.begin_round(shared);
+        shared.pool().is_over = false;
+        let prepared = self.prepare(shared);
+        shared.pool().lanes.remove(&self.number);
+        match prepared {
+            Err(Error::Runner { .. }) => self.warm = None,
+            other => drop(other?),
+        }
+        Ok(self.warm.as_mut().and_then(|warm| Some((&mut warm.worker, warm.screen.as_ref()?))))
+    }
+
     fn start(&self, shared: &Shared<'l>, screen: &Screen) -> Result<Warm<'l>> {
         shared.pool().lanes.insert(self.number, Activity::Starting);
         let worker = shared.lab.worker(&screen.files, shared.request.seed, &self.cancel);
@@ -273,16 +286,16 @@ impl<'l> Lane<'l> {
 
     fn screen_in_a_process(&mut self, shared: &Shared<'l>, tasks: &mut Vec<Task>) -> Result<()> {
         let (lab, cancel) = (shared.lab, &self.cancel);
-        let (tests, only_fresh) = {
+        let (job, only_fresh) = {
             let mut pool = shared.pool();
             pool.lanes.insert(self.number, Activity::InAProcess);
-            (pool.screen.tests_for_a_process(), pool.only_fresh)
+            (pool.screen.job_for_a_process(), pool.only_fresh)
         };
         let passes =
             passes_in_a_process(
                 lab,
                 shared.red,
-                &tests,
+                &job,
                 &tasks[0].candidate,
                 |job, watcher| match only_fresh {
                     true => lab.run(job, watcher, cancel),

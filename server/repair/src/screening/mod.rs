@@ -10,7 +10,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use regreen_search::{Candidate, Search};
-use regreen_trial::{Cancel, Lab, Result, Status};
+use regreen_trial::{Answered, Cancel, Departures, Error, Lab, Result, Status, Worker};
 
 use crate::observe::Observer;
 use crate::plan::Screen;
@@ -18,7 +18,7 @@ use crate::reproduce::Red;
 use crate::{Progress, Request, Stats, joined};
 use lane::Lane;
 pub(crate) use pool::Passer;
-use pool::{Activity, Pool};
+use pool::{Activity, Pool, Way};
 pub(crate) use process::{changes_of, passes_in_a_process};
 
 /// When a round ends, a lane gets this long to finish its batch before its worker is killed.
@@ -69,8 +69,12 @@ impl<'l> Screening<'l> {
 
     /// Screens until something passes and a little longer, or until nothing is left.
     pub fn round(&mut self) -> Result<Round> {
+        self.round_of_at_most(Duration::MAX)
+    }
+
+    pub fn round_of_at_most(&mut self, time: Duration) -> Result<Round> {
         let shared = &self.shared;
-        shared.pool().begin_round();
+        shared.pool().begin_round(time);
         let outcomes: Vec<Result<()>> = std::thread::scope(|scope| {
             let tokens: Vec<Cancel> = self.lanes.iter_mut().map(|lane| lane.begin_round(shared)).collect();
             let lanes: Vec<_> =
@@ -81,6 +85,40 @@ impl<'l> Screening<'l> {
         shared.request.cancel.check()?;
         outcomes.into_iter().collect::<Result<()>>()?;
         Ok(shared.pool().end_round())
+    }
+
+    /// A warm worker with the unpatched code, between rounds.
+    pub fn worker(&mut self) -> Result<Option<&mut Worker<'l>>> {
+        Ok(self.lanes[0].worker(&self.shared)?.map(|(worker, _)| worker))
+    }
+
+    /// Where each passer, or with `None` the unpatched code, departs from a reference's answers.
+    pub fn compare(
+        &mut self,
+        passers: &[Option<&Passer>],
+        inputs: &[Answered],
+    ) -> Result<Vec<Option<Departures>>> {
+        let can_be_swapped =
+            |passer: &&Option<&Passer>| passer.is_none_or(|passer| passer.way != Way::Process);
+        let mut found = Vec::new();
+        if passers.iter().any(|passer| can_be_swapped(&passer))
+            && let Some((worker, screen)) = self.lanes[0].worker(&self.shared)?
+        {
+            let warm = || passers.iter().filter(can_be_swapped);
+            let mut batch = swaps::batch(warm().flatten().map(|passer| &passer.candidate), screen, 1, 0.0);
+            for (position, _) in warm().enumerate().filter(|(_, passer)| passer.is_none()) {
+                batch.candidates.insert(position, Vec::new());
+            }
+            match worker.compare(&batch, inputs).and_then(|found| worker.restore_tree().map(|()| found)) {
+                Err(Error::Runner { .. }) => self.lanes[0].rest(),
+                other => found = other?,
+            }
+        }
+        let mut found = found.into_iter();
+        Ok(passers
+            .iter()
+            .map(|passer| can_be_swapped(&passer).then(|| found.next()).flatten().flatten())
+            .collect())
     }
 
     /// From now on, screens with a test that rejected a candidate in a gate.

@@ -41,9 +41,12 @@ pub(crate) struct Task {
 
 pub(crate) struct Passer {
     pub candidate: Candidate,
-    rank: f32,
-    way: Way,
-    mended: u32,
+    pub rank: f32,
+    /// How many of the other red tests it turns green.
+    pub mended: u32,
+    /// It leaves code unreached or pointless.
+    pub is_wasteful: bool,
+    pub(super) way: Way,
 }
 
 pub(super) enum Next {
@@ -134,8 +137,8 @@ impl Pool {
         }
     }
 
-    pub fn begin_round(&mut self) {
-        self.clock.begin_round();
+    pub fn begin_round(&mut self, most: Duration) {
+        self.clock.begin_round(most);
         self.is_over = false;
     }
 
@@ -316,7 +319,13 @@ impl Pool {
         // A patch that leaves code unreached or pointless is less likely to be the one meant.
         let waste = 0.6_f32.powi(unreached.clamp(-1, 4)) * 0.3_f32.powi(candidate.added_smells().max(0));
         let rank = candidate.score * waste * bonus(confirmation.mended);
-        self.passers.push(Passer { candidate, rank, way, mended: confirmation.mended });
+        self.passers.push(Passer {
+            candidate,
+            rank,
+            way,
+            mended: confirmation.mended,
+            is_wasteful: waste < 1.0,
+        });
         self.clock.note_pass();
     }
 

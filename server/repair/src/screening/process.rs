@@ -6,7 +6,6 @@ use std::time::Duration;
 use regreen_search::Candidate;
 use regreen_trial::{Change, Ending, Job, Lab, Result, Run, Status, TestResult, Watcher};
 
-use crate::baseline::{files_of, job_for};
 use crate::observe::slowest_failure;
 use crate::reproduce::Red;
 
@@ -18,21 +17,17 @@ pub(crate) fn changes_of(lab: &Lab, candidate: &Candidate) -> Result<Vec<Change>
     candidate.files.iter().map(|file| lab.snapshot().change(&file.source.path, &file.new_text())).collect()
 }
 
-/// Whether all of `tests` pass with the candidate. `None` if it does not compile.
+/// Whether all the job's tests pass with the candidate. `None` if it does not compile.
 pub(crate) fn passes_in_a_process(
     lab: &Lab,
     red: &Red,
-    tests: &[String],
+    job: &Job,
     candidate: &Candidate,
     run: impl FnOnce(&Job, &mut dyn Watcher) -> Result<Run>,
 ) -> Result<Option<bool>> {
     let Ok(changes) = changes_of(lab, candidate) else { return Ok(None) };
     // The tests of a file that does not import have no ids yet.
-    let job = if red.fails_to_import {
-        Job { files: files_of(tests), only: None, changes }
-    } else {
-        Job { changes, ..job_for(tests) }
-    };
+    let job = Job { changes, only: job.only.clone().filter(|_| !red.fails_to_import), ..job.clone() };
     let slowest =
         Duration::from_secs_f64(slowest_failure(red.failing.iter().map(|test| (test.status, test.seconds))));
     let limit = |usual: Duration| LEAST_TIME + TIMES_THE_BASELINE * usual;
@@ -46,7 +41,8 @@ pub(crate) fn passes_in_a_process(
         || red.selectors.iter().all(|s| collected.clone().any(|test| s.matches(test) && passes(&test.id)));
     Ok(Some(
         run.ending == Some(Ending::Complete)
-            && if red.fails_to_import { named_pass() } else { tests.iter().all(passes) },
+            && job.generated.iter().flat_map(|file| &file.tests).all(passes)
+            && job.only.as_ref().map_or_else(named_pass, |tests| tests.iter().all(passes)),
     ))
 }
 

@@ -16,7 +16,7 @@ def listener_for(job: Json, project: Project) -> Listener:
     if job["mode"] == "worker":
         from .worker import Worker
 
-        return Worker(project)
+        return Worker(job, project)
     if job["mode"] == "judge":
         from .judge import Judge
 

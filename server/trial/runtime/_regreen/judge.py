@@ -9,26 +9,24 @@ from __future__ import annotations
 import ast
 import base64
 import inspect
-import linecache
 import os
 import pickle
 import signal
 import sys
-from collections import deque
-from collections.abc import Iterator
-from itertools import islice
 from types import FrameType
 from typing import Any
 
 from . import channel
 from .channel import Json, now
-from .failure import frames_of
+from .outcomes import outcome_of
 from .project import Project
 from .suite import Case, Listener, Stopped
 from .variation import Call, vary
 
 _WANTED_INPUTS, _MOST_SEEDS, _SECONDS = 400, 300, 20.0
 _REFERENCE_STEPS, _PATCHED_STEPS = 100_000, 10_000_000
+_SEED = 20260101
+"""Not the oracle's, so that these inputs are drawn apart from those that a repair used."""
 _OUTSIDE = "<module>"
 
 
@@ -58,7 +56,7 @@ class Judge(Listener):
         until = now() + _SECONDS
         seeds = [seed for seed in self._calls_of(cases) if self._outcome(seed, _REFERENCE_STEPS) is not None]
         inputs: list[Json] = []
-        for frozen in vary(seeds):
+        for frozen in vary(seeds, _SEED):
             if len(inputs) >= _WANTED_INPUTS or now() > until:
                 break
             outcome = self._outcome(frozen, _REFERENCE_STEPS) if frozen else None
@@ -124,18 +122,9 @@ class Judge(Listener):
         try:
             function, arguments = pickle.loads(frozen)
             bound = inspect.BoundArguments(inspect.signature(function), arguments)
-            result = function(*bound.args, **bound.kwargs)
-            result = list(islice(result, 500)) if isinstance(result, Iterator) else result
-            outcome = _canonical(result, {})
-            if result is None and "self" in arguments:
-                outcome = _canonical(arguments["self"], {})
-        except (Stopped, MemoryError, RecursionError):
+            outcome = outcome_of(function, bound.args, bound.kwargs, arguments.get("self"))
+        except (Stopped, Exception):
             return None
-        except Exception as error:
-            frame, line = list(frames_of(error))[-1]
-            if not linecache.getline(frame.f_code.co_filename, line).lstrip().startswith("raise "):
-                return None
-            outcome = f"raises {type(error).__name__}"
         finally:
             sys.settrace(None)
             signal.setitimer(signal.ITIMER_REAL, 0)
@@ -171,21 +160,3 @@ def _syntax(path: str) -> dict[str, str]:
     visit(tree, "")
     parts[_OUTSIDE] = ast.dump(tree)
     return parts
-
-
-def _canonical(value: Any, seen: dict[int, int]) -> str:
-    """Equal for values that a test would take as equal, objects that refer to each other included."""
-    if isinstance(value, (int, float)):
-        return str(int(value)) if isinstance(value, int) or value.is_integer() else f"{value:.9g}"
-    if isinstance(value, (list, tuple, deque)):
-        brackets = "()" if isinstance(value, tuple) else "[]"
-        return brackets[0] + ", ".join(_canonical(item, seen) for item in value) + brackets[1]
-    if isinstance(value, (set, frozenset, dict)):
-        items = value.items() if isinstance(value, dict) else value
-        return "{" + ", ".join(sorted(_canonical(item, dict(seen)) for item in items)) + "}"
-    if not hasattr(value, "__dict__") or callable(value):
-        return repr(value).split(" at 0x")[0]
-    if id(value) in seen:
-        return f"#{seen[id(value)]}"
-    seen[id(value)] = len(seen)
-    return type(value).__name__ + _canonical(sorted(vars(value).items()), seen)

@@ -53,6 +53,9 @@ class Plan:
         self.targets = [Planned(test, cases[test["id"]]) for test in request["targets"]]
         self.guards = {i: Planned(t, cases[t["id"]]) for i, t in enumerate(request["guards"]) if t["id"] in cases}
         self.also_red = [Planned(test, cases[test["id"]]) for test in request["also_red"] if test["id"] in cases]
+        first = request["first"]
+        self.first = Planned(first, cases[first["id"]]) if first else None
+        """A scenario that makes just the call at which the first target fails."""
         self.isolate: bool = request["isolate"]
         """Whether each candidate needs a fork of its own."""
 
@@ -76,13 +79,15 @@ class Plan:
 
     def calibrate(self) -> Json:
         """The control run: checks that unpatched tests do here what they were seen to do."""
-        tests = [*self.targets, *self.guards.values()]
+        tests = [*self.targets, *self.guards.values(), *filter(None, [self.first])]
         odd, steady = self._check(tests)
         if retry := [test for test in odd if test.direct]:
             for test in retry:
                 test.call = test.case.run
             odd = {**{t: s for t, s in odd.items() if t not in retry}, **self._check(retry)[0]}
         self.guards = {index: guard for index, guard in self.guards.items() if guard not in odd}
+        if self.first and (self.first in odd or not steady or 2 * self.first.seconds > self.targets[0].seconds):
+            self.first = None
         self._drop_dependent_guards()
         for target in self.targets:
             if target in odd:
@@ -98,10 +103,10 @@ class Plan:
 
         def run_all(note: Note, budget: Budget) -> None:
             for guard in backwards:
-                note({"passed": guard.run(budget, 1) is None})
+                note({"same": guard.signature(guard.run(budget, 1)) == guard.unpatched})
 
         if len(backwards) > 1 and sum(guard.seconds for guard in backwards) < _REVERSAL_SECONDS:
-            failed = [guard for guard, note in zip(backwards, self.fork(run_all)[0]) if not note["passed"]]
+            failed = [guard for guard, note in zip(backwards, self.fork(run_all)[0]) if not note["same"]]
             self.guards = {index: guard for index, guard in self.guards.items() if guard not in failed}
 
     def _check(self, tests: list[Planned]) -> tuple[dict[Planned, list[object]], bool]:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Generator
 from functools import partial
 from importlib import import_module
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import pytest
@@ -76,6 +78,7 @@ class _Plugin:
         self._error: BaseException | None = None
         self._called = False
         self._in_charge = True
+        self._items: list[pytest.Item] = []
         self.reported = False
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -103,8 +106,16 @@ class _Plugin:
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         self._deselected.extend(self._id(item) for item in items)
 
+    @pytest.hookimpl(hookwrapper=True, specname="pytest_runtestloop")
+    def pytest_runtestloop_end(self) -> Wrapper:
+        outcome = yield
+        if self._in_charge and outcome.excinfo is None:
+            self._in_charge = False
+            self._listener.ran()
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        self._items, self._listener.collect = list(session.items), partial(self._collect, session)
         cases = [self._case(item) for item in session.items]
         session.items[:] = [item for item, case in zip(session.items, cases) if self._is_chosen(case.id)]
         self.reported, self._in_charge = True, False
@@ -157,8 +168,27 @@ class _Plugin:
     def _case(self, item: Any) -> Case:
         case = Case(self._id(item), getattr(item, "function", None), partial(self._run, item), self._project)
         case.shared = getattr(getattr(item, "callspec", None), "params", None)
+        case.module, case.owner = getattr(item, "module", None), getattr(item, "cls", None)
+        case.scenario = self._scenario_of(getattr(item, "function", None))
         case.find_shortcut = partial(_find_shortcut, item)
         return case
+
+    def _scenario_of(self, function: object) -> tuple[str, str] | None:
+        """Older releases of pytest-bdd keep the scenario on the function, and newer ones in a table."""
+        plugin = sys.modules.get("pytest_bdd.scenario")
+        if plugin is None or not isinstance(function, FunctionType):
+            return None
+        table = getattr(plugin, "scenario_wrapper_template_registry", {})
+        scenario: Any = getattr(function, "__scenario__", None) or table.get(function)
+        return (self._project.relative(scenario.feature.filename) or "", scenario.name) if scenario else None
+
+    def _collect(self, session: pytest.Session, module: ModuleType, beside: str) -> list[Case]:
+        """A neighbour's folder is the parent, so that the same conftest files apply."""
+        neighbour = next((item for item in self._items if self._id(item).startswith(beside + "::")), None)
+        file = neighbour.getparent(pytest.Module) if neighbour else None
+        node: Any = pytest.Module.from_parent(file.parent if file else session, path=Path(str(module.__file__)))
+        node._obj = module
+        return [self._case(item) for item in session.genitems(node)]
 
     def _run(self, item: Any) -> BaseException | None:
         item._report_sections.clear()

@@ -13,7 +13,7 @@ from . import channel
 from .channel import Json, cpu_time, now
 from .failure import describe, status_of
 from .project import Project
-from .suite import Case, Listener, Stopped
+from .suite import Case, Listener, Stopped, load
 
 
 def collection_event(
@@ -32,6 +32,7 @@ class Reporter(Listener):
     def __init__(self, job: Json, project: Project) -> None:
         self._project = project
         self._must_compile: list[str] = job["compile"]
+        self._generated: list[Json] = job["generated"]
         self._started: float | None = None
         self._stopped: Stopped | None = None
         self._cpu_before = 0.0
@@ -65,6 +66,13 @@ class Reporter(Listener):
         failure = None if error is None else describe(error, self._project)
         result = {"id": test_id, "status": status_of(error), "seconds": seconds, "failure": failure}
         channel.send({"event": "finished", **result, "was_idle": cpu_time() - self._cpu_before < seconds / 20})
+
+    def ran(self) -> None:
+        """Generated tests are imported only now, so that they cannot change what the project's own do."""
+        for generated in self._generated:
+            for case in load(generated, self.collect, self._project):
+                self.started(case.id)
+                self.finished(case.id, case.run())
 
     def done(self, complete: bool) -> None:
         channel.send({"event": "done", "complete": complete, "strays": self._project.strays()})

@@ -23,7 +23,9 @@ Swaps = list[tuple[int, str]]
 _PASSED = {"is": "passed"}
 _OVER_BUDGET, _OVER_BUDGET_LATER = ({"is": "over_budget", "has_advanced": it} for it in (False, True))
 _INVALID, _UNSWAPPABLE, _FAILED = {"is": "invalid"}, {"is": "unswappable"}, {"is": "failed", "progress": 0.0}
+_KEEPS_STATE = {"keeps_state": True}
 _LEFT, _GAVE_UP, _ADVANCED = {"left": True}, {"gave_up": True}, {"advanced": True}
+_FAILED_FIRST = {**_FAILED}
 _AFTER_A_PASS = 10
 """How many times the steps a candidate gets once it has passed a target."""
 _CONFIRMATIONS = 8
@@ -49,6 +51,7 @@ class Batch:
                 lambda note, budget: self._screen_from(len(verdicts), until, note, budget), _GAVE_UP
             )
             verdicts.extend(note for note in notes if "is" in note)
+            self._plan.first = None if _KEEPS_STATE in notes else self._plan.first
             controls = [note["control"] for note in notes if "control" in note]
             if controls or (not notes and len(verdicts) == len(self._candidates)):
                 dies = self._plan.targets[0].unpatched[0] in (STOPPED, "Crash")
@@ -66,10 +69,12 @@ class Batch:
             if index and now() > until:
                 break
             verdict = self._try(self._candidates[index], budget)
-            note(verdict)
+            is_clean = clean is not None and self._state.fingerprint() == clean
+            # Once a candidate keeps state, the calls that the first screen leaves out could matter.
+            note(_KEEPS_STATE if verdict is _FAILED_FIRST and not is_clean else verdict)
             # An exception thrown into the runner's own code may have left it half-way.
             upset = verdict["is"] == "over_budget" and not all(test.direct for test in self._plan.targets)
-            if self._plan.isolate or upset or clean is None or self._state.fingerprint() != clean:
+            if self._plan.isolate or upset or not is_clean:
                 note(_LEFT)
                 leave()
         note({"control": "running"})
@@ -104,6 +109,12 @@ class Batch:
 
     def _judge(self, swaps: Swaps, budget: Budget) -> Json:
         progress: float | None = None
+        if self._scale == 1 and (first := self._plan.first) is not None:
+            error = first.run(budget, 1)
+            if isinstance(error, (Stopped, MemoryError)):
+                return _OVER_BUDGET
+            if error is not None and advance(first, error) <= 0:
+                return _FAILED_FIRST
         for passed, target in enumerate(self._plan.targets):
             error = target.run(budget, self._scale * (_AFTER_A_PASS if passed else 1))
             if isinstance(error, (Stopped, MemoryError)):
@@ -118,6 +129,8 @@ class Batch:
         for unit, _ in swaps:
             # The order is the one that the control run checked: tests may depend on it.
             for guard in self._guards[unit]:
+                if progress is not None and guard.unpatched[0] is not None:
+                    continue  # Half a patch need not mend a scenario that is red without it.
                 error = guard.run(budget, max(self._scale, 3) if progress is None else 1)
                 if error is not None:
                     return _OVER_BUDGET if isinstance(error, Stopped) and progress is None else _FAILED

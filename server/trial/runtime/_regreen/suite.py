@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable
-from types import CodeType
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FunctionType, ModuleType
 
 from .channel import Json, printable
 from .project import Project
@@ -19,6 +22,21 @@ class Skipped(BaseException):
 
 class Stopped(BaseException):
     """Raised inside a test that has used up its time or steps."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Raises Stopped in the block once the time is up, and again and again if that is caught."""
+
+    def stop(_signal: int, _frame: object) -> None:
+        raise Stopped
+
+    signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, seconds, 0.05)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 Outcome = Callable[[], "BaseException | None"]
@@ -35,17 +53,44 @@ class Case:
         """Gives a way to call the test directly, where its fixtures allow."""
         self.shared: object = None
         """Values that every run of the test receives, and could change."""
-        code = _code_of(function)
-        self.filename = code.co_filename if code else ""
-        self.file = project.relative(self.filename) if code else None
+        self.module: ModuleType | None = None
+        self.owner: type | None = None
+        """The module and the class that it was collected from."""
+        self.scenario: tuple[str, str] | None = None
+        """For a pytest-bdd test: its feature's file, and its scenario's name."""
+        self.function = _unwrapped(function)
+        self.filename = self.function.__code__.co_filename if self.function else ""
+        self.file = project.relative(self.filename) if self.function else None
         self.name = str(getattr(function, "__qualname__", ""))
 
     def describe(self) -> Json:
-        return {"id": self.id, "file": self.file, "name": self.name}
+        return {"id": self.id, "file": self.file, "name": self.name, "scenario": self.scenario}
+
+
+Collect = Callable[[ModuleType, str], list[Case]]
+"""The runner's tests in a module that has no file, as if it stood beside the test file that is named."""
+
+
+def load(generated: Json, collect: Collect, project: Project) -> list[Case]:
+    """The wanted tests of a generated file. If it does not import, each of them fails with that error."""
+    filename = f"{project.tree}/{generated['path']}"
+    module = ModuleType(generated["path"].rpartition("/")[2][: -len(".py")])
+    module.__file__, sys.modules[module.__name__] = filename, module
+    found: dict[str, Case] = {}
+    trouble: BaseException = LookupError("the runner did not collect it")
+    try:
+        exec(compile(generated["text"], filename, "exec", dont_inherit=True, optimize=0), vars(module))
+        found = {case.id: case for case in collect(module, generated["beside"])}
+    except BaseException as error:
+        trouble = error
+    return [found.get(test) or Case(test, None, lambda: trouble, project) for test in generated["tests"]]
 
 
 class Listener:
     """Hears from a runner. The default hears nothing and lets the runner run its tests."""
+
+    collect: Collect = staticmethod(lambda _module, _beside: [])
+    """Set by the runner before it tells of its tests."""
 
     def collecting(self) -> bool:
         """Called before any project code is imported. False ends the run."""
@@ -60,6 +105,9 @@ class Listener:
 
     def finished(self, test_id: str, error: BaseException | None) -> None:
         pass
+
+    def ran(self) -> None:
+        """The runner has run its own tests, and could still run others."""
 
     def done(self, complete: bool) -> None:
         pass
@@ -81,9 +129,10 @@ def chooser(job: Json) -> Callable[[str], bool]:
     return lambda test_id: test_id in only or any(test_id[: at.start()] in only for at in _JOINT.finditer(test_id))
 
 
-def _code_of(function: object) -> CodeType | None:
+def _unwrapped(function: object) -> FunctionType | None:
     try:
-        code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
+        inner = inspect.unwrap(function) if callable(function) else None
     except ValueError:
         return None
-    return code if isinstance(code, CodeType) else None
+    inner = getattr(inner, "__func__", inner)
+    return inner if isinstance(inner, FunctionType) else None

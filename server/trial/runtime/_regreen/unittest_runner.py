@@ -37,18 +37,20 @@ def run(job: Json, project: Project, listener: Listener) -> None:
             errors[file] = error
             continue
         for test in found:
-            test_id = f"{file}::{type(test).__name__}::{test.id().rpartition('.')[2]}"
+            test_id = _id(file, test)
             while test_id in taken:
                 test_id += "+"
             taken.add(test_id)
             ids[id(test)] = test_id
             tests.append(test)
+    listener.collect = lambda module, _beside: _cases_in(module, project)
     if listener.collected([_case(ids[id(test)], test, project) for test in tests], errors, []):
         is_chosen = chooser(job)
         tests = [test for test in tests if is_chosen(ids[id(test)])]
         result = _Relay(listener, ids, tests)
         unittest.TestSuite(tests).run(result)
         result.report_unrun(tests)
+        listener.ran()
         listener.done(complete=not result.shouldStop)
 
 
@@ -66,6 +68,15 @@ def shortcut(owner: type[unittest.TestCase], method: str) -> Outcome | None:
     return call
 
 
+def _id(file: str, test: unittest.TestCase) -> str:
+    return f"{file}::{type(test).__name__}::{test.id().rpartition('.')[2]}"
+
+
+def _cases_in(module: ModuleType, project: Project) -> list[Case]:
+    tests = _flatten(unittest.defaultTestLoader.loadTestsFromModule(module))
+    return [_case(_id(project.relative(str(module.__file__)) or "", test), test, project) for test in tests]
+
+
 def _case(test_id: str, test: unittest.TestCase, project: Project) -> Case:
     method = test._testMethodName
 
@@ -75,6 +86,7 @@ def _case(test_id: str, test: unittest.TestCase, project: Project) -> Case:
         return result.error
 
     case = Case(test_id, getattr(type(test), method, None), run_alone, project)
+    case.module, case.owner = sys.modules.get(type(test).__module__), type(test)
     case.find_shortcut = partial(shortcut, type(test), method)
     return case
 

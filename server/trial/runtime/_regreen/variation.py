@@ -1,4 +1,4 @@
-"""For `regreen eval`: new inputs that resemble those which the tests used."""
+"""New inputs that resemble those which the tests used."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ Call = tuple[Callable[..., Any], dict[str, Any]]
 _ATTEMPTS = 20_000
 
 
-def vary(seeds: list[bytes]) -> Iterator[bytes]:
+def vary(seeds: list[bytes], randomness: int) -> Iterator[bytes]:
     """The seeds, then distinct variations. An empty item stands for an attempt that gave nothing new."""
     yield from seeds
-    varier, seen = _Varier(), set(seeds)
+    varier, seen = _Varier(randomness), set(seeds)
     for seed in seeds:
         function, arguments = pickle.loads(seed)
         for name, value in arguments.items():
@@ -37,8 +37,8 @@ def vary(seeds: list[bytes]) -> Iterator[bytes]:
 class _Varier:
     """Keeps what all the examples in one place have in common: their sign, their alphabet, their order."""
 
-    def __init__(self) -> None:
-        self.random = random.Random(20260101)
+    def __init__(self, randomness: int) -> None:
+        self.random = random.Random(randomness)
         self.reach = 3
         self._examples: dict[str, list[Any]] = {}
 

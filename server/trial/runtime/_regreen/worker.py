@@ -16,7 +16,7 @@ from .project import Project
 from .report import collection_event
 from .screen import Batch
 from .state import State
-from .suite import Case, Listener
+from .suite import Case, Listener, load
 from .swap import LiveFunctions
 from .tracer import Tracer
 
@@ -24,8 +24,9 @@ _MOST_IMPORT_STEPS = 2_000_000
 
 
 class Worker(Listener):
-    def __init__(self, project: Project) -> None:
+    def __init__(self, job: Json, project: Project) -> None:
         self._project = project
+        self._runner: str = job["runner"]
         self._imports = Tracer(project, _MOST_IMPORT_STEPS)
         self._cases: dict[str, Case] = {}
         self._planned: tuple[Plan, State] | None = None
@@ -51,7 +52,26 @@ class Worker(Listener):
             return observe(request, self._cases, self._project)
         if request["op"] == "plan":
             return self._plan(request)
+        if request["op"] == "load":
+            self._load(request["generated"])
+            return {"event": "loaded"}
+        if request["op"] == "facts":
+            from .spec.facts import gather
+
+            return gather(request, self._cases, self._project)
+        if request["op"] == "compile":
+            from .spec.native import compile_scenarios
+
+            return compile_scenarios(request, self._cases, self._runner)
+        if request["op"] == "consult":
+            from .spec.oracle import consult
+
+            return consult(request, self._cases, self._project)
         assert self._planned is not None, "a plan comes before any candidate"
+        if request["op"] == "compare":
+            from .spec.oracle import compare
+
+            return compare(request, self._planned[0])
         if request["op"] == "probe":
             from .angel import probe
 
@@ -59,7 +79,15 @@ class Worker(Listener):
         batch = Batch(request, *self._planned)
         return batch.confirm() if request["op"] == "confirm" else batch.screen(request["seconds"])
 
+    def _load(self, files: list[Json]) -> None:
+        self._imports.start()
+        for generated in files:
+            if not all(test in self._cases for test in generated["tests"]):
+                self._cases.update((case.id, case) for case in load(generated, self.collect, self._project))
+        self._imports.stop()
+
     def _plan(self, request: Json) -> Json:
+        self._load(request["generated"])
         # What the tests import as they run is imported once here, where its functions can be swapped.
         self._imports.start()
         for name in request["modules"]:

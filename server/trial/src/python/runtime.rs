@@ -21,8 +21,10 @@ macro_rules! embed {
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = embed![
     "__init__", "__main__", "angel", "assertions", "budget", "channel", "failure", "forks", "judge", "observe",
-    "plan", "project", "pytest_runner", "pytest_shortcut", "report", "screen", "state", "suite", "swap", "tracer",
-    "unittest_runner", "values", "variation", "worker",
+    "outcomes", "plan", "project", "pytest_runner", "pytest_shortcut", "report", "screen", "state", "suite", "swap",
+    "tracer", "unittest_runner", "values", "variation", "worker",
+    "spec/__init__", "spec/claims", "spec/examples", "spec/facts", "spec/names", "spec/native", "spec/nodes",
+    "spec/oracle", "spec/recorder", "spec/script", "spec/setups",
 ];
 
 /// The folder is named for its content, so that different builds of regreen can share a cache.
@@ -52,10 +54,9 @@ mod tests {
 
     #[test]
     fn every_module_of_the_runtime_is_embedded() {
-        for found in
-            fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime").join(PACKAGE)).unwrap()
-        {
-            let name = format!("{PACKAGE}/{}", found.unwrap().file_name().display());
+        let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
+        for found in walkdir::WalkDir::new(top.join(PACKAGE)) {
+            let name = found.unwrap().path().strip_prefix(&top).unwrap().display().to_string();
             assert!(!name.ends_with(".py") || FILES.iter().any(|(embedded, _)| *embedded == name), "{name}");
         }
     }

@@ -1,0 +1,291 @@
+//! What can be done with one feature: verifying it, approving it, and writing it as a native test.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use regreen_spec::{Checked, FOLDER, Record, Role, Spec, State, Store, Verification, file_name, write_new};
+use regreen_syntax::language_of;
+use regreen_trial::{Change, Error, Job, Lab, Limits, Lines, Result};
+
+use super::coverage::{functions_in, is_source, place_of, watched};
+use super::engineer::{self, Patience, Tried, test_of, try_on_reference};
+use super::gate::named;
+use super::reference::{self, Wanted};
+use super::written::{Feature, Written};
+use crate::baseline::{self, files_of, job_for};
+use crate::observe::Observer;
+use crate::selector::function_of;
+use crate::{Request, SpecReport};
+
+pub(super) const APPROVED: &str = "A person keeps it among the project's specs.";
+
+/// A feature as the user has it, saved or not.
+pub struct SpecFile {
+    /// Real.
+    pub path: PathBuf,
+    pub content: Vec<u8>,
+}
+
+/// Who vouches for a feature's expectations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Approved,
+    /// Each of its scenarios is one that regreen inferred.
+    Observed,
+    Nobody,
+}
+
+/// Runs a feature on the code as it is, and on a reference if there is one.
+pub fn check(request: &Request, file: &SpecFile) -> Result<SpecReport> {
+    let is_approved = file.path.starts_with(request.workspace.root.join(FOLDER));
+    let record = verify(request, file, is_approved)?;
+    let (store, checked) = (Store::new(&request.state, &request.workspace.root), record.checked.clone());
+    let record = Record { inferred: store.find(&file.path).and_then(|earlier| earlier.inferred), ..record };
+    // The result is still worth having if it cannot be kept.
+    let _ = store.keep(&file.path, record);
+    Ok(SpecReport { checked, file: Some(file.path.clone()) })
+}
+
+/// Copies a feature to the project's specs, unless it is refuted.
+pub fn approve(request: &Request, file: &SpecFile) -> Result<SpecReport> {
+    let (folder, record) = (request.workspace.root.join(FOLDER), verify(request, file, true)?);
+    let checked = record.checked.clone();
+    if checked.verification == Verification::Refuted || file.path.starts_with(&folder) {
+        return Ok(SpecReport { checked, file: Some(file.path.clone()) });
+    }
+    let name = stem(&feature(request, file)?.spec, &file.path);
+    let paths = (1..)
+        .map(|n| folder.join(if n == 1 { format!("{name}.feature") } else { format!("{name}_{n}.feature") }));
+    let (store, kept) =
+        (Store::new(&request.state, &request.workspace.root), write_new(paths, &checked.text)?);
+    store.forget(&file.path);
+    let _ = kept.as_ref().map(|path| store.keep(path, record));
+    Ok(SpecReport { checked, file: kept })
+}
+
+/// Writes a feature as a test file: at `output`, or else beside the tests. No file is ever replaced.
+pub fn export(request: &Request, file: &SpecFile, output: Option<&Path>) -> Result<(PathBuf, String)> {
+    let feature = feature(request, file)?;
+    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let (mut observer, beside) = start(&lab, request, &feature)?;
+    let Spec { name, scenarios, .. } = &feature.spec;
+    let named: Vec<_> = scenarios.iter().map(|it| (it.name.as_str(), &it.actions[..])).collect();
+    let compiled = observer.worker.compile(name, &named)?;
+    for (scenario, outcome) in scenarios.iter().zip(compiled.scenarios) {
+        test_of(scenario, outcome).map_err(|problem| problem.in_file(&feature.file))?;
+    }
+    let usual =
+        Path::new(&beside).with_file_name(format!("test_{}_spec.py", stem(&feature.spec, &file.path)));
+    let path = output.map_or_else(|| request.workspace.root.join(usual), Path::to_owned);
+    let taken = || {
+        Error::Usage(format!(
+            "{} exists, and was left as it is. Move it, or name another file with --output.",
+            path.display()
+        ))
+    };
+    Ok((write_new([path.clone()], &compiled.text)?.ok_or_else(taken)?, compiled.text.to_string()))
+}
+
+/// For benchmarks: the scenarios of a feature that do not pass cold with these changes.
+pub fn vetoes(request: &Request, file: &SpecFile, changes: &[Change]) -> Result<Vec<String>> {
+    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let feature = feature(request, file)?;
+    let (mut observer, beside) = start(&lab, request, &feature)?;
+    let written = feature.run(&mut observer.worker, &beside, Patience::UntilAHang(0.1))?;
+    let mut job = Job { changes: changes.to_vec(), ..job_for(&[]) };
+    engineer::add_to(&mut job, &written.scenarios.iter().collect::<Vec<_>>());
+    let limit = request.workspace.settings.test_timeout;
+    let run = lab.run(&job, &mut Limits { test: limit, runner: limit }, &request.cancel)?;
+    let veto = |it: &Tried| {
+        let state = run.results.get(it.id()).map(|result| it.state(result.status, result.failure.as_ref()));
+        let how = state.as_ref().map_or("did not run".into(), State::describe);
+        (state != Some(State::Passed)).then(|| format!("\"{}\" {how}", it.scenario.name))
+    };
+    Ok(written.scenarios.iter().filter_map(veto).collect())
+}
+
+pub(super) fn record(lab: &Lab, written: &Written, checked: Checked) -> Record {
+    let mut about =
+        watched(lab, &written.feature.spec.tests.iter().filter_map(|id| place_of(id)).collect::<Vec<_>>());
+    about.extend(functions_in(lab, written.scenarios.iter().map(|it| &it.observed.lines)));
+    Record { checked, about, covers: Vec::new(), inferred: None }
+}
+
+fn verify(request: &Request, file: &SpecFile, is_approved: bool) -> Result<Record> {
+    let feature = feature(request, file)?;
+    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let (mut observer, beside) = start(&lab, request, &feature)?;
+    let seconds = request.workspace.settings.hang_timeout.as_secs_f64();
+    let patience = Patience::UntilAHang(seconds);
+    let mut written = feature.run(&mut observer.worker, &beside, patience)?;
+    let standing = standing(request, &written.feature.spec, is_approved);
+    let ran = written
+        .scenarios
+        .iter()
+        .flat_map(|it| it.observed.lines.keys())
+        .chain(observer.collection.import_lines.keys());
+    let sources: Vec<String> = ran.filter(|path| is_source(path)).cloned().collect();
+    let is_mended = written
+        .scenarios
+        .iter()
+        .any(|it| it.scenario.role == Some(Role::Reproduces) && it.now == State::Passed);
+    let fails = || written.scenarios.iter().filter(|it| matches!(it.now, State::Failed(_)));
+    let searches =
+        request.reference.is_none() && fails().count() > 0 && reference::is_possible(&lab, &sources);
+    let red = if searches || (is_approved && is_mended) {
+        red_tests(&lab, request, &mut observer, &written)?
+    } else {
+        Vec::new()
+    };
+    let mut refutation = refutation(&written.scenarios, standing, !red.is_empty());
+    let mut found = None;
+    if refutation.is_none() && (searches || request.reference.is_some()) {
+        let files = files_of(&[&observer.files[..], &red].concat());
+        let generated = engineer::files_of(fails().filter(|_| red.is_empty()));
+        let tests = generated.iter().flat_map(|file| file.tests.clone()).chain(red).collect();
+        let wanted = Wanted { files, tests, generated, patience: seconds, sources, ..Wanted::default() };
+        found = reference::find(&lab, request, &wanted, &request.cancel, || ())?;
+    }
+    let mut verdict = match standing {
+        Standing::Approved => (Verification::Approved, APPROVED.to_owned()),
+        Standing::Observed => (
+            Verification::Observed,
+            "Every expectation comes from the project's tests or documented examples.".into(),
+        ),
+        Standing::Nobody => (
+            Verification::Unverified,
+            "It fails on the bug, but no reference confirms it. Name one with --reference, or approve it."
+                .into(),
+        ),
+    };
+    if let Some(reference) = &mut found {
+        let has_failures = fails().count() > 0;
+        try_on_reference(&mut reference.worker, written.scenarios.iter_mut(), patience)?;
+        let departing = written
+            .scenarios
+            .iter()
+            .find_map(|it| Some((it, it.on_reference.as_ref().filter(|state| **state != State::Passed)?)));
+        match departing {
+            None if has_failures => verdict = (Verification::Sandwich, super::sandwich(&reference.name)),
+            None => {}
+            // A person, or the documentation, may be describing a change that came after a revision we chose.
+            Some((it, state)) => {
+                let how = format!("On {}, {} {}.", reference.name, named(it), state.describe());
+                match reference.is_named || standing == Standing::Nobody {
+                    true => refutation = Some(how),
+                    false => verdict.1 += &format!(" {how}"),
+                }
+            }
+        }
+    }
+    let (verification, detail) = refutation.map_or(verdict, |why| (Verification::Refuted, why));
+    let checked = written.checked(verification, detail, &HashMap::new());
+    Ok(record(&lab, &written, Checked { reference: found.map(|reference| reference.name), ..checked }))
+}
+
+/// An approved spec outlives its bug: it may pass while no test is red, and fail when the code regresses.
+fn refutation(scenarios: &[Tried], standing: Standing, has_a_bug: bool) -> Option<String> {
+    let is_approved = standing == Standing::Approved;
+    let of_one = |it: &Tried| match (&it.now, it.scenario.role) {
+        (State::Broken(_), _) => Some(format!("{} {}.", named(it), it.now.describe())),
+        (State::Passed, Some(Role::Reproduces)) if !is_approved || has_a_bug => {
+            Some(format!("{} is tagged @reproduces, but passes on the code as it is.", named(it)))
+        }
+        (State::Failed(how), Some(Role::Preserves)) if !is_approved => {
+            Some(format!("{} is tagged @preserves, but fails on the code as it is: {how}.", named(it)))
+        }
+        _ => None,
+    };
+    let shows_no_bug = !is_approved && scenarios.iter().all(|it| it.now == State::Passed);
+    let why = || shows_no_bug.then(|| "It passes on the code as it is, so it shows no bug.".into());
+    scenarios.iter().find_map(of_one).or_else(why)
+}
+
+fn standing(request: &Request, spec: &Spec, is_approved: bool) -> Standing {
+    let drafts = Store::new(&request.state, &request.workspace.root).all().into_iter();
+    let inferred: Vec<_> = drafts
+        .filter_map(|kept| Spec::parse(&kept.record.inferred?).ok())
+        .flat_map(|it| it.scenarios)
+        .collect();
+    match spec.scenarios.iter().all(|own| inferred.iter().any(|it| it.actions == own.actions)) {
+        _ if is_approved => Standing::Approved,
+        true => Standing::Observed,
+        false => Standing::Nobody,
+    }
+}
+
+/// Of the tests that the feature names, or else of all that run a line of source which it runs.
+fn red_tests<'l>(
+    lab: &'l Lab,
+    request: &Request,
+    observer: &mut Observer<'l>,
+    written: &Written,
+) -> Result<Vec<String>> {
+    let is_named = |id: &&String| written.feature.spec.tests.iter().any(|test| test == function_of(id));
+    let mut tests: Vec<String> =
+        observer.collection.tests.iter().map(|test| &test.id).filter(is_named).cloned().collect();
+    let mut spare;
+    let observer = match tests.is_empty() {
+        false => observer,
+        true => {
+            let mut patience = baseline::Patience::new(lab, lab.workspace().settings.hang_timeout);
+            let results = lab.run(&Job::default(), &mut patience, &request.cancel)?.results;
+            tests = results
+                .into_values()
+                .filter(|result| result.status.is_red())
+                .map(|result| result.id)
+                .collect();
+            tests.sort_unstable();
+            if tests.is_empty() {
+                return Ok(tests);
+            }
+            spare = Observer::start(lab, request, files_of(&tests))?;
+            &mut spare
+        }
+    };
+    let is_shared = |ran: &Lines| {
+        let mut lines = ran
+            .iter()
+            .filter(|(file, _)| is_source(file))
+            .flat_map(|(file, lines)| lines.keys().map(move |line| (file, line)));
+        lines.any(|(file, line)| {
+            written
+                .scenarios
+                .iter()
+                .any(|it| it.observed.lines.get(file).is_some_and(|own| own.contains_key(line)))
+        })
+    };
+    let seen = observer.glance(&tests)?.tests.into_iter();
+    Ok(seen.filter(|test| test.status.is_red() && is_shared(&test.lines)).map(|test| test.id).collect())
+}
+
+fn feature(request: &Request, file: &SpecFile) -> Result<Feature> {
+    let shown = file.path.strip_prefix(&request.workspace.root).unwrap_or(&file.path);
+    Feature::of(shown.to_string_lossy().into_owned(), &file.content)
+}
+
+/// A worker that has collected the tests that the feature names, or else the smallest test file, and that file.
+fn start<'l>(lab: &'l Lab, request: &Request, feature: &Feature) -> Result<(Observer<'l>, String)> {
+    if request.workspace.lone_files.is_some() {
+        let root = request.workspace.root.display();
+        return Err(Error::Usage(format!(
+            "{root} is not a project. Run regreen in a project's folder, or pass --root."
+        )));
+    }
+    let mut files = feature.test_files(lab);
+    let tests = lab
+        .snapshot()
+        .files()
+        .filter(|(path, _)| language_of(path).is_some_and(|it| it.is_collected_path(path)));
+    let smallest = tests.min_by_key(|(path, size)| (*size == 0, path.matches('/').count(), *size));
+    files.extend(smallest.filter(|_| files.is_empty()).map(|(path, _)| path.to_owned()));
+    let beside = files.first().cloned().unwrap_or_default();
+    Ok((Observer::start(lab, request, files)?, beside))
+}
+
+/// A name for files made from a feature.
+fn stem(spec: &Spec, path: &Path) -> String {
+    let own = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = file_name(spec.tests.first().and_then(|test| test.rsplit("::").next()).unwrap_or(&own));
+    name.strip_prefix("test_").map_or(name.clone(), String::from)
+}

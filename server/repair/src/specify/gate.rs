@@ -1,0 +1,104 @@
+//! The gate `spec`. Its scenarios run cold, in the targets' process and after every test of the project.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use regreen_spec::State;
+use regreen_trial::{Cancel, Change, Job, Lab, Limits, Result, Run, Status};
+
+use super::engineer::{Basis, Tried, add_to};
+use crate::baseline::job_for;
+use crate::report::counted;
+use crate::{Gate, GateStatus};
+
+/// What the gate checks for one patch.
+pub(crate) struct SpecGate<'s> {
+    pub scenarios: Vec<&'s Tried>,
+    /// Why something that should be checked cannot be.
+    pub gap: Option<String>,
+}
+
+pub(crate) struct SpecVerdict {
+    pub gate: Gate,
+    /// The scenario that vetoed.
+    pub culprit: Option<String>,
+    pub states: HashMap<String, State>,
+}
+
+impl SpecGate<'_> {
+    pub fn add_to(&self, job: &mut Job) {
+        add_to(job, &self.scenarios);
+    }
+
+    /// How long a test may take, if it is one of the scenarios.
+    pub fn limit(&self, lab: &Lab, test: &str) -> Option<Duration> {
+        let usual = self.scenarios.iter().find(|it| it.id() == test)?.observed.seconds;
+        Some(lab.workspace().settings.hang_timeout + Duration::from_secs_f64(20.0 * usual))
+    }
+
+    /// `run` had the scenarios added. A failure there vetoes only once the patch is known to be to blame.
+    pub fn judge(&self, lab: &Lab, run: &Run, changes: &[Change], cancel: &Cancel) -> Result<SpecVerdict> {
+        let state = |run: &Run, it: &Tried| match run.results.get(it.id()) {
+            Some(result) => it.state(result.status, result.failure.as_ref()),
+            None => it.state(Status::Unfinished, None),
+        };
+        let mut states: HashMap<String, State> =
+            self.scenarios.iter().map(|it| (it.id().into(), state(run, it))).collect();
+        let failing: Vec<&Tried> =
+            self.scenarios.iter().copied().filter(|it| states[it.id()] != State::Passed).collect();
+        let test = failing.iter().filter_map(|it| self.limit(lab, it.id())).max().unwrap_or_default();
+        let cold = |mut job: Job, scenarios: &[&Tried], changes: &[Change]| {
+            job.changes = changes.to_vec();
+            add_to(&mut job, scenarios);
+            lab.run(&job, &mut Limits { test, runner: lab.workspace().settings.test_timeout }, cancel)
+        };
+        if !failing.is_empty() {
+            // The project's tests may have left their mark on the process.
+            let alone = cold(job_for(&[]), &failing, changes)?;
+            states.extend(failing.iter().map(|it| (it.id().into(), state(&alone, it))));
+        }
+        let mut gap = self.gap.clone();
+        for it in failing.iter().filter(|it| states[it.id()] != State::Passed) {
+            let is_to_blame = match &it.basis {
+                // It says no more than its test does, so if the test passes, the scenario has lost something.
+                Basis::Test(test) => {
+                    cold(job_for(std::slice::from_ref(test)), &[], changes)?.status(test)
+                        != Some(Status::Passed)
+                }
+                _ => it.now != State::Passed || state(&cold(job_for(&[]), &[it], &[])?, it) == State::Passed,
+            };
+            if is_to_blame {
+                let detail = format!("{} {}", named(it), states[it.id()].describe());
+                let gate = Gate { name: "spec", status: GateStatus::Failed, detail };
+                return Ok(SpecVerdict { gate, culprit: Some(it.id().into()), states });
+            }
+            if matches!(it.basis, Basis::Written(_)) {
+                gap.get_or_insert(format!("{} passes and fails without any patch", named(it)));
+            }
+        }
+        Ok(SpecVerdict { gate: self.summary(&states, gap), culprit: None, states })
+    }
+
+    fn summary(&self, states: &HashMap<String, State>, gap: Option<String>) -> Gate {
+        let passed = || self.scenarios.iter().filter(|it| states[it.id()] == State::Passed);
+        let mut detail = format!("{} passed", counted(passed().count(), "scenario"));
+        if let written @ 1.. = passed().filter(|it| matches!(it.basis, Basis::Written(_))).count() {
+            detail += &format!(", {written} from {}", regreen_spec::FOLDER);
+        }
+        let (status, detail) = match (gap, passed().count()) {
+            (Some(gap), 0) => (GateStatus::Skipped, gap),
+            (Some(gap), _) => (GateStatus::Skipped, format!("{gap}; {detail}")),
+            (None, 0) => (GateStatus::Skipped, "no scenario could be run".into()),
+            (None, _) => (GateStatus::Passed, detail),
+        };
+        Gate { name: "spec", status, detail }
+    }
+}
+
+pub(super) fn named(it: &Tried) -> String {
+    match &it.basis {
+        Basis::Written(file) => format!("\"{}\" ({file}:{})", it.scenario.name, it.scenario.line),
+        Basis::Example => format!("the documented example \"{}\"", it.scenario.name),
+        Basis::Test(_) => format!("\"{}\"", it.scenario.name),
+    }
+}

@@ -1,0 +1,285 @@
+//! Stating what the code should do, verifying that, and holding patches to it.
+
+mod architect;
+mod check;
+mod coverage;
+mod engineer;
+mod gate;
+mod oracle;
+mod reference;
+mod written;
+
+use std::collections::HashMap;
+use std::sync::mpsc::{Receiver, channel};
+use std::thread::Scope;
+
+use regreen_search::Candidate;
+use regreen_spec::{Record, State, Store, Verification};
+use regreen_trial::{Cancel, Error, Lab, Place, Result, Status, Worker, timed};
+
+use crate::baseline::files_of;
+use crate::diagnosis::Diagnosis;
+use crate::observe::slowest_failure;
+use crate::plan::Screen;
+use crate::reproduce::Red;
+use crate::{BlastRadius, Report, Request, SpecReport, Stage, Suspect};
+use architect::Inferred;
+pub use check::{SpecFile, approve, check, export, vetoes};
+use coverage::{functions_in, is_source, place_of, watched};
+use engineer::{Basis, Patience};
+pub(crate) use engineer::{Tried, files_of as files_of_scenarios};
+pub(crate) use gate::{SpecGate, SpecVerdict};
+pub(crate) use oracle::{EXTRA_STARTS, Oracle};
+pub(crate) use reference::Reference;
+use reference::Wanted;
+use written::Written;
+
+const SUSPECT_FUNCTIONS: usize = 3;
+const MOST_SEED_TESTS: usize = 20;
+const WRITTEN_PATIENCE: f64 = 1.0;
+/// Before it gates a patch, a repair waits for so many revisions to be tried.
+pub(crate) const AWAITED_REVISIONS: usize = 2;
+
+/// The specs of one repair.
+pub(crate) struct Specs<'l> {
+    lab: &'l Lab,
+    request: &'l Request,
+    /// Or why there is none.
+    inferred: Result<Inferred, String>,
+    written: Vec<Written>,
+    /// The failing tests and the first suspects.
+    about: Vec<Place>,
+    search: Option<Receiver<Searched<'l>>>,
+    revisions_missed: usize,
+    pub reference: Option<Reference<'l>>,
+    searching: Cancel,
+}
+
+enum Searched<'l> {
+    Missed,
+    Over(Box<Result<Option<Reference<'l>>>>),
+}
+
+impl<'l> Specs<'l> {
+    /// Infers a spec and runs people's own, while a thread of `scope` looks for a reference.
+    pub fn begin<'s>(
+        diagnosis: &mut Diagnosis<'l>,
+        suspects: &[Suspect],
+        scope: &'s Scope<'s, '_>,
+    ) -> Result<Self>
+    where
+        'l: 's,
+    {
+        let (lab, request, red) = (diagnosis.setup.lab, diagnosis.setup.request, diagnosis.setup.red);
+        diagnosis.setup.progress.stage(Stage::Specify);
+        let features = written::features(lab)?;
+        let functions = suspect_functions(suspects);
+        let tests = red.collected.iter().filter(|test| red.targets.contains(&test.id));
+        let mut about: Vec<Place> = red.targets.iter().filter_map(|id| place_of(id)).collect();
+        about.extend(
+            tests.filter_map(|test| Some(Place { file: test.file.clone()?, name: test.name.clone() })),
+        );
+        about.extend(functions.iter().cloned());
+        about.sort_by(|a, b| (&a.file, &a.name).cmp(&(&b.file, &b.name)));
+        about.dedup();
+        let inferred = Err(match red.fails_to_import {
+            true => "the test's file does not import".into(),
+            false => "the test does not repeat itself in a warm worker".into(),
+        });
+        let (search, reference, searching) = (None, None, request.cancel.child());
+        let mut specs = Self {
+            lab,
+            request,
+            inferred,
+            written: Vec::new(),
+            about,
+            search,
+            revisions_missed: 0,
+            reference,
+            searching,
+        };
+        let mut files = files_of(&red.targets);
+        let beside = files[0].clone();
+        if let Some(observer) = &mut diagnosis.setup.observer {
+            specs.search_beside(wanted(red, &observer.files, &functions), scope);
+            let infer = || architect::infer(&mut observer.worker, red, suspects.first(), &functions);
+            specs.inferred = match timed(format_args!("infer a spec"), infer) {
+                Err(Error::Runner { problem, .. }) => {
+                    diagnosis.setup.observer = None;
+                    Err(format!("the worker {problem}"))
+                }
+                other => other?,
+            };
+        }
+        files.extend(features.iter().flat_map(|feature| feature.test_files(lab)));
+        let observer =
+            diagnosis.setup.observer.as_mut().filter(|it| files.iter().all(|file| it.files.contains(file)));
+        let mut spare = None;
+        if !features.is_empty() && observer.is_none() {
+            spare.insert(lab.worker(&files_of(&files), request.seed, &request.cancel)?).collected()?;
+        }
+        if let Some(worker) = observer.map(|observer| &mut observer.worker).or(spare.as_mut()) {
+            for feature in features {
+                let beside = feature.test_files(lab).into_iter().next().unwrap_or_else(|| beside.clone());
+                specs.written.push(feature.run(worker, &beside, Patience::UntilAHang(WRITTEN_PATIENCE))?);
+            }
+        }
+        Ok(specs)
+    }
+
+    fn search_beside<'s>(&mut self, wanted: Wanted, scope: &'s Scope<'s, '_>)
+    where
+        'l: 's,
+    {
+        let ((sender, receiver), lab, request, cancel) =
+            (channel(), self.lab, self.request, self.searching.clone());
+        self.search = Some(receiver);
+        // Nobody listens once the repair is over.
+        scope.spawn(move || {
+            let find =
+                || reference::find(lab, request, &wanted, &cancel, || drop(sender.send(Searched::Missed)));
+            let _ = sender.send(Searched::Over(Box::new(timed(format_args!("find a reference"), find))));
+        });
+    }
+
+    /// Whether the search has found a reference that [`Self::verify`] has not seen, once it has tried so many
+    /// revisions.
+    pub fn await_reference(&mut self, revisions: usize) -> Result<bool> {
+        while let Some(search) = &self.search {
+            let heard =
+                if self.revisions_missed < revisions { search.recv().ok() } else { search.try_recv().ok() };
+            match heard {
+                Some(Searched::Missed) => self.revisions_missed += 1,
+                Some(Searched::Over(found)) => {
+                    self.search = None;
+                    self.reference = (*found)?;
+                    return Ok(self.reference.is_some());
+                }
+                None => break,
+            }
+        }
+        Ok(false)
+    }
+
+    /// Runs the inferred spec on the reference. With `worker`, what is refuted there can be written anew.
+    pub fn verify(&mut self, worker: Option<&mut Worker>) -> Result<()> {
+        if let (Ok(inferred), Some(reference)) = (&mut self.inferred, &mut self.reference) {
+            match timed(format_args!("verify the spec"), || inferred.verify(worker, reference)) {
+                Ok(true) => {}
+                Ok(false) | Err(Error::Runner { .. }) => self.reference = None,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// The tests already screen for what they say themselves, so only the other scenarios are added.
+    pub fn add_to(&self, screen: &mut Screen) {
+        let inferred =
+            self.inferred.iter().flat_map(Inferred::scenarios).filter(|it| it.basis == Basis::Example);
+        let written = self.written.iter().flat_map(|written| &written.scenarios);
+        let hints = self.inferred.iter().flat_map(|inferred| &inferred.hints);
+        let first = screen.plan.targets.first().zip(self.inferred.as_ref().ok());
+        let first = first.and_then(|(target, inferred)| inferred.first_failure_of(&target.id));
+        screen.add_scenarios(inferred.chain(written).collect(), hints.collect(), first);
+    }
+
+    pub fn gate_for(&self, candidate: &Candidate, radius: &BlastRadius) -> SpecGate<'_> {
+        let written = || self.written.iter().flat_map(|written| &written.scenarios);
+        let applies = |it: &&Tried| written::applies(it, self.lab, candidate, radius);
+        let scenarios: Vec<&Tried> =
+            self.inferred.iter().flat_map(Inferred::scenarios).chain(written().filter(applies)).collect();
+        let broken = written().find(|it| matches!(it.now, State::Broken(_)) && !applies(it));
+        let gap = broken.map(|it| format!("{} {}", gate::named(it), it.now.describe())).or_else(|| {
+            let why = self.inferred.as_ref().err().map_or("the reference refutes it", String::as_str);
+            scenarios.is_empty().then(|| format!("there is no spec: {why}"))
+        });
+        SpecGate { scenarios, gap }
+    }
+
+    pub fn why_none(&self) -> &str {
+        self.inferred
+            .as_ref()
+            .err()
+            .map_or("every scenario that reproduces the failure was refuted", String::as_str)
+    }
+
+    /// Puts the specs in the report, and keeps them for the editor. `with_patch` are the gate's results.
+    pub fn report(&mut self, with_patch: &HashMap<String, State>, report: &mut Report) {
+        let (lab, root) = (self.lab, &self.lab.workspace().root);
+        let store = Store::new(&self.request.state, root);
+        let mut unkept = None;
+        if let Ok(inferred) = &mut self.inferred {
+            inferred.withdraw(with_patch);
+            report.spec =
+                inferred.checked(self.reference.as_ref().map(|it| &*it.name), with_patch).map(|checked| {
+                    let covers = functions_in(lab, inferred.scenarios().map(|it| &it.observed.lines));
+                    let (about, text) = (watched(lab, &self.about), Some(checked.text.clone()));
+                    let record = Record { checked: checked.clone(), about, covers, inferred: text };
+                    let test = crate::selector::function_of(&report.targets[0]);
+                    SpecReport {
+                        checked,
+                        file: store.keep_draft(test, record).map_err(|error| unkept = Some(error)).ok(),
+                    }
+                });
+            let hints = inferred.hints.iter().filter(|_| report.patch.is_none()).take(1);
+            report.notes.extend(
+                hints.map(|it| format!("Besides the test, {} {}.", gate::named(it), it.now.describe())),
+            );
+        }
+        for written in &self.written {
+            let checked = written.checked(Verification::Approved, check::APPROVED.into(), with_patch);
+            let file = root.join(&written.feature.file);
+            unkept = store.keep(&file, check::record(lab, written, checked.clone())).err().or(unkept);
+            report.written_specs.push(SpecReport { checked, file: Some(file) });
+        }
+        report.notes.extend(unkept.map(|error| format!("The spec was not kept for the editor. {error}")));
+    }
+}
+
+impl Drop for Specs<'_> {
+    fn drop(&mut self) {
+        self.searching.cancel();
+    }
+}
+
+fn sandwich(reference: &str) -> String {
+    format!("It fails on the bug, and passes on {reference}.")
+}
+
+fn suspect_functions(suspects: &[Suspect]) -> Vec<Place> {
+    let mut functions: Vec<Place> = Vec::new();
+    for suspect in suspects.iter().filter(|suspect| suspect.symbol != "<module>") {
+        let place = Place { file: suspect.file.clone(), name: suspect.symbol.clone() };
+        if functions.len() < SUSPECT_FUNCTIONS && !functions.contains(&place) {
+            functions.push(place);
+        }
+    }
+    functions
+}
+
+fn wanted(red: &Red, files: &[String], functions: &[Place]) -> Wanted {
+    let ran = red.failing.iter().flat_map(|test| test.lines.keys());
+    let mut sources: Vec<String> =
+        ran.chain(red.import_lines.keys()).filter(|it| is_source(it)).cloned().collect();
+    sources.sort_unstable();
+    sources.dedup();
+    let calls_them = |test: &&regreen_trial::Observed| {
+        test.status == Status::Passed && functions.iter().any(|place| test.lines.contains_key(&place.file))
+    };
+    Wanted {
+        files: files.to_vec(),
+        tests: red.targets.clone(),
+        generated: Vec::new(),
+        patience: 1.0 + 4.0 * slowest_failure(red.failing.iter().map(|test| (test.status, test.seconds))),
+        sources,
+        functions: functions.to_vec(),
+        more_tests: red
+            .others
+            .iter()
+            .filter(calls_them)
+            .take(MOST_SEED_TESTS)
+            .map(|test| test.id.clone())
+            .collect(),
+    }
+}

@@ -1,0 +1,88 @@
+//! Ranking the candidates that pass by how closely they behave like the reference.
+//!
+//! The reference never vetoes: wherever it differs from a candidate, the user may have meant it to.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use regreen_search::Family;
+use regreen_trial::{Answered, Departures, Result};
+
+use crate::report::counted;
+use crate::screening::{Passer, Screening};
+
+/// The search may go on for a closer candidate, for this many starts of the runner in all.
+pub(crate) const EXTRA_STARTS: u32 = 8;
+
+#[derive(Default)]
+pub(crate) struct Oracle {
+    /// Of the code as it is.
+    unpatched: Option<Departures>,
+    /// By each candidate's identity.
+    departures: HashMap<u64, Option<Departures>>,
+}
+
+impl Oracle {
+    /// Puts the closest first, and says whether a closer one is worth looking for.
+    pub fn rank(
+        &mut self,
+        passers: &mut [Passer],
+        inputs: &[Answered],
+        screening: &mut Screening,
+    ) -> Result<bool> {
+        let Some(likeliest) = passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank)) else {
+            return Ok(false);
+        };
+        // The smallest reversal that turns the test green keeps the most of the user's change.
+        let keeps_its_place = likeliest.candidate.undoes.is_some();
+        self.measure(std::slice::from_ref(likeliest), inputs, screening)?;
+        let departures = |passer: &Passer| self.departures[&passer.candidate.identity()].clone();
+        let Some(standard) = departures(likeliest).filter(|it| !keeps_its_place && !it.differing.is_empty())
+        else {
+            return Ok(false);
+        };
+        self.measure(passers, inputs, screening)?;
+        if self.unpatched.is_none() {
+            self.unpatched = screening.compare(&[None], inputs)?.pop().flatten();
+        }
+        let changed = self.unpatched.as_ref().map_or(&[][..], |it| &it.differing);
+        let split = |it: &Departures| {
+            let unmended = it.differing.iter().filter(|input| changed.contains(input)).count();
+            (unmended, it.differing.len() - unmended)
+        };
+        let misses = |passer: &Passer| {
+            let (unmended, broken) =
+                split(self.departures[&passer.candidate.identity()].as_ref().unwrap_or(&standard));
+            broken + if could_cancel_a_change(passer) { unmended.max(split(&standard).0) } else { unmended }
+        };
+        passers.sort_by(|a, b| b.rank.total_cmp(&a.rank));
+        passers.sort_by_cached_key(|passer| (Reverse(passer.mended), misses(passer)));
+        Ok(misses(&passers[0]) > 0)
+    }
+
+    /// How a candidate compares, and an input on which it differs.
+    pub fn describe(
+        &self,
+        passer: &Passer,
+        inputs: usize,
+        reference: &str,
+    ) -> Option<(String, Option<&str>)> {
+        let Departures { differing, example } =
+            self.departures.get(&passer.candidate.identity())?.as_ref()?;
+        let (same, inputs) = (inputs - differing.len(), counted(inputs, "generated input"));
+        Some((format!("like {reference} on {same} of {inputs}"), (!differing.is_empty()).then_some(example)))
+    }
+
+    fn measure(&mut self, passers: &[Passer], inputs: &[Answered], screening: &mut Screening) -> Result<()> {
+        let new: Vec<&Passer> =
+            passers.iter().filter(|it| !self.departures.contains_key(&it.candidate.identity())).collect();
+        let found = screening.compare(&new.iter().copied().map(Some).collect::<Vec<_>>(), inputs)?;
+        self.departures.extend(new.iter().map(|passer| passer.candidate.identity()).zip(found));
+        Ok(())
+    }
+}
+
+/// Such a candidate could come closer to the reference by taking back what the user meant.
+fn could_cancel_a_change(passer: &Passer) -> bool {
+    passer.is_wasteful || matches!(passer.candidate.family, Family::History | Family::TwoEdits)
+}

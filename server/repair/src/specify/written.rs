@@ -1,0 +1,123 @@
+//! The specs that people keep in the project. Each gates the repairs that touch what it covers.
+
+use std::collections::HashMap;
+
+use regreen_search::Candidate;
+use regreen_spec::{Checked, FOLDER, Spec, State, Verification, is_feature};
+use regreen_trial::{Error, Lab, Result, Status, Worker};
+
+use super::coverage::functions_in;
+use super::engineer::{Basis, Patience, Tried, try_all};
+use crate::BlastRadius;
+use crate::plan::ran_any;
+use crate::selector::file_of;
+
+/// A feature, and its file as people call it.
+pub(crate) struct Feature {
+    pub file: String,
+    pub text: String,
+    pub spec: Spec,
+}
+
+pub(super) struct Written {
+    pub feature: Feature,
+    pub scenarios: Vec<Tried>,
+}
+
+/// A feature that cannot be read is an error: it must not turn its gate off unnoticed.
+pub(super) fn features(lab: &Lab) -> Result<Vec<Feature>> {
+    let folder = lab.snapshot().folder().join(FOLDER);
+    let found = walkdir::WalkDir::new(&folder).follow_links(true).sort_by_file_name();
+    let mut features = Vec::new();
+    for entry in found.into_iter().filter(|_| folder.exists()) {
+        let path = entry.as_ref().map_or_else(|error| error.path().unwrap_or(&folder), |entry| entry.path());
+        let file = path.strip_prefix(lab.snapshot().folder()).unwrap_or(path).to_string_lossy().into_owned();
+        // An editor's lock file is hidden, and is a link to nothing.
+        if is_feature(&file)
+            && !path.is_dir()
+            && !file.rsplit('/').next().is_some_and(|name| name.starts_with('.'))
+        {
+            let bytes = std::fs::read(path).map_err(Error::io("read", file.as_ref()))?;
+            features.push(Feature::of(file, &bytes)?);
+        }
+    }
+    Ok(features)
+}
+
+impl Feature {
+    pub fn of(file: String, bytes: &[u8]) -> Result<Self> {
+        let text = str::from_utf8(bytes).map_err(|error| {
+            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count() as u32;
+            Error::Spec {
+                file: file.clone(),
+                line,
+                problem: "This is not UTF-8. Save the file as UTF-8.".into(),
+            }
+        })?;
+        Ok(Self { spec: Spec::read(text, &file)?, text: text.into(), file })
+    }
+
+    /// The project's test files that it names. Its scenarios run beside the first.
+    pub fn test_files(&self, lab: &Lab) -> Vec<String> {
+        let set_ups = self.spec.scenarios.iter().filter_map(|scenario| scenario.set_up_file());
+        let mut files: Vec<String> = Vec::new();
+        for file in set_ups.chain(self.spec.tests.iter().map(|test| file_of(test))) {
+            if !files.iter().any(|known| known == file)
+                && lab.snapshot().files().any(|(path, _)| path == file)
+            {
+                files.push(file.to_owned());
+            }
+        }
+        files
+    }
+
+    /// A step that does not compile is an error.
+    pub(super) fn run(self, worker: &mut Worker, beside: &str, patience: Patience) -> Result<Written> {
+        let scenarios = self.spec.scenarios.iter().map(|it| (it.clone(), Basis::Written(self.file.clone())));
+        let tried = try_all(worker, scenarios.collect(), beside, patience)?.into_iter();
+        let scenarios = tried.collect::<Result<_, _>>().map_err(|problem| problem.in_file(&self.file))?;
+        Ok(Written { feature: self, scenarios })
+    }
+}
+
+impl Written {
+    pub fn checked(
+        &self,
+        verification: Verification,
+        detail: String,
+        with_patch: &HashMap<String, State>,
+    ) -> Checked {
+        Checked {
+            name: self.feature.spec.name.clone(),
+            text: self.feature.text.clone(),
+            verification,
+            detail,
+            reference: None,
+            scenarios: self.scenarios.iter().map(|it| it.outcome(with_patch.get(it.id()).cloned())).collect(),
+            dropped: Vec::new(),
+        }
+    }
+}
+
+/// One that passes must go on passing. One that fails must be mended by a patch to a function that it runs, or
+/// to a constant that such a function reads.
+pub(super) fn applies(tried: &Tried, lab: &Lab, candidate: &Candidate, radius: &BlastRadius) -> bool {
+    if tried.now == State::Passed {
+        return true;
+    }
+    let ran = &tried.observed.lines;
+    let reads_it = || {
+        let functions = functions_in(lab, [ran]);
+        let is_run = |file: &str, name: &str| functions.iter().any(|it| it.file == file && it.symbol == name);
+        radius.affected.iter().any(|it| it.distance <= 1 && is_run(&it.file, &it.symbol))
+    };
+    let touches = |file: &regreen_search::FileEdits| {
+        let tree = &file.source.tree;
+        file.edits.iter().any(|edit| match tree.language().swap_unit(tree, edit.range.clone()) {
+            Some(function) => ran_any(ran, &file.source.path, &function.lines),
+            None => reads_it(),
+        })
+    };
+    // One that was stopped may only be slow, and may cover more than was seen.
+    tried.observed.status == Status::Unfinished || candidate.files.iter().any(touches)
+}

@@ -1,0 +1,16 @@
+//! Specs: reading and writing Gherkin, choosing scenarios, and keeping them. Nothing here runs a test.
+
+mod choice;
+mod gherkin;
+mod spec;
+mod steps;
+mod store;
+mod verdict;
+mod write;
+
+pub use choice::choose;
+pub use gherkin::{Problem, scenarios_in};
+pub use spec::{Role, Scenario, Spec, is_feature, is_marked};
+pub use store::{FOLDER, Kept, Record, Store, Watched, file_name, project_of, write_new};
+pub use verdict::{Checked, Outcome, State, Verification};
+pub use write::{Draft, can_write, title};

@@ -1,0 +1,213 @@
+//! Where specs are kept: people's in the project, and drafts and results in the user's state folder.
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use regreen_syntax::{Kind, Tree};
+use regreen_trial::{Error, Result, state_folder};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Checked;
+
+/// From the project's root.
+pub const FOLDER: &str = ".regreen/specs";
+const FORMAT: u32 = 1;
+const MOST_RECORDS: usize = 200;
+const ROOT_FILE: &str = "root";
+
+/// One project's drafts, and the results of its specs.
+pub struct Store {
+    folder: PathBuf,
+    root: PathBuf,
+}
+
+/// What the last run of one feature showed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub checked: Checked,
+    /// The tests and the functions that it is about.
+    pub about: Vec<Watched>,
+    /// The other functions that it ran.
+    pub covers: Vec<Watched>,
+    /// The text as it was inferred, for a draft.
+    pub inferred: Option<String>,
+}
+
+/// A record, and the feature's file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kept {
+    format: u32,
+    pub file: PathBuf,
+    pub record: Record,
+}
+
+/// A function as it was when a spec ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watched {
+    pub file: String,
+    pub symbol: String,
+    digest: String,
+}
+
+impl Watched {
+    pub fn new(file: &str, tree: &Tree, symbol: &str) -> Self {
+        let definitions =
+            tree.root().descendants().filter(|node| node.is(Kind::Function) || node.is(Kind::Class));
+        let text: String =
+            definitions.filter(|node| node.symbol() == symbol).map(|node| node.text()).collect();
+        Self {
+            file: file.into(),
+            symbol: symbol.into(),
+            digest: digest(text.replace("\r\n", "\n").as_bytes()),
+        }
+    }
+}
+
+impl Store {
+    pub fn new(state: &Path, root: &Path) -> Self {
+        let name = root.file_name().unwrap_or_default().to_string_lossy();
+        let folder =
+            state.join("specs").join(format!("{}-{}", file_name(&name), digest(root.as_os_str().as_bytes())));
+        Self { folder, root: root.into() }
+    }
+
+    /// The newest first. A record that cannot be read is only a result that is not known.
+    pub fn all(&self) -> Vec<Kept> {
+        let read =
+            |(_, path): (SystemTime, PathBuf)| serde_json::from_slice::<Kept>(&fs::read(path).ok()?).ok();
+        self.records()
+            .into_iter()
+            .filter_map(read)
+            .filter(|kept| kept.format == FORMAT && kept.file.exists())
+            .collect()
+    }
+
+    /// Replaces the test's draft, unless a person has edited that: then the new one goes beside it.
+    pub fn keep_draft(&self, test: &str, record: Record) -> Result<PathBuf> {
+        self.create()?;
+        let name = format!(
+            "{}-{}",
+            file_name(test.rsplit("::").next().unwrap_or(test)),
+            &digest(test.as_bytes())[..6]
+        );
+        let folder = self.folder.canonicalize().map_err(Error::io("open", &self.folder))?;
+        let numbered = (1..).map(|n| {
+            folder.join(if n == 1 { format!("{name}.feature") } else { format!("{name}-{n}.feature") })
+        });
+        let file = numbered.into_iter().find(|file| !self.is_edited(file)).expect("some name is free");
+        replace(&file, record.checked.text.as_bytes()).map_err(Error::io("write", &file))?;
+        self.keep(&file, record)?;
+        Ok(file)
+    }
+
+    pub fn keep(&self, file: &Path, record: Record) -> Result<()> {
+        self.create()?;
+        let path = self.record_of(file);
+        let kept =
+            serde_json::to_vec(&Kept { format: FORMAT, file: file.into(), record }).map_err(io::Error::from);
+        kept.and_then(|bytes| replace(&path, &bytes)).map_err(Error::io("write", &path))?;
+        for (_, old) in self.records().into_iter().skip(MOST_RECORDS) {
+            let file = fs::read(&old).ok().and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
+            file.into_iter().for_each(|kept| self.forget(&kept.file));
+        }
+        Ok(())
+    }
+
+    pub fn find(&self, file: &Path) -> Option<Record> {
+        let kept: Kept = serde_json::from_slice(&fs::read(self.record_of(file)).ok()?).ok()?;
+        (kept.format == FORMAT).then_some(kept.record)
+    }
+
+    /// Drops a file's record, and the file too if it is a draft that nobody has edited.
+    pub fn forget(&self, file: &Path) {
+        let is_a_draft = self.folder.canonicalize().is_ok_and(|folder| file.starts_with(folder));
+        if is_a_draft && !self.is_edited(file) {
+            let _ = fs::remove_file(file);
+        }
+        let _ = fs::remove_file(self.record_of(file));
+    }
+
+    fn is_edited(&self, draft: &Path) -> bool {
+        let inferred = self.find(draft).and_then(|record| record.inferred);
+        fs::read(draft).is_ok_and(|text| inferred.is_none_or(|inferred| inferred.as_bytes() != text))
+    }
+
+    fn record_of(&self, file: &Path) -> PathBuf {
+        self.folder.join(format!("{}.json", digest(file.as_os_str().as_bytes())))
+    }
+
+    fn records(&self) -> Vec<(SystemTime, PathBuf)> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut records: Vec<(SystemTime, PathBuf)> = entries
+            .filter(|entry| entry.path().extension().is_some_and(|ending| ending == "json"))
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .collect();
+        records.sort_by(|a, b| b.cmp(a));
+        records
+    }
+
+    fn create(&self) -> Result<()> {
+        let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
+        made.and_then(|()| replace(&self.folder.join(ROOT_FILE), self.root.as_os_str().as_bytes()))
+            .map_err(Error::io("write", &self.folder))
+    }
+}
+
+/// The root of the project that a feature is kept for, as a draft or in its `.regreen` folder.
+pub fn project_of(feature: &Path) -> Option<PathBuf> {
+    let is_a_store =
+        |folder: &&Path| state_folder().canonicalize().is_ok_and(|state| folder.starts_with(state));
+    match feature.parent().filter(is_a_store) {
+        Some(folder) => Some(std::ffi::OsStr::from_bytes(&fs::read(folder.join(ROOT_FILE)).ok()?).into()),
+        None => Some(feature.ancestors().find(|folder| folder.ends_with(".regreen"))?.parent()?.into()),
+    }
+}
+
+/// Small letters, digits and `_`.
+pub fn file_name(title: &str) -> String {
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name: String = words.collect::<Vec<_>>().join("_").to_lowercase().chars().take(60).collect();
+    if name.is_empty() { "spec".into() } else { name }
+}
+
+/// Writes a whole file under the first of `paths` that is free, or that already holds this text.
+pub fn write_new(paths: impl IntoIterator<Item = PathBuf>, text: &str) -> Result<Option<PathBuf>> {
+    for path in paths {
+        let folder = path.parent().unwrap_or(&path);
+        let draft = fs::create_dir_all(folder).and_then(|()| draft_in(folder, text.as_bytes()));
+        let draft = draft.and_then(|draft| draft.as_file().sync_all().map(|()| draft));
+        match draft
+            .map_err(Error::io("write", &path))?
+            .persist_noclobber(&path)
+            .map_err(|refusal| refusal.error)
+        {
+            Ok(_) => return Ok(Some(path)),
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                return Err(Error::io("write", &path)(error));
+            }
+            Err(_) if fs::read(&path).is_ok_and(|found| found == text.as_bytes()) => return Ok(Some(path)),
+            Err(_) => {}
+        }
+    }
+    Ok(None)
+}
+
+fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    Ok(draft_in(path.parent().unwrap_or(path), content)?.persist(path).map(drop)?)
+}
+
+fn draft_in(folder: &Path, content: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let as_usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    let mut draft = tempfile::Builder::new().prefix(".regreen-").permissions(as_usual).tempfile_in(folder)?;
+    draft.write_all(content)?;
+    Ok(draft)
+}
+
+fn digest(bytes: &[u8]) -> String {
+    format!("{:016x}", xxh3_64(bytes))
+}

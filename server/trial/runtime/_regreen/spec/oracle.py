@@ -1,0 +1,141 @@
+"""Asking a reference revision about more inputs than the tests have, and comparing candidates with its answers."""
+
+from __future__ import annotations
+
+import base64
+import inspect
+import os
+import pickle
+import signal
+import sys
+from types import CodeType, FrameType
+from typing import Any
+
+from ..channel import Json, now, printable
+from ..forks import Note, in_fork
+from ..outcomes import outcome_of
+from ..plan import Plan
+from ..project import Project
+from ..suite import Case, Stopped, time_limit
+from ..swap import Unit
+from ..variation import vary
+
+_WANTED_INPUTS, _MOST_SEEDS, _SECONDS = 150, 60, 0.1
+_SEED = 7
+_ON_THE_REFERENCE, _ON_A_CANDIDATE, _MOST_TIMEOUTS = 0.003, 0.03, 3
+
+
+class Place:
+    """A function by its file and name, which unlike the function itself is the same in every revision."""
+
+    def __init__(self, file: str, name: str) -> None:
+        self.file, self.__name__ = file, name
+
+    def find(self, modules: dict[str, Any]) -> Any:
+        found = modules.get(self.file)
+        for name in self.__name__.split("."):
+            found = getattr(found, name, None)
+        return getattr(found, "__func__", found)
+
+
+def consult(request: Json, cases: dict[str, Case], project: Project) -> Json:
+    """On the reference: varies the calls that the tests make to the suspects, and notes what comes back."""
+
+    def work(note: Note) -> None:
+        _prepare(request["seconds"] + 1)
+        modules = dict(project.modules())
+        tests = [cases[test] for test in request["tests"] if test in cases]
+        seeds = _calls_to([Place(**place) for place in request["functions"]], tests, modules, request["seconds"])
+        until, count = now() + _SECONDS, 0
+        for frozen in vary(seeds, _SEED):
+            if count >= _WANTED_INPUTS or now() > until:
+                break
+            outcome = _outcome(frozen, modules, _ON_THE_REFERENCE) if frozen else None
+            if outcome is not None and outcome == _outcome(frozen, modules, _ON_THE_REFERENCE):
+                count += 1
+                note({"call": base64.b64encode(frozen).decode(), "outcome": outcome})
+
+    return {"event": "consulted", "inputs": in_fork(project.tree, work)[0]}
+
+
+def compare(request: Json, plan: Plan) -> Json:
+    """Today: for each candidate, the inputs on which it differs from the reference. None if it cannot be swapped in."""
+    units = [Unit(unit, plan.live) for unit in request["units"]]
+    modules = dict(plan.project.modules())
+
+    def work(swaps: list[tuple[int, str]], note: Note) -> None:
+        _prepare(2)
+        plan.live.clear_caches()
+        for unit, source in swaps:
+            units[unit].install(source)
+        note(_differences(request["inputs"], modules))
+
+    notes = [in_fork(plan.project.tree, lambda note: work(swaps, note))[0] for swaps in request["candidates"]]  # noqa: B023
+    return {"event": "compared", "candidates": [found[0] if found else None for found in notes]}
+
+
+def _prepare(most_seconds: float) -> None:
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
+    os.dup2(nowhere, 2)
+    signal.setitimer(signal.ITIMER_PROF, most_seconds)
+
+
+def _differences(inputs: list[Json], modules: dict[str, Any]) -> Json:
+    differing, examples, timeouts = [], [], 0
+    for position, entry in enumerate(inputs):
+        frozen, began = base64.b64decode(entry["call"]), now()
+        outcome = _outcome(frozen, modules, _ON_A_CANDIDATE) if timeouts < _MOST_TIMEOUTS else None
+        timeouts += now() - began >= _ON_A_CANDIDATE
+        if outcome != entry["outcome"]:
+            differing.append(position)
+            place, arguments = pickle.loads(frozen)
+            call = f"{place.__name__}({', '.join(map(repr, arguments.values()))})"
+            examples.append(f"`{call}` gives {outcome or 'an error'}, where the reference gives {entry['outcome']}")
+    return {"differing": differing, "example": printable(min(examples, key=len, default=""), 300)}
+
+
+def _calls_to(places: list[Place], tests: list[Case], modules: dict[str, Any], seconds: float) -> list[bytes]:
+    """Arguments are numbered where they can be, as parameters may have been renamed."""
+    watched: dict[CodeType, tuple[Place, inspect.Signature]] = {}
+    for place in places:
+        function = place.find(modules)
+        if code := getattr(inspect.unwrap(function), "__code__", None):
+            watched[code] = place, inspect.signature(function)
+    calls: dict[bytes, None] = {}
+
+    def watch(frame: FrameType, _event: str, _argument: object) -> None:
+        code = frame.f_code
+        if code not in watched or len(calls) >= _MOST_SEEDS or (frame.f_back and frame.f_back.f_code is code):
+            return
+        # A generator is "called" again each time it resumes.
+        if frame.f_lineno > code.co_firstlineno and code.co_flags & inspect.CO_GENERATOR:
+            return
+        place, signature = watched[code]
+        try:
+            given = inspect.BoundArguments(signature, {name: frame.f_locals[name] for name in signature.parameters})
+            calls[pickle.dumps((place, {**{str(at): it for at, it in enumerate(given.args)}, **given.kwargs}))] = None
+        except Exception:
+            return  # A call that cannot be stored cannot be varied.
+
+    try:
+        with time_limit(seconds):
+            for test in tests:
+                sys.settrace(watch)
+                test.run()
+    except Stopped:
+        pass
+    sys.settrace(None)
+    return list(calls)
+
+
+def _outcome(frozen: bytes, modules: dict[str, Any], seconds: float) -> str | None:
+    try:
+        with time_limit(seconds):
+            place, arguments = pickle.loads(frozen)
+            values = [value for name, value in arguments.items() if name.isdigit()]
+            keywords = {name: value for name, value in arguments.items() if not name.isdigit()}
+            receiver = values[0] if "." in place.__name__ and values else None
+            return outcome_of(place.find(modules), values, keywords, receiver)
+    except (Exception, Stopped):
+        return None

@@ -1,0 +1,310 @@
+"""Running a test's body one statement at a time, going on past failed assertions, and noting each as a fact."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import inspect
+from collections import Counter
+from collections.abc import Callable
+from itertools import islice
+from types import CodeType, FunctionType, MethodType
+from typing import Any
+
+from ..channel import Json, printable
+from ..suite import Stopped
+from .claims import Claim, claim_of, holds_assertions, is_assertion, must_not_raise
+from .names import Names
+from .nodes import (
+    assignment,
+    callee_name,
+    definition_of,
+    expression,
+    in_scope,
+    is_immutable,
+    literal,
+    names_in,
+    rewritten,
+    stored_by,
+    text_of,
+)
+from .script import Script, Step, Variable
+
+_KEEP = "__regreen_keep__"
+_MOST_STEPS, _MOST_FACTS, _MOST_PER_ASSERTION, _DEEPEST = 600, 30, 4, 3
+_LONGEST_COMPUTED = 200
+_LONGEST_RESULT = 300
+_FLOW = (ast.Return, ast.Break, ast.Continue)
+
+
+class Over(BaseException):
+    """Nothing more can be learned from this test."""
+
+
+class _Jump(BaseException):
+    def __init__(self, statement: ast.stmt) -> None:
+        self.statement = statement
+
+
+class Recorder:
+    def __init__(self, names: Names, script: Script, note: Callable[[Json], None]) -> None:
+        self._names, self._script, self._note = names, script, note
+        self._namespace = dict(names.namespace)
+        self._filename = str(names.namespace.get("__file__", "<test>"))
+        self._taken: Counter[object] = Counter()
+        self._expected: dict[str, str] = {}
+        self._result: list[str] = []
+        self._depth = 0
+        self.has_failed = False
+
+    def bind(self, arguments: dict[str, Any], inputs: set[str]) -> None:
+        """`inputs` are the parameters that the test's own table gives. The others are fixtures."""
+        self._namespace.update(arguments)
+        for name, value in arguments.items():
+            code = literal(value) if name in inputs else None
+            variable = self._define(name, is_tainted=code is None)
+            variable.needs_set_up = code is None
+            if code is not None:
+                self._add_input(variable, expression(code)).is_parameter = True
+
+    async def run(self, body: list[ast.stmt]) -> None:
+        try:
+            await self._block(body)
+        except (_Jump, Over, Stopped):
+            return
+
+    async def _block(self, body: list[ast.stmt]) -> None:
+        for position, statement in enumerate(body):
+            if len(self._script.steps) > _MOST_STEPS:
+                raise Over
+            await self._statement(statement, body[position + 1 :])
+
+    async def _statement(self, node: ast.stmt, following: list[ast.stmt]) -> None:
+        touches = self._script.touches
+        if isinstance(node, _FLOW):
+            raise _Jump(node)
+        is_open = holds_assertions(node) or any(isinstance(part, _FLOW) for part in in_scope(node))
+        is_open = is_open and not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
+        # A branch or a row that the code under test chose is not one that the test expects.
+        if isinstance(node, ast.If) and is_open and not touches(node.test):
+            await self._block(node.body if await self._evaluate(node.test) else node.orelse)
+        elif isinstance(node, ast.For) and (is_open or self._calls_a_helper(node)) and not _reads(node.iter, touches):
+            await self._loop(node)
+        elif isinstance(node, ast.With) and all(callee_name(i.context_expr) in ("subTest", "test") for i in node.items):
+            await self._block(node.body)
+        elif helper := self._helper_in(node):
+            await self._enter(node, *helper)
+        elif is_open:
+            await self._check(node)
+        elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+            await self._do(node, following)
+
+    async def _loop(self, loop: ast.For) -> None:
+        written = loop.iter.elts if isinstance(loop.iter, (ast.List, ast.Tuple)) else []
+        written = [] if any(isinstance(row, ast.Starred) for row in written) else written
+        uses, rows = self._script.uses(loop.iter), islice(await self._evaluate(loop.iter), _MOST_STEPS)
+        for index, row in enumerate(rows):
+            self._namespace[_KEEP] = row
+            await self._execute(ast.Assign([loop.target], ast.Name(_KEEP, ast.Load())))
+            names = stored_by(loop.target)
+            values = [literal(self._namespace[name]) for name in names]
+            if None not in values and not (written and self._script.touches(written[index])):
+                for name, code in zip(names, values):
+                    self._add_input(self._define(name, is_tainted=False), expression(str(code)))
+            else:
+                source = written[index] if written else expression(f"list({text_of(loop.iter)})[{index}]")
+                step = self._add(ast.Assign([loop.target], source), uses, self._script.touches(source))
+                step.is_input = isinstance(source, ast.Name) and isinstance(loop.target, ast.Name) and not uses
+            try:
+                await self._block(loop.body)
+            except _Jump as jump:
+                if isinstance(jump.statement, ast.Return):
+                    raise
+                if isinstance(jump.statement, ast.Break):
+                    return
+        await self._block(loop.orelse)
+
+    def _calls_a_helper(self, loop: ast.For) -> bool:
+        return any(map(self._helper_in, loop.body))
+
+    def _helper_in(self, node: ast.stmt) -> tuple[list[ast.stmt], dict[str, ast.expr]] | None:
+        """For a call of a function of the test's file that asserts: its body, and the code of each argument."""
+        call = node.value if isinstance(node, ast.Expr) else None
+        if not isinstance(call, ast.Call) or self._depth >= _DEEPEST:
+            return None
+        function: Any = self._namespace.get(getattr(call.func, "id", ""))
+        arguments = list(call.args)
+        if isinstance(call.func, ast.Attribute) and getattr(call.func.value, "id", "") == "self":
+            method = getattr(self._namespace.get("self"), call.func.attr, None)
+            function, arguments = isinstance(method, MethodType) and method.__func__, [call.func.value, *arguments]
+        if type(function) is not FunctionType or function.__globals__ is not self._names.namespace:
+            return None
+        definition = definition_of(function.__code__)
+        if not isinstance(definition, ast.FunctionDef) or function.__closure__ or not holds_assertions(definition):
+            return None
+        try:
+            given = inspect.signature(function).bind(*arguments, **{str(k.arg): k.value for k in call.keywords})
+        except TypeError:
+            return None
+        parameters = definition.args
+        defaults = dict(zip([p.arg for p in parameters.args][::-1], parameters.defaults[::-1]))
+        defaults.update((p.arg, code) for p, code in zip(parameters.kwonlyargs, parameters.kw_defaults) if code)
+        codes = {**defaults, **given.arguments}
+        is_plain = all(isinstance(code, ast.expr) and not isinstance(code, ast.Starred) for code in codes.values())
+        return (definition.body, codes) if is_plain and not (parameters.vararg or parameters.kwarg) else None
+
+    async def _enter(self, call: ast.stmt, body: list[ast.stmt], arguments: dict[str, ast.expr]) -> None:
+        script = self._script
+        outer = self._namespace, script.variables, len(script.steps)
+        self._namespace, script.variables, self._depth = dict(outer[0]), dict(outer[1]), self._depth + 1
+        try:
+            for name, code in arguments.items():
+                if getattr(code, "id", None) != name:
+                    await self._do(ast.copy_location(assignment(name, code), call), [])
+            for name in set(script.variables) - set(arguments):
+                del script.variables[name], self._namespace[name]
+                self._namespace.update({name: self._names.namespace[name]} if name in self._names.namespace else {})
+            await self._block(body)
+        except _Jump:
+            pass
+        self._namespace, script.variables, self._depth = outer[0], outer[1], self._depth - 1
+        del script.steps[outer[2] :]
+        self._add(call, script.uses(call), is_tainted=True)
+
+    async def _do(self, node: ast.stmt, following: list[ast.stmt]) -> None:
+        """A statement that asserts nothing."""
+        script = self._script
+        uses, is_tainted = script.uses(_read_by(node)), script.touches(_read_by(node))
+        try:
+            await self._execute(node)
+        except (Exception, Stopped) as error:
+            return self._crashed(node, following, error)
+        step, names = self._add(node, uses, is_tainted), stored_by(node)
+        if isinstance(node, ast.Assign) and len(names) == 1 and isinstance(node.targets[0], ast.Name):
+            value = self._namespace[names[0]]
+            # What a call gave, a random number say, may not come again.
+            is_computed = any(isinstance(part, ast.Call) for part in ast.walk(node.value))
+            code = literal(value, _LONGEST_COMPUTED) if is_computed and not is_tainted else None
+            if code is not None and (is_immutable(value) or not step.may_change):
+                step.code, step.uses, step.may_change = [assignment(names[0], expression(code))], set(), set()
+            is_data = not is_tainted and literal(value, _LONGEST_COMPUTED // 2) is not None
+            step.is_input = not step.uses and (is_data or isinstance(node.value, ast.Name))
+        elif not names and callee_name(getattr(node, "value", node)) != "print":
+            owner = script.variables.get(_receiver_of(node))
+            step.is_always_needed = owner is None or owner.needs_set_up or not owner.is_mutable
+
+    def _crashed(self, node: ast.stmt, following: list[ast.stmt], error: BaseException) -> None:
+        """If the next statement says what the call should have given, that is the claim."""
+        claim = must_not_raise(node)
+        if isinstance(node, ast.Assign) and isinstance(name := node.targets[0], ast.Name) and following:
+            known = self._script.variables.get(name.id)
+            self._script.variables[name.id] = Variable(name.id, None, is_tainted=True)
+            next_claim = claim_of(following[0], self._script.touches) if is_assertion(following[0]) else claim
+            del self._script.variables[name.id]
+            self._script.variables.update({name.id: known} if known else {})
+            others = [n for n in names_in(*next_claim.nodes()[1:]) if n == name.id != "result"]
+            if getattr(next_claim.subject, "id", "") == name.id and not others:
+                claim = next_claim._replace(when=claim.when)
+        self._result = []
+        self._record(claim, node, error)
+        raise Over
+
+    async def _check(self, node: ast.stmt) -> None:
+        script = self._script
+        claim = claim_of(node, script.touches)
+        uses = script.uses(*claim.effects)
+        data = {variable: literal(self._namespace.get(variable.name)) for variable in uses if variable.is_mutable}
+        subject, error = claim.subject, None
+        is_watched = subject is not None and claim.then[0][0] != "raises"
+        kept = ast.Call(ast.Name(_KEEP, ast.Load()), [subject], []) if subject and is_watched else None
+        self._namespace[_KEEP], self._result = self._keep, []
+        try:
+            await self._execute(rewritten(node, lambda part: kept if part is subject else None))
+        except SyntaxError:
+            raise Over from None
+        except BaseException as raised:
+            error = raised
+        if any(map(script.touches, claim.nodes())):
+            self._record(claim, node, error)
+        if isinstance(error, (Stopped, MemoryError)) or type(error).__name__ in ("Skipped", "SkipTest", "XFailed"):
+            raise Over
+        step = self._add(claim.effects, uses, any(map(script.touches, claim.effects)))
+        step.may_change -= {v for v, code in data.items() if code and code == literal(self._namespace.get(v.name))}
+
+    def _record(self, claim: Claim, node: ast.stmt, error: BaseException | None) -> None:
+        kind = error and ("AssertionError" if type(error).__name__ == "Failed" else type(error).__name__)
+        is_first = error is not None and not self.has_failed
+        self.has_failed |= error is not None
+        place = (node.lineno, error is None)
+        self._taken.update([place, error is None])
+        if self._taken[place] > _MOST_PER_ASSERTION or self._taken[error is None] > _MOST_FACTS:
+            return
+        forms = self._script.forms(claim, may_be_slim=True)
+        # The same call with two expectations depends on what ran in between.
+        cut = next((at for at, action in enumerate(forms[0]) if action["verb"] == "when"), -1) + 1 if forms else 0
+        if cut and self._expected.setdefault(str(forms[0][:cut]), str(forms[0][cut])) != str(forms[0][cut]):
+            is_about_the_same = forms[0][cut]["verb"] in ("returns", "raises")
+            forms = self._script.forms(claim, may_be_slim=False) if is_about_the_same else forms
+        result = self._result[0] if self._result else None
+        self._note({"line": node.lineno, "forms": forms, "failure": kind, "result": result, "is_first": is_first})
+
+    def _keep(self, value: Any) -> Any:
+        code = literal(value, _LONGEST_RESULT)
+        self._result = [] if code is None else [printable(repr(value), 2 * _LONGEST_RESULT)]
+        return value
+
+    def _add(self, code: ast.stmt | list[ast.stmt], uses: set[Variable], is_tainted: bool) -> Step:
+        step = Step(code if isinstance(code, list) else [code], uses)
+        for variable in step.may_change:
+            variable.is_tainted |= is_tainted
+        step.defines = {self._define(name, is_tainted) for node in step.code for name in stored_by(node)}
+        for variable in step.defines:
+            # A function can change what it closes over.
+            variable.is_mutable |= bool(step.may_change) and not is_immutable(self._namespace.get(variable.name))
+        self._script.steps.append(step)
+        return step
+
+    def _add_input(self, variable: Variable, value: ast.expr) -> Step:
+        step = Step([assignment(variable.name, value)], set())
+        step.defines, step.is_input = {variable}, True
+        self._script.steps.append(step)
+        return step
+
+    def _define(self, name: str, is_tainted: bool) -> Variable:
+        variable = self._script.variables[name] = Variable(name, self._namespace.get(name), is_tainted)
+        return variable
+
+    async def _execute(self, statement: ast.stmt) -> None:
+        await self._run(ast.Module([statement], []), "exec")
+
+    async def _evaluate(self, code: ast.expr) -> Any:
+        try:
+            return await self._run(ast.Expression(code), "eval")
+        except Exception:
+            raise Over from None
+
+    async def _run(self, tree: ast.Module | ast.Expression, mode: str) -> Any:
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
+        code: CodeType = compile(ast.fix_missing_locations(tree), self._filename, mode, flags, True, optimize=0)
+        value = eval(code, self._namespace)
+        return await value if code.co_flags & inspect.CO_COROUTINE else value
+
+
+def _read_by(node: ast.stmt) -> ast.AST:
+    """A plain assignment does not read the name that it binds."""
+    is_plain = isinstance(node, ast.Assign) and all(isinstance(t, (ast.Name, ast.Tuple)) for t in node.targets)
+    return node.value if is_plain and isinstance(node, ast.Assign) else node
+
+
+def _reads(rows: ast.expr, touches: Callable[[ast.AST], bool]) -> bool:
+    """Whether the code under test could decide how many rows there are."""
+    is_written_out = isinstance(rows, (ast.List, ast.Tuple)) and not any(isinstance(r, ast.Starred) for r in rows.elts)
+    return not is_written_out and touches(rows)
+
+
+def _receiver_of(node: ast.stmt) -> str:
+    """The name at the far left of a statement: what it most plainly acts on."""
+    part: Any = getattr(node, "targets", [getattr(node, "target", None) or getattr(node, "value", None)])[0]
+    while isinstance(part, (ast.Attribute, ast.Subscript, ast.Call, ast.Await)):
+        part = part.func if isinstance(part, ast.Call) else part.value
+    return str(getattr(part, "id", ""))
