@@ -59,6 +59,7 @@ class Project:
         self.env = {
             "HOME": str(self.home),
             "XDG_CACHE_HOME": str(folder / "cache"),
+            "XDG_STATE_HOME": str(folder / "state"),
             "PATH": f"{TOOLS}/programs/bin:{TOOLS}/3.12/bin:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             # Every process that regreen starts inherits this, which is how strays are found.
@@ -121,7 +122,9 @@ class Project:
         answer = self.json("repair", *arguments, **options)
         assert answer["outcome"] == outcome, json.dumps(answer, indent=1)
         if outcome == "repaired":
-            assert [gate["status"] for gate in answer["gates"]] == ["passed"] * 3
+            statuses = {gate["name"]: gate["status"] for gate in answer["gates"]}
+            assert statuses.pop("spec", "passed") != "failed"
+            assert statuses == dict.fromkeys(["compile", "target", "suite"], "passed")
         else:
             assert answer["patch"] is None
         return answer

@@ -1,12 +1,7 @@
 -- Drives the main job as a user would. The bug is typed into a buffer and never saved.
 -- Arguments: the editors/nvim folder, and what to answer when asked to confirm the edit.
-vim.opt.runtimepath:append(arg[1])
-vim.cmd('filetype on')
-vim.lsp.enable('regreen')
-
-local function wait(what, condition)
-  assert(vim.wait(60000, condition, 20), 'gave up waiting for ' .. what)
-end
+local nvim = dofile(vim.fs.dirname(arg[0]) .. '/neovim.lua')
+local wait, choose, edit = nvim.wait, nvim.choose, nvim.edit
 
 -- Headless, Neovim would answer Yes by itself.
 local asked
@@ -15,31 +10,9 @@ vim.fn.confirm = function(question)
   return arg[2] == 'yes' and 1 or 2
 end
 
-local function choose(prefix)
-  local chosen
-  vim.ui.select = function(items, _, on_choice)
-    chosen = vim.iter(items):find(function(item)
-      return vim.startswith(item.action.title, prefix)
-    end)
-    on_choice(chosen)
-  end
-  vim.lsp.buf.code_action()
-  wait(prefix, function()
-    return chosen ~= nil
-  end)
-end
-
-local function edit(file)
-  vim.cmd.edit(file)
-  wait('the server', function()
-    return vim.lsp.get_clients({ bufnr = 0 })[1] ~= nil
-  end)
-  return vim.api.nvim_get_current_buf()
-end
-
 local source = edit('cart.py')
 local function text()
-  return table.concat(vim.api.nvim_buf_get_lines(source, 0, -1, true), '\n')
+  return nvim.text(source)
 end
 vim.cmd([[%substitute/amount \*= 0.9/amount += 0.9  # 10% off/]])
 local buggy = text()

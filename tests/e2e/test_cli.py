@@ -24,9 +24,10 @@ def test_demo_needs_only_python(project):
 
 def test_a_repair_has_every_field_and_a_diff_that_git_takes(cart):
     answer = cart.repair(BULK)
-    assert answer["targets"] == [BULK] and answer["question"] is None and answer["spec"] is None
+    assert answer["targets"] == [BULK] and answer["question"] is None
+    assert answer["spec"]["text"].startswith("Feature: ") and answer["spec"]["verification"] == "observed"
     assert answer["patch"]["engine"] == "search" and answer["patch"]["summary"] == "Replace `>` with `>=` in total"
-    assert [gate["name"] for gate in answer["gates"]] == ["compile", "target", "suite"]
+    assert [gate["name"] for gate in answer["gates"]] == ["compile", "target", "spec", "suite"]
     assert {"file", "line", "symbol", "score"} <= set(answer["suspects"][0])
     assert answer["stats"]["candidates_tried"] > 0 and answer["stats"]["model_calls"] == 0
     cart.git("apply", input=answer["patch"]["diff"].encode())

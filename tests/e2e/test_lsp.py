@@ -39,6 +39,7 @@ def test_actions_and_lenses_are_on_tests_only_and_run_nothing(cart, connect):
     assert [(a["kind"], a["command"]["command"]) for a in actions.values()] == [
         ("quickfix", "regreen.repair"),
         ("quickfix", "regreen.runTest"),
+        ("quickfix", "regreen.inferSpec"),
     ]
     assert client.actions(TESTS, 0) == client.actions("cart.py", 1) == {}
     lenses = client.request("textDocument/codeLens", {"textDocument": {"uri": client.uri(TESTS)}})["result"]

@@ -1,6 +1,6 @@
 -- With this folder on 'runtimepath', `vim.lsp.enable('regreen')` starts the server for Python files.
 return {
   cmd = { 'regreen', 'lsp' },
-  filetypes = { 'python' },
+  filetypes = { 'python', 'cucumber' },
   root_markers = { 'regreen.toml', 'pyproject.toml', 'setup.py', 'setup.cfg', '.git' },
 }

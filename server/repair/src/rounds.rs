@@ -14,7 +14,7 @@ use crate::report::counted;
 use crate::reproduce::Red;
 use crate::screening::{Passer, Round, Screening, Setup, changes_of};
 use crate::specify::{AWAITED_REVISIONS, EXTRA_STARTS, Oracle, Specs};
-use crate::{BlastRadius, Outcome, Patch, Progress, Rejection, Report, Request, Stage};
+use crate::{BlastRadius, GateStatus, Outcome, Patch, Progress, Rejection, Report, Request, Stage};
 
 const FREE_REJECTIONS: usize = 3;
 const MOST_IDLE_ALTERNATIVES: usize = 3;
@@ -64,6 +64,15 @@ impl<'l> Repair<'l> {
             let round = self.screening.round()?;
             self.screening.account(&mut report.stats, &mut report.notes);
             let tried = counted(report.stats.candidates_tried(), "candidate");
+            // The user must learn when it is a spec that stands in the way, since a spec can be out of date.
+            if matches!(round, Round::OutOfCandidates | Round::OutOfTime)
+                && let Some(vetoed) = self.screening.take_vetoed()
+            {
+                self.verify(vec![vetoed], report)?;
+                if report.patch.is_some() {
+                    break (Outcome::Repaired, report.message.clone());
+                }
+            }
             let passers = match round {
                 Round::Passers(passers) => passers,
                 Round::Flaky(test) => break (Outcome::Flaky, is_flaky(&test)),
@@ -94,6 +103,13 @@ impl<'l> Repair<'l> {
         };
         (report.outcome, report.message) = (outcome, message);
         if outcome == Outcome::NotRepaired {
+            let mut gates = report.rejections.iter().flat_map(|rejection| &rejection.gates);
+            if let Some(veto) = gates.find(|gate| gate.name == "spec" && gate.status == GateStatus::Failed) {
+                report.message += &format!(
+                    " A patch for the test was vetoed, because {}. If that is out of date, correct it or pass --no-spec.",
+                    veto.detail
+                );
+            }
             self.verify_the_spec(AWAITED_REVISIONS)?;
             self.specs.iter_mut().for_each(|specs| specs.report(&HashMap::new(), report));
         }

@@ -15,9 +15,12 @@ const MOST_FAILING_EXAMPLES: usize = 4;
 /// The targets' failures, then passing assertions, then examples. The first is where the first target fails.
 pub fn choose(mut facts: Vec<Fact>, targets: &[String]) -> Vec<Fact> {
     facts.iter_mut().for_each(|fact| fact.forms.retain(|form| can_write(form)));
+    facts.retain(|fact| !fact.forms.is_empty());
+    let outdated = outdated_examples(&facts);
+    facts.retain(|fact| fact.origin == Origin::Test || !outdated.contains(&fact.source));
     // An example that a test repeats adds nothing, and the test keeps its place.
     let mut seen = HashSet::new();
-    facts.retain(|fact| fact.forms.first().is_some_and(|form| seen.insert(form.clone())));
+    facts.retain(|fact| seen.insert(fact.forms[0].clone()));
     let pick = |origin: Origin, fails: bool, most: usize| {
         let is_wanted = |fact: &&Fact| {
             let is_expected = !fails || origin == Origin::Example || targets.contains(&fact.source);
@@ -32,6 +35,21 @@ pub fn choose(mut facts: Vec<Fact>, targets: &[String]) -> Vec<Fact> {
         pick(Origin::Example, true, MOST_FAILING_EXAMPLES),
     ];
     groups.into_iter().flatten().cloned().collect()
+}
+
+/// What is documented by an example that a test contradicts: the same call passes in one and fails in the other.
+fn outdated_examples(facts: &[Fact]) -> HashSet<String> {
+    let call = |fact: &Fact| {
+        let code = &fact.forms[0].iter().find(|action| action.verb == Verb::When)?.code;
+        let callee = code[..code.find('(')?].rfind('.').map_or(0, |dot| dot + 1);
+        Some(code[callee..].to_owned())
+    };
+    let of = |origin: Origin| facts.iter().filter(move |fact| fact.origin == origin);
+    let tested: HashSet<_> =
+        of(Origin::Test).filter_map(|fact| Some((call(fact)?, fact.failure.is_some()))).collect();
+    let is_contradicted =
+        |fact: &&Fact| call(fact).is_some_and(|call| tested.contains(&(call, fact.failure.is_none())));
+    of(Origin::Example).filter(is_contradicted).map(|fact| fact.source.clone()).collect()
 }
 
 /// The first, and then each time the one that shows the most that is new, the shortest among equals.

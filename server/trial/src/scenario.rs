@@ -42,8 +42,8 @@ pub struct Fact {
     pub failure: Option<String>,
     /// What the call gave, if that is plain data.
     pub result: Option<String>,
-    /// It is where its test first fails.
-    pub is_first: bool,
+    /// It is where its test first fails, and nothing that it leaves out of that test could matter.
+    pub can_screen: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -113,8 +113,13 @@ pub struct Departures {
 }
 
 impl Worker<'_> {
-    /// Each test comes with the seconds that it may take.
-    pub fn facts(&mut self, tests: &[(&str, f64)], documented: &[Place]) -> Result<Vec<Fact>> {
+    /// Each test comes with the seconds that it may take. `names` are an [`crate::Observation`]'s.
+    pub fn facts(
+        &mut self,
+        tests: &[(&str, f64)],
+        documented: &[Place],
+        names: &[String],
+    ) -> Result<Vec<Fact>> {
         #[derive(Deserialize)]
         struct Reply {
             facts: Vec<Fact>,
@@ -122,7 +127,13 @@ impl Worker<'_> {
         let seconds = tests.iter().map(|(_, seconds)| 2.0 * seconds).sum();
         let tests: Vec<_> =
             tests.iter().map(|(id, seconds)| json!({ "id": id, "seconds": seconds })).collect();
-        Ok(self.ask::<Reply>("facts", &json!({ "tests": tests, "documented": documented }), seconds)?.facts)
+        Ok(self
+            .ask::<Reply>(
+                "facts",
+                &json!({ "tests": tests, "documented": documented, "names": names }),
+                seconds,
+            )?
+            .facts)
     }
 
     /// Turns named scenarios into one test file for the project's runner.

@@ -119,6 +119,8 @@ pub enum Verdict {
     Failed {
         progress: f32,
     },
+    /// It passes the targets, and fails a scenario.
+    Vetoed,
     OverBudget {
         has_advanced: bool,
     },

@@ -87,6 +87,11 @@ impl<'l> Screening<'l> {
         Ok(shared.pool().end_round())
     }
 
+    /// The likeliest candidate that passed the targets and failed a scenario.
+    pub fn take_vetoed(&mut self) -> Option<Passer> {
+        self.shared.pool().vetoed.take()
+    }
+
     /// A warm worker with the unpatched code, between rounds.
     pub fn worker(&mut self) -> Result<Option<&mut Worker<'l>>> {
         Ok(self.lanes[0].worker(&self.shared)?.map(|(worker, _)| worker))

@@ -98,6 +98,8 @@ pub(super) struct Pool {
     returned: VecDeque<Task>,
     queued: u64,
     passers: Vec<Passer>,
+    /// The likeliest candidate that only a scenario turned down.
+    pub vetoed: Option<Passer>,
     recording: Option<Recording>,
 }
 
@@ -133,6 +135,7 @@ impl Pool {
             slow_time: Duration::ZERO,
             queued: 0,
             passers: Vec::new(),
+            vetoed: None,
             recording: None,
         }
     }
@@ -285,6 +288,12 @@ impl Pool {
             (Verdict::Passed, _) if confirmation.passed => return self.passed(task, confirmation),
             // It passed once and not again, so the warm worker cannot be the judge.
             (Verdict::Passed, _) => return self.defer(task.in_a_process(), 0.5),
+            (Verdict::Vetoed, way)
+                if self.vetoed.as_ref().is_none_or(|it| it.rank < task.candidate.score) =>
+            {
+                let (rank, candidate) = (task.candidate.score, task.candidate.clone());
+                self.vetoed = Some(Passer { candidate, rank, mended: 0, is_wasteful: false, way });
+            }
             (Verdict::Unswappable, _) => return self.defer(task.in_a_process(), SLOW),
             (Verdict::OverBudget { has_advanced }, Way::Warm { scale }) if scale <= MORE_STEPS => {
                 let share = if has_advanced { SOON } else { LATER } * if scale == 1 { 1.0 } else { LATER };

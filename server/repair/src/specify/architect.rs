@@ -7,11 +7,11 @@ use regreen_trial::{Fact, Observed, Origin, Place, Result, Status, Worker};
 
 use super::engineer::{Basis, Patience, Tried, try_all, try_on_reference};
 use super::reference::Reference;
-use crate::Suspect;
 use crate::observe::slowest_failure;
 use crate::report::counted;
 use crate::reproduce::Red;
 use crate::selector::{file_of, function_of};
+use crate::{Patch, Suspect};
 
 const MOST_TARGETS: usize = 8;
 const MOST_PASSING_TESTS: usize = 6;
@@ -55,7 +55,7 @@ pub(super) fn infer(
     targets.truncate(hangs.map_or(MOST_TARGETS, |first| first + 1));
     let tests = targets.iter().copied().chain(varied_passing(red, documented));
     let tests: Vec<(&str, f64)> = tests.map(|test| (test.id.as_str(), patience(test))).collect();
-    let facts = choose(worker.facts(&tests, documented)?, &red.targets);
+    let facts = choose(worker.facts(&tests, documented, &red.observation.names)?, &red.targets);
     worker.restore_tree()?;
     let mut functions: Vec<String> = red.targets.iter().map(|id| function_of(id).to_owned()).collect();
     functions.dedup();
@@ -108,7 +108,7 @@ impl Inferred {
 
     /// The scenario for the assertion at which this test first fails.
     pub fn first_failure_of(&self, test: &str) -> Option<&Tried> {
-        self.failing().find(|row| row.fact.is_first && row.fact.source == test).map(|row| &row.tried)
+        self.failing().find(|row| row.fact.can_screen && row.fact.source == test).map(|row| &row.tried)
     }
 
     fn failing(&self) -> impl Iterator<Item = &Row> {
@@ -202,6 +202,7 @@ impl Inferred {
     pub(super) fn checked(
         &self,
         reference: Option<&str>,
+        patch: Option<&Patch>,
         with_patch: &HashMap<String, State>,
     ) -> Option<Checked> {
         let mut rows: Vec<&Row> = self.rows.iter().collect();
@@ -211,7 +212,7 @@ impl Inferred {
             Some(suspect) => format!("What {test} expects of {}", suspect.symbol),
             None => format!("What {test} expects"),
         };
-        let description = self.root_cause(self.failing().next()?);
+        let description = self.root_cause(self.failing().next()?, patch);
         let scenarios = rows.iter().map(|row| &row.tried.scenario);
         let scenarios =
             scenarios.filter_map(|it| Some((it.name.as_str(), it.role?, &it.actions[..]))).collect();
@@ -241,7 +242,7 @@ impl Inferred {
     }
 
     /// What goes wrong, and where that most likely begins.
-    fn root_cause(&self, first: &Row) -> Vec<String> {
+    fn root_cause(&self, first: &Row, patch: Option<&Patch>) -> Vec<String> {
         let how = match &first.tried.now {
             State::Failed(how) | State::Broken(how) => how.as_str(),
             State::Passed => "",
@@ -249,9 +250,12 @@ impl Inferred {
         let place = format!("line {} of {}", first.fact.line, file_of(&first.fact.source));
         let expected = title(&first.tried.scenario.actions, 2 * LONGEST_IN_A_TITLE);
         let mut paragraphs = vec![format!("The test expects that {expected} ({place}), but {how}.")];
-        paragraphs.extend(self.suspect.iter().map(|Suspect { file, line, code, reasons, .. }| {
-            format!("The likeliest cause is `{code}` at {file}:{line}: {}.", reasons.join("; "))
-        }));
+        let suspect = self.suspect.iter().map(|Suspect { file, line, code, reasons, .. }| {
+            format!("The first suspect is `{code}` at {file}:{line}: {}.", reasons.join("; "))
+        });
+        paragraphs.extend(
+            patch.map(|patch| format!("What mends it: {}.", patch.summary)).into_iter().chain(suspect).next(),
+        );
         paragraphs
     }
 }

@@ -1,4 +1,4 @@
-//! The gate `spec`. Its scenarios run cold, in the targets' process and after every test of the project.
+//! The gate `spec`. Its scenarios run in the targets' cold run, once that has run the project's own tests.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -53,7 +53,7 @@ impl SpecGate<'_> {
             lab.run(&job, &mut Limits { test, runner: lab.workspace().settings.test_timeout }, cancel)
         };
         if !failing.is_empty() {
-            // The project's tests may have left their mark on the process.
+            // The project's tests may have left their mark on the tree, or the scenarios may mind a fork.
             let alone = cold(job_for(&[]), &failing, changes)?;
             states.extend(failing.iter().map(|it| (it.id().into(), state(&alone, it))));
         }

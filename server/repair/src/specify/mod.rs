@@ -211,8 +211,9 @@ impl<'l> Specs<'l> {
         let mut unkept = None;
         if let Ok(inferred) = &mut self.inferred {
             inferred.withdraw(with_patch);
-            report.spec =
-                inferred.checked(self.reference.as_ref().map(|it| &*it.name), with_patch).map(|checked| {
+            report.spec = inferred
+                .checked(self.reference.as_ref().map(|it| &*it.name), report.patch.as_ref(), with_patch)
+                .map(|checked| {
                     let covers = functions_in(lab, inferred.scenarios().map(|it| &it.observed.lines));
                     let (about, text) = (watched(lab, &self.about), Some(checked.text.clone()));
                     let record = Record { checked: checked.clone(), about, covers, inferred: text };

@@ -30,15 +30,12 @@ impl Oracle {
         inputs: &[Answered],
         screening: &mut Screening,
     ) -> Result<bool> {
-        let Some(likeliest) = passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank)) else {
-            return Ok(false);
-        };
+        passers.sort_by(|a, b| b.rank.total_cmp(&a.rank));
+        self.measure(&passers[..1], inputs, screening)?;
         // The smallest reversal that turns the test green keeps the most of the user's change.
-        let keeps_its_place = likeliest.candidate.undoes.is_some();
-        self.measure(std::slice::from_ref(likeliest), inputs, screening)?;
-        let departures = |passer: &Passer| self.departures[&passer.candidate.identity()].clone();
-        let Some(standard) = departures(likeliest).filter(|it| !keeps_its_place && !it.differing.is_empty())
-        else {
+        let keeps_its_place = passers[0].candidate.undoes.is_some();
+        let likeliest = self.departures[&passers[0].candidate.identity()].clone();
+        let Some(standard) = likeliest.filter(|it| !keeps_its_place && !it.differing.is_empty()) else {
             return Ok(false);
         };
         self.measure(passers, inputs, screening)?;
@@ -55,7 +52,6 @@ impl Oracle {
                 split(self.departures[&passer.candidate.identity()].as_ref().unwrap_or(&standard));
             broken + if could_cancel_a_change(passer) { unmended.max(split(&standard).0) } else { unmended }
         };
-        passers.sort_by(|a, b| b.rank.total_cmp(&a.rank));
         passers.sort_by_cached_key(|passer| (Reverse(passer.mended), misses(passer)));
         Ok(misses(&passers[0]) > 0)
     }

@@ -14,6 +14,7 @@ Note = Callable[[object], None]
 
 _LOG_BYTES = 64 << 20
 _fork, _exit, _waitpid = os.fork, os._exit, os.waitpid
+_read, _write, _close = os.read, os.write, os.close
 
 
 def leave() -> None:
@@ -43,6 +44,33 @@ def in_place(_folder: str, work: Callable[[Note], None]) -> tuple[list[Any], int
     notes: list[Any] = []
     work(notes.append)
     return notes, 0
+
+
+def set_aside(work: Callable[[], None]) -> Callable[[], bool]:
+    """Keeps a copy of this process as it is now. Calling the result has it do `work`, and says whether it did."""
+    (waiting, go), (done, finishing) = os.pipe(), os.pipe()
+    pid = _fork()
+    if pid == 0:
+        try:
+            # The copy is no child of ours, so a test that waits for its own children does not wait for it.
+            if _fork() == 0:
+                _close(go)
+                if _read(waiting, 1):
+                    work()
+                    _write(finishing, b".")
+        finally:
+            leave()
+    _waitpid(pid, 0)
+    _close(waiting)
+    _close(finishing)
+
+    def resume() -> bool:
+        try:
+            return _write(go, b".") == 1 and _read(done, 1) == b"."
+        except OSError:
+            return False
+
+    return resume
 
 
 def _append(log: mmap.mmap, note: object) -> None:

@@ -53,6 +53,7 @@ class Plan:
         self.targets = [Planned(test, cases[test["id"]]) for test in request["targets"]]
         self.guards = {i: Planned(t, cases[t["id"]]) for i, t in enumerate(request["guards"]) if t["id"] in cases}
         self.also_red = [Planned(test, cases[test["id"]]) for test in request["also_red"] if test["id"] in cases]
+        self.scenarios = {test for generated in request["generated"] for test in generated["tests"]}
         first = request["first"]
         self.first = Planned(first, cases[first["id"]]) if first else None
         """A scenario that makes just the call at which the first target fails."""

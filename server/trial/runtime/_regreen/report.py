@@ -6,12 +6,14 @@ import os
 import signal
 import sys
 import tempfile
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
 from . import channel
 from .channel import Json, cpu_time, now
 from .failure import describe, status_of
+from .forks import set_aside
 from .project import Project
 from .suite import Case, Listener, Stopped, load
 
@@ -33,6 +35,8 @@ class Reporter(Listener):
         self._project = project
         self._must_compile: list[str] = job["compile"]
         self._generated: list[Json] = job["generated"]
+        self._runs_own_tests: bool = job["only"] != []
+        self._resume: Callable[[], bool] = lambda: False
         self._started: float | None = None
         self._stopped: Stopped | None = None
         self._cpu_before = 0.0
@@ -54,6 +58,8 @@ class Reporter(Listener):
         # SIGURG is ignored by default, so regreen can send it to the whole process group.
         signal.signal(signal.SIGURG, self._stop_test)
         channel.send(collection_event(self._project, cases, errors, deselected))
+        if self._generated and self._runs_own_tests:
+            self._resume = set_aside(self._run_generated)
         return True
 
     def started(self, test_id: str) -> None:
@@ -68,7 +74,12 @@ class Reporter(Listener):
         channel.send({"event": "finished", **result, "was_idle": cpu_time() - self._cpu_before < seconds / 20})
 
     def ran(self) -> None:
-        """Generated tests are imported only now, so that they cannot change what the project's own do."""
+        """Generated tests run last, in a copy made before any test ran: neither kind can sway the other."""
+        if not self._resume():
+            self._run_generated()
+
+    def _run_generated(self) -> None:
+        channel.claim()
         for generated in self._generated:
             for case in load(generated, self.collect, self._project):
                 self.started(case.id)

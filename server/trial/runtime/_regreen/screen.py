@@ -25,7 +25,7 @@ _OVER_BUDGET, _OVER_BUDGET_LATER = ({"is": "over_budget", "has_advanced": it} fo
 _INVALID, _UNSWAPPABLE, _FAILED = {"is": "invalid"}, {"is": "unswappable"}, {"is": "failed", "progress": 0.0}
 _KEEPS_STATE = {"keeps_state": True}
 _LEFT, _GAVE_UP, _ADVANCED = {"left": True}, {"gave_up": True}, {"advanced": True}
-_FAILED_FIRST = {**_FAILED}
+_FAILED_FIRST, _VETOED = {**_FAILED}, {"is": "vetoed"}
 _AFTER_A_PASS = 10
 """How many times the steps a candidate gets once it has passed a target."""
 _CONFIRMATIONS = 8
@@ -132,8 +132,12 @@ class Batch:
                 if progress is not None and guard.unpatched[0] is not None:
                     continue  # Half a patch need not mend a scenario that is red without it.
                 error = guard.run(budget, max(self._scale, 3) if progress is None else 1)
+                if error is not None and progress is not None:
+                    return _FAILED
+                if isinstance(error, Stopped):
+                    return _OVER_BUDGET
                 if error is not None:
-                    return _OVER_BUDGET if isinstance(error, Stopped) and progress is None else _FAILED
+                    return _VETOED if guard.case.id in self._plan.scenarios else _FAILED
         return _PASSED if progress is None else {"is": "failed", "progress": progress}
 
     def confirm(self) -> Json:

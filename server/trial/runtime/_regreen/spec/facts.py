@@ -20,6 +20,7 @@ from ..suite import Case, Stopped, time_limit
 from ..swap import all_codes
 from ..values import own_attributes
 from .examples import examples_in
+from .memory import memory_of
 from .names import Names
 from .nodes import Definition, bare_parameters, callee_name, definition_of, text_of
 from .recorder import Recorder
@@ -35,14 +36,17 @@ def gather(request: Json, cases: dict[str, Case], project: Project) -> Json:
     waiting = [*(test for test in request["tests"] if test["id"] in cases), *request["documented"]]
     facts: list[Json] = []
     while waiting:
-        notes, _ = in_fork(project.tree, lambda note: _Gatherer(cases, project, note).gather(waiting))
+        notes, _ = in_fork(
+            project.tree, lambda note: _Gatherer(cases, project, set(request["names"]), note).gather(waiting)
+        )
         facts.extend(note for note in notes if note)
         del waiting[: max(1, notes.count(None))]
     return {"event": "facts", "facts": facts}
 
 
 class _Gatherer:
-    def __init__(self, cases: dict[str, Case], project: Project, note: Note) -> None:
+    def __init__(self, cases: dict[str, Case], project: Project, names: set[str], note: Note) -> None:
+        self._memory = memory_of(project, names)
         self._cases, self._project, self._note = cases, project, note
         self._names: dict[int, Names] = {}
         self._documents: set[str] = set()
@@ -68,7 +72,7 @@ class _Gatherer:
         is_special = bool(decorators) or isinstance(definition, ast.AsyncFunctionDef) or has_set_up(case)
         table: Any = case.shared or {}
         is_special |= any(p.arg != "self" and p.arg not in table for p in definition.args.args)
-        recorder = Recorder(names, Script(names, case.id, is_special), self._noter("test", case.id))
+        recorder = Recorder(names, Script(names, self._memory, case.id, is_special), self._noter("test", case.id))
 
         def record(arguments: dict[str, Any]) -> Coroutine[None, None, None]:
             recorder.bind(arguments, {name for name in arguments if table.get(name, table) is arguments[name]})
@@ -94,7 +98,7 @@ class _Gatherer:
                 self._documents.add(document)
                 names = self._names_of(vars(module), is_a_test=False)
                 source = ".".join(place["name"].split(".")[: depth + 1])
-                recorder = Recorder(names, Script(names, None, False), self._noter("example", source))
+                recorder = Recorder(names, Script(names, self._memory, None, False), self._noter("example", source))
                 _finish(recorder.run(examples_in(inspect.cleandoc(document))))
 
     def _noter(self, origin: str, source: str) -> Callable[[Json], None]:

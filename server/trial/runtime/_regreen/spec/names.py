@@ -50,7 +50,10 @@ class Names:
         imported = self._import_of(name)
         if imported is None:
             return not self._is_a_test or literal(self.namespace[name], 100_000) is None
-        module = own_attributes(sys.modules.get(imported[0]))
+        return self.is_in_the_project(imported[0])
+
+    def is_in_the_project(self, module_name: str) -> bool:
+        module = own_attributes(sys.modules.get(module_name or self.namespace["__name__"]))
         places = [module.get("__file__") or "<", *(folder + "/." for folder in module.get("__path__", ()))]
         return any(self._project.relative(place) for place in places)
 

@@ -127,7 +127,7 @@ class _Test:
             raise Mistake(position, "it checks nothing: write a condition on `result`, or use `it returns`")
         if not isinstance(last, ast.Expr) or callee_name(last.value).startswith(("assert", "raises", "fail")):
             return body
-        has_result = any(RESULT in names_in(*code) for _, code in self._steps)
+        has_result = RESULT in names_in(last) and any(RESULT in names_in(*code) for _, code in self._steps)
         return [*body[:-1], _assertion(last.value) if has_result else ast.Assert(last.value)]
 
     def _borrow(self, position: int, test: str, cases: dict[str, Case]) -> None:

@@ -55,7 +55,7 @@ class Recorder:
         self._expected: dict[str, str] = {}
         self._result: list[str] = []
         self._depth = 0
-        self.has_failed = False
+        self._has_failed = False
 
     def bind(self, arguments: dict[str, Any], inputs: set[str]) -> None:
         """`inputs` are the parameters that the test's own table gives. The others are fixtures."""
@@ -179,19 +179,25 @@ class Recorder:
             await self._execute(node)
         except (Exception, Stopped) as error:
             return self._crashed(node, following, error)
+        is_tainted |= any(map(self._names.is_in_the_project, _imported_by(node)))
         step, names = self._add(node, uses, is_tainted), stored_by(node)
+        if not is_tainted and any(isinstance(part, ast.Call) for part in in_scope(node)):
+            self._keep_what_was_drawn(step)
         if isinstance(node, ast.Assign) and len(names) == 1 and isinstance(node.targets[0], ast.Name):
-            value = self._namespace[names[0]]
-            # What a call gave, a random number say, may not come again.
-            is_computed = any(isinstance(part, ast.Call) for part in ast.walk(node.value))
-            code = literal(value, _LONGEST_COMPUTED) if is_computed and not is_tainted else None
-            if code is not None and (is_immutable(value) or not step.may_change):
-                step.code, step.uses, step.may_change = [assignment(names[0], expression(code))], set(), set()
-            is_data = not is_tainted and literal(value, _LONGEST_COMPUTED // 2) is not None
+            is_data = not is_tainted and literal(self._namespace[names[0]], _LONGEST_COMPUTED // 2) is not None
             step.is_input = not step.uses and (is_data or isinstance(node.value, ast.Name))
         elif not names and callee_name(getattr(node, "value", node)) != "print":
             owner = script.variables.get(_receiver_of(node))
             step.is_always_needed = owner is None or owner.needs_set_up or not owner.is_mutable
+
+    def _keep_what_was_drawn(self, step: Step) -> None:
+        """What a call outside the project gave, a random number say, may not come again."""
+        codes = {v: literal(self._namespace.get(v.name), _LONGEST_COMPUTED) for v in step.may_change | step.defines}
+        data = [variable for variable, code in codes.items() if code and variable.is_mutable]
+        # Of two lists, one may hold the other, which their values would not show.
+        for variable, code in sorted(codes.items(), key=lambda entry: entry[0].name):
+            if code and not variable.is_tainted and (not variable.is_mutable or len(data) == 1):
+                self._add_input(self._define(variable.name, is_tainted=False), expression(code)).is_a_copy = True
 
     def _crashed(self, node: ast.stmt, following: list[ast.stmt], error: BaseException) -> None:
         """If the next statement says what the call should have given, that is the claim."""
@@ -233,8 +239,8 @@ class Recorder:
 
     def _record(self, claim: Claim, node: ast.stmt, error: BaseException | None) -> None:
         kind = error and ("AssertionError" if type(error).__name__ == "Failed" else type(error).__name__)
-        is_first = error is not None and not self.has_failed
-        self.has_failed |= error is not None
+        can_screen = error is not None and not self._has_failed and self._script.stands_for_its_test(claim)
+        self._has_failed |= error is not None
         place = (node.lineno, error is None)
         self._taken.update([place, error is None])
         if self._taken[place] > _MOST_PER_ASSERTION or self._taken[error is None] > _MOST_FACTS:
@@ -246,7 +252,7 @@ class Recorder:
             is_about_the_same = forms[0][cut]["verb"] in ("returns", "raises")
             forms = self._script.forms(claim, may_be_slim=False) if is_about_the_same else forms
         result = self._result[0] if self._result else None
-        self._note({"line": node.lineno, "forms": forms, "failure": kind, "result": result, "is_first": is_first})
+        self._note({"line": node.lineno, "forms": forms, "failure": kind, "result": result, "can_screen": can_screen})
 
     def _keep(self, value: Any) -> Any:
         code = literal(value, _LONGEST_RESULT)
@@ -255,6 +261,7 @@ class Recorder:
 
     def _add(self, code: ast.stmt | list[ast.stmt], uses: set[Variable], is_tainted: bool) -> Step:
         step = Step(code if isinstance(code, list) else [code], uses)
+        step.is_tainted = is_tainted
         for variable in step.may_change:
             variable.is_tainted |= is_tainted
         step.defines = {self._define(name, is_tainted) for node in step.code for name in stored_by(node)}
@@ -294,6 +301,13 @@ def _read_by(node: ast.stmt) -> ast.AST:
     """A plain assignment does not read the name that it binds."""
     is_plain = isinstance(node, ast.Assign) and all(isinstance(t, (ast.Name, ast.Tuple)) for t in node.targets)
     return node.value if is_plain and isinstance(node, ast.Assign) else node
+
+
+def _imported_by(node: ast.stmt) -> list[str]:
+    """A relative import gives the empty name."""
+    imports = [part for part in in_scope(node) if isinstance(part, (ast.Import, ast.ImportFrom))]
+    whole = [alias.name for part in imports if isinstance(part, ast.Import) for alias in part.names]
+    return whole + ["" if it.level else it.module or "" for it in imports if isinstance(it, ast.ImportFrom)]
 
 
 def _reads(rows: ast.expr, touches: Callable[[ast.AST], bool]) -> bool:

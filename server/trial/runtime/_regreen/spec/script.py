@@ -12,6 +12,7 @@ from types import BuiltinFunctionType, FunctionType, ModuleType
 
 from ..channel import Json
 from .claims import RESULT, Claim
+from .memory import Memory
 from .names import Names
 from .nodes import is_immutable, names_in, rewritten, stored_by, text_of
 
@@ -36,16 +37,21 @@ class Step:
         self.defines: set[Variable] = set()
         self.may_change = {variable for variable in uses if variable.is_mutable}
         self.is_always_needed = False
+        self.is_tainted = False
+        """It may run the code under test."""
         self.is_input = False
         """It gives one name a value that can as well be written where the name is used."""
         self.is_parameter = False
+        self.is_a_copy = False
+        """It only writes out a value that the step before it made."""
 
 
 class Script:
-    def __init__(self, names: Names, test: str | None, needs_set_up: bool) -> None:
+    def __init__(self, names: Names, memory: Memory, test: str | None, needs_set_up: bool) -> None:
         """`test` is the id of the test whose set-up a scenario may keep."""
         self.steps: list[Step] = []
         self.variables: dict[str, Variable] = {}
+        self._memory = memory
         self._names, self._test, self._needs_set_up = names, test, needs_set_up
 
     def uses(self, *nodes: ast.AST) -> set[Variable]:
@@ -59,15 +65,22 @@ class Script:
         """Ways to write the claim: with only what it rests on, then with all that came before it."""
         uses = self.uses(*claim.nodes())
         forms = [self._written(self._needed_by(uses), claim, self._needs_set_up)] if may_be_slim else []
-        forms.append(self._written(self.steps, claim, True))
+        forms.append(self._written([step for step in self.steps if not step.is_a_copy], claim, True))
         fitting = (form for form in forms if sum(action["code"].count("\n") + 1 for action in form) <= _MOST_LINES)
         return list({str(form): form for form in fitting}.values())
 
+    def stands_for_its_test(self, claim: Claim) -> bool:
+        """Whether the test is sure to fail wherever the claim's slim form does."""
+        needed = self._needed_by(self.uses(*claim.nodes()))
+        return self._memory is Memory.NONE or all(step in needed for step in self.steps if step.is_tainted)
+
     def _needed_by(self, uses: set[Variable]) -> list[Step]:
+        could_matter = (step for step in self.steps if step.is_tainted and self._memory is Memory.LIKELY)
         needed, chosen = set(uses), set[Step]()
+        always = {*could_matter, *(step for step in self.steps if step.is_always_needed)}
         while True:
             waiting = (step for step in self.steps if step not in chosen)
-            new = [step for step in waiting if step.is_always_needed or needed & (step.defines | step.may_change)]
+            new = [step for step in waiting if step in always or needed & (step.defines | step.may_change)]
             if not new:
                 return [step for step in self.steps if step in chosen]
             chosen.update(new)
@@ -85,7 +98,7 @@ class Script:
             actions = [_action("set_up", self._test), *[_action("given", "import re")] * lacks_re]
         else:
             lines = dict.fromkeys(line for provider in providers if provider for line in provider.splitlines())
-            actions = [_action("given", line) for line in sorted(lines, key=lambda line: "import " not in line)]
+            actions = [_action("given", line) for line in sorted(lines, key=lambda it: ("import " not in it, it))]
         steps, claim = self._with_inputs_in_place(*self._with_the_call_last(steps, claim))
         given = [text_of(node) for step in steps for node in step.code]
         is_short = len(given) <= 3 and not any("\n" in text for text in given)
@@ -130,7 +143,10 @@ class Script:
         latest = {variable.name: (variable, step) for step in steps for variable in step.defines}
         values: dict[str, ast.AST] = {}
         for name, (variable, step) in latest.items():
-            is_shared = any(variable in other.uses for other in steps) or (variable.is_mutable and counts[name] > 1)
+            later = steps[steps.index(step) + 1 :]
+            is_shared = any(name in names_in(*other.code) for other in later) or (
+                variable.is_mutable and counts[name] > 1
+            )
             if step.is_input and not is_shared and name not in hidden and isinstance(step.code[0], ast.Assign):
                 values[name] = step.code[0].value
 
