@@ -179,6 +179,21 @@ def test_a_random_input_is_written_as_the_value_that_was_drawn(project):
     assert "`prices = [3, 2, 5, 2, 8, 8, 8, 7, 4, 2]`" in found
 
 
+def test_a_spec_holds_no_path_of_this_machine(project):
+    test = """
+        import os
+        from cart import total
+
+        DATA = os.path.join(os.path.dirname(__file__), "prices.txt")
+
+        def test_file():
+            path = os.path.abspath(DATA)
+            assert total([int(word) for word in open(path).read().split()]) == 45
+    """
+    with_test(project, test).write({"tests/prices.txt": "5 " * 10})
+    assert str(project.root) not in str(assert_it_holds_once_fixed(project))
+
+
 def test_unittest_alone_with_an_asynchronous_test(project):
     test = """
         import unittest

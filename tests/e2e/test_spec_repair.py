@@ -149,6 +149,28 @@ def test_a_scenario_that_lost_part_of_its_test_is_written_again_or_withdrawn_and
     assert "`add(7)`" in cucumber(spec["text"])[0] and spec["verification"] == "sandwich"
 
 
+@pytest.mark.parametrize(
+    ("cart", "test", "fix"),
+    [
+        (
+            "def fill(items):\n    items.count(1)\n    return True\n",
+            "items = []\n    assert cart.fill(items)\n    assert items == [1]",
+            "items.append(1)",
+        ),
+        (
+            "import os\ndef save():\n    os.environ.get('IT', 'x')\n    return True\ndef load():\n    return os.getenv('IT')\n",
+            "assert cart.save() and sum(range(10**5))\n    assert cart.load() == 'x'",
+            "os.environ.setdefault('IT', 'x')",
+        ),
+    ],
+)
+def test_the_first_screen_never_rejects_a_patch_that_works_through_an_earlier_call(project, cart, test, fix):
+    project.write({"pyproject.toml": "", "tests/test_cart.py": f"import cart\ndef test_it():\n    {test}\n"})
+    broken = next(line.strip() for line in cart.splitlines() if ".count(" in line or ".get(" in line)
+    project.write({"cart.py": cart.replace(broken, fix)}).commit()
+    assert project.write({"cart.py": cart}).added() == [fix]
+
+
 def test_the_reference_answers_for_more_inputs(project):
     thin(project).write(
         {"cart.py": "from old import total\n", "old.py": "def total(x, y):\n    return sum([x] * y)\n"}

@@ -20,12 +20,19 @@ def editable_folders() -> list[str]:
 
 def compile_runtime(folder: str) -> None:
     """The runtime is read-only in the sandbox, so its bytecode has to be written from here."""
-    for name in os.listdir(folder):
-        path = os.path.join(folder, name)
-        if name.endswith(".py") and not os.path.exists(cache_from_source(path)):
-            import py_compile
+    files = [os.path.join(place, name) for place, _, names in os.walk(folder) for name in names if name.endswith(".py")]
+    files = sorted((path for path in files if not os.path.exists(cache_from_source(path))), key=os.path.getsize)
+    if not files:
+        return
+    import py_compile
 
+    # A first run waits for this, so two processes share it.
+    helper = os.fork()
+    try:
+        for path in files[helper == 0 :: 2]:
             py_compile.compile(path)
+    finally:
+        os._exit(0) if helper == 0 else os.waitpid(helper, 0)
 
 
 def main() -> None:

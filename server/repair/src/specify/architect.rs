@@ -244,7 +244,7 @@ impl Inferred {
     /// What goes wrong, and where that most likely begins.
     fn root_cause(&self, first: &Row, patch: Option<&Patch>) -> Vec<String> {
         let how = match &first.tried.now {
-            State::Failed(how) | State::Broken(how) => how.as_str(),
+            State::Failed(how) | State::Broken(how) => how.trim_end_matches('.'),
             State::Passed => "",
         };
         let place = format!("line {} of {}", first.fact.line, file_of(&first.fact.source));

@@ -102,7 +102,13 @@ class _Gatherer:
                 _finish(recorder.run(examples_in(inspect.cleandoc(document))))
 
     def _noter(self, origin: str, source: str) -> Callable[[Json], None]:
-        return lambda fact: self._note({**fact, "origin": origin, "source": source})
+        """Leaves out a form in which a value holds the project's place on this machine."""
+
+        def note(fact: Json) -> None:
+            forms = [form for form in fact["forms"] if not any(self._project.tree in step["code"] for step in form)]
+            self._note({**fact, "forms": forms, "origin": origin, "source": source})
+
+        return note
 
     def _names_of(self, namespace: dict[str, Any], is_a_test: bool) -> Names:
         if id(namespace) not in self._names:

@@ -27,7 +27,8 @@ class Names:
         self._imports: dict[str, tuple[str, str]] = {}
         """For each name, the module that it is from and the statement that imports it."""
         self._starred: list[str] = []
-        for found in _IMPORT.finditer("".join(linecache.getlines(namespace.get("__file__", "")))):
+        self._source = "".join(linecache.getlines(namespace.get("__file__", "")))
+        for found in _IMPORT.finditer(self._source):
             with suppress(SyntaxError, ImportError, ValueError):
                 self._note(ast.parse(found.group(1)).body[0])
 
@@ -41,7 +42,12 @@ class Names:
             return f"from {self.namespace['__name__']} import {name}"
         value = self.namespace[name]
         code = literal(value, _LONGEST_CONSTANT) if is_immutable(value) else None
-        return code and f"{name} = {code}"
+        # One that was computed may be the work of the code under test, or a path on this machine.
+        written = re.search(rf"^{name}\b[^=\n]*=(.*)", self._source, re.MULTILINE)
+        with suppress(SyntaxError, ValueError, TypeError):
+            if code and written and ast.literal_eval(written.group(1).strip()) == value:
+                return f"{name} = {code}"
+        return None
 
     def is_the_projects(self, name: str) -> bool:
         """Whether the name may stand for the code under test, or for something that it made."""

@@ -44,6 +44,15 @@ def in_scope(node: ast.AST) -> Iterator[ast.AST]:
             yield from in_scope(child)
 
 
+def jumps_out(node: ast.AST, is_in_a_loop: bool = False) -> bool:
+    """Whether a statement holds a `return`, or a `break` or `continue` of a loop around it."""
+    if isinstance(node, (ast.Break, ast.Continue)):
+        return not is_in_a_loop
+    is_in_a_loop |= isinstance(node, (ast.For, ast.AsyncFor, ast.While))
+    children = () if isinstance(node, SCOPES) else ast.iter_child_nodes(node)
+    return isinstance(node, ast.Return) or any(jumps_out(child, is_in_a_loop) for child in children)
+
+
 def names_in(*nodes: ast.AST) -> list[str]:
     return [part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)]
 

@@ -16,12 +16,14 @@ from ..suite import Stopped
 from .claims import Claim, claim_of, holds_assertions, is_assertion, must_not_raise
 from .names import Names
 from .nodes import (
+    DEFINITIONS,
     assignment,
     callee_name,
     definition_of,
     expression,
     in_scope,
     is_immutable,
+    jumps_out,
     literal,
     names_in,
     rewritten,
@@ -83,8 +85,7 @@ class Recorder:
         touches = self._script.touches
         if isinstance(node, _FLOW):
             raise _Jump(node)
-        is_open = holds_assertions(node) or any(isinstance(part, _FLOW) for part in in_scope(node))
-        is_open = is_open and not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
+        is_open = not isinstance(node, DEFINITIONS) and (holds_assertions(node) or jumps_out(node))
         # A branch or a row that the code under test chose is not one that the test expects.
         if isinstance(node, ast.If) and is_open and not touches(node.test):
             await self._block(node.body if await self._evaluate(node.test) else node.orelse)
@@ -94,6 +95,8 @@ class Recorder:
             await self._block(node.body)
         elif helper := self._helper_in(node):
             await self._enter(node, *helper)
+        elif jumps_out(node):
+            raise Over
         elif is_open:
             await self._check(node)
         elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
@@ -219,23 +222,19 @@ class Recorder:
         script = self._script
         claim = claim_of(node, script.touches)
         uses = script.uses(*claim.effects)
-        data = {variable: literal(self._namespace.get(variable.name)) for variable in uses if variable.is_mutable}
         subject, error = claim.subject, None
         is_watched = subject is not None and claim.then[0][0] != "raises"
         kept = ast.Call(ast.Name(_KEEP, ast.Load()), [subject], []) if subject and is_watched else None
         self._namespace[_KEEP], self._result = self._keep, []
         try:
             await self._execute(rewritten(node, lambda part: kept if part is subject else None))
-        except SyntaxError:
-            raise Over from None
         except BaseException as raised:
             error = raised
         if any(map(script.touches, claim.nodes())):
             self._record(claim, node, error)
         if isinstance(error, (Stopped, MemoryError)) or type(error).__name__ in ("Skipped", "SkipTest", "XFailed"):
             raise Over
-        step = self._add(claim.effects, uses, any(map(script.touches, claim.effects)))
-        step.may_change -= {v for v, code in data.items() if code and code == literal(self._namespace.get(v.name))}
+        self._add(claim.effects, uses, any(map(script.touches, claim.effects)))
 
     def _record(self, claim: Claim, node: ast.stmt, error: BaseException | None) -> None:
         kind = error and ("AssertionError" if type(error).__name__ == "Failed" else type(error).__name__)
@@ -245,12 +244,16 @@ class Recorder:
         self._taken.update([place, error is None])
         if self._taken[place] > _MOST_PER_ASSERTION or self._taken[error is None] > _MOST_FACTS:
             return
-        forms = self._script.forms(claim, may_be_slim=True)
+        forms = self._script.forms(claim)
         # The same call with two expectations depends on what ran in between.
         cut = next((at for at, action in enumerate(forms[0]) if action["verb"] == "when"), -1) + 1 if forms else 0
-        if cut and self._expected.setdefault(str(forms[0][:cut]), str(forms[0][cut])) != str(forms[0][cut]):
+        if (
+            len(forms) > 1
+            and cut
+            and self._expected.setdefault(str(forms[0][:cut]), str(forms[0][cut])) != str(forms[0][cut])
+        ):
             is_about_the_same = forms[0][cut]["verb"] in ("returns", "raises")
-            forms = self._script.forms(claim, may_be_slim=False) if is_about_the_same else forms
+            forms = forms[-1:] if is_about_the_same else forms
         result = self._result[0] if self._result else None
         self._note({"line": node.lineno, "forms": forms, "failure": kind, "result": result, "can_screen": can_screen})
 

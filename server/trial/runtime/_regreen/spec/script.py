@@ -61,10 +61,10 @@ class Script:
         known = self.variables
         return any(known[n].is_tainted if n in known else self._names.is_the_projects(n) for n in names_in(node))
 
-    def forms(self, claim: Claim, may_be_slim: bool) -> list[list[Json]]:
+    def forms(self, claim: Claim) -> list[list[Json]]:
         """Ways to write the claim: with only what it rests on, then with all that came before it."""
         uses = self.uses(*claim.nodes())
-        forms = [self._written(self._needed_by(uses), claim, self._needs_set_up)] if may_be_slim else []
+        forms = [self._written(self._needed_by(uses), claim, self._needs_set_up)]
         forms.append(self._written([step for step in self.steps if not step.is_a_copy], claim, True))
         fitting = (form for form in forms if sum(action["code"].count("\n") + 1 for action in form) <= _MOST_LINES)
         return list({str(form): form for form in fitting}.values())
@@ -72,7 +72,18 @@ class Script:
     def stands_for_its_test(self, claim: Claim) -> bool:
         """Whether the test is sure to fail wherever the claim's slim form does."""
         needed = self._needed_by(self.uses(*claim.nodes()))
-        return self._memory is Memory.NONE or all(step in needed for step in self.steps if step.is_tainted)
+        left_out = [step for step in self.steps if step.is_tainted and step not in needed]
+        # Calls of other functions may have prepared a file, say.
+        own = set(names_in(*claim.when, *(node for step in needed for node in step.code)))
+        others = {name for step in left_out for name in names_in(*step.code) if self._names.is_the_projects(name)}
+        members = {
+            part.attr
+            for step in left_out
+            for node in step.code
+            for part in ast.walk(node)
+            if isinstance(part, ast.Attribute)
+        }
+        return not left_out or (self._memory is Memory.NONE and others <= own and not members)
 
     def _needed_by(self, uses: set[Variable]) -> list[Step]:
         could_matter = (step for step in self.steps if step.is_tainted and self._memory is Memory.LIKELY)
@@ -99,7 +110,10 @@ class Script:
         else:
             lines = dict.fromkeys(line for provider in providers if provider for line in provider.splitlines())
             actions = [_action("given", line) for line in sorted(lines, key=lambda it: ("import " not in it, it))]
-        steps, claim = self._with_inputs_in_place(*self._with_the_call_last(steps, claim))
+        steps, claim = self._with_the_call_last(steps, claim)
+        if isinstance(claim.subject, ast.Name) and claim.then[0][0] == "holds":
+            claim = Claim([], _about(claim.subject, claim), [])
+        steps, claim = self._with_inputs_in_place(steps, claim)
         given = [text_of(node) for step in steps for node in step.code]
         is_short = len(given) <= 3 and not any("\n" in text for text in given)
         actions += [_action("given", text) for text in (given if is_short else ["\n".join(given)])]
@@ -121,13 +135,9 @@ class Script:
         is_its_last_use = last.defines == {variable} and variable.name not in mentioned
         if is_its_last_use and isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
             return rest, claim._replace(when=[ast.Expr(statement.value)])
-        if isinstance(statement, ast.Expr) and variable in last.may_change and variable.name != RESULT:
-            verb, (expected,) = claim.then[0]
-            said = rewritten(expected, lambda node: subject if getattr(node, "id", "") == RESULT else None)
-            if verb == "returns" and isinstance(expected, ast.Expr):
-                said = ast.Expr(ast.Compare(subject, [ast.Eq()], [expected.value]))
-            if verb in ("returns", "holds"):
-                return rest, Claim([statement], [("holds", [said])], [])
+        changes_it = variable in last.may_change and variable.name != RESULT and claim.then[0][0] != "raises"
+        if changes_it and isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+            return rest, Claim([statement], _about(subject, claim), [])
         return steps, claim
 
     @staticmethod
@@ -138,6 +148,7 @@ class Script:
     def _with_inputs_in_place(steps: list[Step], claim: Claim) -> tuple[list[Step], Claim]:
         counts = Counter(names_in(*claim.nodes()))
         parts = [part for node in claim.nodes() for part in ast.walk(node)]
+        is_simple = all(isinstance(node, ast.Expr) for node in claim.nodes())
         hidden = {RESULT, *(part.arg for part in parts if isinstance(part, ast.arg))}
         hidden.update(name for part in parts for name in stored_by(part) if isinstance(part, ast.Name))
         latest = {variable.name: (variable, step) for step in steps for variable in step.defines}
@@ -145,7 +156,7 @@ class Script:
         for name, (variable, step) in latest.items():
             later = steps[steps.index(step) + 1 :]
             is_shared = any(name in names_in(*other.code) for other in later) or (
-                variable.is_mutable and counts[name] > 1
+                variable.is_mutable and (counts[name] > 1 or not is_simple)
             )
             if step.is_input and not is_shared and name not in hidden and isinstance(step.code[0], ast.Assign):
                 values[name] = step.code[0].value
@@ -156,6 +167,14 @@ class Script:
         placed = {latest[name][1] for name in values}
         filled = Claim(fill(claim.when), [(verb, fill(code)) for verb, code in claim.then], [])
         return [step for step in steps if step not in placed], filled
+
+
+def _about(subject: ast.expr, claim: Claim) -> list[tuple[str, list[ast.stmt]]]:
+    """What a claim expects, said of its subject rather than of `result`."""
+    verb, (expected,) = claim.then[0]
+    if verb == "returns" and isinstance(expected, ast.Expr):
+        return [("holds", [ast.Expr(ast.Compare(subject, [ast.Eq()], [expected.value]))])]
+    return [("holds", [rewritten(expected, lambda node: subject if getattr(node, "id", "") == RESULT else None)])]
 
 
 def _action(verb: str, code: str) -> Json:
