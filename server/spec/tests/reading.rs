@@ -28,6 +28,8 @@ fn another_language_has_its_own_keywords() {
         read(text),
         ["9 articles: Given import a; Given import b; When f(9); Returns 1; Holds result"]
     );
+    let text = "# language: sv\nEgenskap: F\n Abstrakt Scenario: S\n  Så `<a>` holds\n  Exempel:\n   | a |\n   | b |\n";
+    assert_eq!(read(text), ["S: Holds b"]);
     refuses("# language: xx\nFeature: F\n", 1, "no language `xx`");
 }
 

@@ -35,8 +35,8 @@ impl Dialect {
         gherkin::is_language_supported(language).then_some(dialect)
     }
 
-    /// With the name after the colon.
-    pub fn heading<'l>(&mut self, line: &'l str) -> Option<(Heading, &'l str)> {
+    /// With the name after the colon. `leader` is the keyword of a step before it.
+    pub fn heading<'l>(&mut self, line: &'l str, leader: Option<&str>) -> Option<(Heading, &'l str)> {
         let (keyword, name) = line.split_once(':').filter(|(keyword, _)| keyword.len() <= LONGEST_KEYWORD)?;
         let line = format!("{keyword}: {FILLER}\n");
         let Some(feature) = &self.feature else {
@@ -51,7 +51,10 @@ impl Dialect {
             Some(found) if !found.rules.is_empty() => Heading::Rule,
             _ if line == *feature => Heading::Feature,
             _ => {
-                let found = self.parse(&format!("{feature}{}{line}", self.scenario.as_ref()?))?;
+                // With no step before it, the crate would take the line for a description.
+                let step = leader.unwrap_or("* ");
+                let found =
+                    self.parse(&format!("{feature}{}{step}{FILLER}\n{line}", self.scenario.as_ref()?))?;
                 found.scenarios.first()?.examples.first().map(|_| Heading::Examples)?
             }
         };

@@ -65,7 +65,7 @@ impl Parser {
             return Ok(());
         }
         let mut last = number;
-        if let Some((heading, name)) = self.dialect.heading(line) {
+        if let Some((heading, name)) = self.dialect.heading(line, self.leader.as_deref()) {
             self.heading(number, heading, name)?;
         } else if self.within.is_none() {
             return Err("Expected `Feature: A name`. Before it, only comments and tags may stand.".into());
