@@ -5,18 +5,18 @@ use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use regreen_spec::State;
 use regreen_trial::{
     Cancel, Change, Collection, Ending, Error, Job, Lab, Result, Run, Status, TestInfo, TestResult, Watcher,
 };
 
 use crate::baseline::{AFTER_A_HANG, Baseline, Patience, files_of, job_for};
+use crate::judgement::{Judgement, Objection, verdict};
 use crate::nearest_tests::first_broken;
 use crate::report::{counted, listed};
 use crate::reproduce::Red;
 use crate::selector::{file_of, function_of};
 use crate::specify::{SpecGate, SpecVerdict};
-use crate::{BlastRadius, Gate, GateStatus};
+use crate::{BlastRadius, GateStatus};
 
 /// A test that passed unpatched gets this many times as long, and a little more.
 const TIMES_THE_BASELINE: f64 = 20.0;
@@ -29,32 +29,6 @@ pub(crate) struct Gates<'g> {
     parallel: bool,
     /// Unpatched results, at full patience, of tests that the baseline did not finish.
     second_looks: Mutex<HashMap<String, Status>>,
-}
-
-pub(crate) struct Judgement {
-    pub gates: Vec<Gate>,
-    /// The test that rejected the patch.
-    pub culprit: Option<String>,
-    /// What each scenario did with the patch.
-    pub scenarios: HashMap<String, State>,
-}
-
-/// Why a gate failed, and the test that shows it.
-type Objection = (String, Option<String>);
-
-impl Judgement {
-    pub fn is_accepted(&self) -> bool {
-        let may_be_skipped = |gate: &Gate| gate.name == "spec" && gate.status == GateStatus::Skipped;
-        self.gates.iter().all(|gate| gate.status == GateStatus::Passed || may_be_skipped(gate))
-    }
-
-    /// `None` if the gate was not reached.
-    fn with_spec(mut self, spec: Option<SpecVerdict>) -> Self {
-        let SpecVerdict { gate, culprit, states } =
-            spec.unwrap_or(SpecVerdict { gate: not_reached("spec"), culprit: None, states: HashMap::new() });
-        self.gates.insert(2, gate);
-        Self { gates: self.gates, culprit: self.culprit.or(culprit), scenarios: states }
-    }
 }
 
 impl<'g> Gates<'g> {
@@ -387,20 +361,4 @@ fn check_compiled(run: &Run, changes: &[Change]) -> Result<String, Objection> {
         Some(Err(error)) => Err((error.clone(), None)),
         None => Err((ended(run), None)),
     }
-}
-
-/// The outcome of each gate in order; `None` for one that was not reached.
-fn verdict(outcomes: [Option<Result<String, Objection>>; 3]) -> Judgement {
-    let culprit = outcomes.iter().flatten().find_map(|outcome| outcome.as_ref().err()?.1.clone());
-    let gate = |(name, outcome)| match outcome {
-        Some(Ok(detail)) => Gate { name, status: GateStatus::Passed, detail },
-        Some(Err((detail, _))) => Gate { name, status: GateStatus::Failed, detail },
-        None => not_reached(name),
-    };
-    let gates = ["compile", "target", "suite"].into_iter().zip(outcomes).map(gate).collect();
-    Judgement { gates, culprit, scenarios: HashMap::new() }
-}
-
-fn not_reached(name: &'static str) -> Gate {
-    Gate { name, status: GateStatus::Skipped, detail: "another gate failed first".into() }
 }

@@ -7,6 +7,7 @@ mod diagnosis;
 mod flow;
 mod gates;
 mod git;
+mod judgement;
 mod localize;
 mod nearest_tests;
 mod observe;

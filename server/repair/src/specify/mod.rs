@@ -2,6 +2,7 @@
 
 mod architect;
 mod check;
+mod commands;
 mod coverage;
 mod engineer;
 mod gate;
@@ -24,7 +25,7 @@ use crate::plan::Screen;
 use crate::reproduce::Red;
 use crate::{BlastRadius, Report, Request, SpecReport, Stage, Suspect};
 use architect::Inferred;
-pub use check::{SpecFile, approve, check, export, vetoes};
+pub use commands::{SpecFile, approve, check, export, vetoes};
 use coverage::{functions_in, is_source, place_of, watched};
 use engineer::{Basis, Patience};
 pub(crate) use engineer::{Tried, files_of as files_of_scenarios};

@@ -8,18 +8,18 @@ import inspect
 from collections import Counter
 from collections.abc import Callable
 from itertools import islice
-from types import CodeType, FunctionType, MethodType
+from types import CodeType
 from typing import Any
 
 from ..channel import Json, printable
 from ..suite import Stopped
 from .claims import Claim, claim_of, holds_assertions, is_assertion, must_not_raise
+from .helpers import Helper, helper_called_by
 from .names import Names
 from .nodes import (
     DEFINITIONS,
     assignment,
     callee_name,
-    definition_of,
     expression,
     in_scope,
     is_immutable,
@@ -34,6 +34,7 @@ from .script import Script, Step, Variable
 
 _KEEP = "__regreen_keep__"
 _MOST_STEPS, _MOST_FACTS, _MOST_PER_ASSERTION, _DEEPEST = 600, 30, 4, 3
+_MOST_LINES, _MOST_LINES_OF_THE_FAILURE = 60, 1000
 _LONGEST_COMPUTED = 200
 _LONGEST_RESULT = 300
 _FLOW = (ast.Return, ast.Break, ast.Continue)
@@ -130,31 +131,8 @@ class Recorder:
     def _calls_a_helper(self, loop: ast.For) -> bool:
         return any(map(self._helper_in, loop.body))
 
-    def _helper_in(self, node: ast.stmt) -> tuple[list[ast.stmt], dict[str, ast.expr]] | None:
-        """For a call of a function of the test's file that asserts: its body, and the code of each argument."""
-        call = node.value if isinstance(node, ast.Expr) else None
-        if not isinstance(call, ast.Call) or self._depth >= _DEEPEST:
-            return None
-        function: Any = self._namespace.get(getattr(call.func, "id", ""))
-        arguments = list(call.args)
-        if isinstance(call.func, ast.Attribute) and getattr(call.func.value, "id", "") == "self":
-            method = getattr(self._namespace.get("self"), call.func.attr, None)
-            function, arguments = isinstance(method, MethodType) and method.__func__, [call.func.value, *arguments]
-        if type(function) is not FunctionType or function.__globals__ is not self._names.namespace:
-            return None
-        definition = definition_of(function.__code__)
-        if not isinstance(definition, ast.FunctionDef) or function.__closure__ or not holds_assertions(definition):
-            return None
-        try:
-            given = inspect.signature(function).bind(*arguments, **{str(k.arg): k.value for k in call.keywords})
-        except TypeError:
-            return None
-        parameters = definition.args
-        defaults = dict(zip([p.arg for p in parameters.args][::-1], parameters.defaults[::-1]))
-        defaults.update((p.arg, code) for p, code in zip(parameters.kwonlyargs, parameters.kw_defaults) if code)
-        codes = {**defaults, **given.arguments}
-        is_plain = all(isinstance(code, ast.expr) and not isinstance(code, ast.Starred) for code in codes.values())
-        return (definition.body, codes) if is_plain and not (parameters.vararg or parameters.kwarg) else None
+    def _helper_in(self, node: ast.stmt) -> Helper | None:
+        return helper_called_by(node, self._namespace, self._names.namespace) if self._depth < _DEEPEST else None
 
     async def _enter(self, call: ast.stmt, body: list[ast.stmt], arguments: dict[str, ast.expr]) -> None:
         script = self._script
@@ -239,23 +217,21 @@ class Recorder:
     def _record(self, claim: Claim, node: ast.stmt, error: BaseException | None) -> None:
         kind = error and ("AssertionError" if type(error).__name__ == "Failed" else type(error).__name__)
         can_screen = error is not None and not self._has_failed and self._script.stands_for_its_test(claim)
+        most_lines = _MOST_LINES if error is None or self._has_failed else _MOST_LINES_OF_THE_FAILURE
         self._has_failed |= error is not None
         place = (node.lineno, error is None)
-        self._taken.update([place, error is None])
-        if self._taken[place] > _MOST_PER_ASSERTION or self._taken[error is None] > _MOST_FACTS:
+        if self._taken[place] >= _MOST_PER_ASSERTION or self._taken[error is None] >= _MOST_FACTS:
             return
-        forms = self._script.forms(claim)
-        # The same call with two expectations depends on what ran in between.
-        cut = next((at for at, action in enumerate(forms[0]) if action["verb"] == "when"), -1) + 1 if forms else 0
-        if (
-            len(forms) > 1
-            and cut
-            and self._expected.setdefault(str(forms[0][:cut]), str(forms[0][cut])) != str(forms[0][cut])
-        ):
-            is_about_the_same = forms[0][cut]["verb"] in ("returns", "raises")
-            forms = forms[-1:] if is_about_the_same else forms
+        self._taken.update([place, error is None])
+        forms = self._script.forms(claim, most_lines)
+        forms = forms[-1:] if forms and self._contradicts_an_earlier_one(forms[0]) else forms
         result = self._result[0] if self._result else None
         self._note({"line": node.lineno, "forms": forms, "failure": kind, "result": result, "can_screen": can_screen})
+
+    def _contradicts_an_earlier_one(self, form: list[Json]) -> bool:
+        """The same call with two expectations depends on what ran in between."""
+        at = next((at for at, action in enumerate(form) if action["verb"] in ("returns", "raises")), None)
+        return at is not None and self._expected.setdefault(str(form[:at]), str(form[at])) != str(form[at])
 
     def _keep(self, value: Any) -> Any:
         code = literal(value, _LONGEST_RESULT)

@@ -16,7 +16,6 @@ from .memory import Memory
 from .names import Names
 from .nodes import is_immutable, names_in, rewritten, stored_by, text_of
 
-_MOST_LINES = 120
 _CODE = (FunctionType, BuiltinFunctionType, ModuleType, type)
 
 
@@ -61,12 +60,12 @@ class Script:
         known = self.variables
         return any(known[n].is_tainted if n in known else self._names.is_the_projects(n) for n in names_in(node))
 
-    def forms(self, claim: Claim) -> list[list[Json]]:
+    def forms(self, claim: Claim, most_lines: int) -> list[list[Json]]:
         """Ways to write the claim: with only what it rests on, then with all that came before it."""
         uses = self.uses(*claim.nodes())
         forms = [self._written(self._needed_by(uses), claim, self._needs_set_up)]
         forms.append(self._written([step for step in self.steps if not step.is_a_copy], claim, True))
-        fitting = (form for form in forms if sum(action["code"].count("\n") + 1 for action in form) <= _MOST_LINES)
+        fitting = (form for form in forms if sum(action["code"].count("\n") + 1 for action in form) <= most_lines)
         return list({str(form): form for form in fitting}.values())
 
     def stands_for_its_test(self, claim: Claim) -> bool:

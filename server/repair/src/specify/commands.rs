@@ -1,0 +1,125 @@
+//! What can be done with one feature: verifying it, approving it, and writing it as a native test.
+
+use std::path::{Path, PathBuf};
+
+use regreen_spec::{FOLDER, Record, Spec, State, Store, Verification, file_name, write_new};
+use regreen_syntax::language_of;
+use regreen_trial::{Change, Error, Job, Lab, Limits, Result};
+
+use super::check::verify;
+use super::engineer::{self, Patience, Tried, test_of};
+use super::written::Feature;
+use crate::baseline::job_for;
+use crate::observe::Observer;
+use crate::{Request, SpecReport};
+
+/// A feature as the user has it, saved or not.
+pub struct SpecFile {
+    /// Real.
+    pub path: PathBuf,
+    pub content: Vec<u8>,
+}
+
+/// Runs a feature on the code as it is, and on a reference if there is one.
+pub fn check(request: &Request, file: &SpecFile) -> Result<SpecReport> {
+    let is_approved = file.path.starts_with(request.workspace.root.join(FOLDER));
+    let record = verify(request, file, is_approved)?;
+    let (store, checked) = (Store::new(&request.state, &request.workspace.root), record.checked.clone());
+    let record = Record { inferred: store.find(&file.path).and_then(|earlier| earlier.inferred), ..record };
+    // The result is still worth having if it cannot be kept.
+    let _ = store.keep(&file.path, record);
+    Ok(SpecReport { checked, file: Some(file.path.clone()) })
+}
+
+/// Copies a feature to the project's specs, unless it is refuted.
+pub fn approve(request: &Request, file: &SpecFile) -> Result<SpecReport> {
+    let (folder, record) = (request.workspace.root.join(FOLDER), verify(request, file, true)?);
+    let checked = record.checked.clone();
+    if checked.verification == Verification::Refuted || file.path.starts_with(&folder) {
+        return Ok(SpecReport { checked, file: Some(file.path.clone()) });
+    }
+    let name = stem(&feature(request, file)?.spec, &file.path);
+    let paths = (1..)
+        .map(|n| folder.join(if n == 1 { format!("{name}.feature") } else { format!("{name}_{n}.feature") }));
+    let (store, kept) =
+        (Store::new(&request.state, &request.workspace.root), write_new(paths, &checked.text)?);
+    store.forget(&file.path);
+    let _ = kept.as_ref().map(|path| store.keep(path, record));
+    Ok(SpecReport { checked, file: kept })
+}
+
+/// Writes a feature as a test file: at `output`, or else beside the tests. No file is ever replaced.
+pub fn export(request: &Request, file: &SpecFile, output: Option<&Path>) -> Result<(PathBuf, String)> {
+    let feature = feature(request, file)?;
+    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let (mut observer, beside) = start(&lab, request, &feature)?;
+    let Spec { name, scenarios, .. } = &feature.spec;
+    let named: Vec<_> = scenarios.iter().map(|it| (it.name.as_str(), &it.actions[..])).collect();
+    let compiled = observer.worker.compile(name, &named)?;
+    for (scenario, outcome) in scenarios.iter().zip(compiled.scenarios) {
+        test_of(scenario, outcome).map_err(|problem| problem.in_file(&feature.file))?;
+    }
+    let usual =
+        Path::new(&beside).with_file_name(format!("test_{}_spec.py", stem(&feature.spec, &file.path)));
+    let path = output.map_or_else(|| request.workspace.root.join(usual), Path::to_owned);
+    let taken = || {
+        Error::Usage(format!(
+            "{} exists, and was left as it is. Move it, or name another file with --output.",
+            path.display()
+        ))
+    };
+    Ok((write_new([path.clone()], &compiled.text)?.ok_or_else(taken)?, compiled.text.to_string()))
+}
+
+/// For benchmarks: the scenarios of a feature that do not pass cold with these changes.
+pub fn vetoes(request: &Request, file: &SpecFile, changes: &[Change]) -> Result<Vec<String>> {
+    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let feature = feature(request, file)?;
+    let (mut observer, beside) = start(&lab, request, &feature)?;
+    let written = feature.run(&mut observer.worker, &beside, Patience::UntilAHang(0.1))?;
+    let mut job = Job { changes: changes.to_vec(), ..job_for(&[]) };
+    engineer::add_to(&mut job, &written.scenarios.iter().collect::<Vec<_>>());
+    let limit = request.workspace.settings.test_timeout;
+    let run = lab.run(&job, &mut Limits { test: limit, runner: limit }, &request.cancel)?;
+    let veto = |it: &Tried| {
+        let state = run.results.get(it.id()).map(|result| it.state(result.status, result.failure.as_ref()));
+        let how = state.as_ref().map_or("did not run".into(), State::describe);
+        (state != Some(State::Passed)).then(|| format!("\"{}\" {how}", it.scenario.name))
+    };
+    Ok(written.scenarios.iter().filter_map(veto).collect())
+}
+
+pub(super) fn feature(request: &Request, file: &SpecFile) -> Result<Feature> {
+    let shown = file.path.strip_prefix(&request.workspace.root).unwrap_or(&file.path);
+    Feature::of(shown.to_string_lossy().into_owned(), &file.content)
+}
+
+/// A worker that has collected the tests that the feature names, or else the smallest test file, and that file.
+pub(super) fn start<'l>(
+    lab: &'l Lab,
+    request: &Request,
+    feature: &Feature,
+) -> Result<(Observer<'l>, String)> {
+    if request.workspace.lone_files.is_some() {
+        let root = request.workspace.root.display();
+        return Err(Error::Usage(format!(
+            "{root} is not a project. Run regreen in a project's folder, or pass --root."
+        )));
+    }
+    let mut files = feature.test_files(lab);
+    let tests = lab
+        .snapshot()
+        .files()
+        .filter(|(path, _)| language_of(path).is_some_and(|it| it.is_collected_path(path)));
+    let smallest = tests.min_by_key(|(path, size)| (*size == 0, path.matches('/').count(), *size));
+    files.extend(smallest.filter(|_| files.is_empty()).map(|(path, _)| path.to_owned()));
+    let beside = files.first().cloned().unwrap_or_default();
+    Ok((Observer::start(lab, request, files)?, beside))
+}
+
+/// A name for files made from a feature.
+fn stem(spec: &Spec, path: &Path) -> String {
+    let own = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = file_name(spec.tests.first().and_then(|test| test.rsplit("::").next()).unwrap_or(&own));
+    name.strip_prefix("test_").map_or(name.clone(), String::from)
+}
