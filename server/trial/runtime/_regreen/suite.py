@@ -39,6 +39,16 @@ def time_limit(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """The block does not count against a `time_limit`."""
+    left, interval = signal.setitimer(signal.ITIMER_REAL, 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, left, interval)
+
+
 Outcome = Callable[[], "BaseException | None"]
 
 

@@ -12,7 +12,7 @@ from types import CodeType
 from typing import Any
 
 from ..channel import Json, printable
-from ..suite import Stopped
+from ..suite import Stopped, off_the_clock
 from .claims import Claim, claim_of, holds_assertions, is_assertion, must_not_raise
 from .helpers import Helper, helper_called_by
 from .names import Names
@@ -214,6 +214,7 @@ class Recorder:
             raise Over
         self._add(claim.effects, uses, any(map(script.touches, claim.effects)))
 
+    @off_the_clock()
     def _record(self, claim: Claim, node: ast.stmt, error: BaseException | None) -> None:
         kind = error and ("AssertionError" if type(error).__name__ == "Failed" else type(error).__name__)
         can_screen = error is not None and not self._has_failed and self._script.stands_for_its_test(claim)

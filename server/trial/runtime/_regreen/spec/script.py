@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
+from functools import cached_property
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
 from ..channel import Json
@@ -43,6 +44,11 @@ class Step:
         self.is_parameter = False
         self.is_a_copy = False
         """It only writes out a value that the step before it made."""
+        self.names = names_in(*code)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [text_of(node) for node in self.code]
 
 
 class Script:
@@ -74,7 +80,7 @@ class Script:
         left_out = [step for step in self.steps if step.is_tainted and step not in needed]
         # Calls of other functions may have prepared a file, say.
         own = set(names_in(*claim.when, *(node for step in needed for node in step.code)))
-        others = {name for step in left_out for name in names_in(*step.code) if self._names.is_the_projects(name)}
+        others = {name for step in left_out for name in step.names if self._names.is_the_projects(name)}
         members = {
             part.attr
             for step in left_out
@@ -98,9 +104,9 @@ class Script:
 
     def _written(self, steps: list[Step], claim: Claim, keeps_set_up: bool) -> list[Json]:
         uses = self.uses(*claim.nodes()).union(*(step.uses for step in steps))
-        nodes = [*claim.nodes(), *(node for step in steps for node in step.code)]
+        names = [*names_in(*claim.nodes()), *(name for step in steps for name in step.names)]
         own = {variable.name for variable in uses.union(*(step.defines for step in steps))}
-        providers = [self._names.provider(name) for name in dict.fromkeys(names_in(*nodes)) if name not in own]
+        providers = [self._names.provider(name) for name in dict.fromkeys(names) if name not in own]
         keeps_set_up |= None in providers or any(variable.needs_set_up for variable in uses)
         if keeps_set_up and self._test:
             steps = [step for step in steps if not step.is_parameter]
@@ -113,7 +119,7 @@ class Script:
         if isinstance(claim.subject, ast.Name) and claim.then[0][0] == "holds":
             claim = Claim([], _about(claim.subject, claim), [])
         steps, claim = self._with_inputs_in_place(steps, claim)
-        given = [text_of(node) for step in steps for node in step.code]
+        given = [text for step in steps for text in step.texts]
         is_short = len(given) <= 3 and not any("\n" in text for text in given)
         actions += [_action("given", text) for text in (given if is_short else ["\n".join(given)])]
         parts = [("when", claim.when)] * bool(claim.when) + claim.then
@@ -141,7 +147,7 @@ class Script:
 
     @staticmethod
     def _rebinds(step: Step, earlier: Step) -> bool:
-        return any(variable.name in names_in(*earlier.code) for variable in step.defines)
+        return any(variable.name in earlier.names for variable in step.defines)
 
     @staticmethod
     def _with_inputs_in_place(steps: list[Step], claim: Claim) -> tuple[list[Step], Claim]:
@@ -154,7 +160,7 @@ class Script:
         values: dict[str, ast.AST] = {}
         for name, (variable, step) in latest.items():
             later = steps[steps.index(step) + 1 :]
-            is_shared = any(name in names_in(*other.code) for other in later) or (
+            is_shared = any(name in other.names for other in later) or (
                 variable.is_mutable and (counts[name] > 1 or not is_simple)
             )
             if step.is_input and not is_shared and name not in hidden and isinstance(step.code[0], ast.Assign):
