@@ -37,7 +37,8 @@ def assert_it_holds_once_fixed(project, fixed=FIXED_CART, *arguments):
     failing = sum(scenario["role"] == "reproduces" for scenario in spec["scenarios"])
     assert f"{failing} failed" in run().stdout, project.read(file)
     project.write({"cart.py": fixed})
-    assert f"{len(spec['scenarios'])} passed" in run().stdout, project.read(file)
+    done = run()
+    assert done.returncode == 0 and f"{len(spec['scenarios'])} passed" in done.stdout, done.stdout
     return cucumber(spec["text"])
 
 
@@ -93,6 +94,16 @@ def test_a_documented_example_preserves_unless_it_fails_today(cart):
     assert "* 30" not in answer["spec"]["text"] and "total([10] * 30)" in answer["notes"][0]
 
 
+def test_examples_do_not_run_where_they_could_reach_the_network(cart):
+    assert "[1, 2]" not in infer(cart.write({"cart.py": DOCUMENTED, "regreen.toml": "network = true"}), BULK)["text"]
+
+
+def test_a_documented_exception_preserves(cart):
+    example = ">>> total(None)\n    Traceback (most recent call last):\n      ...\n    TypeError: no"
+    cart.write({"cart.py": DOCUMENTED.replace(">>> total([1, 2])\n    3", example)})
+    assert ("@preserves", IMPORT, "I call `total(None)`", "it raises `TypeError`") in scenarios(cart, BULK)
+
+
 def test_examples_that_a_test_contradicts_are_out_of_date(cart):
     cart.write({"cart.py": DOCUMENTED.replace("[10] * 30)\n    1", "[5] * 10)\n    50")})
     assert len(scenarios(cart, BULK)) == 3
@@ -121,7 +132,7 @@ def test_values_that_cannot_be_written_keep_the_tests_set_up(project, version):
             @mock.patch("os.getcwd")
             @pytest.mark.parametrize("convert", [list, tuple])
             def test_bulk(self, getcwd, prices, convert):
-                assert cart.total(convert(prices)) == self.paid
+                assert cart.total(convert(prices)) == pytest.approx(self.paid)
 
             def test_unrelated(self):
                 raise SystemExit
@@ -132,7 +143,7 @@ def test_values_that_cannot_be_written_keep_the_tests_set_up(project, version):
         "@reproduces",
         "the set-up of `tests/test_cart.py::TestCart::test_bulk[list]`",
         "I call `cart.total(convert(prices))`",
-        "it returns `self.paid`",
+        "it returns `pytest.approx(self.paid)`",
     )
 
 

@@ -19,7 +19,11 @@ pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let began = Instant::now();
     diagnose(request, progress, |mut diagnosis, report| {
         std::thread::scope(|scope| {
-            let specs = request.uses_specs.then(|| Specs::begin(&mut diagnosis, &report.suspects, scope));
+            let specs = request
+                .workspace
+                .settings
+                .specs
+                .then(|| Specs::begin(&mut diagnosis, &report.suspects, scope));
             Repair::new(diagnosis, specs.transpose()?, began).run(report)
         })
     })

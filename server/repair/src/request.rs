@@ -19,8 +19,6 @@ pub struct Request {
     /// What is known of the workspace already. Only the files that differ from it are read.
     pub graph: Option<Graph>,
     pub signals: Signals,
-    /// Infer a spec, and hold patches to it and to people's own.
-    pub uses_specs: bool,
     /// A revision that is known to behave correctly.
     pub reference: Option<String>,
     pub cache: PathBuf,
@@ -75,7 +73,6 @@ impl Request {
             alternatives: None,
             graph: None,
             signals: Signals::All,
-            uses_specs: true,
             reference: None,
             cache: cache_folder(),
             state: state_folder(),

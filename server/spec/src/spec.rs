@@ -71,16 +71,7 @@ impl Spec {
             let message = format!("A feature may have {MOST_SCENARIOS} scenarios and rows. Split it.");
             return Err(vec![Problem::new(1, message)]);
         }
-        // Cucumber takes all that follows a misspelt heading for a description.
-        let is_a_step = |text: &str| {
-            ["When I call `", "Then it returns `", "Then it raises `", "Then `"]
-                .iter()
-                .any(|it| text.starts_with(it))
-        };
-        let stray = feature.prose.iter().filter(|(_, text)| is_a_step(text));
-        let mut problems: Vec<Problem> = stray
-            .map(|(line, _)| Problem::new(*line, "This step is in no scenario, so it would never run. Check the `Scenario:` line above it."))
-            .collect();
+        let mut problems: Vec<Problem> = feature.prose.iter().filter_map(mistaken_for_prose).collect();
         let mut scenarios = Vec::new();
         for definition in &feature.scenarios {
             let instances = definition.instances();
@@ -123,6 +114,21 @@ impl Spec {
         lines.dedup();
         lines.into_iter().map(|line| Problem::new(line, "This step's code is not valid Python.")).collect()
     }
+}
+
+/// Cucumber takes a misspelt first step for a description, and so all that follows a misspelt heading.
+fn mistaken_for_prose((line, text, is_above_steps): &(u32, String, bool)) -> Option<Problem> {
+    let (words, _) = text.split_once('`').filter(|_| text.ends_with('`') || text.ends_with("` holds"))?;
+    let message = match words.trim() {
+        "When I call" | "Then it returns" | "Then it raises" | "Then" if !is_above_steps => {
+            "This step is in no scenario, so it would never run. Check the `Scenario:` line above it."
+        }
+        words if *is_above_steps && (!words.contains(' ') || words.ends_with("I call")) => {
+            "This reads as a description, so it would never run. Begin a step with `Given`, `When` or `Then` and a plain space."
+        }
+        _ => return None,
+    };
+    Some(Problem::new(*line, message))
 }
 
 impl Problem {

@@ -64,6 +64,7 @@ fn no_scenario_is_dropped_silently() {
     );
     refuses(&format!("{CALL}    Then it returns `1`\n  Scenaro: T\n"), 5, "Expected a step");
     refuses(&format!("{CALL}    Then it returns `<a>`\n    Examples:\n      | a |\n"), 2, "no rows");
+    refuses("Feature: F\n  Scenario: S\n    Given\u{a0}`a = 1`\n    Then `a` holds\n", 3, "as a description");
     refuses(CALL, 2, "checks nothing");
     refuses(&format!("{CALL}    Then this\n      \"\"\"\n      x\n  Scenario: T\n"), 5, "never ends");
     refuses("Feature: F\n", 1, "no scenario");

@@ -32,6 +32,8 @@ pub struct Settings {
     pub test_timeout: Duration,
     pub memory_mb: std::num::NonZeroU32,
     pub network: bool,
+    /// Whether a repair infers a spec, and holds patches to it and to people's own.
+    pub specs: bool,
     #[serde(deserialize_with = "globs")]
     pub exclude: GlobSet,
     #[serde(deserialize_with = "globs")]
@@ -58,6 +60,7 @@ impl Default for Settings {
             test_timeout: Duration::from_secs(60),
             memory_mb: std::num::NonZeroU32::new(4096).expect("not zero"),
             network: false,
+            specs: true,
             exclude: GlobSet::empty(),
             protect: GlobSet::empty(),
         }

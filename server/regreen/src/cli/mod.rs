@@ -72,7 +72,8 @@ fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
     arguments.effort.override_in(&mut request.workspace.settings);
     (request.cold, request.seed, request.alternatives) =
         (arguments.cold, arguments.effort.seed, arguments.alternatives);
-    (request.uses_specs, request.reference) = (!arguments.no_spec, arguments.reference.revision.clone());
+    request.workspace.settings.specs &= !arguments.no_spec;
+    request.reference = arguments.reference.revision.clone();
     let report = regreen_repair::repair(&request, &Bar::new())?;
     request.cancel.check()?;
     let written =

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use regreen_spec::{Checked, Draft, Role, Scenario, Spec, State, Verification, choose, title};
-use regreen_trial::{Fact, Observed, Origin, Place, Result, Status, Worker};
+use regreen_trial::{Fact, Observed, Origin, Place, Result, Status, Verb, Worker};
 
 use super::engineer::{Basis, Patience, Tried, try_all, try_on_reference};
 use super::reference::Reference;
@@ -43,6 +43,7 @@ pub(super) fn infer(
     worker: &mut Worker,
     red: &Red,
     suspect: Option<&Suspect>,
+    suspects: &[Place],
     documented: &[Place],
 ) -> Result<Result<Inferred, String>> {
     let patience =
@@ -53,7 +54,7 @@ pub(super) fn infer(
     // Each hang costs its whole patience.
     let hangs = targets.iter().position(|test| test.status == Status::Unfinished);
     targets.truncate(hangs.map_or(MOST_TARGETS, |first| first + 1));
-    let tests = targets.iter().copied().chain(varied_passing(red, documented));
+    let tests = targets.iter().copied().chain(varied_passing(red, suspects));
     let tests: Vec<(&str, f64)> = tests.map(|test| (test.id.as_str(), patience(test))).collect();
     let facts = choose(worker.facts(&tests, documented, &red.observation.names)?, &red.targets);
     worker.restore_tree()?;
@@ -292,7 +293,10 @@ impl Row {
 fn scenario_of(fact: &Fact) -> (Scenario, Basis) {
     let actions = fact.forms[0].clone();
     let role = Some(if fact.failure.is_some() { Role::Reproduces } else { Role::Preserves });
-    let scenario =
-        Scenario { name: title(&actions, LONGEST_IN_A_TITLE), line: 0, role, actions, lines: Vec::new() };
+    let mut name = title(&actions, LONGEST_IN_A_TITLE);
+    if actions[0].verb == Verb::SetUp {
+        name += &format!(", as in {}", fact.source.split_once("::").map_or("its test", |(_, test)| test));
+    }
+    let scenario = Scenario { name, line: 0, role, actions, lines: Vec::new() };
     (scenario, if fact.origin == Origin::Test { Basis::Test(fact.source.clone()) } else { Basis::Example })
 }

@@ -102,8 +102,11 @@ impl<'l> Specs<'l> {
         let mut files = files_of(&red.targets);
         let beside = files[0].clone();
         if let Some(observer) = &mut diagnosis.setup.observer {
-            specs.search_beside(wanted(red, &observer.files, &functions), scope);
-            let infer = || architect::infer(&mut observer.worker, red, suspects.first(), &functions);
+            // The examples of these functions are run, and so are new inputs to them.
+            let exercised = if lab.sandbox().is_closed() { &functions[..] } else { &[] };
+            specs.search_beside(wanted(red, &observer.files, exercised), scope);
+            let infer =
+                || architect::infer(&mut observer.worker, red, suspects.first(), &functions, exercised);
             specs.inferred = match timed(format_args!("infer a spec"), infer) {
                 Err(Error::Runner { problem, .. }) => {
                     diagnosis.setup.observer = None;

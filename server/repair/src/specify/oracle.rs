@@ -12,7 +12,7 @@ use crate::report::counted;
 use crate::screening::{Passer, Screening};
 
 /// The search may go on for a closer candidate, for this many starts of the runner in all.
-pub(crate) const EXTRA_STARTS: u32 = 8;
+pub(crate) const EXTRA_STARTS: u32 = 4;
 
 #[derive(Default)]
 pub(crate) struct Oracle {
@@ -43,14 +43,17 @@ impl Oracle {
             self.unpatched = screening.compare(&[None], inputs)?.pop().flatten();
         }
         let changed = self.unpatched.as_ref().map_or(&[][..], |it| &it.differing);
-        let split = |it: &Departures| {
-            let unmended = it.differing.iter().filter(|input| changed.contains(input)).count();
-            (unmended, it.differing.len() - unmended)
-        };
+        // Where the reference is another program, it differs from a right patch here and there. So a challenger
+        // must come closer on some inputs without moving away on any.
         let misses = |passer: &Passer| {
-            let (unmended, broken) =
-                split(self.departures[&passer.candidate.identity()].as_ref().unwrap_or(&standard));
-            broken + if could_cancel_a_change(passer) { unmended.max(split(&standard).0) } else { unmended }
+            let own = &self.departures[&passer.candidate.identity()].as_ref().unwrap_or(&standard).differing;
+            let still_counts = |input: &&usize| {
+                own.contains(input) || (could_cancel_a_change(passer) && changed.contains(input))
+            };
+            match own.iter().all(|input| standard.differing.contains(input)) {
+                true => standard.differing.iter().filter(still_counts).count(),
+                false => usize::MAX,
+            }
         };
         passers.sort_by_cached_key(|passer| (Reverse(passer.mended), misses(passer)));
         Ok(misses(&passers[0]) > 0)

@@ -20,8 +20,8 @@ pub struct Problem {
 #[derive(Debug, Default)]
 pub(crate) struct Feature {
     pub name: String,
-    /// The lines of every description, with their numbers.
-    pub prose: Vec<(u32, String)>,
+    /// The lines of every description, with their numbers, and whether a step could stand there.
+    pub prose: Vec<(u32, String, bool)>,
     /// Each without its `#`.
     pub comments: Vec<(u32, String)>,
     pub scenarios: Vec<Definition>,

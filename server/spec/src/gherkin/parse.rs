@@ -13,6 +13,9 @@ pub(crate) fn parse(text: &str) -> Result<Feature, Problem> {
     if text.len() > LARGEST || text.lines().count() > MOST_LINES {
         return Err(Problem::new(1, format!("A feature may have 1 MB and {MOST_LINES} lines. Split it.")));
     }
+    if text.contains('\r') && !text.contains('\n') {
+        return Err(Problem::new(1, "Its lines end in CR alone. Save it with LF or CRLF."));
+    }
     let mut parser = Parser::new();
     let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
     while let Some((number, line)) = lines.next() {
@@ -167,7 +170,8 @@ impl Parser {
             return Err("Expected a step, a table row or a heading. Begin a step with `Given`, `When`, `Then` or `And`, and a comment with `#`.".into());
         }
         self.is_in_description = true;
-        self.feature.prose.push((number, line.to_owned()));
+        let is_above_steps = matches!(self.within, Some(Heading::Background | Heading::Scenario));
+        self.feature.prose.push((number, line.to_owned(), is_above_steps));
         Ok(number)
     }
 }

@@ -105,6 +105,11 @@ impl Sandbox {
         self.level.mounts() && !self.network
     }
 
+    /// Whether it is safe to run code that the user's own tests never do, such as a docstring's examples.
+    pub fn is_closed(&self) -> bool {
+        self.level != Level::Copy && !self.network
+    }
+
     /// What this level does and does not prevent.
     pub fn describe(&self) -> String {
         let network = match (self.level, self.network) {

@@ -32,7 +32,7 @@ def examples_in(document: str) -> list[ast.stmt]:
 
 def _expecting(statement: ast.stmt, shown: str) -> ast.stmt:
     if shown.startswith("Traceback") and (raised := _RAISED.findall(shown.partition("\n")[2].replace("...", ""))):
-        context = expression(f"raises({raised[0].rpartition('.')[2]})")
+        context = expression(f"__import__('unittest').TestCase().assertRaises({raised[0].rpartition('.')[2]})")
         return ast.With([ast.withitem(context)], [statement])
     if not isinstance(statement, ast.Expr) or callee_name(statement.value) in ("print", "pprint"):
         return statement

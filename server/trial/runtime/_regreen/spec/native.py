@@ -152,10 +152,10 @@ class _Test:
             self._base, self.borrows_a_class = ".".join([alias, *names]), True
         if case.id.endswith("]"):
             self._instance = case.id[case.id.index("[", case.id.index("::")) :]
-            skip = f"if request.node.callspec.id != {self._instance[1:-1]!r}: pytest.skip('Another row of the test.')"
+            skip = f"if request.node.callspec.id != {self._instance[1:-1]!r}: _skip('Another row of the test.')"
             self._steps.insert(0, (position, ast.parse(skip).body))
             self._fixtures.append("request")
-            self.head.append("import pytest")
+            self.head.append("from pytest import skip as _skip")
 
     def _needs_a_loop(self) -> bool:
         return not self._is_async and any(awaits(*code) for _, code in self._steps)
