@@ -111,6 +111,14 @@ def test_a_refuted_spec_is_not_approved(cart):
     assert not (cart.root / ".regreen").exists()
 
 
+def test_approval_overrules_no_reference_and_replaces_no_spec(regressed):
+    regressed.write({"my.feature": feature(("total([5] * 10)", 44))})
+    assert "new behaviour" in spec_command(regressed, "approve", "my.feature", status=1)["message"]
+    spec_command(regressed.write({"my.feature": feature(TEN)}), "approve", "my.feature")
+    again = spec_command(regressed.write({"my.feature": feature(TEN, TEN)}), "approve", "my.feature")
+    assert again["spec"]["file"] == ".regreen/specs/my_2.feature" and "my.feature gates repairs too" in again["message"]
+
+
 def test_french_with_an_escaped_pipe_and_doc_strings_of_both_kinds(regressed):
     text = '''
         # language: fr

@@ -1,5 +1,7 @@
 """The Fixer: what specs and the reference do to a repair, and pytest-bdd's scenarios as targets."""
 
+import re
+
 import pytest
 from features import cucumber, feature
 from harness import BULK, CART, FIXED_CART, TOOLS, added_lines, gate
@@ -172,15 +174,25 @@ def test_the_first_screen_never_rejects_a_patch_that_works_through_an_earlier_ca
     assert project.write({"cart.py": cart}).added() == [fix]
 
 
-def test_the_reference_answers_for_more_inputs(project):
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_the_reference_answers_for_more_inputs(project, jobs):
     thin(project).write(
         {"cart.py": "from old import total\n", "old.py": "def total(x, y):\n    return sum([x] * y)\n"}
     ).commit()
     project.git("rm", "-q", "old.py")
     assert thin(project).added("--no-spec") == ["return a + b"]
-    answer = project.repair()
+    answer = project.repair("--jobs", jobs)
     assert added_lines(answer) == ["return a * b"] and answer["spec"]["verification"] == "sandwich"
     assert "generated inputs" in gate(answer, "spec")["detail"]
+
+
+def test_a_patch_that_restores_the_reference_matches_it_where_both_raise(cart):
+    guarded = "import os\n\n\n" + FIXED_CART.replace(
+        "    amount =", "    if len(prices) % 3 == 0:\n        raise ValueError\n    amount ="
+    )
+    cart.write({"cart.py": guarded}).commit()
+    answer = cart.write({"cart.py": guarded.replace(">=", ">")}).repair(BULK)
+    assert re.search(r"on (\d+) of \1 generated inputs", gate(answer, "spec")["detail"]) and answer["notes"] == []
 
 
 def test_a_deliberate_change_since_the_reference_is_kept(cart):

@@ -18,6 +18,7 @@ use crate::specify::{AWAITED_REVISIONS, EXTRA_STARTS, Oracle, Specs};
 use crate::{BlastRadius, GateStatus, Outcome, Patch, Progress, Rejection, Report, Request, Stage};
 
 const FREE_REJECTIONS: usize = 3;
+const MOST_VETOES_TOLD: usize = 3;
 const MOST_IDLE_ALTERNATIVES: usize = 3;
 
 pub(crate) struct Repair<'l> {
@@ -104,11 +105,13 @@ impl<'l> Repair<'l> {
         };
         (report.outcome, report.message) = (outcome, message);
         if outcome == Outcome::NotRepaired {
-            let mut gates = report.rejections.iter().flat_map(|rejection| &rejection.gates);
-            if let Some(veto) = gates.find(|gate| gate.name == "spec" && gate.status == GateStatus::Failed) {
+            let gates = report.rejections.iter().flat_map(|rejection| &rejection.gates);
+            let vetoes = gates.filter(|gate| gate.name == "spec" && gate.status == GateStatus::Failed);
+            let vetoes: Vec<&str> = vetoes.map(|gate| &*gate.detail).take(MOST_VETOES_TOLD).collect();
+            if !vetoes.is_empty() {
                 report.message += &format!(
-                    " A patch for the test was vetoed, because {}. If that is out of date, correct it or pass --no-spec.",
-                    veto.detail
+                    " Patches that pass the test were vetoed: with one, {}. If a scenario is out of date, correct it or pass --no-spec.",
+                    vetoes.join("; with another, ")
                 );
             }
             self.verify_the_spec(AWAITED_REVISIONS)?;
@@ -256,7 +259,7 @@ impl<'l> Repair<'l> {
             spec.for_each(|gate| gate.detail += &format!("; {likeness}"));
             report.notes.extend(example.map(|example| {
                 format!(
-                    "With the patch, {example}. Unless you have changed that on purpose, the patch is wrong."
+                    "With the patch, {example}. Check that you meant to change that, or that the input cannot occur."
                 )
             }));
         }

@@ -29,7 +29,7 @@ fn another_language_has_its_own_keywords() {
         ["9 articles: Given import a; Given import b; When f(9); Returns 1; Holds result"]
     );
     let text = "# language: sv\nEgenskap: F\n Abstrakt Scenario: S\n  Så `<a>` holds\n  Exempel:\n   | a |\n   | b |\n";
-    assert_eq!(read(text), ["S: Holds b"]);
+    assert_eq!(read(text), ["S [b]: Holds b"]);
     refuses("# language: xx\nFeature: F\n", 1, "no language `xx`");
 }
 
@@ -37,7 +37,7 @@ fn another_language_has_its_own_keywords() {
 fn cells_have_cucumbers_escapes() {
     let text = "Feature: F\n Scenario Outline: S\n  When I call `f(<a>)`\n  Then it returns `<b>`\n  Examples:\n\
         \x20  | a | b |\n   | 'x\\|y' | r'\\d\\\\' |\n";
-    assert_eq!(read(text), [r"S: When f('x|y'); Returns r'\d\'"]);
+    assert_eq!(read(text), [r"S ['x|y', r'\d\']: When f('x|y'); Returns r'\d\'"]);
 }
 
 #[test]

@@ -45,7 +45,11 @@ impl Running {
                 self.session
                     .say(
                         MessageType::INFO,
-                        &format!("Approved. {} now gates repairs; commit it.", file.display()),
+                        &format!(
+                            "Approved. {} now gates repairs; commit it. {}",
+                            file.display(),
+                            spec.checked.detail
+                        ),
                     )
                     .await
             }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use regreen_spec::{Checked, Record, Role, Spec, State, Store, Verification};
+use regreen_spec::{Checked, FOLDER, Record, Role, Spec, State, Store, Verification};
 use regreen_trial::{Job, Lab, Lines, Result};
 
 use super::commands::{SpecFile, feature, start};
@@ -16,7 +16,7 @@ use crate::baseline::{self, files_of};
 use crate::observe::Observer;
 use crate::selector::function_of;
 
-pub(super) const APPROVED: &str = "A person keeps it among the project's specs.";
+pub(super) const APPROVED: &str = "A person has accepted it.";
 
 /// Who vouches for a feature's expectations.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,10 @@ pub(super) fn record(lab: &Lab, written: &Written, checked: Checked) -> Record {
     Record { checked, about, covers: Vec::new(), inferred: None }
 }
 
-pub(super) fn verify(request: &Request, file: &SpecFile, is_approved: bool) -> Result<Record> {
+/// `is_offered` says that a person is about to approve it.
+pub(super) fn verify(request: &Request, file: &SpecFile, is_offered: bool) -> Result<Record> {
+    let is_kept = file.path.starts_with(request.workspace.root.join(FOLDER));
+    let is_approved = is_kept || is_offered;
     let feature = feature(request, file)?;
     let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
     let (mut observer, beside) = start(&lab, request, &feature)?;
@@ -84,19 +87,22 @@ pub(super) fn verify(request: &Request, file: &SpecFile, is_approved: bool) -> R
     if let Some(reference) = &mut found {
         let has_failures = fails().count() > 0;
         try_on_reference(&mut reference.worker, written.scenarios.iter_mut(), patience)?;
-        let departing = written
-            .scenarios
-            .iter()
-            .find_map(|it| Some((it, it.on_reference.as_ref().filter(|state| **state != State::Passed)?)));
+        let departing = (written.scenarios.iter())
+            .filter_map(|it| Some((it, it.on_reference.as_ref().filter(|state| **state != State::Passed)?)))
+            .min_by_key(|(it, _)| it.now == State::Passed);
         match departing {
             None if has_failures => verdict = (Verification::Sandwich, super::sandwich(&reference.name)),
             None => {}
             // A person, or the documentation, may be describing a change that came after a revision we chose.
             Some((it, state)) => {
                 let how = format!("On {}, {} {}.", reference.name, named(it), state.describe());
-                match reference.is_named || standing == Standing::Nobody {
-                    true => refutation = Some(how),
-                    false => verdict.1 += &format!(" {how}"),
+                if reference.is_named || standing == Standing::Nobody {
+                    refutation = Some(how);
+                } else if !is_kept && it.now != State::Passed {
+                    refutation =
+                        Some(format!("{how} If it states new behaviour, put the file in {FOLDER} yourself."));
+                } else {
+                    verdict.1 += &format!(" {how}");
                 }
             }
         }

@@ -22,8 +22,7 @@ pub struct SpecFile {
 
 /// Runs a feature on the code as it is, and on a reference if there is one.
 pub fn check(request: &Request, file: &SpecFile) -> Result<SpecReport> {
-    let is_approved = file.path.starts_with(request.workspace.root.join(FOLDER));
-    let record = verify(request, file, is_approved)?;
+    let record = verify(request, file, false)?;
     let (store, checked) = (Store::new(&request.state, &request.workspace.root), record.checked.clone());
     let record = Record { inferred: store.find(&file.path).and_then(|earlier| earlier.inferred), ..record };
     // The result is still worth having if it cannot be kept.
@@ -34,7 +33,7 @@ pub fn check(request: &Request, file: &SpecFile) -> Result<SpecReport> {
 /// Copies a feature to the project's specs, unless it is refuted.
 pub fn approve(request: &Request, file: &SpecFile) -> Result<SpecReport> {
     let (folder, record) = (request.workspace.root.join(FOLDER), verify(request, file, true)?);
-    let checked = record.checked.clone();
+    let mut checked = record.checked.clone();
     if checked.verification == Verification::Refuted || file.path.starts_with(&folder) {
         return Ok(SpecReport { checked, file: Some(file.path.clone()) });
     }
@@ -44,6 +43,11 @@ pub fn approve(request: &Request, file: &SpecFile) -> Result<SpecReport> {
     let (store, kept) =
         (Store::new(&request.state, &request.workspace.root), write_new(paths, &checked.text)?);
     store.forget(&file.path);
+    let first = folder.join(format!("{name}.feature"));
+    if kept.as_ref() != Some(&first) {
+        checked.detail +=
+            &format!(" {FOLDER}/{name}.feature gates repairs too: remove it if this one replaces it.");
+    }
     let _ = kept.as_ref().map(|path| store.keep(path, record));
     Ok(SpecReport { checked, file: kept })
 }

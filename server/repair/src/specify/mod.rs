@@ -104,7 +104,13 @@ impl<'l> Specs<'l> {
         if let Some(observer) = &mut diagnosis.setup.observer {
             // The examples of these functions are run, and so are new inputs to them.
             let exercised = if lab.sandbox().is_closed() { &functions[..] } else { &[] };
-            specs.search_beside(wanted(red, &observer.files, exercised), scope);
+            let search = specs.search(wanted(red, &observer.files, exercised));
+            // With one job, two runs at once could collide.
+            if diagnosis.setup.jobs > 1 {
+                drop(scope.spawn(search))
+            } else {
+                search()
+            }
             let infer =
                 || architect::infer(&mut observer.worker, red, suspects.first(), &functions, exercised);
             specs.inferred = match timed(format_args!("infer a spec"), infer) {
@@ -131,19 +137,17 @@ impl<'l> Specs<'l> {
         Ok(specs)
     }
 
-    fn search_beside<'s>(&mut self, wanted: Wanted, scope: &'s Scope<'s, '_>)
-    where
-        'l: 's,
-    {
+    /// Gives the search for a reference, whose result comes to these specs wherever it runs.
+    fn search(&mut self, wanted: Wanted) -> impl FnOnce() + Send + use<'l> {
         let ((sender, receiver), lab, request, cancel) =
             (channel(), self.lab, self.request, self.searching.clone());
         self.search = Some(receiver);
         // Nobody listens once the repair is over.
-        scope.spawn(move || {
+        move || {
             let find =
                 || reference::find(lab, request, &wanted, &cancel, || drop(sender.send(Searched::Missed)));
             let _ = sender.send(Searched::Over(Box::new(timed(format_args!("find a reference"), find))));
-        });
+        }
     }
 
     /// Whether the search has found a reference that [`Self::verify`] has not seen, once it has tried so many

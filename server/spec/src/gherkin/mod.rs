@@ -92,7 +92,11 @@ impl Definition {
                 ..step.clone()
             });
             let steps = self.background.iter().cloned().chain(steps).collect();
-            Instance { name: fill(&self.name), line, tags: [&self.tags[..], tags].concat(), steps }
+            let name = match fill(&self.name) {
+                name if name == self.name && !cells.is_empty() => format!("{name} [{}]", cells.join(", ")),
+                name => name,
+            };
+            Instance { name, line, tags: [&self.tags[..], tags].concat(), steps }
         };
         if self.examples.is_empty() {
             return vec![instance(self.lines[1], &[], &[], &[])];

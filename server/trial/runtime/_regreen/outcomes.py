@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import linecache
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dis import opmap
 from itertools import islice
 from typing import Any
-
-from .failure import frames_of
 
 
 def outcome_of(
@@ -25,9 +23,12 @@ def outcome_of(
     except (MemoryError, RecursionError):
         return None
     except Exception as error:
-        frame, line = list(frames_of(error))[-1]
-        is_meant = linecache.getline(frame.f_code.co_filename, line).lstrip().startswith("raise ")
-        return f"raises {type(error).__name__}" if is_meant else None
+        last = error.__traceback__
+        while last and last.tb_next:
+            last = last.tb_next
+        # A candidate's lines are not those of its file, so the instruction is asked.
+        is_raised = last is not None and last.tb_frame.f_code.co_code[last.tb_lasti] == opmap["RAISE_VARARGS"]
+        return f"raises {type(error).__name__}" if is_raised and not isinstance(error, AssertionError) else None
 
 
 def _canonical(value: Any, seen: dict[int, int]) -> str:

@@ -91,8 +91,12 @@ def _differences(inputs: list[Json], modules: dict[str, Any]) -> Json:
             differing.append(position)
             place, arguments = pickle.loads(frozen)
             call = f"{place.__name__}({', '.join(map(repr, arguments.values()))})"
-            examples.append(f"`{call}` gives {outcome or 'an error'}, where the reference gives {entry['outcome']}")
+            examples.append(f"`{call}` {_in_words(outcome)}, where the reference {_in_words(entry['outcome'])}")
     return {"differing": differing, "example": printable(min(examples, key=len, default=""), 300)}
+
+
+def _in_words(outcome: str | None) -> str:
+    return "fails" if outcome is None else outcome if outcome.startswith("raises ") else f"gives {outcome}"
 
 
 def _calls_to(places: list[Place], tests: list[Case], modules: dict[str, Any], seconds: float) -> list[bytes]:
