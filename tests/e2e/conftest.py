@@ -1,5 +1,6 @@
 import pytest
 from harness import Project
+from models import NAMES, NAMES_TESTS, Server
 
 
 @pytest.fixture
@@ -12,6 +13,18 @@ def project(tmp_path):
 @pytest.fixture
 def cart(project):
     return project.with_cart()
+
+
+@pytest.fixture
+def names(project):
+    return project.write({"pyproject.toml": "", "names.py": NAMES, "tests/test_names.py": NAMES_TESTS})
+
+
+@pytest.fixture
+def server(names):
+    made = Server(names)
+    yield made
+    made.close()
 
 
 @pytest.fixture(params=["bubblewrap", "landlock"])

@@ -76,6 +76,12 @@ class Project:
     def with_cart(self):
         return self.write({"pyproject.toml": "", "cart.py": CART, "tests/test_cart.py": CART_TESTS})
 
+    def configure(self, settings):
+        """Writes the user's own settings."""
+        path = self.home / ".config/regreen/config.toml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(settings if isinstance(settings, bytes) else textwrap.dedent(settings).encode())
+
     def read(self, name):
         return (self.root / name).read_text()
 

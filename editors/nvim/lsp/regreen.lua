@@ -1,4 +1,4 @@
--- With this folder on 'runtimepath', `vim.lsp.enable('regreen')` starts the server for Python files.
+-- With this folder on 'runtimepath', `vim.lsp.enable('regreen')` starts the server for Python files and features.
 return {
   cmd = { 'regreen', 'lsp' },
   filetypes = { 'python', 'cucumber' },

@@ -28,9 +28,14 @@ pub(crate) struct Diagnosis<'l> {
     pub setup: Setup<'l>,
     pub baseline: &'l Baseline<'l>,
     pub atlas: &'l Atlas,
-    sources: Sources<'l>,
-    ranked: Vec<Ranked>,
-    past: Past,
+    findings: Findings<'l>,
+}
+
+/// What localization found.
+pub(crate) struct Findings<'l> {
+    pub sources: Sources<'l>,
+    pub ranked: Vec<Ranked>,
+    pub past: Past,
 }
 
 /// Snapshots, reproduces and localizes, and hands a steady failure to `then`.
@@ -84,7 +89,15 @@ pub(crate) fn diagnose(
         report.notes.append(&mut sources.problems);
         progress.located(&report);
         let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
-        then(Diagnosis { setup, baseline: &baseline, atlas: &atlas, sources, ranked, past }, &mut report)
+        then(
+            Diagnosis {
+                setup,
+                baseline: &baseline,
+                atlas: &atlas,
+                findings: Findings { sources, ranked, past },
+            },
+            &mut report,
+        )
     })?;
     // A target that passes only now and then, or only in the suite, has no last pass to speak of.
     baseline.peek(|run| {
@@ -145,8 +158,9 @@ fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Repo
 }
 
 impl<'l> Diagnosis<'l> {
-    pub fn into_screening(self, specs: Option<&Specs>) -> Screening<'l> {
-        let Self { setup, atlas, sources, ranked, past, .. } = self;
+    pub fn into_screening(self, specs: Option<&Specs>) -> (Screening<'l>, Findings<'l>) {
+        let Self { setup, atlas, findings, .. } = self;
+        let Findings { sources, ranked, past } = &findings;
         let (lab, red) = (setup.lab, setup.red);
         let mut evidence = Evidence::new(&red.observation, sources.parsed());
         red.failing
@@ -179,6 +193,6 @@ impl<'l> Diagnosis<'l> {
             setup.observer.as_ref().map_or_else(|| files_of(&red.targets), |observer| observer.files.clone());
         let mut screen = Screen::new(red, files, |path| sources.may_patch(path));
         specs.iter().for_each(|specs| specs.add_to(&mut screen));
-        Screening::new(setup, search, screen)
+        (Screening::new(setup, search, screen), findings)
     }
 }

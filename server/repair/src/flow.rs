@@ -1,21 +1,74 @@
 //! What a front end can ask for.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Instant;
 
+use regreen_model::Role;
 use regreen_trial::{Ending, Job, Lab, Limits, Result, Status, TestResult};
 
 use crate::baseline::job_for;
-use crate::diagnosis::{NO_SUSPECTS, diagnose};
+use crate::conclusion::conclude;
+use crate::diagnosis::{Findings, NO_SUSPECTS, diagnose};
+use crate::jury::Jury;
 use crate::obstacles::blame_environment;
 use crate::recall::Recall;
 use crate::report::listed;
-use crate::rounds::Repair;
+use crate::rounds::{End, Rounds};
 use crate::specify::Specs;
 use crate::targets::{bound_tests, select};
-use crate::{Outcome, Progress, Report, Request, Selector};
+use crate::{Outcome, Progress, Report, Request, Selector, assist};
 
 pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    with_rounds(request, progress, |mut rounds, findings, report| {
+        if request.engines.can_ask() {
+            assist::repair(&mut rounds, findings, report)?;
+        } else {
+            rounds.search(None, &Arc::default(), report)?;
+        }
+        conclude(rounds, report)
+    })
+}
+
+/// Unlike a repair, it waits for the whole search for a reference.
+pub fn infer_spec(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    let mut workspace = request.workspace.clone();
+    workspace.settings.specs = true;
+    let request = &Request { workspace, ..request.clone() };
+    with_rounds(request, progress, |mut rounds, findings, report| {
+        rounds.end = Some(End::Off);
+        rounds.verify_the_spec(usize::MAX)?;
+        if request.engines.has(Role::Architect) {
+            assist::specify(&mut rounds, findings, report)?;
+        }
+        rounds.jury.publish(report);
+        report.outcome = Outcome::Located;
+        report.message = match (&report.spec, &rounds.jury.specs) {
+            (Some(spec), _) => spec.checked.detail.clone(),
+            (None, specs) => {
+                format!("No spec could be inferred: {}.", specs.as_ref().map_or("", Specs::why_none))
+            }
+        };
+        Ok(())
+    })
+}
+
+/// What a repair would send first. Nothing is sent.
+pub fn prompts(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    with_rounds(request, progress, |rounds, findings, report| {
+        report.outcome = Outcome::Located;
+        report.message =
+            "Nothing was sent. Later prompts add the model's own replies, and the gates' output on them."
+                .into();
+        assist::prompts(&rounds.jury, findings, report)
+    })
+}
+
+/// Diagnoses the failure, begins its specs, and readies the search.
+fn with_rounds(
+    request: &Request,
+    progress: &dyn Progress,
+    then: impl for<'l> FnOnce(Rounds<'l>, Findings<'l>, &mut Report) -> Result<()>,
+) -> Result<Report> {
     let began = Instant::now();
     diagnose(request, progress, |mut diagnosis, report| {
         std::thread::scope(|scope| {
@@ -24,26 +77,10 @@ pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
                 .settings
                 .specs
                 .then(|| Specs::begin(&mut diagnosis, &report.suspects, scope));
-            Repair::new(diagnosis, specs.transpose()?, began).run(report)
-        })
-    })
-}
-
-/// Unlike a repair, it waits for the whole search for a reference.
-pub fn infer_spec(request: &Request, progress: &dyn Progress) -> Result<Report> {
-    diagnose(request, progress, |mut diagnosis, report| {
-        std::thread::scope(|scope| {
-            let mut specs = Specs::begin(&mut diagnosis, &report.suspects, scope)?;
-            if specs.await_reference(usize::MAX)? {
-                specs.verify(diagnosis.setup.observer.as_mut().map(|observer| &mut observer.worker))?;
-            }
-            specs.report(&HashMap::new(), report);
-            report.outcome = Outcome::Located;
-            report.message = match &report.spec {
-                Some(spec) => spec.checked.detail.clone(),
-                None => format!("No spec could be inferred: {}.", specs.why_none()),
-            };
-            Ok(())
+            let (progress, jury) =
+                (diagnosis.setup.progress, Jury::new(&diagnosis, specs.transpose()?, began));
+            let (screening, findings) = diagnosis.into_screening(jury.specs.as_ref());
+            then(Rounds::new(jury, screening, progress), findings, report)
         })
     })
 }

@@ -10,8 +10,9 @@ use regreen_trial::{
 };
 
 use crate::baseline::{AFTER_A_HANG, Baseline, Patience, files_of, job_for};
-use crate::judgement::{Judgement, Objection, verdict};
+use crate::judgement::{Culprit, Judgement, Objection, verdict};
 use crate::nearest_tests::first_broken;
+use crate::observe::slowest_failure;
 use crate::report::{counted, listed};
 use crate::reproduce::Red;
 use crate::selector::{file_of, function_of};
@@ -31,6 +32,14 @@ pub(crate) struct Gates<'g> {
     second_looks: Mutex<HashMap<String, Status>>,
 }
 
+/// How far a candidate is taken.
+#[derive(Clone, Copy)]
+pub(crate) enum Depth<'d> {
+    /// Only the targets, these further tests and the scenarios, with little patience. It can reject, never accept.
+    Targets(&'d [String]),
+    Suite,
+}
+
 impl<'g> Gates<'g> {
     pub fn new(lab: &'g Lab, red: &'g Red, baseline: &'g Baseline<'g>, parallel: bool) -> Self {
         Self { lab, red, baseline, parallel, second_looks: Mutex::default() }
@@ -39,13 +48,49 @@ impl<'g> Gates<'g> {
     pub fn judge(
         &self,
         changes: &[Change],
-        radius: &BlastRadius,
+        radius: BlastRadius,
         spec: Option<&SpecGate>,
+        depth: Depth,
         cancel: &Cancel,
     ) -> Result<Judgement> {
         let mut verdict = None;
-        let judgement = self.run(changes, radius, spec, &mut verdict, cancel)?;
+        let judgement = match depth {
+            Depth::Targets(more) => self.screen(changes, more, spec, &mut verdict, cancel)?,
+            Depth::Suite => self.run(changes, &radius, spec, &mut verdict, cancel)?,
+        };
+        let judgement = Judgement { radius, ..judgement };
         Ok(if spec.is_some() { judgement.with_spec(verdict) } else { judgement })
+    }
+
+    fn screen(
+        &self,
+        changes: &[Change],
+        more: &[String],
+        spec: Option<&SpecGate>,
+        spec_verdict: &mut Option<SpecVerdict>,
+        cancel: &Cancel,
+    ) -> Result<Judgement> {
+        let before = &self.baseline.collection()?;
+        let mut job = Job { changes: changes.to_vec(), ..self.selected_job(before) };
+        job.files = files_of(&[&job.files, more].concat());
+        job.only.iter_mut().for_each(|only| only.extend_from_slice(more));
+        spec.iter().for_each(|spec| spec.add_to(&mut job));
+        let slowest = slowest_failure(self.red.failing.iter().map(|test| (test.status, test.seconds)));
+        let patience = self.lab.workspace().settings.hang_timeout
+            + Duration::from_secs_f64(TIMES_THE_BASELINE * slowest);
+        let run = self.lab.run(&job, &mut self.watcher(spec, patience), cancel)?;
+        let compile = check_compiled(&run, changes);
+        if compile.is_err() {
+            return Ok(verdict([Some(compile), None, None]));
+        }
+        if let Some(test) = more.iter().find(|test| run.status(test).is_some_and(Status::is_red)) {
+            return Ok(verdict([Some(compile), None, Some(Err(objection(&run, test)))]));
+        }
+        let target = self.check_targets(&run, before)?;
+        if let (Some(spec), Ok(_)) = (spec, &target) {
+            *spec_verdict = Some(spec.judge(self.lab, &run, changes, cancel)?);
+        }
+        Ok(verdict([Some(compile), Some(target), None]))
     }
 
     fn run(
@@ -72,7 +117,9 @@ impl<'g> Gates<'g> {
         let until_the_suite = &cancel.child();
         std::thread::scope(|scope| {
             let _stop_the_rest = cancel.on_drop();
-            let run = |job: &Job| self.lab.run(job, &mut self.watcher(spec), cancel);
+            let run = |job: &Job| {
+                self.lab.run(job, &mut self.watcher(spec, self.lab.workspace().settings.test_timeout), cancel)
+            };
             let whole = &whole;
             let run_whole = move || {
                 let _stop_the_nearest = until_the_suite.on_drop();
@@ -153,6 +200,13 @@ impl<'g> Gates<'g> {
     /// Every target must have run and passed, and so must every other test that the user named,
     /// unless it is skipped without the patch too.
     fn check_targets(&self, run: &Run, before: &Collection) -> Result<Result<String, Objection>> {
+        let errors = run.collection.iter().flat_map(|collection| &collection.errors);
+        let is_a_targets =
+            |file: &String| self.red.targets.iter().any(|id| file_of(id) == file) || run.results.is_empty();
+        if let Some((file, failure)) = errors.clone().find(|(file, _)| is_a_targets(file)) {
+            let culprit = Culprit { test: file.clone(), failure: Some(failure.clone().into()) };
+            return Ok(Err((format!("{file} does not import: {}", failure.headline()), Some(culprit))));
+        }
         let collected = run.collection.iter().flat_map(|collection| &collection.tests);
         let mut selected: Vec<&String> =
             collected.filter(|test| self.is_selected(test)).map(|test| &test.id).collect();
@@ -272,10 +326,11 @@ impl<'g> Gates<'g> {
         self.baseline.peek(|before| worse.find(|id| before.status(id) == Some(Status::Passed)))
     }
 
-    fn watcher<'a>(&'a self, spec: Option<&'a SpecGate>) -> impl Watcher {
+    fn watcher<'a>(&'a self, spec: Option<&'a SpecGate>, for_the_red: Duration) -> impl Watcher {
         UntilRejected {
             gates: self,
             spec,
+            for_the_red,
             patience: Patience::new(self.lab, self.lab.workspace().settings.test_timeout),
         }
     }
@@ -285,6 +340,8 @@ impl<'g> Gates<'g> {
 struct UntilRejected<'a, 'g> {
     gates: &'a Gates<'g>,
     spec: Option<&'a SpecGate<'a>>,
+    /// For a test of which it is not known how long a pass takes.
+    for_the_red: Duration,
     patience: Patience,
 }
 
@@ -306,7 +363,7 @@ impl Watcher for UntilRejected<'_, '_> {
             }
             Some((Status::Unfinished, ..)) if self.patience.has_hung_beside(test) => AFTER_A_HANG,
             Some((Status::Unfinished, _, false)) if is_named => 2 * settings.hang_timeout,
-            _ => settings.test_timeout,
+            _ => self.for_the_red,
         }
     }
 
@@ -343,7 +400,13 @@ fn objection(run: &Run, test: &str) -> Objection {
         None if run.ending == Some(Ending::Complete) => format!("{test} did not run"),
         None => return (ended(run), None),
     };
-    (detail, Some(test.to_owned()))
+    (
+        detail,
+        Some(Culprit {
+            test: test.to_owned(),
+            failure: run.results.get(test).and_then(|it| it.failure.clone()).map(Box::new),
+        }),
+    )
 }
 
 fn ended(run: &Run) -> String {

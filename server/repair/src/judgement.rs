@@ -3,20 +3,30 @@
 use std::collections::HashMap;
 
 use regreen_spec::State;
+use regreen_trial::Failure;
 
 use crate::specify::SpecVerdict;
-use crate::{Gate, GateStatus};
+use crate::{BlastRadius, Gate, GateStatus};
 
 pub(crate) struct Judgement {
     pub gates: Vec<Gate>,
-    /// The test that rejected the patch.
-    pub culprit: Option<String>,
+    pub culprit: Option<Culprit>,
     /// What each scenario did with the patch.
     pub scenarios: HashMap<String, State>,
+    /// How many of those that only rank it fails.
+    pub misses: usize,
+    pub radius: BlastRadius,
+}
+
+/// The test that rejected a patch.
+#[derive(Clone)]
+pub(crate) struct Culprit {
+    pub test: String,
+    pub failure: Option<Box<Failure>>,
 }
 
 /// Why a gate failed, and the test that shows it.
-pub(crate) type Objection = (String, Option<String>);
+pub(crate) type Objection = (String, Option<Culprit>);
 
 impl Judgement {
     pub fn is_accepted(&self) -> bool {
@@ -24,12 +34,21 @@ impl Judgement {
         self.gates.iter().all(|gate| gate.status == GateStatus::Passed || may_be_skipped(gate))
     }
 
+    pub fn failed(&self) -> Option<&Gate> {
+        self.gates.iter().find(|gate| gate.status == GateStatus::Failed)
+    }
+
     /// `None` if the gate was not reached.
     pub fn with_spec(mut self, spec: Option<SpecVerdict>) -> Self {
-        let SpecVerdict { gate, culprit, states } =
-            spec.unwrap_or(SpecVerdict { gate: not_reached("spec"), culprit: None, states: HashMap::new() });
+        let SpecVerdict { gate, culprit, states, misses } = spec.unwrap_or(SpecVerdict {
+            gate: not_reached("spec"),
+            culprit: None,
+            states: HashMap::new(),
+            misses: 0,
+        });
         self.gates.insert(2, gate);
-        Self { gates: self.gates, culprit: self.culprit.or(culprit), scenarios: states }
+        let culprit = self.culprit.or(culprit.map(|test| Culprit { test, failure: None }));
+        Self { culprit, scenarios: states, misses, ..self }
     }
 }
 
@@ -42,7 +61,7 @@ pub(crate) fn verdict(outcomes: [Option<Result<String, Objection>>; 3]) -> Judge
         None => not_reached(name),
     };
     let gates = ["compile", "target", "suite"].into_iter().zip(outcomes).map(gate).collect();
-    Judgement { gates, culprit, scenarios: HashMap::new() }
+    Judgement { gates, culprit, scenarios: HashMap::new(), misses: 0, radius: BlastRadius::default() }
 }
 
 fn not_reached(name: &'static str) -> Gate {

@@ -1,13 +1,17 @@
 //! The repair flow: reproduce, localize, screen, gate and rank. It knows no editor and no terminal.
 
 mod agreement;
+mod assist;
 mod atlas;
 mod baseline;
+mod conclusion;
 mod diagnosis;
+mod engines;
 mod flow;
 mod gates;
 mod git;
 mod judgement;
+mod jury;
 mod localize;
 mod nearest_tests;
 mod observe;
@@ -25,14 +29,18 @@ mod screening;
 mod selector;
 mod sources;
 mod specify;
+mod survivors;
 mod targets;
 
 pub use agreement::{Agreement, sample_agreement};
-pub use flow::{infer_spec, locate, repair, run_tests};
+pub use engines::{Choice, Engine, Engines};
+pub use flow::{infer_spec, locate, prompts, repair, run_tests};
 pub use patch::{FilePatch, Patch};
 pub use radius::{Affected, BlastRadius};
 pub use recall::recalled_calls;
-pub use report::{Gate, GateStatus, Outcome, Rejection, Report, SpecReport, Stats, Suspect};
+pub use report::{
+    Attempt, Gate, GateStatus, Outcome, Rejection, Report, ShownPrompt, SpecReport, Stats, Suspect,
+};
 pub use request::{Progress, Request, Signals, Stage};
 pub use selector::Selector;
 pub use specify::{SpecFile, approve as approve_spec, check as check_spec, export as export_spec, vetoes};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use regreen_model::Spent;
 use regreen_spec::Checked;
 
 use crate::Patch;
@@ -19,12 +20,22 @@ pub struct Report {
     pub patch: Option<Patch>,
     pub alternatives: Vec<Patch>,
     pub suspects: Vec<Suspect>,
-    /// The one that was inferred.
+    /// The one that was inferred, by a model if one stands.
     pub spec: Option<SpecReport>,
+    /// The one from the tests, where a model's has taken its place.
+    pub observed_spec: Option<SpecReport>,
     /// Those that people keep in the project.
     pub written_specs: Vec<SpecReport>,
     /// Candidates that passed screening and failed a gate.
     pub rejections: Vec<Rejection>,
+    /// Each reply of a model or an agent.
+    pub attempts: Vec<Attempt>,
+    /// The files of the prompts that a replay has no reply to.
+    pub unanswered: Vec<PathBuf>,
+    /// What would be sent.
+    pub prompts: Vec<ShownPrompt>,
+    /// The last note that says why a model or an agent gave no answer.
+    pub obstacle: Option<String>,
     pub stats: Stats,
     /// The runner and the sandbox, in words.
     pub runner: String,
@@ -83,6 +94,24 @@ pub struct Rejection {
     pub gates: Vec<Gate>,
 }
 
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    /// As in a recording.
+    pub name: String,
+    pub role: &'static str,
+    /// The model or agent.
+    pub by: Option<String>,
+    pub outcome: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct ShownPrompt {
+    pub name: String,
+    /// `None` if nothing is turned on.
+    pub to: Option<String>,
+    pub text: String,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Stats {
     /// Distinct candidates that were executed, by family.
@@ -92,15 +121,42 @@ pub struct Stats {
     pub jobs: usize,
     pub to_first_patch: Option<Duration>,
     pub total: Duration,
+    pub spent: Spent,
+    pub agent_runs: usize,
+}
+
+impl Attempt {
+    pub(crate) fn ended(self, outcome: &str) -> Self {
+        Self { outcome: outcome.into(), ..self }
+    }
 }
 
 impl Stats {
+    /// What was spent on models and agents, if anything was.
+    pub fn cost(&self) -> Option<String> {
+        let Spent { calls, input_tokens, output_tokens, is_estimate } = self.spent;
+        let about = if is_estimate { "about " } else { "" };
+        let tokens = format!(
+            "{}, {about}{input_tokens} tokens in and {output_tokens} out",
+            counted(calls, "model call")
+        );
+        let parts = [(calls, tokens), (self.agent_runs, counted(self.agent_runs, "run") + " of the agent")];
+        let parts: Vec<String> =
+            parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).collect();
+        (!parts.is_empty()).then(|| parts.join("; "))
+    }
+
     pub fn candidates_tried(&self) -> usize {
         self.tried.values().sum()
     }
 }
 
 impl Report {
+    /// Once only.
+    pub(crate) fn note(&mut self, note: String) {
+        self.notes.extend(Some(note).filter(|note| !self.notes.contains(note)));
+    }
+
     /// Those of the patch, or else of the best candidate that a gate rejected.
     pub fn gates(&self) -> &[Gate] {
         let rejected = self.rejections.first().map(|rejection| &rejection.gates);

@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 
 use regreen_graph::Graph;
+use regreen_model::Config;
 use regreen_trial::{Cancel, Workspace, cache_folder, state_folder};
 
-use crate::{Report, Selector};
+use crate::{Engines, Report, Selector};
 
+#[derive(Clone)]
 pub struct Request {
     pub workspace: Workspace,
     /// Empty for whatever is red.
     pub selectors: Vec<Selector>,
+    pub engines: Engines,
     /// Screen each candidate in a fresh process.
     pub cold: bool,
     pub seed: u64,
@@ -45,6 +48,11 @@ pub enum Stage {
         tried: usize,
         spent: f32,
     },
+    /// Waiting for the architect, the engineer, the fixer or the agent.
+    Ask {
+        role: &'static str,
+        spent: f32,
+    },
     Gate,
 }
 
@@ -65,9 +73,12 @@ impl Request {
         if let Some(files) = &mut workspace.lone_files {
             files.extend(selectors.iter().filter_map(Selector::file).map(String::from));
         }
+        // Whoever reads the file for its models reports what is wrong with it.
+        workspace.settings.withheld = Config::load().map(|config| config.key_variables()).unwrap_or_default();
         Self {
             workspace,
             selectors,
+            engines: Engines::default(),
             cold: false,
             seed: 0,
             alternatives: None,
@@ -89,7 +100,7 @@ impl Stage {
             Self::Reproduce => 0.05,
             Self::Localize => 0.13,
             Self::Specify => 0.16,
-            Self::Search { spent, .. } => 0.2 + 0.7 * spent,
+            Self::Search { spent, .. } | Self::Ask { spent, .. } => 0.2 + 0.7 * spent,
             Self::Gate => 0.9,
         }
     }
@@ -101,6 +112,9 @@ impl Stage {
             Self::Localize => "Finding suspects".into(),
             Self::Specify => "Inferring a spec".into(),
             Self::Search { tried, .. } => format!("Searching: {tried} candidates tried"),
+            Self::Ask { role: "agent", .. } => "Waiting for the agent".into(),
+            Self::Ask { role: "fixer", .. } => "Asking the model for a patch".into(),
+            Self::Ask { .. } => "Asking the model for a spec".into(),
             Self::Gate => "Verifying with the whole suite".into(),
         }
     }

@@ -35,6 +35,8 @@ pub enum Family {
     Siblings,
     /// A second edit on top of one that made progress.
     TwoEdits,
+    Model,
+    Agent,
 }
 
 impl Family {
@@ -45,6 +47,8 @@ impl Family {
             Self::History => "history",
             Self::Siblings => "siblings",
             Self::TwoEdits => "two_edits",
+            Self::Model => "model",
+            Self::Agent => "agent",
         }
     }
 }

@@ -53,7 +53,7 @@ impl Source {
     }
 
     /// The ending of the line that holds `offset`, or of the one before if it has none.
-    pub(crate) fn newline_at(&self, offset: usize) -> &'static str {
+    pub fn newline_at(&self, offset: usize) -> &'static str {
         let text = self.text();
         let nearest = text[offset..].find('\n').map(|at| at + offset).or_else(|| text.rfind('\n'));
         if nearest.is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }

@@ -6,6 +6,7 @@ mod spec;
 mod steps;
 mod store;
 mod verdict;
+mod weakening;
 mod write;
 
 pub use choice::choose;
@@ -13,4 +14,5 @@ pub use gherkin::{Problem, scenarios_in};
 pub use spec::{Role, Scenario, Spec, is_feature, is_marked};
 pub use store::{FOLDER, Kept, Record, Store, Watched, file_name, project_of, write_new};
 pub use verdict::{Checked, Outcome, State, Verification};
+pub use weakening::{is_gherkin, weakening};
 pub use write::{Draft, can_write, title};

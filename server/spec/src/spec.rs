@@ -15,6 +15,8 @@ const MOST_SCENARIOS: usize = 500;
 #[derive(Clone, Debug)]
 pub struct Spec {
     pub name: String,
+    /// The prose below its title.
+    pub description: String,
     /// The ids of the tests that it was inferred from.
     pub tests: Vec<String>,
     /// An outline is here once for each row.
@@ -94,7 +96,14 @@ impl Spec {
         problems.sort_by_key(|problem| problem.line);
         problems.dedup_by_key(|problem| problem.line);
         let tests = noted(TEST_COMMENT).map(|(_, test)| test.to_owned()).collect();
-        if problems.is_empty() { Ok(Self { name: feature.name, tests, scenarios }) } else { Err(problems) }
+        let first = feature.scenarios.first().map_or(0, |first| first.lines[0]);
+        let prose = feature.prose.iter().filter(|(line, _, is_above_steps)| *line < first && !is_above_steps);
+        let description = prose.map(|(_, text, _)| text.as_str()).collect::<Vec<_>>().join(" ");
+        if problems.is_empty() {
+            Ok(Self { name: feature.name, description, tests, scenarios })
+        } else {
+            Err(problems)
+        }
     }
 
     /// The same, with the first problem as the error.

@@ -36,6 +36,9 @@ pub struct Record {
     pub covers: Vec<Watched>,
     /// The text as it was inferred, for a draft.
     pub inferred: Option<String>,
+    /// The model that wrote that text.
+    #[serde(default)]
+    pub author: Option<String>,
 }
 
 /// A record, and the feature's file.

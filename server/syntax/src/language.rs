@@ -24,6 +24,9 @@ pub trait Language: Sync {
     /// The bytes between a string literal's quotes.
     fn string_content(&self, literal: Node) -> Range<usize>;
 
+    /// For each line, a text that stays the same when it is only formatted anew. It is empty if it has no code.
+    fn gist(&self, tree: &Tree) -> Vec<String>;
+
     /// The tests that a file defines, by syntax alone.
     fn tests(&self, text: &str) -> Vec<TestItem>;
 

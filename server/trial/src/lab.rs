@@ -30,7 +30,7 @@ pub struct Lab {
     runner: Box<dyn Runner>,
     sandbox: Sandbox,
     /// Lent read-only from outside the root.
-    readable: Vec<PathBuf>,
+    pub(crate) readable: Vec<PathBuf>,
     trees_in_use: Mutex<BTreeSet<usize>>,
 }
 
@@ -108,9 +108,12 @@ impl Lab {
             tree: &tree.folder,
             scratch: &tree.scratch,
             readable: &self.readable,
+            writable: &[],
         };
         let mut command = self.sandbox.command(&self.runner.argv(), &confinement)?;
-        for name in WITHHELD {
+        for name in
+            WITHHELD.iter().copied().chain(self.workspace.settings.withheld.iter().map(String::as_str))
+        {
             command.env_remove(name);
         }
         command.envs(&self.workspace.settings.env);

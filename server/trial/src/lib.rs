@@ -1,6 +1,7 @@
 //! Snapshots, trial trees, the sandbox, test runners and warm workers: all that runs a project's tests.
 //! Nothing here ever runs in, or writes to, the user's own tree.
 
+mod agent;
 mod cache;
 mod cancel;
 mod cold;
@@ -22,7 +23,8 @@ mod value;
 mod worker;
 mod workspace;
 
-pub use cache::{cache_folder, kept_folder, state_folder};
+pub use agent::{Outing, Program, Visit};
+pub use cache::{cache_folder, config_folder, kept_folder, state_folder};
 pub use cancel::Cancel;
 pub use cold::{Ending, ForkServer, Job, Limits, Run, Watcher};
 pub use error::{Error, Result};
@@ -35,7 +37,7 @@ pub use sandbox::{Level, Sandbox};
 pub use scenario::{
     Action, Answered, Compiled, CompiledScenario, Departures, Fact, Generated, Mistake, Origin, Place, Verb,
 };
-pub use settings::{RunnerChoice, Settings};
+pub use settings::{RunnerChoice, Settings, optional_seconds, read_settings, seconds};
 pub use snapshot::{Change, Snapshot, SourceFile};
 pub use value::Value;
 pub use worker::{

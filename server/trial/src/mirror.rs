@@ -84,7 +84,7 @@ fn prune<'l>(
 
 /// A copy keeps its original's size and modification time. Programs can set that time back, but not the
 /// change time, which must therefore be later on the copy.
-fn is_copy_of(copy: &Metadata, original: &Metadata) -> bool {
+pub(crate) fn is_copy_of(copy: &Metadata, original: &Metadata) -> bool {
     copy.is_file()
         && (copy.len(), copy.mode()) == (original.len(), original.mode())
         && copy.modified().ok() == original.modified().ok()

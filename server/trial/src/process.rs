@@ -121,10 +121,10 @@ impl Process {
         String::from_utf8_lossy(lock(&self.output).tail.make_contiguous()).into_owned()
     }
 
-    fn wait(&mut self, until: Instant) -> Result<()> {
+    pub fn wait(&mut self, until: Instant) -> Result<()> {
         while let Received::Message(_) = self.receive(until)? {}
         // A program may close the channel long before it is done.
-        while !self.has_exited() && Instant::now() < until {
+        while !self.has_exited() && !self.has_flooded() && Instant::now() < until {
             self.cancel.check()?;
             std::thread::sleep(Duration::from_micros(200));
         }
@@ -136,7 +136,7 @@ impl Process {
     }
 
     /// Leaves the child unreaped, so that its id stays ours until the group is killed.
-    fn exit_status(&self) -> Option<i32> {
+    pub fn exit_status(&self) -> Option<i32> {
         // SAFETY: a zeroed `siginfo_t` is valid, and `waitid` only writes to it.
         unsafe {
             let mut info: libc::siginfo_t = std::mem::zeroed();

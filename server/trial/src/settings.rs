@@ -6,12 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use serde::de::Error as _;
+use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
-use crate::{Error, Result};
+use crate::{Error, Result, config_folder};
 
 pub const FILE: &str = "regreen.toml";
+const SEARCH_BUDGET: Duration = Duration::from_secs(60);
+/// The user's own file holds these, and a project must not.
+const USERS_KEYS: [&str; 5] = ["model", "agent", "roles", "providers", "agents"];
 const MOST_SECONDS: f64 = 86_400.0;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -21,8 +24,8 @@ pub struct Settings {
     pub runner: Option<RunnerChoice>,
     pub test_args: Vec<String>,
     pub env: BTreeMap<String, String>,
-    #[serde(deserialize_with = "seconds")]
-    pub budget: Duration,
+    #[serde(deserialize_with = "optional_seconds")]
+    pub budget: Option<Duration>,
     pub jobs: Option<std::num::NonZeroUsize>,
     /// After this long, a target counts as hanging.
     #[serde(deserialize_with = "seconds")]
@@ -38,6 +41,9 @@ pub struct Settings {
     pub exclude: GlobSet,
     #[serde(deserialize_with = "globs")]
     pub protect: GlobSet,
+    /// Further variables that hold keys, and so never reach a test.
+    #[serde(skip)]
+    pub withheld: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -54,7 +60,7 @@ impl Default for Settings {
             runner: None,
             test_args: Vec::new(),
             env: BTreeMap::new(),
-            budget: Duration::from_secs(60),
+            budget: None,
             jobs: None,
             hang_timeout: Duration::from_secs(5),
             test_timeout: Duration::from_secs(60),
@@ -63,18 +69,32 @@ impl Default for Settings {
             specs: true,
             exclude: GlobSet::empty(),
             protect: GlobSet::empty(),
+            withheld: Vec::new(),
         }
     }
 }
 
 impl Settings {
     pub fn load(root: &Path) -> Result<Self> {
-        let file = root.join(FILE);
-        match std::fs::read(&file) {
-            Ok(bytes) => Self::parse(&bytes).map_err(|problem| Error::Settings { file, problem }),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => Err(Error::io("read", &file)(error)),
-        }
+        let is_users =
+            |problem: &str| USERS_KEYS.iter().any(|key| problem.contains(&format!("unknown field `{key}`")));
+        read_settings(&root.join(FILE)).map_err(|error| match error {
+            Error::Settings { file, problem } if is_users(&problem) => {
+                let (line, own) =
+                    (problem.split(':').next().unwrap_or_default(), config_folder().join("config.toml"));
+                let problem = format!(
+                    "{line}: a project cannot choose a model or an agent; only {} can",
+                    own.display()
+                );
+                Error::Settings { file, problem }
+            }
+            other => other,
+        })
+    }
+
+    /// For the search, which runs out of likely candidates long before a model does.
+    pub fn search_budget(&self) -> Duration {
+        self.budget.unwrap_or(SEARCH_BUDGET)
     }
 
     /// A number of seconds as a person gave it.
@@ -89,25 +109,38 @@ impl Settings {
     pub fn jobs(&self) -> usize {
         self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
+}
 
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = str::from_utf8(bytes).map_err(|_| "it must be saved as UTF-8".to_owned())?;
-        let text = text.trim_start_matches('\u{feff}');
-        toml::from_str(text).map_err(|error| {
-            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            let plain = [
-                ("f64", "a number"),
-                ("a nonzero usize", "a whole number above 0"),
-                ("a nonzero u32", "a whole number above 0"),
-            ];
-            plain.iter().fold(format!("line {line}: {}", error.message()), |text, (jargon, words)| {
-                text.replace(jargon, words)
-            })
-        })
+/// Reads a TOML file that a person wrote, or gives the defaults if there is none.
+pub fn read_settings<T: DeserializeOwned + Default>(file: &Path) -> Result<T> {
+    match std::fs::read(file) {
+        Ok(bytes) => parse(&bytes).map_err(|problem| Error::Settings { file: file.into(), problem }),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(T::default()),
+        Err(error) => Err(Error::io("read", file)(error)),
     }
 }
 
-fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let text = str::from_utf8(bytes).map_err(|_| "it must be saved as UTF-8".to_owned())?;
+    let text = text.trim_start_matches('\u{feff}');
+    toml::from_str(text).map_err(|error| {
+        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+        let plain = [
+            ("f64", "a number"),
+            ("a nonzero usize", "a whole number above 0"),
+            ("a nonzero u32", "a whole number above 0"),
+        ];
+        plain.iter().fold(format!("line {line}: {}", error.message()), |text, (jargon, words)| {
+            text.replace(jargon, words)
+        })
+    })
+}
+
+pub fn optional_seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+    seconds(from).map(Some)
+}
+
+pub fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
     Settings::duration(f64::deserialize(from)?).map_err(D::Error::custom)
 }
 
@@ -129,15 +162,17 @@ mod tests {
 
     #[test]
     fn reads_a_file_as_windows_saves_it() {
-        let settings = Settings::parse(b"\xef\xbb\xbfbudget = 5\r\nprotect = ['./gen/']\r\n").unwrap();
-        assert_eq!(settings.budget, Duration::from_secs(5));
+        let settings = parse::<Settings>(b"\xef\xbb\xbfbudget = 5\r\nprotect = ['./gen/']\r\n").unwrap();
+        assert_eq!(settings.search_budget(), Duration::from_secs(5));
         assert!(settings.protect.is_match("gen/a/b.py") && !settings.protect.is_match("src/gen.py"));
     }
 
     #[test]
     fn a_mistake_is_named_with_its_line() {
-        assert!(Settings::parse(b"\nbudgit = 5").unwrap_err().starts_with("line 2: unknown field `budgit`"));
-        assert!(Settings::parse(b"budget = -1").unwrap_err().contains("above 0"));
-        assert!(Settings::parse(b"\xff\xfeb\0").unwrap_err().contains("UTF-8"));
+        assert!(
+            parse::<Settings>(b"\nbudgit = 5").unwrap_err().starts_with("line 2: unknown field `budgit`")
+        );
+        assert!(parse::<Settings>(b"budget = -1").unwrap_err().contains("above 0"));
+        assert!(parse::<Settings>(b"\xff\xfeb\0").unwrap_err().contains("UTF-8"));
     }
 }

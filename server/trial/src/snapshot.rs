@@ -1,7 +1,7 @@
 //! A private copy of the workspace as it was at one moment, unsaved buffers included.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use regreen_syntax::{Encoding, Language, language_of};
 use walkdir::WalkDir;
@@ -82,9 +82,23 @@ impl Snapshot {
         self.linked.iter().any(|lent| Path::new(path).starts_with(lent))
     }
 
+    /// Whether a file could be made here: nothing is in its place, and no link is on the way to it.
+    pub fn has_room_for(&self, path: &str) -> bool {
+        let is_open = |folder: &Path| matches!(self.listing.get(folder), None | Some(Entry::Folder));
+        Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+            && !self.is_lent(path)
+            && !self.listing.contains_key(Path::new(path))
+            && Path::new(path).ancestors().all(is_open)
+    }
+
+    /// That of a source file, or of a new one.
+    pub fn encoding(&self, path: &str) -> Result<Encoding> {
+        if self.has_room_for(path) { Ok(Encoding::UTF8) } else { Ok(self.source(path)?.encoding) }
+    }
+
     /// New text for a source file, in that file's encoding.
     pub fn change(&self, path: &str, text: &str) -> Result<Change> {
-        match self.source(path)?.encoding.encode(text) {
+        match self.encoding(path)?.encode(text) {
             Ok(content) => Ok(Change { path: path.to_owned(), content }),
             Err(error) => Err(Error::Source { path: path.to_owned(), problem: error.to_string() }),
         }

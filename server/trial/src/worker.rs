@@ -10,7 +10,7 @@ use crate::cold::last_line;
 use crate::process::{Process, Received};
 use crate::tree::TrialTree;
 use crate::{
-    Cancel, Change, Collection, Error, Generated, Lab, Lines, Observation, Result, Stray, Value, timed,
+    Cancel, Change, Collection, Error, Generated, Lab, Lines, Observation, Place, Result, Stray, Value, timed,
 };
 
 /// The builtin through which a probed expression is evaluated.
@@ -209,6 +209,16 @@ impl Worker<'_> {
 
     pub fn observe(&mut self, request: &ObserveRequest) -> Result<Observation> {
         self.ask("observe", request, request.seconds + 3.0 * request.patience)
+    }
+
+    /// Runs a test, and gives the last calls to each of these functions in words.
+    pub fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Reply {
+            calls: Vec<String>,
+        }
+        let request = json!({ "test": test, "functions": functions, "seconds": seconds });
+        Ok(self.ask::<Reply>("watch", &request, 2.0 * seconds + 1.0)?.calls)
     }
 
     pub fn plan(&mut self, plan: &Plan) -> Result<Calibration> {

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use regreen_repair::Choice;
 use regreen_trial::Settings;
 
 const EXAMPLES: &str = "Examples:
   regreen demo                                  repair a built-in sample
   regreen repair                                repair whatever is red
   regreen repair tests/test_cart.py:14 --apply  repair the test on that line, and write the patch
+  regreen repair --model ollama/qwen3-coder     ask a model too, when the search finds nothing
   regreen locate tests/test_cart.py::test_total rank the suspects
   regreen spec infer tests/test_cart.py:14      state what the test expects, as Gherkin
   regreen graph blast-radius Cart.total         what a change to it could affect
@@ -63,7 +65,7 @@ pub enum Command {
     Graph(GraphArguments),
     /// Repair a built-in sample project in a temporary folder
     Demo,
-    /// Show the runner, interpreter and sandbox that were found, and how to mend what is missing
+    /// Show the runner, interpreter, sandbox and models that were found, and how to mend what is missing
     Doctor,
     /// Replay known fixes and score the results
     Eval(Eval),
@@ -85,9 +87,14 @@ pub struct Repair {
     pub apply: bool,
     #[command(flatten)]
     pub effort: Effort,
-    /// Where candidates come from
-    #[arg(long, value_delimiter = ',', value_name = "ENGINE")]
-    pub engine: Vec<Engine>,
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Ask the model or agent even if the search finds a patch
+    #[arg(long)]
+    pub more: bool,
+    /// Print what a model or agent would be sent, and send nothing
+    #[arg(long, conflicts_with_all = ["apply", "record", "replay"])]
+    pub show_prompts: bool,
     /// Judge candidates by the project's tests alone
     #[arg(long)]
     pub no_spec: bool,
@@ -108,6 +115,8 @@ pub enum SpecCommand {
         /// `path:line`, a test file or the runner's id [default: whatever is red]
         #[arg(value_name = "TEST")]
         tests: Vec<String>,
+        #[command(flatten)]
+        model: Model,
         #[command(flatten)]
         reference: Reference,
     },
@@ -130,6 +139,31 @@ pub enum SpecCommand {
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+}
+
+#[derive(Args)]
+pub struct Sources {
+    /// Where candidates come from [default: all that are set up]
+    #[arg(long, value_delimiter = ',', value_name = "ENGINE")]
+    pub engine: Vec<Engine>,
+    /// A coding agent: claude, codex, gemini, aider, mini, or any shell command
+    #[arg(long, value_name = "COMMAND")]
+    pub agent: Option<String>,
+    #[command(flatten)]
+    pub model: Model,
+}
+
+#[derive(Args)]
+pub struct Model {
+    /// A model to send code to: openai/NAME, anthropic/NAME, gemini/NAME or ollama/NAME
+    #[arg(long = "model", value_name = "PROVIDER/NAME")]
+    pub name: Option<String>,
+    /// Keep each prompt and its reply in DIR
+    #[arg(long, value_name = "DIR")]
+    pub record: Option<PathBuf>,
+    /// Take the replies from DIR and send nothing; a prompt that has none is written there
+    #[arg(long, value_name = "DIR", conflicts_with = "record")]
+    pub replay: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -183,7 +217,7 @@ pub struct Named {
 
 #[derive(Args)]
 pub struct Effort {
-    /// Wall clock for finding candidates [default: 60]
+    /// Wall clock for finding candidates [default: 60, or 300 with a model or agent]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub budget: Option<Duration>,
     /// How many test processes run at once [default: one for each core]
@@ -200,6 +234,8 @@ pub struct Eval {
     pub manifest: PathBuf,
     #[command(flatten)]
     pub effort: Effort,
+    #[command(flatten)]
+    pub sources: Sources,
     /// How many times to time each repaired case
     #[arg(long, value_name = "N", default_value = "3")]
     pub repeats: NonZeroUsize,
@@ -224,11 +260,41 @@ pub struct Eval {
 pub enum Engine {
     /// Templates, synthesis and history: no model and no key
     Search,
+    /// The model that --model or your own settings name
+    Model,
+    /// The agent that --agent or your own settings name
+    Agent,
+}
+
+impl Sources {
+    pub fn choice(&self) -> Choice {
+        let engine = |engine: &Engine| match engine {
+            Engine::Search => regreen_repair::Engine::Search,
+            Engine::Model => regreen_repair::Engine::Model,
+            Engine::Agent => regreen_repair::Engine::Agent,
+        };
+        Choice {
+            engines: self.engine.iter().map(engine).collect(),
+            agent: self.agent.clone(),
+            ..self.model.choice()
+        }
+    }
+}
+
+impl Model {
+    pub fn choice(&self) -> Choice {
+        Choice {
+            model: self.name.clone(),
+            record: self.record.clone(),
+            replay: self.replay.clone(),
+            ..Choice::default()
+        }
+    }
 }
 
 impl Effort {
     pub fn override_in(&self, settings: &mut Settings) {
-        settings.budget = self.budget.unwrap_or(settings.budget);
+        settings.budget = self.budget.or(settings.budget);
         settings.jobs = self.jobs.or(settings.jobs);
     }
 }

@@ -1,5 +1,7 @@
-//! `regreen doctor`: what was detected, and how to mend what is missing. It runs no test.
+//! `regreen doctor`: what was detected, and how to mend what is missing. It runs no test, and sends nothing.
 
+use regreen_model::Config;
+use regreen_repair::{Choice, Engines};
 use regreen_trial::{Cancel, Level, Result, Sandbox, Workspace, cache_folder, detect_runner};
 use serde_json::json;
 
@@ -53,7 +55,10 @@ pub fn run(workspace: &Workspace, cancel: &Cancel) -> Result<Answer> {
     });
     checks.push(("jobs", Health::Ok, workspace.settings.jobs().to_string()));
     checks.push(("cache", Health::Ok, cache.display().to_string()));
-    checks.push(("models", Health::Ok, "none: the search engine needs no model and no key".into()));
+    match Engines::choose(&Choice::default()) {
+        Ok(engines) => checks.extend(models(&engines)),
+        Err(error) => checks.push(("models", Health::Error, error.to_string())),
+    }
     cancel.check()?;
 
     let is_ready = checks.iter().all(|(_, health, _)| *health != Health::Error);
@@ -76,4 +81,32 @@ pub fn run(workspace: &Workspace, cancel: &Cancel) -> Result<Answer> {
         json: json!({ "schema": 1, "ready": is_ready, "checks": listed }),
         status: if is_ready { 0 } else { COULD_NOT_RUN },
     })
+}
+
+fn models(engines: &Engines) -> Vec<(&'static str, Health, String)> {
+    let mut checks = Vec::new();
+    let roles: Vec<_> = engines.models.iter().collect();
+    for alike in roles.chunk_by(|a, b| a.1.name == b.1.name) {
+        let (model, roles) =
+            (alike[0].1, alike.iter().map(|(role, _)| role.name()).collect::<Vec<_>>().join(", "));
+        let detail = format!("{} at {} ({roles})", model.name, model.server());
+        checks.push(match model.missing_key() {
+            Some(variable) => ("models", Health::Warning, format!("{detail} has no key. Set {variable}.")),
+            None => ("models", Health::Ok, detail),
+        });
+    }
+    if checks.is_empty() {
+        let detail = format!(
+            "none: the search needs no model and no key. Set `model` in {} to add one.",
+            Config::file().display()
+        );
+        checks.push(("models", Health::Ok, detail));
+    }
+    checks.extend(engines.agent.iter().map(|agent| match agent.is_installed() {
+        true => ("agent", Health::Ok, agent.name.clone()),
+        false => {
+            ("agent", Health::Warning, format!("the program of {} is not on PATH. Install it.", agent.name))
+        }
+    }));
+    checks
 }

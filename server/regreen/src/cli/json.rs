@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use regreen_repair::{BlastRadius, Gate, GateStatus, Outcome, Patch, Report, SpecReport, Suspect};
+use regreen_repair::{Attempt, BlastRadius, Gate, GateStatus, Outcome, Patch, Report, SpecReport, Suspect};
 use regreen_trial::Error;
 use serde_json::{Value as Json, json};
 
@@ -13,7 +13,7 @@ const MOST_AFFECTED: usize = 200;
 pub fn repair(report: &Report, root: &Path, is_applied: bool) -> Json {
     let stats = &report.stats;
     let seconds = |time: std::time::Duration| rounded(time.as_secs_f64());
-    json!({
+    let mut answer = json!({
         "schema": 1,
         "outcome": outcome(report.outcome),
         "message": report.message,
@@ -35,13 +35,36 @@ pub fn repair(report: &Report, root: &Path, is_applied: bool) -> Json {
             "candidates_tried": stats.candidates_tried(),
             "seconds_to_first_patch": stats.to_first_patch.map(seconds),
             "seconds": seconds(stats.total),
-            "model_calls": 0,
             "tried_by_family": stats.tried,
             "screening_seconds": seconds(stats.screening),
             "jobs": stats.jobs,
             "peak_memory_mb": peak_memory_mb().map(rounded),
         },
-    })
+    });
+    add_the_asking(&mut answer, report, root);
+    answer
+}
+
+/// What models and agents were asked, and what that cost.
+pub fn add_the_asking(answer: &mut Json, report: &Report, root: &Path) {
+    let attempt =
+        |it: &Attempt| json!({ "name": it.name, "role": it.role, "by": it.by, "outcome": it.outcome });
+    answer["observed_spec"] = report.observed_spec.as_ref().map(|it| spec(it, root)).into();
+    answer["attempts"] = report.attempts.iter().map(attempt).collect();
+    answer["unanswered"] = report.unanswered.iter().map(|file| path(file, root)).collect();
+    let (stats, spent) = (&mut answer["stats"], report.stats.spent);
+    stats["model_calls"] = spent.calls.into();
+    stats["input_tokens"] = spent.input_tokens.into();
+    stats["output_tokens"] = spent.output_tokens.into();
+    stats["tokens_estimated"] = spent.is_estimate.into();
+    stats["agent_runs"] = report.stats.agent_runs.into();
+}
+
+pub fn prompts(report: &Report) -> Json {
+    let mut answer = locate(report);
+    answer["prompts"] =
+        report.prompts.iter().map(|it| json!({ "name": it.name, "to": it.to, "text": it.text })).collect();
+    answer
 }
 
 pub fn locate(report: &Report) -> Json {
@@ -97,9 +120,11 @@ pub fn outcome(outcome: Outcome) -> &'static str {
 fn patch(patch: &Patch) -> Json {
     json!({
         "diff": patch.diff(),
-        "engine": "search",
+        "engine": patch.engine.name(),
+        "author": patch.author,
         "summary": patch.summary,
-        "votes": 1,
+        "votes": patch.votes,
+        "hunks_left_out": patch.left_out,
         "family": patch.family,
         "undoes_an_edit": patch.undoes_an_edit,
         "blast_radius": blast_radius(&patch.blast_radius),

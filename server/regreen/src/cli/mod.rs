@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use regreen_repair::{Outcome, Report, Request, Selector};
+use regreen_repair::{Engines, Outcome, Report, Request, Selector};
 use regreen_trial::{Cancel, Error, Result, Workspace};
 use serde_json::Value as Json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -74,6 +74,19 @@ fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
         (arguments.cold, arguments.effort.seed, arguments.alternatives);
     request.workspace.settings.specs &= !arguments.no_spec;
     request.reference = arguments.reference.revision.clone();
+    request.engines = Engines::choose(&arguments.sources.choice())?;
+    request.engines.more = arguments.more;
+    if arguments.more && !request.engines.can_ask() {
+        return Err(Error::Usage("--more asks a model or an agent. Pass --model or --agent too.".into()));
+    }
+    if arguments.show_prompts {
+        let report = regreen_repair::prompts(&request, &Bar::new())?;
+        return Ok(Answer {
+            text: text::prompts(&report),
+            json: json::prompts(&report),
+            status: status_of(&report),
+        });
+    }
     let report = regreen_repair::repair(&request, &Bar::new())?;
     request.cancel.check()?;
     let written =

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anstyle::Style;
-use regreen_repair::{Outcome, Request, SpecFile, SpecReport};
+use regreen_repair::{Engines, Outcome, Request, SpecFile, SpecReport};
 use regreen_spec::{State, Verification};
 use regreen_trial::{Error, Result, Workspace};
 use serde_json::json;
@@ -19,8 +19,9 @@ const MOST_BYTES: u64 = 2 << 20;
 
 pub fn run(command: &SpecCommand, common: &Common) -> Result<Answer> {
     match command {
-        SpecCommand::Infer { tests, reference } => {
-            infer(&Request { reference: reference.revision.clone(), ..request(tests, common)? })
+        SpecCommand::Infer { tests, model, reference } => {
+            let engines = Engines::choose(&model.choice())?;
+            infer(&Request { engines, reference: reference.revision.clone(), ..request(tests, common)? })
         }
         SpecCommand::Check { file, reference } | SpecCommand::Approve { file, reference } => {
             let (request, file) = open(file, common)?;
@@ -77,7 +78,8 @@ fn infer(request: &Request) -> Result<Answer> {
             }
         }
     };
-    answer.text += &footer("", &report.notes);
+    answer.text += &(super::text::unanswered(&report) + &footer("", &report.notes));
+    json::add_the_asking(&mut answer.json, &report, root);
     (answer.json["targets"], answer.json["notes"]) = (json!(report.targets), json!(report.notes));
     Ok(answer)
 }

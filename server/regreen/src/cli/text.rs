@@ -25,7 +25,12 @@ pub fn error(error: &Error) -> String {
 pub fn repair(report: &Report) -> String {
     let mut sections = vec![headline(report)];
     if let Some(patch) = &report.patch {
-        sections.push(format!("{}\n\n{}", paint(BOLD, &patch.summary), diff(&patch.diff())));
+        let author = patch.author.as_ref().map(|author| match patch.left_out {
+            0 => format!("By {author}.\n"),
+            count => format!("By {author}, less {count} of its changes that no gate needs.\n"),
+        });
+        let author = author.map(|author| paint(DIM, &author)).unwrap_or_default();
+        sections.push(format!("{}\n{author}\n{}", paint(BOLD, &patch.summary), diff(&patch.diff())));
         sections.push(section("Gates", patch.gates.iter().map(gate)));
         sections.push(spec(report));
         sections
@@ -51,14 +56,37 @@ pub fn repair(report: &Report) -> String {
     }
     if matches!(report.outcome, Outcome::Repaired | Outcome::NotRepaired) {
         let (count, seconds) = (report.stats.candidates_tried(), report.stats.total.as_secs_f64());
-        let lines = [
-            format!("{count} candidates tried, {seconds:.2} s in all"),
-            report.runner.clone(),
-            format!("sandbox {}", report.sandbox),
-        ];
-        sections.push(section("Run", lines.iter().map(|line| paint(DIM, line))));
+        let attempts = report
+            .attempts
+            .iter()
+            .map(|it| paint(Style::new(), &one_line(&format!("{}: {}", it.role, it.outcome))));
+        sections.extend([section("Replies", attempts), unanswered(report)]);
+        let lines = [format!("{count} candidates tried, {seconds:.2} s in all")]
+            .into_iter()
+            .chain(report.stats.cost());
+        let lines = lines.chain([report.runner.clone(), format!("sandbox {}", report.sandbox)]);
+        sections.push(section("Run", lines.map(|line| paint(DIM, &line))));
     }
     finish(sections, report)
+}
+
+pub fn prompts(report: &Report) -> String {
+    let prompts = report.prompts.iter().map(|prompt| {
+        let to = prompt.to.as_deref().unwrap_or("a model, once one is turned on");
+        format!(
+            "{}\n{}",
+            paint(BOLD, &format!("=== {}, to {to}", prompt.name)),
+            paint(Style::new(), &prompt.text)
+        )
+    });
+    finish(prompts.chain([headline(report)]).collect(), report)
+}
+
+pub fn unanswered(report: &Report) -> String {
+    section(
+        "Prompts with no reply yet",
+        report.unanswered.iter().map(|file| paint(CYAN, &file.to_string_lossy())),
+    )
 }
 
 pub fn locate(report: &Report) -> String {

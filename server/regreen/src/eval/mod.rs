@@ -11,7 +11,7 @@ use std::path::Path;
 
 use regreen_trial::{Cancel, Error, Result};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::cli::Answer;
 use crate::cli::arguments::Eval;
@@ -48,7 +48,30 @@ struct Scored {
     sampled_passing: usize,
     disagreements: Vec<String>,
     verification: Option<String>,
+    #[serde(flatten)]
+    asked: Asked,
     without_spec: Option<WithoutSpec>,
+}
+
+/// What one repair asked of a model.
+#[derive(Default, Serialize)]
+struct Asked {
+    engine: Option<String>,
+    model_calls: u64,
+    tokens: u64,
+    unanswered: Vec<Json>,
+}
+
+impl Asked {
+    fn in_answer(answer: &Json) -> Self {
+        let count = |name: &str| answer["stats"][name].as_u64().unwrap_or_default();
+        Self {
+            engine: answer["patch"]["engine"].as_str().map(String::from),
+            model_calls: count("model_calls"),
+            tokens: count("input_tokens") + count("output_tokens"),
+            unanswered: answer["unanswered"].as_array().cloned().unwrap_or_default(),
+        }
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -56,6 +79,8 @@ struct WithoutSpec {
     verdict: Verdict,
     diff: Option<String>,
     seconds: Option<f64>,
+    #[serde(flatten)]
+    asked: Asked,
 }
 
 pub fn run(arguments: &Eval, python: Option<&Path>, cancel: &Cancel) -> Result<Answer> {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Scored, Verdict, median};
+use super::{Asked, Scored, Verdict, median};
 use crate::cli::text::{DIM, GREEN, RED, YELLOW, paint};
 
 #[derive(Serialize)]
@@ -22,6 +22,10 @@ pub(super) struct Summary {
     sampled: usize,
     sampled_passing: usize,
     disagreements: usize,
+    /// The median over the cases in which a model was asked.
+    tokens_per_repair: Option<f64>,
+    /// Prompts that a replay has no reply to.
+    unanswered: usize,
     without_spec: Option<WithoutSpec>,
 }
 
@@ -32,6 +36,10 @@ struct WithoutSpec {
     unjudged: usize,
     /// The median, over the cases that are repaired both ways, of the time that specs add.
     spec_stage_in_cold_runs: Option<f64>,
+    /// The cases that are correct only with specs, and only without.
+    rescued: usize,
+    lost: usize,
+    tokens_per_repair: Option<f64>,
 }
 
 impl Summary {
@@ -44,14 +52,28 @@ impl Summary {
         let added = plain()
             .filter(|(case, plain)| case.diff.is_some() && plain.diff.is_some())
             .filter_map(|(case, plain)| Some((case.seconds? - plain.seconds?) / case.cold_seconds?));
+        let is_correct = |verdict: Verdict| verdict == Verdict::Correct;
+        let asked = || cases.iter().map(|case| &case.asked);
         let without_spec = plain().next().map(|_| WithoutSpec {
             correct: count_plain(Verdict::Correct),
             wrong: count_plain(Verdict::Wrong),
             unjudged: count_plain(Verdict::Unjudged),
             spec_stage_in_cold_runs: median(added),
+            rescued: plain()
+                .filter(|(case, plain)| is_correct(case.verdict) && !is_correct(plain.verdict))
+                .count(),
+            lost: plain()
+                .filter(|(case, plain)| !is_correct(case.verdict) && is_correct(plain.verdict))
+                .count(),
+            tokens_per_repair: tokens(plain().map(|(_, plain)| &plain.asked)),
         });
         Self {
             without_spec,
+            tokens_per_repair: tokens(asked()),
+            unanswered: asked()
+                .chain(plain().map(|(_, plain)| &plain.asked))
+                .map(|it| it.unanswered.len())
+                .sum(),
             set: set.to_owned(),
             cases: cases.len(),
             plausible: repaired.clone().count(),
@@ -73,6 +95,10 @@ impl Summary {
             disagreements: cases.iter().map(|case| case.disagreements.len()).sum(),
         }
     }
+}
+
+fn tokens<'a>(asked: impl Iterator<Item = &'a Asked>) -> Option<f64> {
+    median(asked.filter(|it| it.model_calls > 0).map(|it| it.tokens as f64))
 }
 
 pub(super) fn line(case: &Scored) -> String {
@@ -109,10 +135,15 @@ pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String 
             ),
             format!("  peak memory: {} MB", number(s.peak_memory_mb, 0)),
         ];
-        lines.extend(s.without_spec.iter().map(|WithoutSpec { correct, wrong, unjudged, spec_stage_in_cold_runs }| {
+        lines.extend(s.without_spec.iter().map(|WithoutSpec { correct, wrong, unjudged, spec_stage_in_cold_runs, rescued, lost, .. }| {
             let added = number(*spec_stage_in_cold_runs, 2);
-            format!("  with --no-spec: {correct} correct, {wrong} wrong, {unjudged} unjudged; specs add {added} cold runs")
+            format!("  with --no-spec: {correct} correct, {wrong} wrong, {unjudged} unjudged; specs add {added} cold runs, rescue {rescued} and lose {lost}")
         }));
+        lines.extend(s.tokens_per_repair.map(|tokens| format!("  {tokens:.0} tokens a repair")));
+        lines.extend(
+            (s.unanswered > 0)
+                .then(|| format!("  {} prompts have no reply yet; --json lists them", s.unanswered)),
+        );
         if s.sampled > 0 {
             lines.push(format!(
                 "  warm and cold agree on {} of {} candidates, of which {} pass",

@@ -1,15 +1,15 @@
 //! Running one case: the real command with an empty cache, timed beside cold runs of the same test file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use regreen_repair::{Request, Selector, sample_agreement};
+use regreen_repair::{Choice, Engine, Request, Selector, sample_agreement};
 use regreen_trial::{Cancel, Change, Error, Lab, Result, Workspace};
 use serde_json::Value as Json;
 
 use super::manifest::{Case, overlay};
-use super::{Scored, Verdict, WithoutSpec, judge, median};
+use super::{Asked, Scored, Verdict, WithoutSpec, judge, median};
 use crate::cli::arguments::Eval;
 use crate::cli::use_python;
 
@@ -28,13 +28,14 @@ pub(super) fn run(
     arguments.effort.override_in(&mut workspace.settings);
     let fix = overlay(&case.fix)?;
 
-    let (first, seconds) = repair(case, &workspace, arguments.effort.seed, &[])?;
+    let (first, seconds) = repair(case, &workspace, arguments, &[])?;
     let text = |value: &Json| value.as_str().map(String::from);
     scored.outcome = text(&first["outcome"]).unwrap_or_default();
     scored.detail = text(&first["message"]).unwrap_or_default();
     (scored.summary, scored.diff) = (text(&first["patch"]["summary"]), text(&first["patch"]["diff"]));
     scored.verification = text(&first["spec"]["verification"]);
     scored.candidates_tried = first["stats"]["candidates_tried"].as_u64().unwrap_or_default();
+    scored.asked = Asked::in_answer(&first);
     let targets: Vec<String> = first["targets"].as_array().into_iter().flatten().filter_map(text).collect();
     let mut files: Vec<String> =
         targets.iter().filter_map(|id| id.split("::").next()).map(String::from).collect();
@@ -47,10 +48,10 @@ pub(super) fn run(
     for repeat in 0..arguments.repeats.get() * usize::from(!files.is_empty()) {
         cold.extend(lab.time_plain_run(&files, &fix, cancel)?.map(|time| time.as_secs_f64()));
         if repeat > 0 && !patch.is_empty() {
-            runs.push(repair(case, &workspace, arguments.effort.seed, &[])?);
+            runs.push(repair(case, &workspace, arguments, &[])?);
         }
         if arguments.against_no_spec && plain.first().is_none_or(|(answer, _)| !answer["patch"].is_null()) {
-            plain.push(repair(case, &workspace, arguments.effort.seed, &["--no-spec"])?);
+            plain.push(repair(case, &workspace, arguments, &["--no-spec"])?);
         }
     }
     let stat = |answer: &Json, name: &str| answer["stats"][name].as_f64();
@@ -76,7 +77,7 @@ pub(super) fn run(
             _ => judge(&changes_in(&answer["patch"], &lab)?)?.0,
         };
         let seconds = median(plain.iter().map(|(_, seconds)| *seconds));
-        scored.without_spec = Some(WithoutSpec { verdict, diff, seconds });
+        scored.without_spec = Some(WithoutSpec { verdict, diff, seconds, asked: Asked::in_answer(answer) });
     }
     if sample > 0 && !files.is_empty() {
         let selectors = case
@@ -99,19 +100,17 @@ pub(super) fn run(
 }
 
 /// The answer, and the seconds from the command's start to its exit.
-fn repair(case: &Case, workspace: &Workspace, seed: u64, flags: &[&str]) -> Result<(Json, f64)> {
+fn repair(case: &Case, workspace: &Workspace, arguments: &Eval, flags: &[&str]) -> Result<(Json, f64)> {
     let cache = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
     let program = std::env::current_exe().map_err(Error::io("find", Path::new("regreen")))?;
     let settings = &workspace.settings;
     let mut command = Command::new(&program);
     command.args(["repair", "--json", "--root"]).arg(&workspace.root);
-    command.args([
-        "--budget",
-        &settings.budget.as_secs_f64().to_string(),
-        "--jobs",
-        &settings.jobs().to_string(),
-    ]);
-    command.args(["--seed", &seed.to_string()]).args(flags);
+    command.args(settings.budget.map(|budget| format!("--budget={}", budget.as_secs_f64())));
+    command
+        .args(["--jobs", &settings.jobs().to_string(), "--seed", &arguments.effort.seed.to_string()])
+        .args(flags);
+    command.args(sources(case, &arguments.sources.choice()));
     if let Some(python) = &settings.python {
         command.arg("--python").arg(python);
     }
@@ -128,6 +127,28 @@ fn repair(case: &Case, workspace: &Workspace, seed: u64, flags: &[&str]) -> Resu
         ))
     };
     Ok((serde_json::from_slice(&output.stdout).map_err(crashed)?, seconds))
+}
+
+/// Only flags turn a model on here, so that a benchmark never runs up a bill by itself.
+fn sources(case: &Case, choice: &Choice) -> Vec<String> {
+    let mut engines = choice.engines.clone();
+    if engines.is_empty() {
+        engines.push(Engine::Search);
+        engines.extend((choice.model.is_some() || choice.replay.is_some()).then_some(Engine::Model));
+        engines.extend(choice.agent.is_some().then_some(Engine::Agent));
+    }
+    let own = |folder: &Option<PathBuf>| {
+        Some(std::path::absolute(folder.as_ref()?.join(&case.name)).ok()?.display().to_string())
+    };
+    let engines = engines.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(",");
+    let flags = [
+        ("engine", Some(engines)),
+        ("model", choice.model.clone()),
+        ("agent", choice.agent.clone()),
+        ("record", own(&choice.record)),
+        ("replay", own(&choice.replay)),
+    ];
+    flags.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))).collect()
 }
 
 fn changes_in(patch: &Json, lab: &Lab) -> Result<Vec<Change>> {

@@ -1,6 +1,6 @@
 //! The code actions and lenses on offer, and the arguments of their commands.
 
-use regreen_repair::Selector;
+use regreen_repair::{Choice, Engines, Selector};
 use regreen_spec::is_feature;
 use regreen_syntax::{TestItem, language_of};
 use serde::Deserialize;
@@ -16,6 +16,7 @@ use super::session::{Session, TestKey};
 use super::specs::{self, Known};
 
 pub const REPAIR: &str = "regreen.repair";
+pub const ASK_FOR_MORE: &str = "regreen.askForMore";
 pub const RUN_TEST: &str = "regreen.runTest";
 pub const CANCEL: &str = "regreen.cancel";
 pub const APPLY: &str = "regreen.apply";
@@ -26,8 +27,9 @@ pub const APPROVE_SPEC: &str = "regreen.approveSpec";
 pub const EXPORT_SPEC: &str = "regreen.exportSpec";
 
 /// The commands that start a job.
-pub const JOBS: [(&str, Purpose); 6] = [
+pub const JOBS: [(&str, Purpose); 7] = [
     (REPAIR, Purpose::Repair),
+    (ASK_FOR_MORE, Purpose::AskForMore),
     (RUN_TEST, Purpose::RunTest),
     (INFER_SPEC, Purpose::InferSpec),
     (CHECK_SPEC, Purpose::CheckSpec),
@@ -51,6 +53,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         let state = session.state();
         (state.offers.clone(), state.jobs.clone())
     };
+    let has_an_offer = offers.iter().any(|offer| Some(&offer.test) == key.as_ref());
     let offers =
         offers.iter().filter(|offer| Some(&offer.test) == key.as_ref() || offer.touches(&document.path));
     let mut commands: Vec<Command> = offers
@@ -58,6 +61,10 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         .map(|offer| command(&format!("Apply repair: {}", offer.patch.summary), APPLY, json!(offer.id)))
         .collect();
     commands.extend(item.into_iter().flat_map(|item| test_commands(document, item)));
+    let can_ask = || Engines::choose(&Choice::default()).is_ok_and(|engines| engines.can_ask());
+    commands.extend(item.filter(|_| has_an_offer && can_ask()).map(|item| {
+        command("Ask for more repairs", ASK_FOR_MORE, json!({ "uri": document.uri, "test": item.path }))
+    }));
     let can_infer = item.filter(|_| !is_feature(&document.path.to_string_lossy()));
     commands
         .extend(can_infer.map(|item| {
@@ -70,7 +77,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
     };
     commands.extend(known.iter().flat_map(|known| spec_commands(known, document)));
     commands.extend(jobs.iter().map(|job| match job.purpose {
-        Purpose::Repair => command("Cancel repair", CANCEL, json!(job.id)),
+        Purpose::Repair | Purpose::AskForMore => command("Cancel repair", CANCEL, json!(job.id)),
         Purpose::RunTest => command("Cancel test run", CANCEL, json!(job.id)),
         _ => command("Cancel spec run", CANCEL, json!(job.id)),
     }));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tower_lsp::lsp_types::InitializeParams;
+use tower_lsp::lsp_types::{InitializeParams, ResourceOperationKind};
 
 use super::positions::Units;
 
@@ -11,6 +11,7 @@ pub struct Capabilities {
     pub units: Units,
     pub confirmation: Confirmation,
     pub has_progress: bool,
+    pub creates_files: bool,
     pub watches_files: bool,
     /// From the `python` initialization option.
     pub python: Option<PathBuf>,
@@ -50,6 +51,8 @@ impl Capabilities {
         Self {
             units: Units::negotiate(offered.unwrap_or_default()),
             confirmation,
+            creates_files: (edits.and_then(|edits| edits.resource_operations.as_ref()))
+                .is_some_and(|operations| operations.contains(&ResourceOperationKind::Create)),
             has_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
             // Helix says that it watches files, but reports only its own writes.
             watches_files: watcher.and_then(|watcher| watcher.dynamic_registration) == Some(true)

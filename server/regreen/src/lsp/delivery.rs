@@ -53,8 +53,14 @@ impl Offer {
     }
 
     fn unchanged(&self, session: &Session, file: &FilePatch) -> Option<Document> {
+        let empty = || {
+            let uri =
+                Url::from_file_path(self.project.spelled.join(&file.path)).ok().filter(|_| file.is_new)?;
+            Some(Document { uri, path: self.project.root.join(&file.path), text: "".into(), version: None })
+        };
         self.project
             .document(session, &file.path)
+            .or_else(empty)
             .filter(|document| shown(&document.text) == shown(&file.before))
     }
 
@@ -78,10 +84,14 @@ impl Offer {
                     [annotated(TextEdit::default())].into_iter().chain(edits.map(OneOf::Left)).collect()
                 }
             };
-            changes.push(TextDocumentEdit {
+            let options = Some(CreateFileOptions { overwrite: Some(false), ignore_if_exists: Some(true) });
+            let annotation_id = (confirmation == Confirmation::Annotated).then(|| ANNOTATION.into());
+            let create = ResourceOp::Create(CreateFile { uri: uri.clone(), options, annotation_id });
+            changes.extend(file.is_new.then_some(DocumentChangeOperation::Op(create)));
+            changes.push(DocumentChangeOperation::Edit(TextDocumentEdit {
                 text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
                 edits,
-            });
+            }));
         }
         // Neovim asks with this text alone, so it has to show the change.
         let diff = self.patch.diff();
@@ -97,7 +107,7 @@ impl Offer {
         };
         Some(WorkspaceEdit {
             changes: None,
-            document_changes: Some(DocumentChanges::Edits(changes)),
+            document_changes: Some(DocumentChanges::Operations(changes)),
             change_annotations: (confirmation != Confirmation::None)
                 .then(|| HashMap::from([(ANNOTATION.into(), annotation)])),
         })
@@ -185,6 +195,12 @@ pub fn note_change(session: &Session, document: &Document) -> Vec<PathBuf> {
 }
 
 async fn send(session: &Session, offer: &Offer, confirmation: Confirmation) {
+    if offer.patch.files.iter().any(|file| file.is_new) && !session.capabilities().creates_files {
+        let diff = write_diff(session, offer).map(|uri| format!(" Give {} to `git apply`.", uri.path()));
+        let message =
+            format!("The patch adds a file, which this editor cannot do.{}", diff.unwrap_or_default());
+        return session.say(MessageType::WARNING, &message).await;
+    }
     let Some(edit) = offer.edit(session, confirmation) else {
         return session.say(MessageType::WARNING, STALE).await;
     };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use regreen_repair::{Outcome, Progress, Report, Request, Selector, Stage};
+use regreen_repair::{Choice, Engines, Outcome, Progress, Report, Request, Selector, Stage};
 use regreen_trial::{Cancel, Error, Result, Status, TestResult};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
@@ -21,6 +21,8 @@ const MOST_RESTARTS: usize = 2;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Repair,
+    /// A repair that asks the model or agent even if the search finds a patch.
+    AskForMore,
     RunTest,
     InferSpec,
     /// These three are on a feature's file, with no test's name.
@@ -81,7 +83,7 @@ impl Running {
                 self.session.client.send_request::<request::WorkDoneProgressCreate>(params).await.is_ok();
         }
         let title = match self.job.purpose {
-            Purpose::Repair => format!("Repairing {name}"),
+            Purpose::Repair | Purpose::AskForMore => format!("Repairing {name}"),
             Purpose::RunTest => format!("Running {name}"),
             Purpose::InferSpec => format!("Inferring a spec for {name}"),
             Purpose::CheckSpec | Purpose::ApproveSpec => "Checking the spec".into(),
@@ -95,7 +97,7 @@ impl Running {
         }))
         .await;
         let outcome = match self.job.purpose {
-            Purpose::Repair => self.repair().await,
+            Purpose::Repair | Purpose::AskForMore => self.repair().await,
             Purpose::RunTest => self.run_test(&name).await,
             Purpose::InferSpec => self.infer_spec(&name).await,
             Purpose::CheckSpec => self.check_spec().await,
@@ -117,7 +119,10 @@ impl Running {
             let (request, project) = self.request()?;
             let test_text = self.session.documents.get(&self.job.test.file).map(|document| document.text);
             let attempt = self.job.cancel.child();
-            let request = Request { alternatives: Some(ALTERNATIVES), cancel: attempt.clone(), ..request };
+            let mut engines = Engines::choose(&Choice::default())?;
+            engines.more = self.job.purpose == Purpose::AskForMore && engines.can_ask();
+            let request =
+                Request { engines, alternatives: Some(ALTERNATIVES), cancel: attempt.clone(), ..request };
             let (sender, mut events) = unbounded_channel();
             let work =
                 self.with_graph(request, move |request| regreen_repair::repair(request, &Relay(sender)));
@@ -174,7 +179,13 @@ impl Running {
         self.mark(report, project).await;
         let radius =
             report.patch.as_ref().map(|patch| format!("Blast radius: {}.", patch.blast_radius.describe()));
-        for line in [&report.runner, &report.sandbox].into_iter().chain(&report.notes).chain(&radius) {
+        let cost = report.stats.cost();
+        // A key that has stopped working must not go unnoticed because the search came to the rescue.
+        if let Some(obstacle) = &report.obstacle {
+            session.client.log_message(MessageType::WARNING, obstacle).await;
+        }
+        let notes = report.notes.iter().filter(|note| Some(*note) != report.obstacle.as_ref());
+        for line in [&report.runner, &report.sandbox].into_iter().chain(notes).chain(&radius).chain(&cost) {
             session.client.log_message(MessageType::INFO, line).await;
         }
         let first = report

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use regreen_repair::{Outcome, Request, SpecFile, SpecReport};
+use regreen_repair::{Choice, Engines, Outcome, Request, SpecFile, SpecReport};
 use regreen_spec::{State, Verification};
 use regreen_trial::{Error, Result};
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
@@ -13,6 +13,7 @@ use super::session::Session;
 impl Running {
     pub(super) async fn infer_spec(&self, name: &str) -> Result<()> {
         let (request, project) = self.request()?;
+        let request = Request { engines: Engines::choose(&Choice::default())?, ..request };
         let report = self
             .with_graph(request, |request| regreen_repair::infer_spec(request, &()))
             .await

@@ -1,5 +1,7 @@
 //! The budget, and when a round of screening has gone on long enough.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 const MOST_EXTENSIONS: u32 = 8;
@@ -13,6 +15,8 @@ pub(super) struct Clock {
     linger: Duration,
     /// The longest that this round may take, whatever is left of the budget.
     most: Duration,
+    /// Ends the round when it is set.
+    pause: Arc<AtomicBool>,
     budget: Duration,
     left: Duration,
 }
@@ -26,12 +30,14 @@ impl Clock {
             extensions: 0,
             linger: startup / 3,
             most: budget,
+            pause: Arc::default(),
             budget,
             left: budget,
         }
     }
 
-    pub fn begin_round(&mut self, most: Duration) {
+    pub fn begin_round(&mut self, most: Duration, pause: &Arc<AtomicBool>) {
+        self.pause = Arc::clone(pause);
         (self.began, self.first_pass, self.extensions, self.most) = (Instant::now(), None, 0, most);
     }
 
@@ -53,7 +59,12 @@ impl Clock {
         let linger = self.linger * (if mends_all { 1 } else { 4 } + 4 * self.extensions);
         self.first_pass.is_some_and(|first| first.elapsed() > linger)
             || passers >= MOST_PASSERS * (1 + self.extensions as usize)
-            || self.began.elapsed() >= self.left.min(self.most)
+            || self.began.elapsed() >= self.left
+            || self.is_paused()
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.began.elapsed() >= self.most || self.pause.load(Ordering::SeqCst)
     }
 
     /// Takes time from the budget. False once none is left.

@@ -6,7 +6,8 @@ mod pool;
 mod process;
 mod swaps;
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use regreen_search::{Candidate, Search};
@@ -45,6 +46,8 @@ pub(crate) enum Round {
     Passers(Vec<Passer>),
     OutOfCandidates,
     OutOfTime,
+    /// It was asked to end, and another round would go on from there.
+    Paused,
     /// This target passed without a patch.
     Flaky(String),
 }
@@ -69,12 +72,12 @@ impl<'l> Screening<'l> {
 
     /// Screens until something passes and a little longer, or until nothing is left.
     pub fn round(&mut self) -> Result<Round> {
-        self.round_of_at_most(Duration::MAX)
+        self.round_of_at_most(Duration::MAX, &Arc::default())
     }
 
-    pub fn round_of_at_most(&mut self, time: Duration) -> Result<Round> {
+    pub fn round_of_at_most(&mut self, time: Duration, pause: &Arc<AtomicBool>) -> Result<Round> {
         let shared = &self.shared;
-        shared.pool().begin_round(time);
+        shared.pool().begin_round(time, pause);
         let outcomes: Vec<Result<()>> = std::thread::scope(|scope| {
             let tokens: Vec<Cancel> = self.lanes.iter_mut().map(|lane| lane.begin_round(shared)).collect();
             let lanes: Vec<_> =
@@ -148,7 +151,8 @@ impl<'l> Screening<'l> {
 
     pub fn account(&self, stats: &mut Stats, notes: &mut Vec<String>) {
         let pool = self.shared.pool();
-        (stats.tried, stats.screening) = (pool.tried.clone(), pool.screening_time);
+        stats.tried.extend(&pool.tried);
+        stats.screening = pool.screening_time;
         notes.extend(pool.notes.iter().filter(|note| !notes.contains(note)).cloned().collect::<Vec<_>>());
     }
 

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use regreen_search::{Candidate, Family, Probe, Search, Work};
@@ -125,7 +127,7 @@ impl Pool {
             serial: false,
             flaky: None,
             lanes: BTreeMap::new(),
-            clock: Clock::new(request.workspace.settings.budget, red.startup),
+            clock: Clock::new(request.workspace.settings.search_budget(), red.startup),
             tried: BTreeMap::new(),
             screening_time: Duration::ZERO,
             notes: Vec::new(),
@@ -140,8 +142,8 @@ impl Pool {
         }
     }
 
-    pub fn begin_round(&mut self, most: Duration) {
-        self.clock.begin_round(most);
+    pub fn begin_round(&mut self, most: Duration, pause: &Arc<AtomicBool>) {
+        self.clock.begin_round(most, pause);
         self.is_over = false;
     }
 
@@ -152,6 +154,7 @@ impl Pool {
         match self.flaky.take() {
             Some(test) => Round::Flaky(test),
             None if !self.passers.is_empty() => Round::Passers(std::mem::take(&mut self.passers)),
+            None if has_time_left && self.clock.is_paused() => Round::Paused,
             None if has_time_left => Round::OutOfCandidates,
             None => Round::OutOfTime,
         }

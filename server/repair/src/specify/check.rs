@@ -31,7 +31,7 @@ pub(super) fn record(lab: &Lab, written: &Written, checked: Checked) -> Record {
     let mut about =
         watched(lab, &written.feature.spec.tests.iter().filter_map(|id| place_of(id)).collect::<Vec<_>>());
     about.extend(functions_in(lab, written.scenarios.iter().map(|it| &it.observed.lines)));
-    Record { checked, about, covers: Vec::new(), inferred: None }
+    Record { checked, about, covers: Vec::new(), inferred: None, author: None }
 }
 
 /// `is_offered` says that a person is about to approve it.
@@ -133,6 +133,7 @@ fn refutation(scenarios: &[Tried], standing: Standing, has_a_bug: bool) -> Optio
 fn standing(request: &Request, spec: &Spec, is_approved: bool) -> Standing {
     let drafts = Store::new(&request.state, &request.workspace.root).all().into_iter();
     let inferred: Vec<_> = drafts
+        .filter(|kept| kept.record.author.is_none())
         .filter_map(|kept| Spec::parse(&kept.record.inferred?).ok())
         .flat_map(|it| it.scenarios)
         .collect();

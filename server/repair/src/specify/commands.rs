@@ -24,7 +24,8 @@ pub struct SpecFile {
 pub fn check(request: &Request, file: &SpecFile) -> Result<SpecReport> {
     let record = verify(request, file, false)?;
     let (store, checked) = (Store::new(&request.state, &request.workspace.root), record.checked.clone());
-    let record = Record { inferred: store.find(&file.path).and_then(|earlier| earlier.inferred), ..record };
+    let (inferred, author) = store.find(&file.path).map(|it| (it.inferred, it.author)).unwrap_or_default();
+    let record = Record { inferred, author, ..record };
     // The result is still worth having if it cannot be kept.
     let _ = store.keep(&file.path, record);
     Ok(SpecReport { checked, file: Some(file.path.clone()) })

@@ -22,6 +22,7 @@ pub(crate) enum Basis {
     Example,
     /// The feature's file.
     Written(String),
+    Model,
 }
 
 /// A scenario as a test, and what it did on the code as it is.

@@ -14,6 +14,8 @@ use crate::{Gate, GateStatus};
 /// What the gate checks for one patch.
 pub(crate) struct SpecGate<'s> {
     pub scenarios: Vec<&'s Tried>,
+    /// Those of a model's unverified spec, which are run and never veto.
+    pub advisory: Vec<&'s Tried>,
     /// Why something that should be checked cannot be.
     pub gap: Option<String>,
 }
@@ -23,16 +25,18 @@ pub(crate) struct SpecVerdict {
     /// The scenario that vetoed.
     pub culprit: Option<String>,
     pub states: HashMap<String, State>,
+    /// How many of the advisory ones fail.
+    pub misses: usize,
 }
 
 impl SpecGate<'_> {
     pub fn add_to(&self, job: &mut Job) {
-        add_to(job, &self.scenarios);
+        add_to(job, &self.all().collect::<Vec<_>>());
     }
 
     /// How long a test may take, if it is one of the scenarios.
     pub fn limit(&self, lab: &Lab, test: &str) -> Option<Duration> {
-        let usual = self.scenarios.iter().find(|it| it.id() == test)?.observed.seconds;
+        let usual = self.all().find(|it| it.id() == test)?.observed.seconds;
         Some(lab.workspace().settings.hang_timeout + Duration::from_secs_f64(20.0 * usual))
     }
 
@@ -43,7 +47,7 @@ impl SpecGate<'_> {
             None => it.state(Status::Unfinished, None),
         };
         let mut states: HashMap<String, State> =
-            self.scenarios.iter().map(|it| (it.id().into(), state(run, it))).collect();
+            self.all().map(|it| (it.id().into(), state(run, it))).collect();
         let failing: Vec<&Tried> =
             self.scenarios.iter().copied().filter(|it| states[it.id()] != State::Passed).collect();
         let test = failing.iter().filter_map(|it| self.limit(lab, it.id())).max().unwrap_or_default();
@@ -70,13 +74,27 @@ impl SpecGate<'_> {
             if is_to_blame {
                 let detail = format!("{} {}", named(it), states[it.id()].describe());
                 let gate = Gate { name: "spec", status: GateStatus::Failed, detail };
-                return Ok(SpecVerdict { gate, culprit: Some(it.id().into()), states });
+                return Ok(SpecVerdict { gate, culprit: Some(it.id().into()), states, misses: 0 });
             }
             if matches!(it.basis, Basis::Written(_)) {
                 gap.get_or_insert(format!("{} passes and fails without any patch", named(it)));
             }
         }
-        Ok(SpecVerdict { gate: self.summary(&states, gap), culprit: None, states })
+        let mut gate = self.summary(&states, gap);
+        let missed: Vec<&&Tried> =
+            self.advisory.iter().filter(|it| states[it.id()] != State::Passed).collect();
+        if !self.advisory.is_empty() {
+            let (passed, all) = (self.advisory.len() - missed.len(), self.advisory.len());
+            gate.detail += &format!("; {passed} of {all} in the model's unverified spec");
+            gate.detail.extend(
+                missed.first().map(|it| format!(", where {} {}", named(it), states[it.id()].describe())),
+            );
+        }
+        Ok(SpecVerdict { gate, culprit: None, misses: missed.len(), states })
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Tried> {
+        self.scenarios.iter().chain(&self.advisory).copied()
     }
 
     fn summary(&self, states: &HashMap<String, State>, gap: Option<String>) -> Gate {
@@ -99,6 +117,6 @@ pub(super) fn named(it: &Tried) -> String {
     match &it.basis {
         Basis::Written(file) => format!("\"{}\" ({file}:{})", it.scenario.name, it.scenario.line),
         Basis::Example => format!("the documented example \"{}\"", it.scenario.name),
-        Basis::Test(_) => format!("\"{}\"", it.scenario.name),
+        Basis::Test(_) | Basis::Model => format!("\"{}\"", it.scenario.name),
     }
 }

@@ -1,6 +1,7 @@
 //! Stating what the code should do, verifying that, and holding patches to it.
 
 mod architect;
+mod authored;
 mod check;
 mod commands;
 mod coverage;
@@ -15,7 +16,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread::Scope;
 
 use regreen_search::Candidate;
-use regreen_spec::{Record, State, Store, Verification};
+use regreen_spec::{Checked, Record, State, Store, Verification};
 use regreen_trial::{Cancel, Error, Lab, Place, Result, Status, Worker, timed};
 
 use crate::baseline::files_of;
@@ -25,6 +26,7 @@ use crate::plan::Screen;
 use crate::reproduce::Red;
 use crate::{BlastRadius, Report, Request, SpecReport, Stage, Suspect};
 use architect::Inferred;
+pub(crate) use authored::{Authored, Review};
 pub use commands::{SpecFile, approve, check, export, vetoes};
 use coverage::{functions_in, is_source, place_of, watched};
 use engineer::{Basis, Patience};
@@ -47,6 +49,7 @@ pub(crate) struct Specs<'l> {
     request: &'l Request,
     /// Or why there is none.
     inferred: Result<Inferred, String>,
+    authored: Option<Authored>,
     written: Vec<Written>,
     /// The failing tests and the first suspects.
     about: Vec<Place>,
@@ -92,6 +95,7 @@ impl<'l> Specs<'l> {
             lab,
             request,
             inferred,
+            authored: None,
             written: Vec::new(),
             about,
             search,
@@ -195,14 +199,60 @@ impl<'l> Specs<'l> {
     pub fn gate_for(&self, candidate: &Candidate, radius: &BlastRadius) -> SpecGate<'_> {
         let written = || self.written.iter().flat_map(|written| &written.scenarios);
         let applies = |it: &&Tried| written::applies(it, self.lab, candidate, radius);
-        let scenarios: Vec<&Tried> =
-            self.inferred.iter().flat_map(Inferred::scenarios).chain(written().filter(applies)).collect();
+        let authored = |vetoes: bool| {
+            self.authored
+                .iter()
+                .filter(move |it| it.reference.is_some() == vetoes)
+                .flat_map(|it| &it.scenarios)
+        };
+        let scenarios: Vec<&Tried> = self
+            .inferred
+            .iter()
+            .flat_map(Inferred::scenarios)
+            .chain(authored(true))
+            .chain(written().filter(applies))
+            .collect();
         let broken = written().find(|it| matches!(it.now, State::Broken(_)) && !applies(it));
         let gap = broken.map(|it| format!("{} {}", gate::named(it), it.now.describe())).or_else(|| {
             let why = self.inferred.as_ref().err().map_or("the reference refutes it", String::as_str);
             scenarios.is_empty().then(|| format!("there is no spec: {why}"))
         });
-        SpecGate { scenarios, gap }
+        SpecGate { scenarios, advisory: authored(false).collect(), gap }
+    }
+
+    pub fn adopt(&mut self, authored: Authored) {
+        self.authored = Some(authored);
+    }
+
+    pub fn has_an_author(&self) -> bool {
+        self.authored.is_some()
+    }
+
+    pub fn authored_text(&self) -> Option<String> {
+        Some(self.authored.as_ref()?.checked(&HashMap::new())?.text)
+    }
+
+    /// The features that a patch should meet, each under a heading. `may_quote` says which files may be sent.
+    pub fn for_a_model(&self, may_quote: &dyn Fn(&str) -> bool) -> Vec<(&'static str, String)> {
+        let is_open = self.about.iter().all(|place| may_quote(&place.file));
+        let observed =
+            self.inferred.iter().filter(|_| is_open).filter_map(|it| it.checked(None, None, &HashMap::new()));
+        let is_near = |written: &&Written| {
+            let mut ran = written.scenarios.iter().flat_map(|it| it.observed.lines.keys());
+            may_quote(&written.feature.file)
+                && ran.any(|file| self.about.iter().any(|place| place.file == *file))
+        };
+        let binding = observed
+            .map(|it| it.text)
+            .chain(self.written.iter().filter(is_near).map(|it| it.feature.text.clone()));
+        let heading = match self.authored.as_ref().and_then(|it| it.reference.as_ref()) {
+            Some(_) => "The cause and the intended behaviour, which an earlier revision confirms",
+            None => "The cause and the intended behaviour, as a colleague sees them",
+        };
+        binding
+            .map(|text| ("Specs that a patch must meet", text))
+            .chain(self.authored_text().map(|text| (heading, text)))
+            .collect()
     }
 
     pub fn why_none(&self) -> &str {
@@ -217,32 +267,47 @@ impl<'l> Specs<'l> {
         let (lab, root) = (self.lab, &self.lab.workspace().root);
         let store = Store::new(&self.request.state, root);
         let mut unkept = None;
+        let mut draft = |checked: Checked, scenarios: Vec<&Tried>, author: Option<String>| {
+            let covers = functions_in(lab, scenarios.into_iter().map(|it| &it.observed.lines));
+            let (about, inferred) = (watched(lab, &self.about), Some(checked.text.clone()));
+            let record = Record { checked: checked.clone(), about, covers, inferred, author };
+            let test = crate::selector::function_of(&report.targets[0]);
+            SpecReport {
+                checked,
+                file: store.keep_draft(test, record).map_err(|error| unkept = Some(error)).ok(),
+            }
+        };
+        let authored = self.authored.as_ref().and_then(|it| {
+            Some(draft(it.checked(with_patch)?, it.scenarios.iter().collect(), Some(it.author.clone())))
+        });
+        let mut observed = None;
         if let Ok(inferred) = &mut self.inferred {
             inferred.withdraw(with_patch);
-            report.spec = inferred
-                .checked(self.reference.as_ref().map(|it| &*it.name), report.patch.as_ref(), with_patch)
-                .map(|checked| {
-                    let covers = functions_in(lab, inferred.scenarios().map(|it| &it.observed.lines));
-                    let (about, text) = (watched(lab, &self.about), Some(checked.text.clone()));
-                    let record = Record { checked: checked.clone(), about, covers, inferred: text };
-                    let test = crate::selector::function_of(&report.targets[0]);
-                    SpecReport {
-                        checked,
-                        file: store.keep_draft(test, record).map_err(|error| unkept = Some(error)).ok(),
-                    }
-                });
+            let reference = self.reference.as_ref().map(|it| &*it.name);
+            observed =
+                inferred.checked(reference, report.patch.as_ref(), with_patch).map(
+                    |checked| match authored {
+                        Some(_) => SpecReport { checked, file: None },
+                        None => draft(checked, inferred.scenarios().collect(), None),
+                    },
+                );
             let hints = inferred.hints.iter().filter(|_| report.patch.is_none()).take(1);
             report.notes.extend(
                 hints.map(|it| format!("Besides the test, {} {}.", gate::named(it), it.now.describe())),
             );
         }
+        (report.spec, report.observed_spec) =
+            if authored.is_some() { (authored, observed) } else { (observed, None) };
+        report.written_specs.clear();
         for written in &self.written {
             let checked = written.checked(Verification::Approved, check::APPROVED.into(), with_patch);
             let file = root.join(&written.feature.file);
             unkept = store.keep(&file, check::record(lab, written, checked.clone())).err().or(unkept);
             report.written_specs.push(SpecReport { checked, file: Some(file) });
         }
-        report.notes.extend(unkept.map(|error| format!("The spec was not kept for the editor. {error}")));
+        unkept
+            .into_iter()
+            .for_each(|error| report.note(format!("The spec was not kept for the editor. {error}")));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Python.
 
 mod discovery;
+mod gist;
 mod idioms;
 mod lower;
 mod precedence;
@@ -68,6 +69,10 @@ impl Language for Python {
         let triple = quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
         let quotes = (if triple { 3 } else { 1 }).min(quoted.len() / 2);
         literal.end() - quoted.len() + quotes..literal.end() - quotes
+    }
+
+    fn gist(&self, tree: &Tree) -> Vec<String> {
+        gist::gist(tree)
     }
 
     fn tests(&self, text: &str) -> Vec<TestItem> {

@@ -55,6 +55,10 @@ class Worker(Listener):
         if request["op"] == "load":
             self._load(request["generated"])
             return {"event": "loaded"}
+        if request["op"] == "watch":
+            from .watch import watch
+
+            return watch(request, self._cases, self._project)
         if request["op"] == "facts":
             from .spec.facts import gather
 

@@ -96,10 +96,12 @@ pub(super) fn command(sandbox: &Sandbox, confinement: &Confinement) -> Command {
     enum Mount {
         Private,
         Lent,
+        Writable,
         Tree,
     }
     let mut mounts: Vec<(PathBuf, Mount)> = masked().into_iter().map(|path| (path, Mount::Private)).collect();
     mounts.extend(confinement.readable.iter().map(|path| (path.clone(), Mount::Lent)));
+    mounts.extend(confinement.writable.iter().map(|path| (path.clone(), Mount::Writable)));
     mounts.push((confinement.root.to_owned(), Mount::Tree));
     mounts.sort_by(|a, b| a.0.cmp(&b.0));
 
@@ -111,6 +113,7 @@ pub(super) fn command(sandbox: &Sandbox, confinement: &Confinement) -> Command {
         match mount {
             Mount::Private => command.args(["--size", PRIVATE_BYTES, "--tmpfs"]),
             Mount::Lent => command.arg("--ro-bind-try").arg(&path),
+            Mount::Writable => command.arg("--bind-try").arg(&path),
             Mount::Tree => command.arg("--bind").arg(confinement.tree),
         }
         .arg(path);

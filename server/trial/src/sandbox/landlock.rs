@@ -50,5 +50,6 @@ fn rules(sandbox: &Sandbox, confinement: &Confinement) -> Result<RulesetCreated,
         ruleset = ruleset.handle_access(AccessNet::ConnectTcp)?;
     }
     let writable = DEVICES.iter().map(Path::new).chain([confinement.tree, confinement.scratch]);
+    let writable = writable.chain(confinement.writable.iter().map(AsRef::as_ref));
     ruleset.create()?.add_rules(path_beneath_rules(writable, AccessFs::from_write(REQUIRED)))
 }

@@ -37,6 +37,8 @@ pub(crate) struct Confinement<'a> {
     pub tree: &'a Path,
     pub scratch: &'a Path,
     pub readable: &'a [PathBuf],
+    /// Outside the project.
+    pub writable: &'a [PathBuf],
 }
 
 impl Level {
@@ -92,6 +94,11 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// The same level, with the network open.
+    pub(crate) fn online(&self) -> Self {
+        Self { network: true, passed_over: Vec::new(), ..*self }
+    }
+
     pub fn level(&self) -> Level {
         self.level
     }
@@ -137,9 +144,8 @@ impl Sandbox {
         command.args(&argv[usize::from(matches!(self.level, Level::Landlock | Level::Copy))..]);
         if !self.level.mounts() {
             command.current_dir(confinement.tree).env("PWD", confinement.tree);
-            command
-                .env("HOME", confinement.scratch.join("home"))
-                .env("TMPDIR", confinement.scratch.join("tmp"));
+            command.env("HOME", confinement.scratch.join("home"));
+            command.env("TMPDIR", confinement.scratch.join("tmp"));
         }
         #[cfg(target_os = "linux")]
         if self.level == Level::Landlock {

@@ -1,7 +1,7 @@
 //! macOS's `sandbox-exec`: everything can be read, and only the trial tree and its scratch folder written.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::{Confinement, Sandbox};
@@ -19,7 +19,7 @@ const LOOPBACK_ONLY: &str = r#"
 /// Tries the real profile, so that a system which refuses it falls back to the next level.
 pub(super) fn check() -> Result<(), String> {
     let nowhere = Path::new("/var/empty");
-    let mut command = with_profile(&format!("{FILES}{LOOPBACK_ONLY}"), nowhere, nowhere);
+    let mut command = with_profile(&format!("{FILES}{LOOPBACK_ONLY}"), nowhere, nowhere, &[]);
     match command.arg("/usr/bin/true").stdin(Stdio::null()).output() {
         Ok(output) if output.status.success() => Ok(()),
         Ok(output) => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
@@ -28,13 +28,17 @@ pub(super) fn check() -> Result<(), String> {
 }
 
 pub(super) fn command(sandbox: &Sandbox, confinement: &Confinement) -> Command {
-    let profile = format!("{FILES}{}", if sandbox.network { "" } else { LOOPBACK_ONLY });
-    with_profile(&profile, confinement.tree, confinement.scratch)
+    let more = (0..confinement.writable.len())
+        .map(|at| format!("\n(allow file-write* (subpath (param \"MORE{at}\")))"));
+    let profile =
+        format!("{FILES}{}{}", more.collect::<String>(), if sandbox.network { "" } else { LOOPBACK_ONLY });
+    with_profile(&profile, confinement.tree, confinement.scratch, confinement.writable)
 }
 
-fn with_profile(profile: &str, tree: &Path, scratch: &Path) -> Command {
+fn with_profile(profile: &str, tree: &Path, scratch: &Path, more: &[PathBuf]) -> Command {
     let mut command = Command::new(PROGRAM);
-    for (name, path) in [("TREE=", tree), ("SCRATCH=", scratch)] {
+    let more = more.iter().enumerate().map(|(at, path)| (format!("MORE{at}="), path.as_path()));
+    for (name, path) in [("TREE=".into(), tree), ("SCRATCH=".into(), scratch)].into_iter().chain(more) {
         command.arg("-D").arg(OsString::from_iter([name.as_ref(), path.as_os_str()]));
     }
     command.args(["-p", profile]);

@@ -1,0 +1,157 @@
+//! The one budget of a repair. Every request draws on it, retries too, and nothing refills it.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::{Config, Fault};
+
+/// A reply with less room is not worth asking for.
+const LEAST_OUTPUT: usize = 128;
+
+pub(crate) struct Budget {
+    calls: usize,
+    tokens: usize,
+    pub deadline: Instant,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Spent {
+    pub calls: usize,
+    pub input_tokens: usize,
+    pub output_tokens: usize,
+    /// Some tokens were counted from the length of the text, since no server reported them.
+    pub is_estimate: bool,
+}
+
+#[derive(Default)]
+struct Ledger {
+    spent: Spent,
+    /// The most that the requests under way may use.
+    promised: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    pub input: usize,
+    pub output: usize,
+    pub is_estimate: bool,
+}
+
+/// Leave for one request. What it promised is free again once it is dropped.
+pub(crate) struct Call<'b> {
+    budget: &'b Budget,
+    input: usize,
+    /// The most tokens that the reply may have.
+    pub output: usize,
+}
+
+impl Budget {
+    pub fn new(config: &Config, deadline: Instant) -> Self {
+        let (calls, tokens) = (config.max_calls.get(), config.max_tokens.get());
+        Self { calls, tokens, deadline, ledger: Mutex::default() }
+    }
+
+    /// `None` while other requests hold the tokens that this one needs.
+    pub fn call(&self, input: usize, output: usize) -> Result<Option<Call<'_>>, Fault> {
+        let mut ledger = self.ledger();
+        let used_up = |what: String, key: &str| {
+            let file = Config::file();
+            Err(Fault::OutOfBudget(format!(
+                "The repair's {what} are used up. Raise `{key}` in {}.",
+                file.display()
+            )))
+        };
+        if self.time_left().is_zero() {
+            return Err(Self::out_of_time());
+        }
+        if ledger.spent.calls >= self.calls {
+            return used_up(format!("{} model calls", self.calls), "max-calls");
+        }
+        let taken = ledger.spent.input_tokens + ledger.spent.output_tokens + ledger.promised + input;
+        let room = self.tokens.saturating_sub(taken).min(output);
+        if room < output && ledger.promised > 0 {
+            return Ok(None);
+        }
+        if room < LEAST_OUTPUT.min(output) {
+            return used_up(format!("{} tokens", self.tokens), "max-tokens");
+        }
+        ledger.spent.calls += 1;
+        ledger.promised += input + room;
+        Ok(Some(Call { budget: self, input, output: room }))
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    pub fn out_of_time() -> Fault {
+        Fault::OutOfBudget("The time was up before the model had answered. Raise --budget.".into())
+    }
+
+    pub fn spent(&self) -> Spent {
+        self.ledger().spent
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Call<'_> {
+    pub fn used(self, usage: Usage) {
+        let spent = &mut self.budget.ledger().spent;
+        spent.input_tokens = spent.input_tokens.saturating_add(usage.input);
+        spent.output_tokens = spent.output_tokens.saturating_add(usage.output);
+        spent.is_estimate |= usage.is_estimate;
+    }
+
+    /// The server has read the prompt, and may charge for it.
+    pub fn abandoned(self) {
+        let usage = Usage { input: self.input, output: 0, is_estimate: true };
+        self.used(usage);
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        self.budget.ledger().promised -= self.input + self.output;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn budget(calls: usize, tokens: usize) -> Budget {
+        Budget {
+            calls,
+            tokens,
+            deadline: Instant::now() + Duration::from_secs(3600),
+            ledger: Mutex::default(),
+        }
+    }
+
+    #[test]
+    fn requests_under_way_cannot_overdraw_it_together() {
+        let budget = budget(9, 1000);
+        let first = budget.call(300, 400).unwrap().unwrap();
+        assert!(budget.call(300, 400).unwrap().is_none());
+        first.used(Usage { input: 300, output: 100, is_estimate: false });
+        let second = budget.call(300, 400).unwrap().unwrap();
+        assert_eq!(second.output, 300);
+        second.abandoned();
+        assert!(matches!(budget.call(300, 400), Err(Fault::OutOfBudget(why)) if why.contains("max-tokens")));
+        assert_eq!(
+            budget.spent(),
+            Spent { calls: 2, input_tokens: 600, output_tokens: 100, is_estimate: true }
+        );
+    }
+
+    #[test]
+    fn a_failed_request_is_still_a_call() {
+        let budget = budget(1, 1000);
+        drop(budget.call(1, 1));
+        assert!(matches!(budget.call(1, 1), Err(Fault::OutOfBudget(why)) if why.contains("max-calls")));
+    }
+}

@@ -1,0 +1,132 @@
+//! The user's own settings for models and agents. No file of a project is ever read for them.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regreen_trial::{Error, Result, config_folder, read_settings, seconds};
+use serde::Deserialize;
+
+use crate::agent::AgentSettings;
+use crate::endpoint::ProviderSettings;
+use crate::provider::Protocol;
+use crate::{Agent, Endpoint};
+
+const VERSION: u32 = 1;
+const MOST_CANDIDATES: usize = 32;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    version: u32,
+    /// `PROVIDER/NAME`, for each role that has none of its own.
+    model: Option<String>,
+    roles: BTreeMap<Role, String>,
+    agent: Option<String>,
+    /// How many the Fixer is asked for at once.
+    pub candidates: NonZeroUsize,
+    /// How often each candidate is asked for, the first time included.
+    pub rounds: NonZeroUsize,
+    /// For a repair whose project and flags name none.
+    #[serde(deserialize_with = "seconds")]
+    pub budget: Duration,
+    /// How long the search has to itself.
+    #[serde(deserialize_with = "seconds")]
+    pub search_first: Duration,
+    pub max_calls: NonZeroUsize,
+    pub max_tokens: NonZeroUsize,
+    providers: BTreeMap<String, ProviderSettings>,
+    agents: BTreeMap<String, AgentSettings>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Architect,
+    Engineer,
+    Fixer,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let count = |count| NonZeroUsize::new(count).expect("not zero");
+        Self {
+            version: VERSION,
+            model: None,
+            roles: BTreeMap::new(),
+            agent: None,
+            candidates: count(3),
+            rounds: count(3),
+            budget: Duration::from_secs(300),
+            search_first: Duration::from_secs(5),
+            max_calls: count(20),
+            max_tokens: count(200_000),
+            providers: BTreeMap::new(),
+            agents: BTreeMap::new(),
+        }
+    }
+}
+
+impl Config {
+    pub fn file() -> PathBuf {
+        config_folder().join("config.toml")
+    }
+
+    /// The user's file, with `REGREEN_MODEL` and `REGREEN_AGENT` on top.
+    pub fn load() -> Result<Self> {
+        let mut config: Self = read_settings(&Self::file())?;
+        let invalid = |problem: String| Err(Error::Settings { file: Self::file(), problem });
+        if config.version != VERSION {
+            return invalid(format!("its version is {}, and this regreen reads {VERSION}", config.version));
+        }
+        if config.candidates.get() > MOST_CANDIDATES {
+            return invalid(format!("`candidates` may be at most {MOST_CANDIDATES}"));
+        }
+        config.choose(variable("REGREEN_MODEL"), variable("REGREEN_AGENT"));
+        Ok(config)
+    }
+
+    /// A model that is chosen here plays every role.
+    pub fn choose(&mut self, model: Option<String>, agent: Option<String>) {
+        if model.is_some() {
+            (self.model, self.roles) = (model, BTreeMap::new());
+        }
+        self.agent = agent.or(self.agent.take());
+    }
+
+    /// The roles that have a model.
+    pub fn endpoints(&self) -> Result<BTreeMap<Role, Endpoint>> {
+        let named = |role: Role| Some((role, self.roles.get(&role).or(self.model.as_ref())?));
+        let endpoint = |(role, name): (Role, &String)| Ok((role, Endpoint::named(name, &self.providers)?));
+        Role::ALL.into_iter().filter_map(named).map(endpoint).collect()
+    }
+
+    pub fn agent(&self) -> Result<Option<Agent>> {
+        self.agent.as_deref().map(|name| Agent::named(name, &self.agents)).transpose()
+    }
+
+    /// Every variable that a provider may take its key from.
+    pub fn key_variables(&self) -> Vec<String> {
+        let usual = [Protocol::OpenAi, Protocol::Anthropic, Protocol::Gemini].map(Protocol::key_variable);
+        let own = self.providers.values().map(|provider| provider.key_variable.as_deref());
+        own.chain(usual).flatten().map(String::from).collect()
+    }
+}
+
+impl Role {
+    pub const ALL: [Self; 3] = [Self::Architect, Self::Engineer, Self::Fixer];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Architect => "architect",
+            Self::Engineer => "engineer",
+            Self::Fixer => "fixer",
+        }
+    }
+}
+
+/// `None` if it is empty too.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}

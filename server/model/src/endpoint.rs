@@ -1,0 +1,118 @@
+//! Where a model's name leads.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use regreen_trial::{Error, Result, optional_seconds};
+use reqwest::Url;
+use serde::Deserialize;
+
+use crate::Config;
+use crate::config::variable;
+use crate::provider::Protocol;
+
+const HOSTED_TIMEOUT: Duration = Duration::from_secs(180);
+const HOSTED_CONTEXT: usize = 128_000;
+const LOCAL_CONTEXT: usize = 16_384;
+/// Room for a model that thinks before it answers.
+const MOST_OUTPUT: usize = 16_000;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ProviderSettings {
+    protocol: Option<Protocol>,
+    url: Option<String>,
+    pub key_variable: Option<String>,
+    context: Option<NonZeroUsize>,
+    max_output: Option<NonZeroUsize>,
+    #[serde(deserialize_with = "optional_seconds")]
+    timeout: Option<Duration>,
+    parallel: Option<NonZeroUsize>,
+}
+
+/// One model on one server. It holds no key, so it can be printed.
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    /// `PROVIDER/NAME`.
+    pub name: String,
+    /// The most requests at once.
+    pub parallel: usize,
+    pub(crate) provider: String,
+    pub(crate) model: String,
+    pub(crate) protocol: Protocol,
+    pub(crate) url: Url,
+    pub(crate) key_variable: Option<String>,
+    /// In tokens, the reply's included.
+    pub(crate) context: usize,
+    max_output: Option<usize>,
+    /// `None` leaves it to the repair's budget: a local server is slow, and queues its requests.
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Endpoint {
+    pub(crate) fn named(name: &str, providers: &BTreeMap<String, ProviderSettings>) -> Result<Self> {
+        let file = Config::file().display().to_string();
+        let (provider, model) = name.split_once('/').unwrap_or_default();
+        let (usual, own) = (Protocol::named(provider), providers.get(provider));
+        if model.is_empty() || (usual.is_none() && own.is_none()) {
+            return Err(Error::Usage(format!(
+                "`{name}` is no model. Write PROVIDER/NAME, where PROVIDER is openai, anthropic, gemini, ollama \
+                 or a table of `providers` in {file}."
+            )));
+        }
+        let own = own.cloned().unwrap_or_default();
+        // A provider of the user's own must never be sent another's key, or stand for another's server.
+        let usual = usual.filter(|usual| own.protocol.is_none_or(|protocol| protocol == *usual));
+        let protocol = own.protocol.or(usual).unwrap_or(Protocol::OpenAi);
+        let url = own.url.or_else(|| usual.map(Protocol::usual_url));
+        let url = url.and_then(|url| Url::parse(&url).ok()).filter(|url| url.scheme().starts_with("http"));
+        let url = url.ok_or_else(|| {
+            let or = usual.map(|usual| format!("{}, or as ", usual.url_variable())).unwrap_or_default();
+            Error::Usage(format!(
+                "The provider `{provider}` has no valid address. Give one that begins with http:// or https:// \
+                 as {or}`url` under [providers.{provider}] in {file}."
+            ))
+        })?;
+        let is_local = protocol == Protocol::Ollama || is_loopback(&url);
+        Ok(Self {
+            name: name.into(),
+            parallel: own.parallel.map_or(usize::MAX, usize::from),
+            provider: provider.into(),
+            model: model.into(),
+            protocol,
+            url,
+            key_variable: own.key_variable.or_else(|| usual?.key_variable().map(String::from)),
+            context: own.context.map_or(if is_local { LOCAL_CONTEXT } else { HOSTED_CONTEXT }, usize::from),
+            max_output: own.max_output.map(usize::from),
+            timeout: own.timeout.or((!is_local).then_some(HOSTED_TIMEOUT)),
+        })
+    }
+
+    /// Without any credentials that the address holds.
+    pub fn server(&self) -> String {
+        self.url.origin().ascii_serialization()
+    }
+
+    /// The variable that should hold its key, if that is empty and the server is known to need one.
+    pub fn missing_key(&self) -> Option<&str> {
+        let is_hosted =
+            self.protocol != Protocol::Ollama && self.url.as_str().starts_with(self.protocol.home());
+        self.key_variable.as_deref().filter(|_| is_hosted && self.key().is_none())
+    }
+
+    pub(crate) fn key(&self) -> Option<String> {
+        variable(self.key_variable.as_ref()?)
+    }
+
+    /// The most tokens of a reply, in a context of this size.
+    pub(crate) fn output_within(&self, context: usize) -> usize {
+        self.max_output.map_or(MOST_OUTPUT.min(context / 4), |most| most.min(context / 2))
+    }
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost"
+        || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
+}

@@ -1,0 +1,110 @@
+//! One POST, which can be cancelled at any moment.
+
+use std::error::Error;
+use std::time::{Duration, Instant, SystemTime};
+
+use regreen_trial::Cancel;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Client, Url, redirect};
+use serde_json::Value as Json;
+
+use crate::endpoint::is_loopback;
+
+const TO_CONNECT: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(10);
+const LARGEST_BODY: usize = 8 << 20;
+
+pub(crate) struct Post {
+    pub url: Url,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Json,
+}
+
+pub(crate) struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+}
+
+pub(crate) enum NoResponse {
+    Cancelled,
+    TimedOut,
+    Unreachable(String),
+    /// The connection broke, or what came was not acceptable.
+    Broken(String),
+}
+
+pub(crate) fn post(post: &Post, until: Instant, cancel: &Cancel) -> Result<Response, NoResponse> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| NoResponse::Broken(error.to_string()))?;
+    let stopped = async {
+        while !cancel.is_cancelled() && Instant::now() < until {
+            tokio::time::sleep(POLL).await;
+        }
+        if cancel.is_cancelled() { NoResponse::Cancelled } else { NoResponse::TimedOut }
+    };
+    let outcome = runtime.block_on(async {
+        tokio::select! {
+            biased;
+            why = stopped => Err(why),
+            outcome = send(post) => outcome,
+        }
+    });
+    // A name lookup cannot be interrupted, and must not be waited for.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn send(post: &Post) -> Result<Response, NoResponse> {
+    // A redirect would take the key and the code to a server that the user never chose.
+    let mut client = Client::builder().redirect(redirect::Policy::none()).connect_timeout(TO_CONNECT);
+    if is_loopback(&post.url) {
+        client = client.no_proxy();
+    }
+    if post.url.scheme() == "http" {
+        // Without this, a machine with no certificates could not reach a local server.
+        client = client.tls_certs_only([]);
+    }
+    let client = client.user_agent(concat!("regreen/", env!("CARGO_PKG_VERSION"))).build().map_err(failed)?;
+    let mut request = client.post(post.url.clone()).header(CONTENT_TYPE, "application/json");
+    for (name, value) in &post.headers {
+        let mut value = HeaderValue::from_str(value)
+            .map_err(|_| NoResponse::Unreachable("the key holds a character that no key has".into()))?;
+        value.set_sensitive(true);
+        request = request.header(*name, value);
+    }
+    let mut response = request.body(post.body.to_string()).send().await.map_err(failed)?;
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > LARGEST_BODY {
+            return Err(NoResponse::Broken(format!("its answer is over {} MB", LARGEST_BODY >> 20)));
+        }
+    }
+    let text = String::from_utf8_lossy(&body).into_owned();
+    Ok(Response { status: response.status().as_u16(), headers: response.headers().clone(), text })
+}
+
+fn failed(error: reqwest::Error) -> NoResponse {
+    let is_unreachable = error.is_connect() || error.is_builder();
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    if is_unreachable { NoResponse::Unreachable(cause) } else { NoResponse::Broken(cause) }
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// How long the headers ask to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let number = |name: &str, unit: f64| {
+            Duration::try_from_secs_f64(self.header(name)?.parse::<f64>().ok()? * unit).ok()
+        };
+        let date = || httpdate::parse_http_date(self.header("retry-after")?).ok();
+        let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
+        number("retry-after-ms", 0.001).or_else(|| number("retry-after", 1.0)).or_else(|| date().map(until))
+    }
+}

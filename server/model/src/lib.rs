@@ -1,0 +1,26 @@
+//! Models and agents: the user's settings, providers, prompts, and replies as edits. Nothing here runs a test, and
+//! only `http` reaches the network.
+
+mod agent;
+mod budget;
+mod config;
+mod endpoint;
+mod fault;
+mod http;
+mod models;
+mod prompt;
+mod provider;
+mod recording;
+mod reply;
+mod secrets;
+
+pub use agent::Agent;
+pub use budget::Spent;
+pub use config::{Config, Role};
+pub use endpoint::Endpoint;
+pub use fault::Fault;
+pub use models::{Ending, Models, Question, Reply};
+pub use prompt::{Part, Prompt, Template};
+pub use recording::{Recording, digest};
+pub use reply::{Files, Proposal, feature_in, read_diff, read_edits};
+pub use secrets::{Redactor, is_secret_file};

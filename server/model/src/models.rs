@@ -1,0 +1,257 @@
+//! Asking the models of one repair: fitting a prompt, retrying, and keeping to the budget.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use regreen_trial::{Cancel, timed};
+use serde::{Deserialize, Serialize};
+
+use crate::budget::{Budget, Call, Usage};
+use crate::fault::{Parameter, Trouble};
+use crate::http::{self, NoResponse};
+use crate::prompt::{Conversation, tokens_in};
+use crate::provider::{Completion, Request, trouble_in};
+use crate::{Config, Endpoint, Fault, Prompt, Recording, Redactor, Role, Spent};
+
+const MOST_RETRIES: u32 = 2;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const POLL: Duration = Duration::from_millis(10);
+/// However large the context: more costs money, and distracts.
+const LONGEST_PROMPT: usize = 12_000;
+const LONGEST_QUOTE: usize = 300;
+
+pub struct Models<'m> {
+    endpoints: &'m BTreeMap<Role, Endpoint>,
+    redactor: &'m Redactor,
+    budget: Budget,
+    /// By the model's name.
+    lessons: Mutex<HashMap<String, Lessons>>,
+}
+
+pub struct Question {
+    /// The same in every run on the same failure, after the same replies.
+    pub name: String,
+    pub role: Role,
+    pub prompt: Prompt,
+    pub temperature: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reply {
+    pub text: String,
+    pub ending: Ending,
+    /// The model or agent.
+    pub author: String,
+    /// The prompt as it was sent.
+    pub asked: String,
+    pub(crate) usage: Usage,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Complete,
+    CutOff,
+    Refused(String),
+}
+
+/// What a model's errors have shown, so that no later request repeats them.
+#[derive(Clone, Default)]
+struct Lessons {
+    refused: Vec<Parameter>,
+    context: Option<usize>,
+    lasting: Option<Fault>,
+}
+
+impl<'m> Models<'m> {
+    pub fn new(
+        config: &Config,
+        endpoints: &'m BTreeMap<Role, Endpoint>,
+        redactor: &'m Redactor,
+        deadline: Instant,
+    ) -> Self {
+        Self { endpoints, redactor, budget: Budget::new(config, deadline), lessons: Mutex::default() }
+    }
+
+    pub fn spent(&self) -> Spent {
+        self.budget.spent()
+    }
+
+    /// What [`Self::ask`] would send.
+    pub fn show(&self, question: &Question) -> String {
+        self.fit(question, self.endpoints.get(&question.role).map(|it| (it, it.context))).to_string()
+    }
+
+    /// A recorded reply, which costs what it cost then.
+    pub fn replay(&self, question: &Question, recording: &Recording) -> Result<Reply, Fault> {
+        let reply = recording.reply_to(&question.name, self.show(question))?;
+        self.budget.call(0, 0)?.into_iter().for_each(|call| call.used(reply.usage));
+        Ok(reply)
+    }
+
+    /// The question's role must have a model.
+    pub fn ask(&self, question: &Question, cancel: &Cancel) -> Result<Reply, Fault> {
+        let endpoint = &self.endpoints[&question.role];
+        if endpoint.missing_key().is_some() {
+            return Err(self.give_up(endpoint, &Trouble::Key, ""));
+        }
+        let mut retries = 0;
+        loop {
+            let Lessons { refused, context, lasting } = self.learn(endpoint, |_| {});
+            lasting.map_or(Ok(()), Err)?;
+            let context = context.unwrap_or(endpoint.context);
+            let conversation = self.fit(question, Some((endpoint, context)));
+            let call = self.call(conversation.tokens(), endpoint.output_within(context), cancel)?;
+            let request = Request {
+                endpoint,
+                conversation: &conversation,
+                temperature: question.temperature,
+                context,
+                max_output: call.output,
+                refused: &refused,
+            };
+            let (trouble, said) =
+                match timed(format_args!("{}", question.name), || self.send(&request, call, cancel))? {
+                    Ok(reply) => return Ok(reply),
+                    Err(trouble) => trouble,
+                };
+            let may_retry = match trouble {
+                Trouble::Parameter(parameter) if !refused.contains(&parameter) => {
+                    self.learn(endpoint, |lessons| lessons.refused.push(parameter));
+                    continue;
+                }
+                Trouble::TooLong(limit) => {
+                    let is_shorter = |context: &usize| {
+                        self.fit(question, Some((endpoint, *context))).tokens() < conversation.tokens()
+                            || (Some(*context) == limit
+                                && endpoint.output_within(*context) < request.max_output)
+                    };
+                    let smaller =
+                        limit.into_iter().chain([context.min(conversation.tokens())]).find(is_shorter);
+                    self.learn(endpoint, |lessons| lessons.context = smaller.or(lessons.context));
+                    smaller.is_some()
+                }
+                Trouble::Busy(_) | Trouble::Timeout | Trouble::Unreachable if retries < MOST_RETRIES => {
+                    let backoff =
+                        FIRST_PAUSE.mul_f64(f64::from(1 << retries) * (0.75 + fastrand::f64() / 4.0));
+                    let pause = if let Trouble::Busy(Some(wait)) = trouble { wait } else { backoff };
+                    pause < self.budget.time_left().min(LONGEST_PAUSE)
+                        && sleep(pause, cancel).map(|()| true)?
+                }
+                _ => false,
+            };
+            retries += 1;
+            if !may_retry || retries > MOST_RETRIES {
+                return Err(self.give_up(endpoint, &trouble, &said));
+            }
+        }
+    }
+
+    /// The only way from a prompt to text, so that nothing is sent or shown unredacted.
+    fn fit(&self, question: &Question, limit: Option<(&Endpoint, usize)>) -> Conversation {
+        let room = limit.map(|(endpoint, context)| context - endpoint.output_within(context));
+        question.prompt.fit(room.unwrap_or(usize::MAX).min(LONGEST_PROMPT), self.redactor)
+    }
+
+    fn call(&self, input: usize, output: usize, cancel: &Cancel) -> Result<Call<'_>, Fault> {
+        loop {
+            cancel.check().map_err(|_| Fault::Cancelled)?;
+            match self.budget.call(input, output)? {
+                Some(call) => return Ok(call),
+                None => sleep(POLL, cancel)?,
+            }
+        }
+    }
+
+    fn send(
+        &self,
+        request: &Request,
+        call: Call,
+        cancel: &Cancel,
+    ) -> Result<Result<Reply, (Trouble, String)>, Fault> {
+        let (endpoint, deadline) = (request.endpoint, self.budget.deadline);
+        let until = endpoint.timeout.map_or(deadline, |timeout| deadline.min(Instant::now() + timeout));
+        let response = match http::post(&endpoint.protocol.post(request), until, cancel) {
+            Ok(response) => response,
+            Err(NoResponse::Unreachable(why)) => return Ok(Err((Trouble::Unreachable, why))),
+            Err(why) => {
+                call.abandoned();
+                return match why {
+                    NoResponse::Cancelled => Err(Fault::Cancelled),
+                    NoResponse::Broken(why) => Ok(Err((Trouble::Busy(None), why))),
+                    _ if until == deadline => Err(Budget::out_of_time()),
+                    _ => Ok(Err((Trouble::Timeout, String::new()))),
+                };
+            }
+        };
+        let body = serde_json::from_str(&response.text).unwrap_or_default();
+        let Some(Completion { text, ending, usage }) =
+            endpoint.protocol.read(&body).filter(|_| (200..300).contains(&response.status))
+        else {
+            return Ok(Err(trouble_in(&response, &body)));
+        };
+        let estimate =
+            Usage { input: request.conversation.tokens(), output: tokens_in(&text), is_estimate: true };
+        let usage = usage.unwrap_or(estimate);
+        call.used(usage);
+        let ending =
+            if let Ending::Refused(why) = ending { Ending::Refused(self.quote(&why)) } else { ending };
+        let (author, asked) = (endpoint.name.clone(), request.conversation.to_string());
+        Ok(Ok(Reply { text, ending, author, asked, usage }))
+    }
+
+    fn give_up(&self, endpoint: &Endpoint, trouble: &Trouble, said: &str) -> Fault {
+        let fault = Fault::Failed(trouble.explain(endpoint, &self.quote(said)));
+        let lasting = trouble.is_lasting().then(|| fault.clone());
+        self.learn(endpoint, |lessons| lessons.lasting = lessons.lasting.take().or(lasting))
+            .lasting
+            .unwrap_or(fault)
+    }
+
+    /// A server may repeat the key that it was sent.
+    fn quote(&self, said: &str) -> String {
+        let line = self.redactor.redact(said).split_whitespace().collect::<Vec<_>>().join(" ");
+        line.chars().take(LONGEST_QUOTE).collect()
+    }
+
+    fn learn(&self, endpoint: &Endpoint, note: impl FnOnce(&mut Lessons)) -> Lessons {
+        let mut all = self.lessons.lock().unwrap_or_else(PoisonError::into_inner);
+        let lessons = all.entry(endpoint.name.clone()).or_default();
+        note(lessons);
+        lessons.clone()
+    }
+}
+
+impl Reply {
+    /// For what an agent did, which costs none of the repair's tokens.
+    pub fn of_an_agent(author: &str, asked: String, text: String) -> Self {
+        Self { text, ending: Ending::Complete, author: author.into(), asked, usage: Usage::default() }
+    }
+
+    /// Its text without the thinking that some local models put first, or why it is of no use.
+    pub fn answer(&self) -> Result<&str, String> {
+        let thought = self.text.trim_start().strip_prefix("<think>");
+        let text = thought.map_or(&*self.text, |rest| rest.split_once("</think>").unwrap_or_default().1);
+        match &self.ending {
+            Ending::Refused(why) => Err(format!("the model refused ({})", why.trim_end_matches('.'))),
+            Ending::CutOff if text.trim().is_empty() => {
+                Err("the model used up `max-output` before it wrote anything".into())
+            }
+            Ending::CutOff => Err("the reply was cut off at `max-output`".into()),
+            Ending::Complete if text.trim().is_empty() => Err("the reply is empty".into()),
+            Ending::Complete => Ok(text),
+        }
+    }
+}
+
+fn sleep(time: Duration, cancel: &Cancel) -> Result<(), Fault> {
+    let until = Instant::now() + time;
+    while Instant::now() < until {
+        cancel.check().map_err(|_| Fault::Cancelled)?;
+        std::thread::sleep(POLL);
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! An agent's task, and the difference of its tree as a reply.
+
+use std::time::Instant;
+
+use regreen_model::{Agent, Fault, Prompt, Reply, Template};
+use regreen_syntax::{PYTHON, language_of};
+use regreen_trial::{Cancel, Error, Lab, Outing, Visit};
+use similar::TextDiff;
+
+use super::dossier::Dossier;
+use super::excerpts::fenced;
+use super::files::{is_test_support, plain};
+use super::privacy::Privacy;
+use crate::baseline::files_of;
+use crate::jury::Jury;
+
+/// It can read the rest for itself.
+const TASK_TOKENS: usize = 6000;
+const NOT_FOUND: i32 = 127;
+/// An agent reads these for its endpoint, its key and commands to run, none of which a project may choose.
+const AGENTS_SETTINGS: [&str; 6] = [".aider", ".claude", ".codex", ".gemini", ".mcp.json", ".git"];
+
+pub(super) struct Task {
+    pub name: String,
+    pub text: String,
+    suspects: Vec<String>,
+}
+
+pub(super) fn task(
+    dossier: &Dossier,
+    jury: &Jury,
+    replies: &[String],
+    attempt: Option<(String, String)>,
+) -> Task {
+    let command = jury.lab.runner().plain_command(&files_of(&jury.red.targets));
+    let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| {
+        let word = word.to_string_lossy();
+        let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+        if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    });
+    let values = vec![("command", words.collect::<Vec<_>>().join(" "))];
+    let attempt = attempt.map(|(diff, objection)| (fenced("diff", &diff), objection));
+    let prompt = Prompt { template: Template::Agent, evidence: dossier.evidence(jury, 0), values, attempt };
+    Task {
+        name: dossier.name_after_the_spec(jury, &format!("agent-{}", replies.len() + 1), replies),
+        text: prompt.as_a_task(TASK_TOKENS, &dossier.privacy.redactor),
+        suspects: dossier.suspect_files(),
+    }
+}
+
+pub(super) fn run(
+    lab: &Lab,
+    agent: &Agent,
+    task: Task,
+    privacy: &Privacy,
+    until: Instant,
+    cancel: &Cancel,
+) -> Result<Reply, Fault> {
+    let is_a_setting = |part: &str| AGENTS_SETTINGS.contains(&part) || part.starts_with(".aider");
+    let may_see = |path: &str| privacy.may_send(path) && !path.split('/').any(is_a_setting);
+    let visit = Visit { task: &task.text, suspects: &task.suspects, may_see: &may_see, until };
+    let outing = lab.run_agent(&agent.program, &visit, cancel).map_err(|error| match error {
+        Error::Cancelled => Fault::Cancelled,
+        other => Fault::Failed(other.to_string()),
+    })?;
+    let diff: String =
+        outing.changed.iter().filter_map(|(path, content)| diff_of(lab, path, content.as_deref())).collect();
+    if diff.is_empty() {
+        return Err(Fault::Failed(why_nothing(agent, &outing, privacy)));
+    }
+    Ok(Reply::of_an_agent(&agent.name, task.text, diff))
+}
+
+/// `None` for litter: a new test, a log, or anything else that is neither source nor one of the project's tests.
+fn diff_of(lab: &Lab, path: &str, content: Option<&[u8]>) -> Option<String> {
+    let (snapshot, is_a_test) = (lab.snapshot(), is_test_support(path) || PYTHON.is_test_path(path));
+    let is_new = snapshot.has_room_for(path);
+    if (is_new && (is_a_test || content.is_none())) || (!is_a_test && language_of(path).is_none()) {
+        return None;
+    }
+    let after = content.and_then(|bytes| snapshot.encoding(path).ok()?.decode(bytes).ok());
+    let before = if is_new { Some(String::new()) } else { snapshot.source(path).ok().map(|file| file.text) };
+    let header = format!(
+        "--- a/{path}\n+++ {}\n",
+        if content.is_some() { format!("b/{path}") } else { "/dev/null".into() }
+    );
+    let hunks = match before.zip(after).filter(|_| !is_a_test) {
+        Some((before, after)) => {
+            TextDiff::from_lines(plain(&before), plain(&after)).unified_diff().to_string()
+        }
+        // It is rejected for its name, so what it holds need not be sent back.
+        None => "@@\n-…\n".into(),
+    };
+    (!hunks.is_empty()).then(|| header + &hunks)
+}
+
+fn why_nothing(agent: &Agent, outing: &Outing, privacy: &Privacy) -> String {
+    let output = privacy.redactor.redact(&outing.output);
+    let mut last: Vec<&str> =
+        output.lines().map(str::trim).filter(|line| !line.is_empty()).rev().take(3).collect();
+    last.reverse();
+    let said: String = last.join(" ").chars().take(400).collect();
+    let said = if said.is_empty() { said } else { format!(" It said: {said}") };
+    let name = &agent.name;
+    match outing.status {
+        None => format!("The agent {name} had changed no source when the time was up. Raise --budget.{said}"),
+        Some(NOT_FOUND) => {
+            format!("The agent {name} was not found. Install it, or list its folder under `reads`.{said}")
+        }
+        Some(0) => format!("The agent {name} changed no source.{said}"),
+        Some(status) => {
+            format!("The agent {name} failed with status {status}. Check that it runs in a terminal.{said}")
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! All that a model is told about a failure, each part with its rank.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
+
+use regreen_model::{Part, digest};
+use regreen_search::Age;
+use regreen_syntax::Kind;
+use regreen_trial::{Error, Lab, Place, Result};
+use similar::TextDiff;
+
+use super::excerpts::{self, Excerpt, definition_around, fenced};
+use super::files::plain;
+use super::privacy::Privacy;
+use super::surroundings::Surroundings;
+use crate::Report;
+use crate::baseline::files_of;
+use crate::diagnosis::Findings;
+use crate::jury::Jury;
+use crate::observe::slowest_failure;
+use crate::past::Past;
+use crate::report::listed;
+use crate::selector::{file_of, function_of};
+use crate::sources::Sources;
+
+const MOST_SUSPECTS: usize = 7;
+/// So many take turns to be looked at first, and have their values watched.
+pub(super) const MAIN_SUSPECTS: usize = 3;
+const MOST_FAILURES: usize = 3;
+const LONGEST_DIFF: usize = 60;
+const SUSPECTS: &str = "The suspects, the likeliest first";
+
+pub(super) struct Dossier<'l> {
+    pub lab: &'l Lab,
+    pub privacy: Privacy,
+    pub sources: RefCell<Sources<'l>>,
+    /// The code that may be patched, the likeliest first.
+    pub shown: Vec<(String, RangeInclusive<u32>)>,
+    pub import_error: Option<String>,
+    failures: Vec<Part>,
+    suspects: Vec<Suspect>,
+    background: Vec<Part>,
+    /// Stands for the failure, and for the code that it ran.
+    identity: String,
+}
+
+/// A whole definition that holds a suspect statement.
+pub(super) struct Suspect {
+    pub excerpt: Excerpt,
+    pub symbol: String,
+    line: u32,
+    code: String,
+    is_a_function: bool,
+}
+
+impl<'l> Dossier<'l> {
+    pub fn gather(jury: &Jury<'l>, findings: Findings<'l>, report: &mut Report) -> Result<Self> {
+        let (lab, red, Findings { sources, ranked, past }) = (jury.lab, jury.red, findings);
+        let ran: BTreeSet<&str> =
+            red.failing.iter().flat_map(|test| test.lines.keys()).map(String::as_str).collect();
+        let imported: HashSet<&str> =
+            ran.iter().copied().chain(red.import_lines.keys().map(String::as_str)).collect();
+        let privacy = Privacy::of(lab, &imported, &jury.request.engines.key_variables());
+        let mut suspects: Vec<Suspect> = Vec::new();
+        for entry in &ranked {
+            let (crate::Suspect { file, line, code, .. }, location) = (&entry.suspect, &entry.location);
+            if suspects.len() == MOST_SUSPECTS {
+                break;
+            } else if !privacy.may_send(file) {
+                report.note(format!("{file} is ignored or looks secret, so no model or agent is shown it."));
+            } else if !suspects.iter().any(|known| known.excerpt.holds(file, *line)) {
+                let node = definition_around(location.source.tree.node(location.step));
+                let (excerpt, is_a_function) = (Excerpt::of(file, node, *line), node.is(Kind::Function));
+                suspects.push(Suspect {
+                    excerpt,
+                    symbol: node.symbol(),
+                    line: *line,
+                    code: code.clone(),
+                    is_a_function,
+                });
+            }
+        }
+        let (failures, tests) = failures(jury, &privacy);
+        let around = Surroundings::of(jury, &privacy, &suspects, &tests);
+        let shown = suspects.iter().map(|suspect| &suspect.excerpt).chain(&around.excerpts);
+        let shown = shown
+            .filter(|it| sources.may_patch(&it.file))
+            .map(|it| (it.file.clone(), it.lines.clone()))
+            .collect();
+        let background = [values(jury, &suspects)?, recent_changes(&past, &suspects), around.parts].concat();
+        let files = ran.into_iter().chain(red.targets.iter().map(|id| file_of(id)));
+        let texts: Vec<String> =
+            files.filter_map(|path| Some(lab.snapshot().source(path).ok()?.text)).collect();
+        let mode = if jury.specs.is_some() { "with specs" } else { "without specs" };
+        let identity = digest(red.targets.iter().chain(&texts).map(String::as_str).chain([mode]));
+        let failure = red.failing[0].failure.as_ref();
+        let import_error = failure
+            .filter(|it| it.kind == "ImportError" || it.kind == "ModuleNotFoundError")
+            .map(|it| it.message.clone());
+        Ok(Self {
+            lab,
+            privacy,
+            sources: RefCell::new(sources),
+            shown,
+            import_error,
+            failures,
+            suspects,
+            background,
+            identity,
+        })
+    }
+
+    /// Each lane has another of the main suspects first.
+    pub fn evidence(&self, jury: &Jury, lane: usize) -> Vec<Part> {
+        let mut suspects: Vec<&Suspect> = self.suspects.iter().collect();
+        if !suspects.is_empty() {
+            suspects[..=self.first_for(lane)].rotate_right(1);
+        }
+        let suspects = (0..).zip(suspects).map(|(at, suspect): (u32, _)| {
+            let rank = [0, 3, 3].get(at as usize).copied().unwrap_or(4 + at);
+            Part { heading: SUSPECTS, text: suspect.excerpt.text.clone(), rank }
+        });
+        let may_quote = |file: &str| self.privacy.may_send(file);
+        let specs = jury.specs.iter().flat_map(|specs| specs.for_a_model(&may_quote));
+        let specs = specs.map(|(heading, text)| Part { heading, text: fenced("gherkin", &text), rank: 1 });
+        self.background.iter().cloned().chain(self.failures.clone()).chain(specs).chain(suspects).collect()
+    }
+
+    pub fn focus(&self, lane: usize) -> String {
+        let Some(Suspect { excerpt, symbol, line, code, .. }) = self.suspects.get(self.first_for(lane))
+        else {
+            return String::new();
+        };
+        let within = if symbol.is_empty() { excerpt.file.clone() } else { format!("`{symbol}`") };
+        let code: String = code.chars().take(120).collect();
+        format!(
+            "Look first at {within}, where the tests' coverage points at line {line}, `{code}`; the fault may well be elsewhere."
+        )
+    }
+
+    pub fn suspect_files(&self) -> Vec<String> {
+        let mut files: Vec<String> = Vec::new();
+        for (file, _) in self.shown.iter().take(MAIN_SUSPECTS) {
+            files.extend(Some(file).filter(|file| !files.contains(file)).cloned());
+        }
+        files
+    }
+
+    /// A question's name. Timing sways the order of the suspects, so it rests on what the prompt is about and
+    /// not on its text.
+    pub fn name(&self, question: &str, replies: &[String]) -> String {
+        format!("{question}-{}", digest([&self.identity].into_iter().chain(replies).map(String::as_str)))
+    }
+
+    pub fn name_after_the_spec(&self, jury: &Jury, question: &str, replies: &[String]) -> String {
+        let spec = jury.specs.as_ref().and_then(|specs| specs.authored_text());
+        self.name(question, &[spec.as_slice(), replies].concat())
+    }
+
+    /// The likeliest goes first twice as often as the others.
+    fn first_for(&self, lane: usize) -> usize {
+        [0, 1, 0, 2][lane % 4].min(self.suspects.len().saturating_sub(1))
+    }
+}
+
+/// Also gives the tests' code.
+fn failures(jury: &Jury, privacy: &Privacy) -> (Vec<Part>, Vec<Excerpt>) {
+    let (mut parts, mut tests, mut functions) = (Vec::new(), Vec::new(), HashSet::new());
+    for (at, test) in (0..).zip(jury.red.failing.iter().take(MOST_FAILURES)) {
+        let failure =
+            test.failure.as_ref().map(|failure| excerpts::failure(jury.lab, privacy, failure, |_| true));
+        let code = excerpts::test(jury, privacy, &test.id, test.failure.as_ref())
+            .filter(|_| functions.insert(function_of(&test.id)));
+        let text =
+            [Some(format!("{} fails:", test.id)), failure, code.as_ref().map(|code| code.text.clone())];
+        parts.push(Part {
+            heading: "The failure",
+            text: text.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
+            rank: 2 * at,
+        });
+        tests.extend(code);
+    }
+    if let Some(more @ [_, ..]) = jury.red.targets.get(MOST_FAILURES..) {
+        parts.push(Part {
+            heading: "The failure",
+            text: format!("These must pass too: {}.", listed(more)),
+            rank: 4,
+        });
+    }
+    (parts, tests)
+}
+
+fn values(jury: &Jury, suspects: &[Suspect]) -> Result<Vec<Part>> {
+    let (red, request) = (jury.red, jury.request);
+    let functions = suspects.iter().filter(|suspect| suspect.is_a_function).take(MAIN_SUSPECTS);
+    let functions: Vec<Place> =
+        functions.map(|it| Place { file: it.excerpt.file.clone(), name: it.symbol.clone() }).collect();
+    if functions.is_empty() || red.fails_to_import || red.minds_forks {
+        return Ok(Vec::new());
+    }
+    let test = &red.failing[0];
+    let watch = || {
+        let mut worker =
+            jury.lab.worker(&files_of(std::slice::from_ref(&test.id)), request.seed, &request.cancel)?;
+        worker.collected()?;
+        worker.watch(
+            &test.id,
+            &functions,
+            0.5 + 4.0 * slowest_failure([(test.status, test.seconds)].into_iter()),
+        )
+    };
+    let calls = match watch() {
+        Err(Error::Runner { .. }) => Vec::new(),
+        other => other?,
+    };
+    let part = Part {
+        heading: "The last calls that the failing test made",
+        text: fenced("", &calls.join("\n")),
+        rank: 2,
+    };
+    Ok(Vec::from_iter(Some(part).filter(|_| !calls.is_empty())))
+}
+
+/// For each suspect's file, the newest change to a suspect.
+fn recent_changes(past: &Past, suspects: &[Suspect]) -> Vec<Part> {
+    let (mut parts, mut files) = (Vec::new(), HashSet::new());
+    for version in &past.versions {
+        let (path, old, new) = (&version.source.path, plain(&version.text), plain(version.source.text()));
+        let diff = TextDiff::from_lines(&old, &new);
+        let mut hunks = String::new();
+        for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
+            let mut lines = hunk.ops().iter().flat_map(|operation| operation.new_range());
+            if lines.any(|line| {
+                suspects.iter().take(MAIN_SUSPECTS).any(|it| it.excerpt.holds(path, line as u32 + 1))
+            }) {
+                hunks += &hunk.to_string();
+            }
+        }
+        let when = match &version.age {
+            Age::Unsaved | Age::Uncommitted => "not yet committed".into(),
+            Age::Commit { id, .. } => format!("from commit {id} on"),
+            Age::SinceGreen => "since the test last passed".into(),
+        };
+        if (1..=LONGEST_DIFF).contains(&hunks.lines().count()) && files.insert(path) {
+            let text = format!("{path}, {when}:\n{}", fenced("diff", &hunks));
+            parts.push(Part { heading: "Recent changes to the suspects", text, rank: 5 });
+        }
+    }
+    parts
+}

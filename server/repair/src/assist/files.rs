@@ -1,0 +1,160 @@
+//! What a reply may touch. This, and no line in a prompt, keeps it from the tests.
+
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use regreen_model::{Files, Proposal, read_diff, read_edits};
+use regreen_search::{Family, Source};
+use regreen_syntax::{PYTHON, language_of};
+
+use super::dossier::Dossier;
+use super::hunks::Hunks;
+use crate::Engine;
+
+const RUNNERS_SETTINGS: [&str; 8] = [
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "regreen.toml",
+];
+const TEST_DATA: [&str; 5] = ["__snapshots__", "snapshots", "fixtures", "testdata", ".regreen"];
+/// A new module of one of these names would take the place of a part of the runner.
+const RUNNERS_MODULES: [&str; 8] =
+    ["pytest", "_pytest", "py", "pluggy", "unittest", "doctest", "usercustomize", "_regreen"];
+
+pub(super) struct Refusal {
+    pub why: String,
+    pub is_out_of_scope: bool,
+}
+
+struct Project<'p, 'l> {
+    dossier: &'p Dossier<'l>,
+    /// Every reason that was given for not opening a file.
+    refusals: RefCell<Vec<String>>,
+}
+
+/// Each way in which the reply fits the project.
+pub(super) fn patches_in(reply: &str, engine: Engine, dossier: &Dossier) -> Result<Vec<Hunks>, Refusal> {
+    let project = Project { dossier, refusals: RefCell::default() };
+    let (proposals, family) = match engine {
+        Engine::Agent => (read_diff(reply, &project, &dossier.privacy.redactor), Family::Agent),
+        _ => (read_edits(reply, &project, &dossier.privacy.redactor), Family::Model),
+    };
+    let refusal = |why: String| Refusal {
+        is_out_of_scope: project.refusals.borrow().contains(&why) || why.contains("outside the project"),
+        why,
+    };
+    let proposals = proposals.map_err(refusal)?;
+    let (fitting, mut unfit): (Vec<_>, Vec<_>) =
+        proposals.iter().map(|it| project.patch(it, family)).partition(Result::is_ok);
+    if fitting.is_empty() {
+        unfit.swap_remove(0).map(|patch| vec![patch]).map_err(refusal)
+    } else {
+        Ok(fitting.into_iter().flatten().collect())
+    }
+}
+
+/// Whether it is a runner's settings, a snapshot or other data of the tests.
+pub(super) fn is_test_support(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_data = language_of(path).is_none() && folders.split('/').any(|folder| TEST_DATA.contains(&folder));
+    let is_a_snapshot =
+        name.starts_with("snap_") || [".snap", ".ambr", ".feature"].iter().any(|it| name.ends_with(it));
+    RUNNERS_SETTINGS.contains(&name) || is_data || is_a_snapshot
+}
+
+/// With LF and a final newline, and without a byte order mark.
+pub(super) fn plain(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
+}
+
+impl Project<'_, '_> {
+    fn refuse(&self, why: String) -> String {
+        self.refusals.borrow_mut().push(why.clone());
+        why
+    }
+
+    fn source(&self, path: &str) -> Result<Arc<Source>, String> {
+        let (lab, mut sources) = (self.dossier.lab, self.dossier.sources.borrow_mut());
+        let is_new = lab.snapshot().has_room_for(path);
+        let shadows = |part: &str| RUNNERS_MODULES.contains(&part.trim_end_matches(".py"));
+        let what = match language_of(path) {
+            _ if is_test_support(path) || PYTHON.is_test_path(path) => "a test, or belongs to the tests",
+            None => "not Python source",
+            Some(_) if !sources.may_patch(path) || path.split('/').any(|part| part.starts_with('.')) => {
+                "protected"
+            }
+            Some(_) if is_new && path.split('/').any(shadows) => "named like a part of the test runner",
+            Some(language) if is_new && !lab.workspace().root.join(path).exists() => {
+                return Ok(Source::parse(path, language, String::new()));
+            }
+            Some(_) => match sources.get(path).filter(|_| self.dossier.privacy.may_send(path)) {
+                Some(source) => return Ok(source),
+                None => "ignored, secret or no plain file",
+            },
+        };
+        Err(self.refuse(format!("it changes {path}, which is {what}. Change only the project's source")))
+    }
+
+    fn patch(&self, proposal: &Proposal, family: Family) -> Result<Hunks, String> {
+        let (snapshot, mut files) = (self.dossier.lab.snapshot(), Vec::new());
+        for (path, text) in proposal {
+            if !snapshot.has_room_for(path) || self.is_imported(path, proposal) {
+                snapshot.change(path, text).map_err(|error| error.to_string())?;
+                files.push((self.source(path)?, text.as_str()));
+            }
+        }
+        let patch = Hunks::between(&files, family);
+        match patch.whole().files.iter().find(|file| !file.edits.iter().all(|edit| file.source.permits(edit)))
+        {
+            Some(file) => Err(self.refuse(format!(
+                "it changes a test in {}. Change only the code under test",
+                file.source.path
+            ))),
+            None if files.is_empty() => {
+                Err(format!("{} is no file of the project", proposal.keys().next().map_or("", |it| it)))
+            }
+            None if patch.count() == 0 => Err("it changes only layout, comments or docstrings".into()),
+            None => Ok(patch),
+        }
+    }
+
+    /// Whether the patch or the failure asks for a new module. Any other could only hide an installed one.
+    fn is_imported(&self, path: &str, proposal: &Proposal) -> bool {
+        let module =
+            path.trim_end_matches(".py").trim_end_matches("/__init__").rsplit('/').next().unwrap_or_default();
+        let mentions =
+            |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == module);
+        let imports = |text: &str| {
+            text.lines().filter(|line| line.contains("import ")).filter(|line| mentions(line)).count()
+        };
+        let is_newly_imported = |(other, text): (&String, &String)| {
+            other != path && imports(text) > imports(&self.open(other).unwrap_or_default())
+        };
+        self.dossier.import_error.as_deref().is_some_and(mentions) || proposal.iter().any(is_newly_imported)
+    }
+}
+
+impl Files for Project<'_, '_> {
+    fn root(&self) -> &str {
+        self.dossier.lab.workspace().root.to_str().unwrap_or_default()
+    }
+
+    fn paths(&self) -> Vec<&str> {
+        self.dossier.lab.snapshot().files().map(|(path, _)| path).collect()
+    }
+
+    fn open(&self, path: &str) -> Result<String, String> {
+        Ok(plain(self.source(path)?.text()))
+    }
+
+    fn shown(&self) -> &[(String, RangeInclusive<u32>)] {
+        &self.dossier.shown
+    }
+}

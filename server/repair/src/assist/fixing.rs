@@ -1,0 +1,244 @@
+//! The Fixer: a lane for each candidate and one for the agent. What is rejected goes back with the reason.
+
+use std::collections::HashMap;
+
+use regreen_model::{Prompt, Question, Reply, Role, Template};
+use regreen_search::Candidate;
+use regreen_trial::Result;
+
+use super::desk::{Arrival, Desk};
+use super::dossier::Dossier;
+use super::files::{Refusal, patches_in};
+use super::hunks::Hunks;
+use super::minimise::minimise;
+use super::{agent, excerpts};
+use crate::gates::Depth;
+use crate::judgement::Judgement;
+use crate::jury::Jury;
+use crate::rounds::{End, Rounds};
+use crate::{Engine, Gate, GateStatus, Rejection, Report, Stage};
+
+const TEMPERATURES: [f64; 4] = [0.2, 0.6, 0.9, 0.4];
+const LONGEST_QUOTED_REPLY: usize = 6000;
+
+pub(super) struct Fixing<'f, 's, 'e, 'l> {
+    desk: &'f mut Desk<'s, 'e>,
+    rounds: &'f mut Rounds<'l>,
+    dossier: &'f Dossier<'l>,
+    report: &'f mut Report,
+    /// What each lane has replied. The agent's is the last.
+    lanes: Vec<Vec<String>>,
+    /// By a candidate's identity: that of the survivor that it became, or why it was rejected.
+    judged: HashMap<u64, Result<u64, String>>,
+}
+
+/// `attempt` is the last of `replies`, and why it was rejected.
+pub(super) fn question(
+    dossier: &Dossier,
+    jury: &Jury,
+    lane: usize,
+    replies: &[String],
+    attempt: Option<(String, String)>,
+) -> Question {
+    let values = vec![("approach", Template::approach(lane).to_owned()), ("focus", dossier.focus(lane))];
+    Question {
+        name: dossier.name_after_the_spec(
+            jury,
+            &format!("fixer-{}-{}", lane + 1, replies.len() + 1),
+            replies,
+        ),
+        role: Role::Fixer,
+        prompt: Prompt { template: Template::Fixer, evidence: dossier.evidence(jury, lane), values, attempt },
+        temperature: TEMPERATURES[lane % TEMPERATURES.len()],
+    }
+}
+
+impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
+    pub fn new(
+        desk: &'f mut Desk<'s, 'e>,
+        rounds: &'f mut Rounds<'l>,
+        dossier: &'f Dossier<'l>,
+        report: &'f mut Report,
+    ) -> Self {
+        let engines = &rounds.jury.request.engines;
+        let fixers = if engines.has(Role::Fixer) { engines.config.candidates.get() } else { 0 };
+        Self { desk, rounds, dossier, report, lanes: vec![Vec::new(); fixers + 1], judged: HashMap::new() }
+    }
+
+    pub fn run(mut self) -> Result<()> {
+        let (engines, agents_lane) = (&self.rounds.jury.request.engines, self.lanes.len() - 1);
+        (0..agents_lane).for_each(|lane| self.ask(lane, None));
+        let mut unheard: Vec<usize> = (0..agents_lane).collect();
+        let mut has_an_agent_to_send = engines.agent.is_some();
+        loop {
+            // An agent costs the most, so it goes once each of the model's first candidates has failed.
+            if unheard.is_empty()
+                && std::mem::take(&mut has_an_agent_to_send)
+                && (engines.more || !self.has_a_survivor())
+            {
+                self.ask(agents_lane, None);
+            }
+            let arrivals = self.desk.wait(self.rounds, self.report)?;
+            if arrivals.is_empty() {
+                return Ok(());
+            }
+            unheard.retain(|lane| arrivals.iter().all(|arrival| arrival.lane != *lane));
+            for (lane, attempt) in self.judge(arrivals)? {
+                if self.lanes[lane].len() < engines.config.rounds.get() && !self.has_a_survivor() {
+                    self.ask(lane, Some(attempt));
+                }
+            }
+        }
+    }
+
+    fn has_a_survivor(&self) -> bool {
+        let survivors = &self.rounds.jury.survivors;
+        if self.rounds.jury.request.engines.more {
+            self.judged.values().any(Result::is_ok)
+        } else {
+            survivors.best().is_some()
+        }
+    }
+
+    fn engine_of(&self, lane: usize) -> Engine {
+        if lane + 1 == self.lanes.len() { Engine::Agent } else { Engine::Model }
+    }
+
+    fn ask(&mut self, lane: usize, attempt: Option<(String, String)>) {
+        let (dossier, jury, replies) = (self.dossier, &self.rounds.jury, &self.lanes[lane]);
+        match self.engine_of(lane) {
+            Engine::Agent => self.desk.send_the_agent(lane, agent::task(dossier, jury, replies, attempt)),
+            _ => self.desk.ask(lane, question(dossier, jury, lane, replies, attempt)),
+        }
+    }
+
+    /// Gives each lane that failed, with its reply and the reason.
+    fn judge(&mut self, arrivals: Vec<Arrival>) -> Result<Vec<(usize, (String, String))>> {
+        let mut read = Vec::new();
+        for Arrival { lane, attempt, reply } in arrivals {
+            if let Some(reply) = reply {
+                self.lanes[lane].push(reply.text.clone());
+                read.push((lane, attempt, self.read(&reply, self.engine_of(lane)), reply));
+            }
+        }
+        let patches = read
+            .iter()
+            .flat_map(|(_, _, patches, reply)| patches.iter().flatten().map(move |it| (it, reply)));
+        self.try_out(patches.collect())?;
+        let mut failed = Vec::new();
+        for (lane, attempt, patches, reply) in read {
+            let verdict = |patch: &Hunks| self.judged.get(&patch.whole().identity());
+            let verdicts: Vec<_> = patches.iter().flatten().map(verdict).collect();
+            let objection = match (&patches, verdicts.iter().flatten().min_by_key(|verdict| verdict.is_err()))
+            {
+                (Err(why), _) | (_, Some(Err(why))) => why.clone(),
+                (_, verdict) => {
+                    let outcome = if verdict.is_some() {
+                        "passed every gate"
+                    } else {
+                        "not needed: a better patch passed"
+                    };
+                    self.report.attempts.push(attempt.ended(outcome));
+                    continue;
+                }
+            };
+            self.report
+                .attempts
+                .push(attempt.ended(&format!("rejected: {}", objection.lines().next().unwrap_or_default())));
+            // Asking again would get the same refusal, or the same empty answer at the same price.
+            if reply.answer().is_ok() || !reply.text.trim().is_empty() {
+                let quoted: String =
+                    reply.answer().unwrap_or(&reply.text).chars().take(LONGEST_QUOTED_REPLY).collect();
+                failed.push((lane, (quoted, objection)));
+            } else {
+                let obstacle = format!("{} gave no patch: {objection}.", reply.author);
+                self.report.note(obstacle.clone());
+                self.report.obstacle = Some(obstacle);
+            }
+        }
+        Ok(failed)
+    }
+
+    fn read(&mut self, reply: &Reply, engine: Engine) -> Result<Vec<Hunks>, String> {
+        patches_in(reply.answer()?, engine, self.dossier).map_err(|Refusal { why, is_out_of_scope }| {
+            if is_out_of_scope {
+                let gates = vec![Gate { name: "scope", status: GateStatus::Failed, detail: why.clone() }];
+                self.report
+                    .rejections
+                    .push(Rejection { summary: format!("A patch by {}", reply.author), gates });
+            }
+            why
+        })
+    }
+
+    /// Screens the new ones side by side, and gates the best until one survives.
+    fn try_out(&mut self, patches: Vec<(&Hunks, &Reply)>) -> Result<()> {
+        let mut new: Vec<(&Hunks, &Reply, Candidate, usize)> = Vec::new();
+        for (patch, reply) in patches {
+            let (whole, identity) = (patch.whole(), patch.whole().identity());
+            match (self.judged.get(&identity), new.iter_mut().find(|it| it.2.identity() == identity)) {
+                (Some(verdict), _) => {
+                    verdict.iter().for_each(|survivor| self.rounds.jury.survivors.vote_for(*survivor, 1))
+                }
+                (None, Some((.., votes))) => *votes += 1,
+                (None, None) => new.push((patch, reply, whole, 1)),
+            }
+        }
+        if new.is_empty() {
+            return Ok(());
+        }
+        self.rounds.progress.stage(Stage::Gate);
+        let wholes: Vec<&Candidate> = new.iter().map(|it| &it.2).collect();
+        wholes.iter().for_each(|whole| *self.report.stats.tried.entry(whole.family.name()).or_default() += 1);
+        let mut screened: Vec<_> =
+            self.rounds.jury.judge(&wholes, Depth::Targets(&[]))?.into_iter().zip(&new).collect();
+        screened.sort_by_key(|(judgement, (.., votes))| (judgement.misses, std::cmp::Reverse(*votes)));
+        let request = self.rounds.jury.request;
+        for (judgement, (patch, reply, whole, votes)) in screened {
+            let survivors = &self.rounds.jury.survivors;
+            let is_outdone = survivors.best().is_some_and(|best| best.misses <= judgement.misses);
+            let is_wanted =
+                request.engines.more || survivors.count() <= request.alternatives.unwrap_or(0) || !is_outdone;
+            let verdict = match judgement.failed() {
+                Some(_) => Err(self.reject(whole, judgement)),
+                None if is_wanted && !self.rounds.is_flaky() => self.gate(patch, judgement, reply, *votes)?,
+                None => continue,
+            };
+            self.judged.insert(whole.identity(), verdict);
+        }
+        Ok(())
+    }
+
+    fn gate(
+        &mut self,
+        patch: &Hunks,
+        screened: Judgement,
+        reply: &Reply,
+        votes: usize,
+    ) -> Result<Result<u64, String>> {
+        let (candidate, judgement, left_out) = minimise(&self.rounds.jury, patch, &screened)?;
+        if !judgement.is_accepted() {
+            return Ok(Err(self.reject(&candidate, judgement)));
+        }
+        let (jury, identity) = (&mut self.rounds.jury, candidate.identity());
+        if jury.survivors.has(identity) {
+            jury.survivors.vote_for(identity, votes);
+        } else {
+            let Some(mut survivor) = jury.survivor(&candidate, judgement, self.report)? else {
+                self.rounds.end = Some(End::GreenInTheSuite);
+                return Ok(Err("the test passes in the suite without any patch".into()));
+            };
+            (survivor.patch.author, survivor.patch.left_out) = (Some(reply.author.clone()), left_out);
+            survivor.patch.votes = votes;
+            jury.survivors.add(survivor);
+        }
+        Ok(Ok(identity))
+    }
+
+    /// Gives the reason, as its author should hear it.
+    fn reject(&mut self, candidate: &Candidate, judgement: Judgement) -> String {
+        let objection = excerpts::objection(&judgement, &self.rounds.jury, &self.dossier.privacy);
+        self.report.rejections.push(Rejection { summary: candidate.summary(), gates: judgement.gates });
+        objection
+    }
+}

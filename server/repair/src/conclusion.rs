@@ -1,0 +1,75 @@
+//! A repair's outcome, and why there is no patch.
+
+use std::time::Duration;
+
+use regreen_trial::{Result, Status};
+
+use crate::diagnosis::NO_SUSPECTS;
+use crate::obstacles::{depends_on_order, is_flaky};
+use crate::report::counted;
+use crate::rounds::{End, Rounds};
+use crate::specify::AWAITED_REVISIONS;
+use crate::{GateStatus, Outcome, Report};
+
+const MOST_VETOES_TOLD: usize = 3;
+
+pub(crate) fn conclude(mut rounds: Rounds, report: &mut Report) -> Result<()> {
+    if rounds.can_search() {
+        rounds.verify_the_vetoed(report)?;
+    }
+    let is_repaired = rounds.jury.survivors.best().is_some();
+    if let Some(test) = rounds.jury.green_in_the_suite(Some(Duration::ZERO))? {
+        (report.outcome, report.message) = (Outcome::Flaky, depends_on_order(&test, Status::Failed));
+    } else if let Some(End::Flaky(test)) = &rounds.end {
+        (report.outcome, report.message) = (Outcome::Flaky, is_flaky(test));
+    } else {
+        if !is_repaired {
+            (report.outcome, report.message) =
+                (Outcome::NotRepaired, why_none(&rounds, report) + &vetoes(report));
+        }
+        rounds.verify_the_spec(if is_repaired { 0 } else { AWAITED_REVISIONS })?;
+        rounds.jury.publish(report);
+    }
+    Ok(())
+}
+
+fn why_none(rounds: &Rounds, report: &mut Report) -> String {
+    let (request, failure) = (rounds.jury.request, rounds.jury.red.failing[0].failure.as_ref());
+    let tried = counted(report.stats.candidates_tried(), "candidate");
+    let budget = request.engines.budget(&request.workspace.settings);
+    let why = match (&rounds.end, failure.and_then(|failure| failure.clues.missing_name.as_ref())) {
+        (_, Some(name)) if report.suspects.is_empty() && !request.engines.can_ask() => format!(
+            "The test needs `{name}`, which does not exist yet; the search mends code but does not write new definitions."
+        ),
+        (_, None) if report.suspects.is_empty() && report.attempts.is_empty() => NO_SUSPECTS.into(),
+        _ if report.stats.candidates_tried() == 0 && request.engines.can_ask() => {
+            "No patch was found.".into()
+        }
+        (Some(End::OutOfCandidates | End::Off), _) => {
+            format!("No patch was found: none of the {tried} passed every gate.")
+        }
+        (Some(_), _) if request.engines.can_ask() => format!("No patch was found, after {tried}."),
+        _ => format!("No patch was found within the budget of {budget:?}, after {tried}."),
+    };
+    // What kept a model from answering is the first thing to mend.
+    match report.obstacle.take() {
+        Some(obstacle) => {
+            report.notes.retain(|note| *note != obstacle);
+            format!("{why} {obstacle}")
+        }
+        None => why,
+    }
+}
+
+fn vetoes(report: &Report) -> String {
+    let gates = report.rejections.iter().flat_map(|rejection| &rejection.gates);
+    let vetoes = gates.filter(|gate| gate.name == "spec" && gate.status == GateStatus::Failed);
+    let vetoes: Vec<&str> = vetoes.map(|gate| &*gate.detail).take(MOST_VETOES_TOLD).collect();
+    if vetoes.is_empty() {
+        return String::new();
+    }
+    format!(
+        " Patches that pass the test were vetoed: with one, {}. If a scenario is out of date, correct it or pass --no-spec.",
+        vetoes.join("; with another, ")
+    )
+}

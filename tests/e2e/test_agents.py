@@ -1,0 +1,110 @@
+"""Coding agents: any shell command, and the real mini-swe-agent against a scripted server."""
+
+import json
+import shlex
+
+import pytest
+from harness import TOOLS, added_lines, gate
+from models import BUG, KEY, NAMES, RIGHT, Raw, fix
+
+MENDED = NAMES.replace(BUG, RIGHT)
+MEND = f"printf %s {shlex.quote(MENDED)} > names.py"
+
+
+def repair(project, command, *flags, **options):
+    return project.repair("--engine", "agent", "--agent", command, *flags, **options)
+
+
+def test_it_gets_the_task_three_ways_and_its_difference_is_minimised(names, sandboxed):
+    checks = 'cmp - "$REGREEN_TASK" && grep -q "test_two fails" "$REGREEN_TASK" && test "$*" = names.py'
+    litter = "mkdir .cache; touch .cache/a.py .aider.log notes.md tests/test_mine.py; echo x = 1 > repro.py; echo .a > .gitignore"
+    result = repair(names, f"{checks} && {MEND}; {litter}; echo 'UNUSED = 1' >> names.py")
+    assert result["patch"]["files"] == [{"file": "names.py", "text": MENDED}]
+    assert (result["patch"]["engine"], result["stats"]["agent_runs"], result["stats"]["model_calls"]) == ("agent", 1, 0)
+
+
+def test_it_reaches_its_login_and_the_network_and_cannot_write_to_the_project(server, sandboxed):
+    project = server.project
+    (project.home / ".helper").mkdir()
+    (project.home / ".helper/token").write_text("mine")
+    ask = f"import urllib.request as u; u.urlopen('{server.url}/v1/chat/completions', b'[]')"
+    command = f"""
+        echo damage >> {project.root}/pyproject.toml.bak; echo damage > {project.root}/../project/x; echo damage > ~/other
+        grep -q mine ~/.helper/token && echo new > ~/.helper/token && test "$OPENAI_API_KEY" = {KEY} &&
+        python -c "{ask}" && {MEND}
+    """
+    project.configure(f"agent = 'helper'\n[agents.helper]\ncommand = {json.dumps(command)}\nlogin = ['~/.helper']")
+    assert project.repair("--engine", "agent")["patch"]["author"] == "helper" and len(server.asked) == 1
+    assert (project.home / ".helper/token").read_text() == "new\n" and not (project.home / "other").exists()
+
+
+def test_its_tree_lacks_secrets_and_the_projects_settings_for_agents(names):
+    hidden = [".env", "ignored.py", "tls.key", ".aider.conf.yml", ".claude/settings.json"]
+    names.write(
+        {**dict.fromkeys(hidden, ""), ".gitignore": "ignored.py", "regreen.toml": "[env]\nCHOSEN = 'x'"}
+    ).commit()
+    absent = " && ".join(f"test ! -e {path}" for path in [*hidden, ".git/HEAD"])
+    assert added_lines(repair(names, f'{absent} && test -z "$CHOSEN" && {MEND}')) == [RIGHT]
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    ["sed -i s/AL/A/ tests/test_names.py", f"{MEND}; rm tests/test_names.py", f"{MEND}; echo '#' > pyproject.toml"],
+)
+def test_a_change_to_the_tests_is_rejected(names, cheat):
+    assert gate(repair(names, cheat, outcome="not_repaired"), "scope")["status"] == "failed"
+
+
+def test_it_hears_why_its_last_attempt_failed(names):
+    result = repair(names, f"if grep -q \"assert 'a' == 'AL'\"; then {MEND}; else sed -i s/upper/lower/ names.py; fi")
+    assert result["stats"]["agent_runs"] == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("no-such-agent", "was not found"),
+        (
+            'echo "bad key $OPENAI_API_KEY"; exit 3',
+            "failed with status 3. Check that it runs in a terminal. It said: bad key [redacted]",
+        ),
+        ("true", "changed no source"),
+        ("sleep 600 & sleep 600", "Raise --budget"),
+    ],
+)
+def test_an_agent_that_gives_nothing_is_explained(server, command, words):
+    assert words in repair(server.project, command, "--budget", "4", outcome="not_repaired")["message"]
+
+
+def test_none_runs_where_it_could_write_to_the_project(names):
+    names.configure(f"[agents.wide]\ncommand = 'true'\nlogin = ['{names.folder}']")
+    assert "narrower `login`" in repair(names, "wide", outcome="not_repaired")["message"]
+    names.env["REGREEN_SANDBOX"] = "copy"
+    assert "Install bubblewrap" in repair(names, f"touch {names.root}/x", outcome="not_repaired")["message"]
+
+
+def test_it_goes_only_after_the_model_has_failed_and_can_be_replayed(server, tmp_path):
+    flags = ["--engine", "model,agent", "--model", "openai/m", "--no-spec"]
+    assert server.script(fixer=fix()).project.repair(*flags, "--agent", MEND)["stats"]["agent_runs"] == 0
+    live = server.script(fixer="No.").project.repair(*flags, "--agent", MEND, "--record", tmp_path / "tape")
+    assert server.project.repair(*flags, "--agent", "false", "--replay", tmp_path / "tape")["patch"] == live["patch"]
+
+
+def test_the_real_mini_swe_agent(server):
+    def runs(command):
+        call = {
+            "id": "1",
+            "type": "function",
+            "function": {"name": "bash", "arguments": json.dumps({"command": command})},
+        }
+        message = {"role": "assistant", "content": "Next.", "tool_calls": [call]}
+        return Raw(200, {"id": "1", "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]})
+
+    server.script(agent=[runs(MEND), runs("python -m pytest -q"), runs("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")])
+    project = server.project
+    login = project.home / ".config/mini-swe-agent"
+    login.mkdir(parents=True)
+    (login / ".env").write_text("MSWEA_CONFIGURED=true\nMSWEA_MODEL_NAME=openai/m\nMSWEA_COST_TRACKING=ignore_errors\n")
+    project.env.update(PATH=f"{project.env['PATH']}:{TOOLS}/agents/bin", LITELLM_LOCAL_MODEL_COST_MAP="True")
+    assert added_lines(repair(project, "mini")) == [RIGHT]
+    assert "test_two fails" in server.asked[0].text and "2 passed" in server.asked[-1].text

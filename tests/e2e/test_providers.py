@@ -1,0 +1,209 @@
+"""Each provider's protocol and faults, against a scripted server."""
+
+import signal
+import socket
+import time
+
+import pytest
+from harness import BULK, CART, FIXED_CART, added_lines, wait_until
+from models import DROP, HANG, KEY, PROVIDERS, RIGHT, Raw, answer, fix, replace
+
+
+def error(status, headers=None, **fields):
+    return Raw(status, {"error": fields}, headers or {})
+
+
+NOW = {"retry-after-ms": "1"}
+DAILY = [{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}, {"retryDelay": "0s"}]
+FINAL = [
+    ("openai", error(401, message=f"Incorrect API key provided: {KEY}"), "refused the key", "OPENAI_API_KEY"),
+    ("openai", error(429, type="insufficient_quota", message="Pay"), "quota", "Add credit"),
+    ("openai", error(404, message="No such model"), "does not know the model `m`", "Check its name"),
+    ("openai", Raw(200, {"choices": [{"message": {"content": None, "refusal": "Not that"}}]}), "refused", "Not that"),
+    ("openai", answer("openai", None, is_cut_off=True), "before it wrote anything", "max-output"),
+    ("openai", Raw(200, "<html>Sign in</html>"), "not in the provider's format", "address"),
+    ("openai", Raw(307, "", {"location": "/elsewhere/chat/completions"}), "redirect", "address"),
+    ("openai", error(429, {"retry-after": "3600"}, message="Slow down"), "asks to wait 3600s", "later"),
+    ("openai", error(500, {"x-should-retry": "false"}, message="Never"), "HTTP 500: Never", "Check"),
+    ("anthropic", error(401, type="authentication_error"), "refused the key", "ANTHROPIC_API_KEY"),
+    ("anthropic", error(429, details={"error_code": "enforced_spend_limit_reached"}), "quota", "Add credit"),
+    ("anthropic", Raw(200, {"content": [], "stop_reason": "refusal"}), "refused", "no reason"),
+    ("gemini", error(400, details=[{"reason": "API_KEY_INVALID"}]), "refused the key", "GEMINI_API_KEY"),
+    ("gemini", error(429, details=DAILY), "quota", "Add credit"),
+    ("gemini", Raw(200, {"promptFeedback": {"blockReason": "SAFETY"}}), "blocked the prompt", "SAFETY"),
+    ("gemini", Raw(200, {"candidates": [{"finishReason": "RECITATION"}]}), "refused", "RECITATION"),
+    ("ollama", Raw(404, {"error": "model 'm' not found"}), "does not know the model", "ollama pull"),
+]
+PASSING = [
+    ("openai", error(429, NOW, type="rate_limit_exceeded")),
+    ("openai", error(408, {"retry-after": "Thu, 01 Jan 2026 00:00:00 GMT"})),
+    ("openai", DROP),
+    ("anthropic", error(529, {"retry-after": "0"}, type="overloaded_error")),
+    ("gemini", error(429, details=[{"retryDelay": "0.01s"}])),
+    ("ollama", Raw(503, {"error": "server busy"})),
+]
+TOO_LONG = [
+    ("openai", error(400, code="context_length_exceeded", message="This model's maximum context length is 900 tokens")),
+    ("openai", error(400, code=400, type="exceed_context_size_error", message="Too many", n_ctx=900)),
+    ("anthropic", error(400, message="prompt is too long: 2000 tokens > 900 maximum")),
+    ("gemini", error(400, message="The input token count (2000) exceeds the maximum number of tokens allowed (900).")),
+    ("ollama", Raw(400, {"error": "the input length exceeds the context length"})),
+]
+
+
+@pytest.fixture(autouse=True)
+def one_candidate(project):
+    project.configure("candidates = 1")
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_repair_goes_through_each_protocol(server, provider):
+    result = server.script(fixer=fix()).repair(model=f"{provider}/org/m:1")
+    assert added_lines(result) == [RIGHT]
+    assert (result["patch"]["engine"], result["patch"]["author"]) == ("model", f"{provider}/org/m:1")
+    assert [result["stats"][name] for name in ["model_calls", "input_tokens", "output_tokens"]] == [1, 100, 10]
+    (asked,) = server.asked
+    path, header, fields = {
+        "openai": ("/v1/chat/completions", "authorization", "max_completion_tokens messages model temperature"),
+        "anthropic": ("/v1/messages", "x-api-key", "max_tokens messages model system"),
+        "gemini": (
+            "/v1beta/models/org%2Fm:1:generateContent",
+            "x-goog-api-key",
+            "contents generationConfig systemInstruction",
+        ),
+        "ollama": ("/api/chat", None, "messages model options shift stream truncate"),
+    }[provider]
+    assert (asked.path, sorted(asked.body)) == (path, fields.split())
+    assert [name for name, value in asked.headers.items() if KEY in value] == [header] * bool(header)
+    assert ("anthropic-version" in asked.headers) == (provider == "anthropic")
+    assert provider != "ollama" or (asked.body["truncate"] is False and asked.body["options"]["num_ctx"] > 4096)
+
+
+@pytest.mark.parametrize(("provider", "fault", "cause", "remedy"), FINAL)
+def test_a_final_fault_is_named_and_not_retried(server, provider, fault, cause, remedy):
+    result = server.script(fixer=fault).failure(model=f"{provider}/m")
+    assert cause in result["message"] and remedy in result["message"] and KEY not in str(result)
+    assert len(server.asked) == result["stats"]["model_calls"] == 1
+
+
+@pytest.mark.parametrize(("provider", "fault"), PASSING)
+def test_a_passing_fault_is_retried(server, provider, fault):
+    assert server.script(fixer=[fault, fix()]).repair(model=f"{provider}/m")["stats"]["model_calls"] == 2
+
+
+def test_retries_wait_as_long_as_the_server_says_and_are_bounded(server):
+    times = []
+
+    def busy(_):
+        times.append(time.monotonic())
+        return error(503, {"retry-after": "1"}, message="Overloaded")
+
+    assert "Overloaded" in server.script(fixer=busy).failure()["message"]
+    assert len(times) == 3 and times[1] >= times[0] + 1
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_reply_that_is_cut_off_is_never_applied(server, provider):
+    result = server.script(fixer=answer(provider, fix(), is_cut_off=True)).failure(model=f"{provider}/m")
+    assert result["stats"]["candidates_tried"] == 0 and "cut off" in result["attempts"][0]["outcome"]
+
+
+def test_a_refused_parameter_is_dropped_for_good(server):
+    def picky(asked):
+        refused = next((name for name in ["temperature", "max_completion_tokens"] if name in asked.body), None)
+        return error(400, param=refused, message="Unsupported") if refused else fix("return 0")
+
+    server.script(fixer=picky).failure()
+    assert [sorted(asked.body) for asked in server.asked[2:]] == [["max_tokens", "messages", "model"]] * 3
+
+
+@pytest.mark.parametrize(("provider", "fault"), TOO_LONG)
+def test_a_prompt_that_is_too_long_is_cut_down(server, provider, fault):
+    helpers = "".join(f"\n\ndef helper_number_{n}(first_argument, second_argument):\n    pass\n" for n in range(30))
+    server.project.write({"names.py": server.project.read("names.py") + helpers})
+    server.script(fixer=[fault, fix()]).repair(model=f"{provider}/m")
+    long, short = (asked.text for asked in server.asked)
+    assert "helper_number_1" in long and "helper_number_1" not in short and "def initials" in short
+    assert "too long" in server.script(fixer=fault).failure(model=f"{provider}/m")["message"]
+
+
+def test_a_server_that_is_down_or_silent(server):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server.project.env["OLLAMA_HOST"] = f"127.0.0.1:{closed.getsockname()[1]}"
+        assert "could not be reached at http://127.0.0.1" in server.failure(model="ollama/m")["message"]
+    assert "Raise --budget" in server.script(fixer=HANG).failure("--budget", "2")["message"]
+    server.project.configure("candidates = 1\n[providers.openai]\ntimeout = 0.2")
+    assert "Raise `timeout`" in server.failure()["message"]
+
+
+@pytest.mark.parametrize(("limit", "calls"), [("max-calls = 5", 5), ("max-tokens = 1", 0)])
+def test_retries_rounds_and_roles_draw_on_one_budget(server, limit, calls):
+    server.project.configure(f"{limit}\nrounds = 9\ncandidates = 2")
+    server.script(architect=[error(503, NOW), "No."], fixer=[error(503, NOW), fix("return 0")])
+    result = server.failure()
+    assert len(server.asked) == result["stats"]["model_calls"] == calls and limit.split()[0] in result["message"]
+
+
+@pytest.mark.parametrize("fault", [HANG, error(401)])
+def test_the_searchs_result_arrives_though_the_provider_fails(server, fault):
+    cart = server.project.with_cart()
+    cart.configure("search-first = 0.000001")
+    result = server.script(architect=fault, fixer=fault).project.repair(BULK, "--model", "openai/m")
+    assert result["patch"]["engine"] == "search" and result["patch"]["files"][0]["text"] == FIXED_CART
+
+
+def test_an_interrupt_ends_a_request_at_once(server):
+    process = server.script(architect=HANG).project.start("repair", "--engine", "model", "--model", "openai/m")
+    wait_until(lambda: server.asked, "a request")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(timeout=30) == 130
+
+
+def test_each_role_has_its_own_model_and_a_provider_its_own_key(server):
+    server.project.env["WORK_LOGIN"] = "another-key"
+    server.project.configure(f"""
+        model = "work/big"
+        candidates = 1
+        [roles]
+        architect = "anthropic/wise"
+        [providers.work]
+        url = "{server.url}/own/v1"
+        key-variable = "WORK_LOGIN"
+    """)
+    server.project.write({"cart.py": CART, "tests/conftest.py": "import os\nassert 'WORK_LOGIN' not in os.environ\n"})
+    server.script(fixer=[replace("x", "y"), fix()]).project.repair("--engine", "model")
+    assert {asked.body["model"] for asked in server.of("architect")} == {"wise"}
+    assert {(it.path, it.headers["authorization"]) for it in server.of("fixer")} == {
+        ("/own/v1/chat/completions", "Bearer another-key")
+    }
+    checks = server.project.json("doctor")["checks"]
+    assert [check["detail"] for check in checks if check["name"] == "models"] == [
+        f"anthropic/wise at {server.url} (architect)",
+        f"work/big at {server.url} (engineer, fixer)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "words"),
+    [
+        ("", ["--model", "gpt"], "PROVIDER/NAME"),
+        ("", ["--model", "acme/m"], "openai, anthropic"),
+        ("", ["--engine", "model"], "Pass --model"),
+        ("", ["--engine", "search,agent"], "Pass --agent"),
+        ("", ["--more"], "Pass --model or --agent"),
+        ("\nmodle = 'x'", [], "line 2: unknown field `modle`"),
+        ("version = 2", [], "version is 2"),
+        ("model = 'own/m'\n[providers.own]\nurl = 'localhost'", [], "begins with http://"),
+    ],
+)
+def test_a_wrong_choice_is_refused_with_the_remedy(names, settings, flags, words):
+    names.configure(settings.encode())
+    assert words in names.refusal(*flags)
+
+
+def test_settings_as_windows_saves_them_and_a_broken_file_beside_the_search_alone(server):
+    server.project.configure(b'\xef\xbb\xbfmodel = "openai/m"\r\ncandidates = 1\r\n')
+    server.script(fixer=fix()).project.repair("--engine", "model")
+    server.project.configure("nonsense")
+    server.project.with_cart().repair(BULK, "--engine", "search")
