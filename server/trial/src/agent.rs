@@ -68,7 +68,8 @@ impl Lab {
         online.settings.network = true;
         let mut readable =
             self.sandbox().readable(&online, [installed(&program.command), program.reads.clone()].concat());
-        readable.retain(|path| !path.starts_with(root));
+        readable
+            .retain(|path| !path.starts_with(root) && !program.login.iter().any(|it| path.starts_with(it)));
         // Of what the tests are lent inside the project, it gets only their environment.
         let is_lent = |path: &&PathBuf| !path.starts_with(root) || path.join("bin/python").exists();
         readable.extend(self.readable.iter().filter(is_lent).cloned().chain([task.clone()]));
