@@ -120,7 +120,9 @@ class Project:
         answer = json.loads(done.stdout)
         assert answer["schema"] == 1
         if "outcome" in answer:
-            assert done.returncode == {"error": 2, "not_repaired": 1, "flaky": 1}.get(answer["outcome"], 0)
+            assert done.returncode == {"error": 2, "not_repaired": 1, "flaky": 1, "rejected": 1}.get(
+                answer["outcome"], 0
+            )
         assert "--apply" in arguments or self.contents() == before
         return answer
 
@@ -129,8 +131,8 @@ class Project:
         assert answer["outcome"] == outcome, json.dumps(answer, indent=1)
         if outcome == "repaired":
             statuses = {gate["name"]: gate["status"] for gate in answer["gates"]}
-            assert statuses.pop("spec", "passed") != "failed"
-            assert statuses == dict.fromkeys(["compile", "target", "suite"], "passed")
+            assert "failed" not in (statuses.pop("spec", None), statuses.pop("regression-set"))
+            assert set(statuses.values()) == {"passed"} and len(statuses) == 9
         else:
             assert answer["patch"] is None
         return answer

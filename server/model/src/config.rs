@@ -1,4 +1,4 @@
-//! The user's own settings for models and agents. No file of a project is ever read for them.
+//! The user's own settings for models, agents and OSV. No file of a project is ever read for them.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -38,6 +38,18 @@ pub struct Config {
     pub max_tokens: NonZeroUsize,
     providers: BTreeMap<String, ProviderSettings>,
     agents: BTreeMap<String, AgentSettings>,
+    pub osv: Osv,
+}
+
+/// Where known vulnerabilities are looked up.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Osv {
+    /// A local copy.
+    pub database: Option<PathBuf>,
+    /// Whether the names and versions of packages may be sent.
+    pub api: bool,
+    pub url: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -64,6 +76,7 @@ impl Default for Config {
             max_tokens: count(200_000),
             providers: BTreeMap::new(),
             agents: BTreeMap::new(),
+            osv: Osv::default(),
         }
     }
 }

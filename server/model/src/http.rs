@@ -34,6 +34,19 @@ pub(crate) enum NoResponse {
     Broken(String),
 }
 
+/// For a service that takes no key. The error says what went wrong, in a few words.
+pub fn post_json(url: &str, body: Json, until: Instant, cancel: &Cancel) -> Result<Json, String> {
+    let url = Url::parse(url).map_err(|error| format!("{url} is no address: {error}"))?;
+    match post(&Post { url, headers: Vec::new(), body }, until, cancel) {
+        Ok(Response { status: 200, text, .. }) => {
+            serde_json::from_str(&text).map_err(|_| "its answer is not JSON".into())
+        }
+        Ok(Response { status, .. }) => Err(format!("it answered with status {status}")),
+        Err(NoResponse::Unreachable(why) | NoResponse::Broken(why)) => Err(why),
+        Err(NoResponse::Cancelled | NoResponse::TimedOut) => Err("it did not answer in time".into()),
+    }
+}
+
 pub(crate) fn post(post: &Post, until: Instant, cancel: &Cancel) -> Result<Response, NoResponse> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| NoResponse::Broken(error.to_string()))?;

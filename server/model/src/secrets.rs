@@ -26,6 +26,13 @@ const SECRET_STEMS: [&str; 12] = [
 const SECRET_ENDINGS: [&str; 10] =
     ["env", "envrc", "pem", "key", "p12", "pfx", "jks", "keystore", "kdbx", "tfvars"];
 
+/// The tokens of well-known services.
+pub const TOKEN_SHAPES: &str = concat!(
+    r"(?-u)\b(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}",
+    r"|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{30,}|xox[abeprs]-[\w-]{10,}|(?:hf|npm)_[A-Za-z0-9]{30,}",
+    r"|pypi-[\w-]{40,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+);
+
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
@@ -33,11 +40,7 @@ fn pattern(text: &str) -> Regex {
 /// The group `it` is the secret; without one, all of the match is.
 static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     [
-        pattern(concat!(
-            r"\b(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}",
-            r"|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{30,}|xox[abeprs]-[\w-]{10,}|(?:hf|npm)_[A-Za-z0-9]{30,}",
-            r"|pypi-[\w-]{40,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
-        )),
+        pattern(TOKEN_SHAPES),
         pattern(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?<it>(?:[\w+/=\s]|\\n)+)"),
         pattern(r#"://[^\s/:@'"{}]*:(?<it>[^\s/@'"{}]+)@"#),
         pattern(r"\b(?:Bearer|Basic) (?<it>[\w.~+/-]{6,}\d[\w.~+/=-]{6,})"),

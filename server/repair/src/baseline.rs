@@ -167,3 +167,14 @@ pub(crate) fn files_of(tests: &[String]) -> Vec<String> {
     let mut seen = HashSet::new();
     tests.iter().map(|id| file_of(id)).filter(|file| seen.insert(*file)).map(String::from).collect()
 }
+
+/// What a user types to run these files, or the whole suite.
+pub(crate) fn test_command(lab: &Lab, files: &[String]) -> String {
+    let command = lab.runner().plain_command(files);
+    let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| {
+        let word = word.to_string_lossy();
+        let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+        if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}

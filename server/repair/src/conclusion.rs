@@ -9,7 +9,7 @@ use crate::obstacles::{depends_on_order, is_flaky};
 use crate::report::counted;
 use crate::rounds::{End, Rounds};
 use crate::specify::AWAITED_REVISIONS;
-use crate::{GateStatus, Outcome, Report};
+use crate::{Outcome, Report};
 
 const MOST_VETOES_TOLD: usize = 3;
 
@@ -38,6 +38,7 @@ fn why_none(rounds: &Rounds, report: &mut Report) -> String {
     let tried = counted(report.stats.candidates_tried(), "candidate");
     let budget = request.engines.budget(&request.workspace.settings);
     let why = match (&rounds.end, failure.and_then(|failure| failure.clues.missing_name.as_ref())) {
+        _ if rounds.blocked.is_some() => "No patch was accepted.".into(),
         (_, Some(name)) if report.suspects.is_empty() && !request.engines.can_ask() => format!(
             "The test needs `{name}`, which does not exist yet; the search mends code but does not write new definitions."
         ),
@@ -52,7 +53,7 @@ fn why_none(rounds: &Rounds, report: &mut Report) -> String {
         _ => format!("No patch was found within the budget of {budget:?}, after {tried}."),
     };
     // What kept a model from answering is the first thing to mend.
-    match report.obstacle.take() {
+    match rounds.blocked.clone().or_else(|| report.obstacle.take()) {
         Some(obstacle) => {
             report.notes.retain(|note| *note != obstacle);
             format!("{why} {obstacle}")
@@ -63,13 +64,13 @@ fn why_none(rounds: &Rounds, report: &mut Report) -> String {
 
 fn vetoes(report: &Report) -> String {
     let gates = report.rejections.iter().flat_map(|rejection| &rejection.gates);
-    let vetoes = gates.filter(|gate| gate.name == "spec" && gate.status == GateStatus::Failed);
+    let vetoes = gates.filter(|gate| ["spec", "regression-set"].contains(&gate.name) && gate.has_failed());
     let vetoes: Vec<&str> = vetoes.map(|gate| &*gate.detail).take(MOST_VETOES_TOLD).collect();
     if vetoes.is_empty() {
         return String::new();
     }
     format!(
-        " Patches that pass the test were vetoed: with one, {}. If a scenario is out of date, correct it or pass --no-spec.",
+        " Patches that pass the test were vetoed: with one, {}. If a scenario is out of date, correct it; --no-spec sets the specs aside, but not the cases.",
         vetoes.join("; with another, ")
     )
 }

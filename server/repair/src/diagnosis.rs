@@ -1,14 +1,16 @@
 //! The first half of every repair: snapshot, reproduce, localize, and set up the search.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
 use regreen_search::{Evidence, Search};
 use regreen_trial::{Error, Lab, Result, Settings, Status, timed};
 
 use crate::atlas::Atlas;
-use crate::baseline::{Baseline, files_of};
+use crate::baseline::{Baseline, files_of, test_command};
+use crate::gates::check_settings;
 use crate::git::Git;
+use crate::jury::Jury;
 use crate::localize::{Case, Ranked, localize};
 use crate::past::Past;
 use crate::plan::Screen;
@@ -16,8 +18,7 @@ use crate::recall::{Pass, Recall};
 use crate::reproduce::{Red, Reproduced, reproduce};
 use crate::screening::{Screening, Setup};
 use crate::sources::Sources;
-use crate::specify::Specs;
-use crate::{Outcome, Progress, Report, Request, Stage};
+use crate::{Outcome, Progress, Report, Request, Selector, Stage};
 
 const SUSPECTS_SHOWN: usize = 20;
 pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regreen may patch: the fault is in the test itself, in a \
@@ -28,8 +29,23 @@ pub(crate) struct Diagnosis<'l> {
     pub setup: Setup<'l>,
     pub baseline: &'l Baseline<'l>,
     pub atlas: &'l Atlas,
-    findings: Findings<'l>,
+    pub findings: Findings<'l>,
 }
+
+/// All that the gates need.
+#[derive(Clone, Copy)]
+pub(crate) struct Bench<'l> {
+    pub lab: &'l Lab,
+    pub request: &'l Request,
+    /// Where every target passes, it has no failure.
+    pub red: &'l Red,
+    pub baseline: &'l Baseline<'l>,
+    pub atlas: &'l Atlas,
+    pub jobs: usize,
+}
+
+/// What is done where every target passes, if anything is.
+pub(crate) type IfGreen<'f> = Option<&'f dyn Fn(Bench, &mut Report) -> Result<()>>;
 
 /// What localization found.
 pub(crate) struct Findings<'l> {
@@ -44,7 +60,17 @@ pub(crate) fn diagnose(
     progress: &dyn Progress,
     then: impl FnOnce(Diagnosis, &mut Report) -> Result<()>,
 ) -> Result<Report> {
+    diagnose_or(request, progress, None, then)
+}
+
+pub(crate) fn diagnose_or(
+    request: &Request,
+    progress: &dyn Progress,
+    if_green: IfGreen,
+    then: impl FnOnce(Diagnosis, &mut Report) -> Result<()>,
+) -> Result<Report> {
     let began = Instant::now();
+    check_settings(&request.workspace)?;
     if request.workspace.lone_files.as_ref().is_some_and(Vec::is_empty) {
         let root = request.workspace.root.display();
         return Err(Error::Usage(format!(
@@ -56,7 +82,8 @@ pub(crate) fn diagnose(
     progress.stage(Stage::Snapshot);
     let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
     let runner = format!("{}, {}", lab.runner().name(), lab.runner().toolchain());
-    let mut report = Report { runner, sandbox: lab.sandbox().describe(), ..Report::default() };
+    let test_command = test_command(&lab, &[]);
+    let mut report = Report { runner, test_command, sandbox: lab.sandbox().describe(), ..Report::default() };
     let baseline = Baseline::new(&lab, &request.cancel);
     progress.stage(Stage::Reproduce);
     let (root, indexing) = (&request.workspace.root, request.cancel.child());
@@ -70,8 +97,16 @@ pub(crate) fn diagnose(
         let (red, observer) = match reproduce(&lab, request, &baseline)? {
             Reproduced::Red(red, observer) => (red, observer.map(|observer| *observer)),
             Reproduced::Settled { outcome, message, targets } => {
-                (report.outcome, report.message, report.targets) = (outcome, message, targets);
-                return Ok(());
+                (report.outcome, report.message, report.targets) = (outcome, message, targets.clone());
+                let Some(then) = if_green.filter(|_| outcome == Outcome::AlreadyGreen) else { return Ok(()) };
+                let (selectors, collected) =
+                    (targets.iter().cloned().map(Selector::Id).collect(), baseline.collection()?.tests);
+                let (red, atlas) =
+                    (&Red { selectors, targets, collected, ..Red::default() }, &crate::joined(atlas));
+                return then(
+                    Bench { lab: &lab, request, red, baseline: &baseline, atlas, jobs: report.stats.jobs },
+                    &mut report,
+                );
             }
         };
         progress.stage(Stage::Localize);
@@ -124,6 +159,8 @@ fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize
 
 fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Report) {
     report.targets = red.targets.clone();
+    let ran = red.failing.iter().flat_map(|test| test.lines.keys()).chain(red.import_lines.keys()).cloned();
+    report.involved = ran.chain(files_of(&red.targets)).collect::<BTreeSet<_>>().into_iter().collect();
     report.failure = red.failing[0].failure.as_ref().map(|failure| failure.headline());
     let mut lines = HashSet::new();
     let suspects = ranked
@@ -158,7 +195,12 @@ fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Repo
 }
 
 impl<'l> Diagnosis<'l> {
-    pub fn into_screening(self, specs: Option<&Specs>) -> (Screening<'l>, Findings<'l>) {
+    pub fn bench(&self) -> Bench<'l> {
+        let Setup { lab, request, red, jobs, .. } = self.setup;
+        Bench { lab, request, red, baseline: self.baseline, atlas: self.atlas, jobs }
+    }
+
+    pub fn into_screening(self, jury: Option<&Jury>) -> (Screening<'l>, Findings<'l>) {
         let Self { setup, atlas, findings, .. } = self;
         let Findings { sources, ranked, past } = &findings;
         let (lab, red) = (setup.lab, setup.red);
@@ -192,7 +234,11 @@ impl<'l> Diagnosis<'l> {
         let files =
             setup.observer.as_ref().map_or_else(|| files_of(&red.targets), |observer| observer.files.clone());
         let mut screen = Screen::new(red, files, |path| sources.may_patch(path));
-        specs.iter().for_each(|specs| specs.add_to(&mut screen));
+        if let Some(jury) = jury {
+            jury.specs.iter().for_each(|specs| specs.add_to(&mut screen));
+            jury.cases.add_to(&mut screen);
+            jury.memory.experience().taken.iter().for_each(|(family, taken)| search.favour(family, *taken));
+        }
         (Screening::new(setup, search, screen), findings)
     }
 }

@@ -1,6 +1,7 @@
 //! What a front end can ask for.
 
 use std::sync::Arc;
+use std::thread::Scope;
 use std::time::Instant;
 
 use regreen_model::Role;
@@ -8,18 +9,20 @@ use regreen_trial::{Ending, Job, Lab, Limits, Result, Status, TestResult};
 
 use crate::baseline::job_for;
 use crate::conclusion::conclude;
-use crate::diagnosis::{Findings, NO_SUSPECTS, diagnose};
+use crate::diagnosis::{Diagnosis, Findings, NO_SUSPECTS, diagnose};
 use crate::jury::Jury;
+use crate::memory::Memory;
 use crate::obstacles::blame_environment;
 use crate::recall::Recall;
 use crate::report::listed;
 use crate::rounds::{End, Rounds};
-use crate::specify::Specs;
+use crate::specify::{Cases, Specs};
 use crate::targets::{bound_tests, select};
-use crate::{Outcome, Progress, Report, Request, Selector, assist};
+use crate::{Outcome, Outdated, Progress, Report, Request, Selector, assist};
 
 pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
-    with_rounds(request, progress, |mut rounds, findings, report| {
+    with_rounds(request, progress, "repair", |mut rounds, findings, report| {
+        report.outdated = Outdated::of(rounds.jury.lab, rounds.jury.red, &findings.past);
         if request.engines.can_ask() {
             assist::repair(&mut rounds, findings, report)?;
         } else {
@@ -34,7 +37,7 @@ pub fn infer_spec(request: &Request, progress: &dyn Progress) -> Result<Report> 
     let mut workspace = request.workspace.clone();
     workspace.settings.specs = true;
     let request = &Request { workspace, ..request.clone() };
-    with_rounds(request, progress, |mut rounds, findings, report| {
+    with_rounds(request, progress, "", |mut rounds, findings, report| {
         rounds.end = Some(End::Off);
         rounds.verify_the_spec(usize::MAX)?;
         if request.engines.has(Role::Architect) {
@@ -54,7 +57,7 @@ pub fn infer_spec(request: &Request, progress: &dyn Progress) -> Result<Report> 
 
 /// What a repair would send first. Nothing is sent.
 pub fn prompts(request: &Request, progress: &dyn Progress) -> Result<Report> {
-    with_rounds(request, progress, |rounds, findings, report| {
+    with_rounds(request, progress, "", |rounds, findings, report| {
         report.outcome = Outcome::Located;
         report.message =
             "Nothing was sent. Later prompts add the model's own replies, and the gates' output on them."
@@ -63,26 +66,43 @@ pub fn prompts(request: &Request, progress: &dyn Progress) -> Result<Report> {
     })
 }
 
-/// Diagnoses the failure, begins its specs, and readies the search.
+/// Diagnoses the failure, begins its specs, and readies the search. The history lists the run as `command`, if it has one.
 fn with_rounds(
     request: &Request,
     progress: &dyn Progress,
+    command: &str,
     then: impl for<'l> FnOnce(Rounds<'l>, Findings<'l>, &mut Report) -> Result<()>,
 ) -> Result<Report> {
     let began = Instant::now();
-    diagnose(request, progress, |mut diagnosis, report| {
-        std::thread::scope(|scope| {
-            let specs = request
-                .workspace
-                .settings
-                .specs
-                .then(|| Specs::begin(&mut diagnosis, &report.suspects, scope));
-            let (progress, jury) =
-                (diagnosis.setup.progress, Jury::new(&diagnosis, specs.transpose()?, began));
-            let (screening, findings) = diagnosis.into_screening(jury.specs.as_ref());
-            then(Rounds::new(jury, screening, progress), findings, report)
+    Memory::during(request, command, |memory| {
+        diagnose(request, progress, |mut diagnosis, report| {
+            std::thread::scope(|scope| {
+                let (progress, jury) =
+                    (diagnosis.setup.progress, seat(&mut diagnosis, memory, report, began, scope)?);
+                let (screening, findings) = diagnosis.into_screening(Some(&jury));
+                then(Rounds::new(jury, screening, progress), findings, report)
+            })
         })
     })
+}
+
+/// Readies the gates for a failure, while a thread of `scope` looks for a reference.
+pub(crate) fn seat<'l: 's, 's>(
+    diagnosis: &mut Diagnosis<'l>,
+    memory: &'l Memory,
+    report: &Report,
+    began: Instant,
+    scope: &'s Scope<'s, '_>,
+) -> Result<Jury<'l>> {
+    let bench = diagnosis.bench();
+    let specs = bench
+        .request
+        .workspace
+        .settings
+        .specs
+        .then(|| Specs::begin(diagnosis, &report.suspects, scope))
+        .transpose()?;
+    Ok(Jury::new(bench, memory, specs, Cases::run(bench, diagnosis.setup.observer.as_mut())?, began))
 }
 
 pub fn locate(request: &Request, progress: &dyn Progress) -> Result<Report> {

@@ -2,19 +2,20 @@
 
 use std::time::{Duration, Instant};
 
+use regreen_audit::FileChange;
 use regreen_search::Candidate;
-use regreen_trial::{Lab, Result, Status};
+use regreen_trial::{Job, Lab, Result, Status};
 
 use crate::atlas::Atlas;
 use crate::baseline::Baseline;
-use crate::diagnosis::Diagnosis;
-use crate::gates::{Depth, Gates};
-use crate::judgement::Judgement;
+use crate::diagnosis::Bench;
+use crate::gates::{Depth, Entry, Gates, Judgement, Reader, additions};
+use crate::memory::Memory;
 use crate::reproduce::Red;
 use crate::screening::changes_of;
-use crate::specify::Specs;
+use crate::specify::{Cases, Specs};
 use crate::survivors::{Survivor, Survivors};
-use crate::{BlastRadius, Patch, Rejection, Report, Request};
+use crate::{BlastRadius, Gate, Patch, Rejection, Report, Request};
 
 pub(crate) struct Jury<'l> {
     pub lab: &'l Lab,
@@ -23,33 +24,121 @@ pub(crate) struct Jury<'l> {
     pub baseline: &'l Baseline<'l>,
     pub atlas: &'l Atlas,
     pub jobs: usize,
+    pub memory: &'l Memory,
     pub specs: Option<Specs<'l>>,
+    pub cases: Cases,
+    pub reader: Reader<'l>,
     pub survivors: Survivors,
+    /// Models are to be heard even though a patch has survived.
+    pub wants_more: bool,
     gates: Gates<'l>,
     began: Instant,
 }
 
+/// A patch, as the gates that read it and those that run it need it.
+pub(crate) struct Proposal<'p> {
+    /// Its edits to source that can be repaired.
+    pub candidate: &'p Candidate,
+    pub texts: Vec<FileChange>,
+    pub job: Job,
+}
+
 impl<'l> Jury<'l> {
-    pub fn new(diagnosis: &Diagnosis<'l>, specs: Option<Specs<'l>>, began: Instant) -> Self {
-        let (setup, baseline, atlas) = (&diagnosis.setup, diagnosis.baseline, diagnosis.atlas);
-        let (lab, request, red, jobs) = (setup.lab, setup.request, setup.red, setup.jobs);
-        let (gates, survivors) = (Gates::new(lab, red, baseline, jobs > 1), Survivors::default());
-        Self { lab, request, red, baseline, atlas, jobs, specs, survivors, gates, began }
+    pub fn new(
+        bench: Bench<'l>,
+        memory: &'l Memory,
+        specs: Option<Specs<'l>>,
+        cases: Cases,
+        began: Instant,
+    ) -> Self {
+        let Bench { lab, request, red, baseline, atlas, jobs } = bench;
+        let (gates, survivors) = (Gates::new(lab, red, baseline, atlas, jobs > 1), Survivors::default());
+        let reader = Reader::new(lab, red, specs.iter().flat_map(Specs::inferred_code).collect());
+        let wants_more = request.engines.more;
+        Self {
+            lab,
+            request,
+            red,
+            baseline,
+            atlas,
+            jobs,
+            memory,
+            specs,
+            cases,
+            reader,
+            survivors,
+            wants_more,
+            gates,
+            began,
+        }
+    }
+
+    pub fn judge(&self, candidates: &[&Candidate], depth: Depth) -> Result<Vec<Judgement>> {
+        let proposal = |candidate: &&'_ Candidate| -> Result<(Vec<FileChange>, Job)> {
+            let texts: Vec<_> = candidate
+                .files
+                .iter()
+                .map(|it| FileChange::new(&it.source.path, it.source.text(), &it.new_text()))
+                .collect();
+            let job = Job {
+                changes: changes_of(self.lab, candidate)?,
+                ground: additions(&texts),
+                ..Job::default()
+            };
+            Ok((texts, job))
+        };
+        let proposals = candidates
+            .iter()
+            .map(|candidate| proposal(candidate).map(|(texts, job)| Proposal { candidate, texts, job }));
+        self.judge_proposals(&proposals.collect::<Result<Vec<_>>>()?, depth)
+    }
+
+    pub fn judge_one(&self, candidate: &Candidate, depth: Depth) -> Result<Judgement> {
+        Ok(self.judge(&[candidate], depth)?.remove(0))
     }
 
     /// A core and a trial tree for each, as many at once as there are jobs.
-    pub fn judge(&self, candidates: &[&Candidate], depth: Depth) -> Result<Vec<Judgement>> {
-        let (lab, gates, cancel) = (self.lab, &self.gates, &self.request.cancel);
+    pub fn judge_proposals(&self, proposals: &[Proposal], depth: Depth) -> Result<Vec<Judgement>> {
+        let (gates, reader, memory, cancel) = (&self.gates, &self.reader, self.memory, &self.request.cancel);
+        let judge = move |texts: &[FileChange],
+                          entry: Entry,
+                          mut judgement: Judgement|
+              -> Result<Judgement> {
+            let began = Instant::now();
+            let read = reader.read(texts, cancel);
+            judgement.reading = began.elapsed();
+            let sast =
+                read.iter().find(|gate| gate.name == "sast").filter(|_| !matches!(depth, Depth::Targets(_)));
+            let scanned = sast.map(|own| reader.scan(&entry.job.changes, own, cancel)).transpose()?.flatten();
+            read.into_iter().chain(scanned).for_each(|gate| judgement.set(gate));
+            if judgement.failed().is_none() || matches!(depth, Depth::Everything) {
+                gates.judge(&entry, depth, &mut judgement, cancel)?;
+                // A test that is known to fail by chance gets one more run, which must be green like any other.
+                if judgement.culprit.take_if(|culprit| memory.is_flaky(&culprit.test)).is_some() {
+                    judgement
+                        .gates
+                        .iter_mut()
+                        .filter(|gate| gate.name == "suite")
+                        .for_each(|gate| gate.status = crate::GateStatus::Skipped);
+                    gates.judge(&entry, depth, &mut judgement, cancel)?;
+                }
+            }
+            Ok(judgement)
+        };
         let mut judgements = Vec::new();
-        for wave in candidates.chunks(self.jobs) {
+        for wave in proposals.chunks(self.jobs) {
             let judged: Result<Vec<Judgement>> = std::thread::scope(|scope| {
-                let start = |candidate: &&Candidate| {
-                    let (changes, radius) =
-                        (changes_of(lab, candidate), BlastRadius::of(self.atlas, candidate));
-                    let spec = self.specs.as_ref().map(|specs| specs.gate_for(candidate, &radius));
-                    scope.spawn(move || gates.judge(&changes?, radius, spec.as_ref(), depth, cancel))
-                };
-                let running: Vec<_> = wave.iter().map(start).collect();
+                let running: Vec<_> = (wave.iter())
+                    .map(|Proposal { candidate, texts, job }| {
+                        let radius = BlastRadius::of(self.atlas, candidate);
+                        let spec = self.specs.as_ref().map(|specs| specs.gate_for(candidate, &radius));
+                        let cases = self.cases.gate_for(self.lab, self.red, candidate, &radius);
+                        let entry =
+                            Entry { job: job.clone(), scenarios: spec.into_iter().chain([cases]).collect() };
+                        let judgement = self.unjudged(radius);
+                        scope.spawn(move || judge(texts, entry, judgement))
+                    })
+                    .collect();
                 running.into_iter().map(crate::joined).collect()
             });
             judgements.extend(judged?);
@@ -57,8 +146,16 @@ impl<'l> Jury<'l> {
         Ok(judgements)
     }
 
-    pub fn judge_one(&self, candidate: &Candidate, depth: Depth) -> Result<Judgement> {
-        Ok(self.judge(&[candidate], depth)?.remove(0))
+    fn unjudged(&self, radius: BlastRadius) -> Judgement {
+        let names = Gate::NAMES
+            .into_iter()
+            .filter(|name| *name != "sketch" && (*name != "spec" || self.specs.is_some()));
+        let always = ["scope", "compile", "suite"]
+            .into_iter()
+            .chain((!self.red.targets.is_empty()).then_some("target"));
+        let required =
+            always.map(String::from).chain(self.lab.workspace().settings.gates.require.iter().cloned());
+        Judgement::new(names, required.collect(), radius)
     }
 
     /// `None` if a target passes in the unpatched suite, where any patch would seem to mend it.
@@ -71,10 +168,23 @@ impl<'l> Jury<'l> {
         if self.green_in_the_suite(None)?.is_some() {
             return Ok(None);
         }
-        let Judgement { gates, scenarios, misses, radius, .. } = judgement;
+        let Judgement { gates, scenarios, misses, unknown, radius, reading, .. } = judgement;
         let patch = Patch::new(self.lab, candidate, gates, radius)?;
         report.stats.to_first_patch.get_or_insert(self.began.elapsed());
-        Ok(Some(Survivor { candidate: candidate.clone(), patch, scenarios, misses, notes: Vec::new() }))
+        report.stats.static_gates.get_or_insert(reading);
+        let (candidate, notes) = (candidate.clone(), Vec::new());
+        Ok(Some(Survivor { candidate, patch, scenarios, misses, unknown, rank: 0.0, replies: 0, notes }))
+    }
+
+    /// Whether a person has rejected this very patch, which the report then says.
+    pub fn was_rejected(&self, candidate: &Candidate, report: &mut Report) -> bool {
+        let run = self.memory.experience().rejected.get(&crate::patch::fingerprint(candidate));
+        let note = |run| {
+            format!(
+                "The patch of run {run} was left out, since you rejected it. `regreen history {run} --forgive` allows it again."
+            )
+        };
+        run.map(|run| report.note(note(run))).is_some()
     }
 
     /// Holds the survivors to a spec that has come since they were judged.
@@ -82,7 +192,7 @@ impl<'l> Jury<'l> {
         for mut survivor in self.survivors.take_all() {
             let judgement = self.judge_one(&survivor.candidate, Depth::Targets(&[]))?;
             if judgement.failed().is_some() {
-                report.rejections.push(Rejection { summary: survivor.patch.summary, gates: judgement.gates });
+                report.rejections.push(Rejection::of(&survivor.candidate, judgement.gates));
                 continue;
             }
             let is_spec = |name: &str| name == "spec";
@@ -106,6 +216,7 @@ impl<'l> Jury<'l> {
     /// Puts the survivors and the specs in the report.
     pub fn publish(&mut self, report: &mut Report) {
         self.survivors.publish(report);
+        self.cases.notes().for_each(|note| report.note(note));
         let with_patch = self.survivors.best().map(|best| best.scenarios.clone()).unwrap_or_default();
         self.specs.iter_mut().for_each(|specs| specs.report(&with_patch, report));
     }

@@ -3,19 +3,24 @@
 mod agreement;
 mod assist;
 mod atlas;
+mod audition;
 mod baseline;
+mod branch;
+mod cases;
 mod conclusion;
 mod diagnosis;
+mod diff;
 mod engines;
+mod expectation;
 mod flow;
 mod gates;
 mod git;
-mod judgement;
 mod jury;
 mod localize;
-mod nearest_tests;
+mod memory;
 mod observe;
 mod obstacles;
+mod outdated;
 mod past;
 mod patch;
 mod plan;
@@ -31,19 +36,27 @@ mod sources;
 mod specify;
 mod survivors;
 mod targets;
+mod vote;
+mod writing;
 
 pub use agreement::{Agreement, sample_agreement};
+pub use audition::gate;
+pub use branch::{Branch, Committed};
+pub use cases::{Answer, Archive, KeptCase};
 pub use engines::{Choice, Engine, Engines};
+pub use expectation::update_expectation;
 pub use flow::{infer_spec, locate, prompts, repair, run_tests};
+pub use memory::{apply, note_taken, undo};
+pub use outdated::Outdated;
 pub use patch::{FilePatch, Patch};
 pub use radius::{Affected, BlastRadius};
 pub use recall::recalled_calls;
-pub use report::{
-    Attempt, Gate, GateStatus, Outcome, Rejection, Report, ShownPrompt, SpecReport, Stats, Suspect,
-};
+pub use regreen_audit::{Gate, GateStatus};
+pub use report::{Attempt, Outcome, Rejection, Report, ShownPrompt, SpecReport, Stats, Suspect};
 pub use request::{Progress, Request, Signals, Stage};
 pub use selector::Selector;
 pub use specify::{SpecFile, approve as approve_spec, check as check_spec, export as export_spec, vetoes};
+pub use vote::{Confidence, Level, Question};
 
 /// A thread's result. Its panic goes on in the thread that waits.
 fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {

@@ -1,15 +1,13 @@
-//! A verified patch: its diff, and writing it to the user's files.
+//! A verified patch: its edits, and its diff.
 
-use std::fs;
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
+use regreen_audit::FileChange;
+use regreen_memory::{Applied, KeptPatch};
 use regreen_search::{Candidate, Family};
 use regreen_syntax::{Edit, Encoding, apply};
 use regreen_trial::{Error, Lab, Result};
 use similar::TextDiff;
-use tempfile::NamedTempFile;
 
 use crate::{BlastRadius, Engine, Gate};
 
@@ -19,7 +17,7 @@ pub struct Patch {
     pub engine: Engine,
     /// The model or agent.
     pub author: Option<String>,
-    /// How many replies came to this same patch.
+    /// How many independent candidates behave like it, itself included.
     pub votes: usize,
     /// How many of its author's changes no gate needed.
     pub left_out: usize,
@@ -30,6 +28,7 @@ pub struct Patch {
     pub files: Vec<FilePatch>,
     pub gates: Vec<Gate>,
     pub blast_radius: BlastRadius,
+    fingerprint: String,
 }
 
 #[derive(Clone, Debug)]
@@ -77,7 +76,22 @@ impl Patch {
             files,
             gates,
             blast_radius,
+            fingerprint: fingerprint(candidate),
         })
+    }
+
+    /// What the gate `suite` saw.
+    pub fn suite(&self) -> &str {
+        self.gates.iter().find(|gate| gate.name == "suite").map_or("", |gate| &gate.detail)
+    }
+
+    pub(crate) fn kept(&self) -> KeptPatch {
+        KeptPatch {
+            summary: self.summary.clone(),
+            diff: self.diff(),
+            family: self.family.into(),
+            fingerprint: self.fingerprint.clone(),
+        }
     }
 
     /// A unified diff that `git apply` takes.
@@ -87,17 +101,49 @@ impl Patch {
 
     /// Writes every file or none, each in one step, and only if it still is what was verified.
     pub fn apply(&self, root: &Path) -> Result<()> {
-        let drafts = self.files.iter().map(|file| file.draft(root)).collect::<Result<Vec<_>>>()?;
-        self.files.iter().try_for_each(|file| file.check_unchanged(root))?;
-        for (file, draft) in self.files.iter().zip(drafts) {
-            let path = root.join(&file.path);
-            draft.persist(&path).map_err(|error| Error::io("write", &path)(error.error))?;
-        }
-        Ok(())
+        crate::writing::write(root, &self.applied()?)
+    }
+
+    pub(crate) fn applied(&self) -> Result<Vec<Applied>> {
+        self.files.iter().map(FilePatch::applied).collect()
     }
 }
 
+/// The same for the same change to the same lines of a function, wherever that has moved. The history keeps it.
+pub(crate) fn fingerprint(candidate: &Candidate) -> String {
+    let of_file = |file: &regreen_search::FileEdits| {
+        let (change, start) =
+            (FileChange::new(&file.source.path, file.source.text(), &file.new_text()), file.span().start);
+        let line = file.source.tree.line_range(file.source.tree.line_of(start));
+        let symbol = file
+            .source
+            .tree
+            .covering(line.end.saturating_sub(2).max(line.start)..line.end.saturating_sub(2).max(line.start))
+            .symbol();
+        let code = |lines: Vec<(u32, &str)>| {
+            lines.into_iter().flat_map(|(_, line)| line.split_whitespace()).collect::<String>()
+        };
+        [
+            change.path.clone(),
+            symbol,
+            code(change.removed_lines().collect()),
+            code(change.added_lines().collect()),
+        ]
+    };
+    regreen_model::digest(
+        candidate.files.iter().flat_map(of_file).collect::<Vec<_>>().iter().map(String::as_str),
+    )
+}
+
 impl FilePatch {
+    /// As it is stored on disk, before and after.
+    pub(crate) fn applied(&self) -> Result<Applied> {
+        let encoded =
+            |text: &str| self.encoding.encode(text).map_err(|error| self.refuse(&error.to_string()));
+        let before = (!self.is_new).then(|| encoded(&self.before)).transpose()?;
+        Ok(Applied { path: self.path.clone(), before, after: encoded(&self.after())? })
+    }
+
     pub fn after(&self) -> String {
         apply(&self.before, &self.edits)
     }
@@ -121,54 +167,5 @@ impl FilePatch {
 
     fn refuse(&self, problem: &str) -> Error {
         Error::Source { path: self.path.clone(), problem: problem.into() }
-    }
-
-    fn check_unchanged(&self, root: &Path) -> Result<()> {
-        let path = root.join(&self.path);
-        let is_direct = path.canonicalize().is_ok_and(|real| real == path);
-        let nearest = path.ancestors().find(|it| it.symlink_metadata().is_ok());
-        let has_room = nearest.is_some_and(|it| it != path && it.canonicalize().is_ok_and(|real| real == it));
-        if if self.is_new {
-            has_room
-        } else {
-            is_direct && fs::read(&path).ok() == self.encoding.encode(&self.before).ok()
-        } {
-            return Ok(());
-        }
-        Err(self.refuse("it changed during the repair, so nothing was written. Run the repair again"))
-    }
-
-    /// The new content, beside the file and with its owner and mode.
-    fn draft(&self, root: &Path) -> Result<NamedTempFile> {
-        self.check_unchanged(root)?;
-        let path = root.join(&self.path);
-        let content = self.encoding.encode(&self.after()).map_err(|error| self.refuse(&error.to_string()))?;
-        if self.is_new {
-            let (folder, usual) = (path.parent().unwrap_or(root), fs::Permissions::from_mode(0o666));
-            let write = || {
-                fs::create_dir_all(folder)?;
-                let mut draft =
-                    tempfile::Builder::new().prefix(".regreen-").permissions(usual).tempfile_in(folder)?;
-                draft.write_all(&content).and_then(|()| draft.as_file().sync_all()).map(|()| draft)
-            };
-            return write().map_err(Error::io("write", &path));
-        }
-        let original = fs::metadata(&path).map_err(Error::io("read", &path))?;
-        if original.permissions().readonly() {
-            return Err(self.refuse("it is read-only, so nothing was written. Make it writable"));
-        }
-        let write = || {
-            let mut draft = NamedTempFile::with_prefix_in(".regreen-", path.parent().unwrap_or(root))?;
-            draft.write_all(&content)?;
-            // Only root may give a file away; anyone else's draft is rightly their own.
-            let _ = fchown(&draft, Some(original.uid()), Some(original.gid()));
-            draft.as_file().set_permissions(original.permissions())?;
-            // Python trusts bytecode whose source has the same size and was written in the same second.
-            let next_second = original.modified()? + std::time::Duration::from_secs(1);
-            draft.as_file().set_modified(next_second.max(std::time::SystemTime::now()))?;
-            draft.as_file().sync_all()?;
-            Ok(draft)
-        };
-        write().map_err(Error::io("write", &path))
     }
 }

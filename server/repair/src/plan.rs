@@ -74,10 +74,10 @@ impl Screen {
     pub fn add_scenarios(&mut self, guards: Vec<&Tried>, hints: Vec<&Tried>, first: Option<&Tried>) {
         let planned = |it: &Tried| planned(&it.observed, LEAST_STEPS / 10);
         let all = || guards.iter().chain(&hints).copied().chain(first);
-        self.plan.generated = files_of_scenarios(all());
+        self.plan.generated.extend(files_of_scenarios(all()));
         let files: Vec<String> = all().flat_map(|it| it.needs().map(String::from)).collect();
         self.files = files_of(&[&self.files[..], &files].concat());
-        self.plan.first = first.map(planned);
+        self.plan.first = first.map(planned).or(self.plan.first.take());
         self.plan.also_red.extend(hints.iter().copied().map(planned));
         self.plan.guards.extend(guards.iter().copied().map(planned));
         self.coverage.extend(guards.iter().map(|it| Some(it.observed.lines.clone())));

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use regreen_model::Spent;
+use regreen_search::Candidate;
 use regreen_spec::Checked;
 
-use crate::Patch;
+use crate::{Answer, Confidence, Gate, Level, Outdated, Patch, Question};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -19,6 +20,19 @@ pub struct Report {
     pub failure: Option<String>,
     pub patch: Option<Patch>,
     pub alternatives: Vec<Patch>,
+    /// Survivors behave differently, whether or not a question can tell them apart.
+    pub is_contested: bool,
+    pub question: Option<Question>,
+    /// In the patch.
+    pub confidence: Option<Confidence>,
+    /// Why it may be the test that is wrong.
+    pub outdated: Option<Outdated>,
+    /// Its id in the history.
+    pub run: Option<i64>,
+    /// The files that the failing tests ran or imported.
+    pub involved: Vec<String>,
+    /// The verdicts on a patch that was given to `gate`.
+    pub verdicts: Vec<Gate>,
     pub suspects: Vec<Suspect>,
     /// The one that was inferred, by a model if one stands.
     pub spec: Option<SpecReport>,
@@ -39,6 +53,7 @@ pub struct Report {
     pub stats: Stats,
     /// The runner and the sandbox, in words.
     pub runner: String,
+    pub test_command: String,
     pub sandbox: String,
     /// Whatever made the repair slower or less sure than usual.
     pub notes: Vec<String>,
@@ -53,6 +68,11 @@ pub enum Outcome {
     Flaky,
     /// Only from `locate` and `spec infer`: the targets are red, and these are the suspects.
     Located,
+    /// Only from `gate`.
+    Accepted,
+    Rejected,
+    /// Only from `update-test`: the patch is to the test.
+    Updated,
 }
 
 #[derive(Clone, Debug)]
@@ -75,22 +95,9 @@ pub struct SpecReport {
 }
 
 #[derive(Clone, Debug)]
-pub struct Gate {
-    pub name: &'static str,
-    pub status: GateStatus,
-    pub detail: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GateStatus {
-    Passed,
-    Failed,
-    Skipped,
-}
-
-#[derive(Clone, Debug)]
 pub struct Rejection {
     pub summary: String,
+    pub files: Vec<String>,
     pub gates: Vec<Gate>,
 }
 
@@ -120,9 +127,39 @@ pub struct Stats {
     pub screening: Duration,
     pub jobs: usize,
     pub to_first_patch: Option<Duration>,
+    /// What the gates that run no test took on that patch.
+    pub static_gates: Option<Duration>,
     pub total: Duration,
     pub spent: Spent,
     pub agent_runs: usize,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Repaired => "repaired",
+            Self::AlreadyGreen => "already_green",
+            Self::NotRepaired => "not_repaired",
+            Self::Flaky => "flaky",
+            Self::Located => "located",
+            Self::Accepted => "accepted",
+            Self::Rejected => "rejected",
+            Self::Updated => "updated",
+        }
+    }
+}
+
+impl Rejection {
+    /// A summary quotes the patch, so one with a secret gets none.
+    pub(crate) fn of(candidate: &Candidate, gates: Vec<Gate>) -> Self {
+        let files: Vec<String> = candidate.files.iter().map(|file| file.source.path.clone()).collect();
+        let leaks = gates.iter().any(|gate| gate.name == "secrets" && gate.has_failed());
+        Self {
+            summary: if leaks { format!("A change to {}", listed(&files)) } else { candidate.summary() },
+            files,
+            gates,
+        }
+    }
 }
 
 impl Attempt {
@@ -152,6 +189,21 @@ impl Stats {
 }
 
 impl Report {
+    /// Makes the one survivor that gives an answer the patch. False if there is none, or there are several.
+    pub fn settle(&mut self, answer: Answer) -> bool {
+        let Some(at) = self.question.as_ref().and_then(|question| question.sole_patch(answer)) else {
+            return false;
+        };
+        self.patch = self.patch.take().into_iter().chain(std::mem::take(&mut self.alternatives)).nth(at);
+        (self.question, self.is_contested) = (None, false);
+        self.confidence =
+            Some(Confidence { level: Level::High, reasons: vec!["it gives what you have approved".into()] });
+        self.message =
+            format!("Found a patch that turns {} green, and gives your answer.", listed(&self.targets));
+        self.spec = self.spec.take().filter(|_| at == 0);
+        true
+    }
+
     /// Once only.
     pub(crate) fn note(&mut self, note: String) {
         self.notes.extend(Some(note).filter(|note| !self.notes.contains(note)));
@@ -160,7 +212,7 @@ impl Report {
     /// Those of the patch, or else of the best candidate that a gate rejected.
     pub fn gates(&self) -> &[Gate] {
         let rejected = self.rejections.first().map(|rejection| &rejection.gates);
-        self.patch.as_ref().map(|patch| &patch.gates).or(rejected).map_or(&[], Vec::as_slice)
+        self.patch.as_ref().map(|patch| &patch.gates).or(rejected).unwrap_or(&self.verdicts)
     }
 }
 

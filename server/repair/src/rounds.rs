@@ -1,19 +1,25 @@
 //! The search's part of a repair: screening and gating in turn, until a patch survives or nothing is left.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use regreen_search::Candidate;
 use regreen_trial::{Result, Status};
 
-use crate::gates::Depth;
+use crate::gates::{Depth, Judgement};
 use crate::jury::Jury;
 use crate::screening::{Passer, Round, Screening};
 use crate::specify::{AWAITED_REVISIONS, EXTRA_STARTS, Oracle, Specs};
 use crate::survivors::Survivor;
-use crate::{Progress, Rejection, Report, Stage};
+use crate::vote::{Likeness, Poll, Tally, Voter};
+use crate::{Confidence, Progress, Rejection, Report, Stage};
 
+/// A passer that is this much less likely than the best has no vote.
+const RIVAL_SHARE: f32 = 0.03;
+/// How long rivals are looked for, in starts of the runner.
+const SCOUTING: f32 = 0.6;
+const MOST_BALLOTS: usize = 3;
 const FREE_REJECTIONS: usize = 3;
 const MOST_IDLE_ALTERNATIVES: usize = 3;
 const MOST_RANKED_BY_A_MODEL: usize = 6;
@@ -23,7 +29,12 @@ pub(crate) struct Rounds<'l> {
     pub progress: &'l dyn Progress,
     /// Why the search cannot go on.
     pub end: Option<End>,
+    /// A gate that is required cannot run, so no patch could be accepted.
+    pub blocked: Option<String>,
     screening: Screening<'l>,
+    /// They have passed screening, and have not been through the gates. The best first.
+    waiting: Vec<Passer>,
+    poll: Poll<'l>,
     oracle: Oracle,
     /// How much longer the search may go on for a candidate that is closer to the reference.
     oracle_time: Duration,
@@ -44,11 +55,22 @@ impl<'l> Rounds<'l> {
     pub fn new(jury: Jury<'l>, screening: Screening<'l>, progress: &'l dyn Progress) -> Self {
         let (end, oracle_time) =
             ((!jury.request.engines.search).then_some(End::Off), EXTRA_STARTS * jury.red.startup);
-        Self { jury, progress, end, screening, oracle: Oracle::default(), oracle_time }
+        let (poll, waiting) = (Poll::new(jury.lab, jury.request, jury.red), Vec::new());
+        Self {
+            jury,
+            progress,
+            end,
+            blocked: None,
+            screening,
+            waiting,
+            poll,
+            oracle: Oracle::default(),
+            oracle_time,
+        }
     }
 
     pub fn can_search(&self) -> bool {
-        self.end.is_none() && self.jury.survivors.best().is_none()
+        self.end.is_none() && !self.is_blocked() && self.jury.survivors.best().is_none()
     }
 
     pub fn is_flaky(&self) -> bool {
@@ -126,45 +148,163 @@ impl<'l> Rounds<'l> {
         Ok(judged.into_iter().map(|(_, passer)| passer).chain(rest).collect())
     }
 
-    /// Gates the passers, best first and a core each, until the best survivor and its alternatives are known.
-    fn verify(&mut self, mut passers: Vec<Passer>, report: &mut Report) -> Result<()> {
+    /// Gates the passers, best first, until one survives. Then come the vote, and any further alternatives.
+    fn verify(&mut self, passers: Vec<Passer>, report: &mut Report) -> Result<()> {
         self.progress.stage(Stage::Gate);
         self.screening.rest();
         let (request, jobs) = (self.jury.request, self.jury.jobs);
+        self.add_waiting(passers, report);
         // With a slow suite, verifying an alternative beside the best patch would slow that noticeably.
-        let idle = if self.jury.baseline.is_quick() { (jobs - 1).min(MOST_IDLE_ALTERNATIVES) } else { 0 };
-        let mut width = 1 + request.alternatives.map_or(idle, |wanted| wanted.min(idle));
-        while width > 0 && !passers.is_empty() {
-            let wave: Vec<Passer> = passers.drain(..width.min(passers.len())).collect();
-            let (began, mut lessons) = (Instant::now(), Vec::new());
-            for (passer, judgement) in wave.iter().zip(self.jury.judge(&candidates(&wave), Depth::Suite)?) {
-                if !judgement.is_accepted() {
-                    lessons.extend(judgement.culprit.map(|culprit| culprit.test));
-                    report
-                        .rejections
-                        .push(Rejection { summary: passer.candidate.summary(), gates: judgement.gates });
-                    continue;
-                }
-                let Some(survivor) = self.jury.survivor(&passer.candidate, judgement, report)? else {
-                    return Ok(());
-                };
-                self.jury.survivors.add(self.with_its_likeness(survivor, passer));
-            }
-            if let Some(best) = self.jury.survivors.best() {
-                width = (1 + request.alternatives.unwrap_or(0))
-                    .saturating_sub(self.jury.survivors.count())
-                    .min(jobs);
-                if width > 0 && !passers.is_empty() && best.misses == 0 && !request.engines.more {
-                    self.verify_the_spec(0)?;
-                    self.jury.publish(report);
-                    self.progress.verified(report);
-                }
-            } else if !self.charge(began, report) || self.learn(&lessons) {
-                self.screening.screen_again(passers);
-                return Ok(());
+        let idle = if self.jury.baseline.is_quick() {
+            jobs.saturating_sub(2).min(MOST_IDLE_ALTERNATIVES)
+        } else {
+            0
+        };
+        let width = 1 + request.alternatives.map_or(idle, |wanted| wanted.min(idle));
+        while self.jury.survivors.best().is_none() && !self.waiting.is_empty() {
+            let (began, wave) =
+                (Instant::now(), Vec::from_iter(self.waiting.drain(..width.min(self.waiting.len()))));
+            let judgements = self.judge_and_scout(&wave, report)?;
+            let lessons = self.admit(&wave, judgements, report)?;
+            if self.jury.survivors.best().is_none()
+                && (self.is_blocked() || !self.charge(began, report) || self.learn(&lessons))
+            {
+                self.screening.screen_again(std::mem::take(&mut self.waiting));
             }
         }
+        self.elect(report)?;
+        while let Some(best) = self.jury.survivors.best().filter(|_| !self.waiting.is_empty()) {
+            let wanted = (1 + request.alternatives.unwrap_or(0)).saturating_sub(self.jury.survivors.count());
+            if wanted == 0 {
+                break;
+            }
+            if best.misses == 0
+                && !self.jury.wants_more
+                && !(report.is_contested && request.engines.can_ask())
+            {
+                self.verify_the_spec(0)?;
+                self.jury.publish(report);
+                self.jury.memory.record("repair", report);
+                self.progress.verified(report);
+            }
+            let wave = Vec::from_iter(self.waiting.drain(..wanted.min(jobs).min(self.waiting.len())));
+            self.admit(&wave, self.jury.judge(&candidates(&wave), Depth::Suite)?, report)?;
+        }
         Ok(())
+    }
+
+    fn add_waiting(&mut self, passers: Vec<Passer>, report: &mut Report) {
+        self.waiting
+            .extend(passers.into_iter().filter(|passer| !self.jury.was_rejected(&passer.candidate, report)));
+    }
+
+    /// While the gates run, the warm worker looks for rivals and compares them, so that the vote costs little time.
+    fn judge_and_scout(&mut self, wave: &[Passer], report: &mut Report) -> Result<Vec<Judgement>> {
+        let (is_settled, jobs, pause) =
+            (self.is_settled(&wave[0]), self.jury.jobs, Arc::<AtomicBool>::default());
+        let time = self.jury.red.startup.mul_f32(if self.jury.baseline.is_quick() {
+            SCOUTING
+        } else {
+            4.0 * SCOUTING
+        });
+        let Self { jury, screening, poll, waiting, .. } = self;
+        let mut scout = || -> Result<Vec<Passer>> {
+            if is_settled || !poll.is_possible() {
+                return Ok(Vec::new());
+            }
+            let found = screening.scout(wave[0].candidate.score * RIVAL_SHARE, time, &pause)?;
+            let rivals = waiting.iter().chain(&found).filter(|it| it.rank >= wave[0].rank * RIVAL_SHARE);
+            poll.hear(screening, &wave.iter().chain(rivals).map(|it| &it.candidate).collect::<Vec<_>>())?;
+            Ok(found)
+        };
+        let (judgements, found) = if jobs == 1 {
+            let judgements = jury.judge(&candidates(wave), Depth::Suite)?;
+            let found = if judgements[0].is_accepted() { scout() } else { Ok(Vec::new()) };
+            (Ok(judgements), found)
+        } else {
+            std::thread::scope(|scope| {
+                let scouting = scope.spawn(scout);
+                let judgements = jury.judge(&candidates(wave), Depth::Suite);
+                pause.store(true, Ordering::SeqCst);
+                (judgements, crate::joined(scouting))
+            })
+        };
+        self.screening.account(&mut report.stats, &mut report.notes);
+        self.add_waiting(found?, report);
+        judgements
+    }
+
+    /// Whether the reference has already said all that a vote could.
+    fn is_settled(&self, best: &Passer) -> bool {
+        self.oracle.is_like_the_reference(&best.candidate)
+    }
+
+    /// Keeps those that the gates accept, and gives the tests that rejected the others.
+    fn admit(
+        &mut self,
+        wave: &[Passer],
+        judgements: Vec<Judgement>,
+        report: &mut Report,
+    ) -> Result<Vec<String>> {
+        let mut lessons = Vec::new();
+        for (passer, judgement) in wave.iter().zip(judgements) {
+            if !judgement.is_accepted() {
+                self.blocked = judgement.unmet().filter(|_| judgement.failed().is_none());
+                lessons.extend(judgement.culprit.map(|culprit| culprit.test));
+                report.rejections.push(Rejection::of(&passer.candidate, judgement.gates));
+            } else if let Some(survivor) = self.jury.survivor(&passer.candidate, judgement, report)? {
+                self.jury
+                    .survivors
+                    .add(self.with_its_likeness(Survivor { rank: passer.rank, ..survivor }, passer));
+            } else {
+                self.waiting.clear();
+            }
+        }
+        Ok(lessons)
+    }
+
+    fn is_blocked(&self) -> bool {
+        self.blocked.is_some()
+    }
+
+    /// Holds the vote. The leader of each way to behave goes through the gates, for only survivors are asked about.
+    pub fn elect(&mut self, report: &mut Report) -> Result<()> {
+        let Some(best) = self.jury.survivors.best() else { return Ok(()) };
+        let (least, is_settled) =
+            (best.rank * RIVAL_SHARE, self.oracle.is_like_the_reference(&best.candidate));
+        // Where there is a reference, it has ordered the candidates already.
+        let keeps_order = self.oracle.has_spoken() || best.candidate.undoes.is_some();
+        for attempt in 0.. {
+            let rivals = self.waiting.iter().filter(|it| it.rank >= least && !is_settled);
+            let voters = self
+                .jury
+                .survivors
+                .all()
+                .iter()
+                .map(Voter::of_a_survivor)
+                .chain(rivals.map(Voter::of_a_passer));
+            let mut tally = Tally::count(voters.collect(), keeps_order, &mut self.poll, &mut self.screening)?;
+            let leaders = tally.unverified_leaders();
+            if leaders.is_empty() || attempt == MOST_BALLOTS {
+                tally.keep_the_verified();
+                report.is_contested = tally.is_contested();
+                report.question = tally.question(&report.targets, &mut self.poll, &mut self.screening)?;
+                let (order, votes) = (tally.order(), tally.summary());
+                self.jury.survivors.arrange(&order);
+                report.confidence = Some(Confidence::of(&self.jury, votes, is_settled));
+                break;
+            }
+            let wave =
+                Vec::from_iter(self.waiting.extract_if(.., |it| leaders.contains(&it.candidate.identity())));
+            self.admit(&wave, self.jury.judge(&candidates(&wave), Depth::Suite)?, report)?;
+        }
+        Ok(())
+    }
+
+    /// How a candidate compares with the best survivor.
+    pub fn rival_of(&mut self, candidate: &Candidate) -> Result<Likeness> {
+        let Some(best) = self.jury.survivors.best() else { return Ok(Likeness::Differs) };
+        self.poll.compare(&mut self.screening, &best.candidate, candidate)
     }
 
     /// The first rejections are free: one run of a long suite must not end the search.

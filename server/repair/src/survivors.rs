@@ -6,7 +6,9 @@ use regreen_search::Candidate;
 use regreen_spec::State;
 
 use crate::report::counted;
-use crate::{Outcome, Patch, Report};
+use crate::{Level, Outcome, Patch, Report};
+
+const OUTDATED: &str = "it may undo a change that was meant";
 
 #[derive(Default)]
 pub(crate) struct Survivors(Vec<Survivor>);
@@ -18,6 +20,12 @@ pub(crate) struct Survivor {
     pub scenarios: HashMap<String, State>,
     /// How many scenarios of a model's unverified spec it fails.
     pub misses: usize,
+    /// How many of the names that it adds could not be looked up.
+    pub unknown: usize,
+    /// How likely the search holds it, if the search found it.
+    pub rank: f32,
+    /// How many replies of a model or an agent came to it.
+    pub replies: usize,
     /// What the user should hear if it is the one on offer.
     pub notes: Vec<String>,
 }
@@ -25,6 +33,19 @@ pub(crate) struct Survivor {
 impl Survivors {
     pub fn best(&self) -> Option<&Survivor> {
         self.0.first()
+    }
+
+    pub fn all(&self) -> &[Survivor] {
+        &self.0
+    }
+
+    /// Puts these first, each with its votes, by their identities.
+    pub fn arrange(&mut self, order: &[(u64, usize)]) {
+        let place = |survivor: &Survivor| {
+            order.iter().position(|(identity, _)| *identity == survivor.candidate.identity())
+        };
+        self.0.sort_by_cached_key(|survivor| place(survivor).unwrap_or(usize::MAX));
+        self.0.iter_mut().zip(order).for_each(|(survivor, (_, votes))| survivor.patch.votes = *votes);
     }
 
     pub fn count(&self) -> usize {
@@ -47,7 +68,7 @@ impl Survivors {
 
     pub fn vote_for(&mut self, identity: u64, votes: usize) {
         let same = self.0.iter_mut().filter(|survivor| survivor.candidate.identity() == identity);
-        same.for_each(|survivor| survivor.patch.votes += votes);
+        same.for_each(|survivor| survivor.replies += votes);
     }
 
     pub fn publish(&self, report: &mut Report) {
@@ -57,8 +78,17 @@ impl Survivors {
             several => counted(several.len(), "test"),
         };
         let how = if best.patch.undoes_an_edit { " by undoing a recent edit" } else { "" };
+        let which = if report.is_contested { ", one of several that behave differently" } else { "" };
         (report.outcome, report.message) =
-            (Outcome::Repaired, format!("Found a patch that turns {what} green{how}."));
+            (Outcome::Repaired, format!("Found a patch that turns {what} green{how}{which}."));
+        if let Some(confidence) = report
+            .confidence
+            .as_mut()
+            .filter(|it| report.outdated.is_some() && !it.reasons.iter().any(|it| it == OUTDATED))
+        {
+            confidence.level = Level::Low;
+            confidence.reasons.insert(0, OUTDATED.into());
+        }
         report.patch = Some(best.patch.clone());
         report.alternatives = others.iter().map(|other| other.patch.clone()).collect();
         best.notes.iter().for_each(|note| report.note(note.clone()));

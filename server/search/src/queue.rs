@@ -21,6 +21,8 @@ const MOST_WAITING: usize = 120_000;
 const MOST_FIRST_EDITS: usize = 24;
 /// What is left of the prior of an edit that could only steer the tests round a missing name.
 const DODGING: f32 = 0.3;
+const FAVOUR: f32 = 0.5;
+const MOST_FAVOURS: usize = 4;
 const PROBE_SHARE: f32 = 0.03;
 /// Only so many of the most suspicious statements get a second edit outside the first one's function.
 const MOST_OTHER_SITES: usize = 30;
@@ -48,6 +50,8 @@ pub struct Search {
     /// The best score that each candidate was queued with; infinite once it is handed out.
     seen: HashMap<u64, f32>,
     undoes: HashMap<u64, Age>,
+    /// By template: what its priors are multiplied by.
+    favour: HashMap<String, f32>,
     first_edits: usize,
     seed: u64,
     queued: u64,
@@ -72,7 +76,7 @@ enum Item {
 impl Search {
     /// The seed only orders candidates whose scores are equal.
     pub fn new(evidence: Evidence, locations: Vec<Location>, seed: u64) -> Self {
-        let (patterns, waiting, seen, undoes) = Default::default();
+        let (patterns, waiting, seen, undoes, favour) = Default::default();
         let mut search = Self {
             evidence,
             locations: locations.clone(),
@@ -80,6 +84,7 @@ impl Search {
             waiting,
             seen,
             undoes,
+            favour,
             first_edits: 0,
             seed,
             queued: 0,
@@ -88,6 +93,11 @@ impl Search {
             search.push(location.suspicion, Item::Site(location, None));
         }
         search
+    }
+
+    /// Ranks a template higher, because so many of its patches were taken in this project.
+    pub fn favour(&mut self, template: &str, taken: usize) {
+        self.favour.insert(template.into(), 1.0 + FAVOUR * taken.min(MOST_FAVOURS) as f32);
     }
 
     pub fn add_history(&mut self, past: &PastVersion) {
@@ -177,6 +187,7 @@ impl Search {
             let mut proposals = Proposals::new(&site);
             (template.propose)(&site, &mut proposals);
             for mut proposal in proposals.found {
+                proposal.prior *= self.favour.get(template.name).unwrap_or(&1.0);
                 if first.is_none() && dodges(&site, &proposal) {
                     proposal.prior *= DODGING;
                 }

@@ -34,6 +34,9 @@ pub(crate) fn read(step: &Step) -> Result<Action, String> {
         return action(verb, code);
     }
     if let Some((before, code, after)) = split(&step.text) {
+        if step.kind == StepKind::Then && is(before, "not") && is(after, "") && !code.trim().is_empty() {
+            return action(Verb::Holds, &format!("result != ({})", code.trim()));
+        }
         let phrase = known()
             .find(|phrase| phrase.0 != Verb::RaisesNothing && is(before, phrase.2) && is(after, phrase.3));
         if let Some((verb, ..)) = phrase {

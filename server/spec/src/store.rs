@@ -200,7 +200,8 @@ pub fn write_new(paths: impl IntoIterator<Item = PathBuf>, text: &str) -> Result
     Ok(None)
 }
 
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+/// Writes a whole file in one step.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(draft_in(path.parent().unwrap_or(path), content)?.persist(path).map(drop)?)
 }
 
@@ -211,6 +212,6 @@ fn draft_in(folder: &Path, content: &[u8]) -> io::Result<tempfile::NamedTempFile
     Ok(draft)
 }
 
-fn digest(bytes: &[u8]) -> String {
+pub(crate) fn digest(bytes: &[u8]) -> String {
     format!("{:016x}", xxh3_64(bytes))
 }

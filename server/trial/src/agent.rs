@@ -156,7 +156,7 @@ fn check(program: &Program, root: &Path, level: Level) -> Result<()> {
 }
 
 /// Where the command's programs and scripts are installed, through any links.
-fn installed(command: &str) -> Vec<PathBuf> {
+pub(crate) fn installed(command: &str) -> Vec<PathBuf> {
     let home = std::env::home_dir().unwrap_or_default();
     let found =
         command.split(|c: char| c.is_whitespace() || "'\";|&<()=".contains(c)).filter_map(|word| match word

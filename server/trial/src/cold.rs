@@ -11,7 +11,8 @@ use serde_json::{Value as Json, json};
 use crate::process::{Process, Received, time_to_succeed};
 use crate::tree::TrialTree;
 use crate::{
-    Cancel, Change, Collection, Error, Failure, Generated, Lab, Result, Status, Stray, TestResult, timed,
+    Addition, Cancel, Change, Collection, Error, Failure, Generated, Grounded, Lab, Result, Status, Stray,
+    TestResult, timed,
 };
 
 /// How long a test has to obey an interrupt, and how often it is sent.
@@ -26,6 +27,10 @@ pub struct Job {
     /// Of the tests collected, run only these; the id of a function or a class stands for all its tests.
     pub only: Option<Vec<String>>,
     pub changes: Vec<Change>,
+    /// Files that the tree lacks.
+    pub removed: Vec<String>,
+    /// What to look up once the tests have run.
+    pub ground: Vec<Addition>,
     /// They run last. Their results are reported, but they are no part of the collection.
     pub generated: Vec<Generated>,
 }
@@ -36,6 +41,7 @@ pub struct Run {
     pub compiled: Option<Result<(), String>>,
     pub collection: Option<Collection>,
     pub results: HashMap<String, TestResult>,
+    pub grounded: Option<Grounded>,
     /// A port or file that parallel runs would have in common.
     pub shared: Option<String>,
     /// `None` while it runs.
@@ -88,6 +94,7 @@ enum Event {
     Started { id: String },
     Finished(Box<TestResult>),
     Shared { what: String },
+    Grounded(Grounded),
     Done { complete: bool, strays: Vec<Stray> },
     Broken { message: String },
     Exited,
@@ -100,6 +107,7 @@ impl Lab {
         let (mut run, mut rest) = (Run::default(), job.clone());
         for _ in 0..=MOST_CRASHES {
             tree.reset(&job.changes, cancel)?;
+            tree.remove(&job.removed)?;
             let mut process = self.launch(&tree, self.message(&rest), None, cancel)?;
             let what = format_args!("cold run of {:?}", job.files);
             let crashed = timed(what, || follow(&mut process, watcher, &mut run))?;
@@ -154,6 +162,7 @@ impl Lab {
             "files": lone_files.unwrap_or(&job.files),
             "only": job.only,
             "generated": job.generated,
+            "ground": job.ground,
             "compile": job.changes.iter().map(|change| &change.path).filter(|path| language_of(path).is_some()).collect::<Vec<_>>(),
             "watch_sharing": !self.sandbox().separates_runs(),
         })
@@ -253,6 +262,10 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher, run: &mut Run) -> Re
                 current = None;
                 run.record((*result).clone());
                 watcher.saw(run, Some(&result))
+            }
+            Some(Event::Grounded(grounded)) => {
+                run.grounded = Some(grounded);
+                continue;
             }
             Some(Event::Shared { what }) => {
                 run.shared = Some(what);

@@ -1,8 +1,10 @@
 //! All that one repair needs to run tests: a snapshot, a runner, a sandbox and a pool of trial trees.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value as Json, json};
@@ -103,24 +105,35 @@ impl Lab {
         seed: Option<u64>,
         cancel: &Cancel,
     ) -> Result<Process> {
+        let mut command = self.confined(&self.runner.argv(), tree, &self.readable)?;
+        self.runner.prepare(&mut command, seed);
+        let mut process = Process::start(command, cancel)?;
+        process.send(&self.complete(tree, job)?);
+        Ok(process)
+    }
+
+    /// A command in the sandbox, with the tests' environment.
+    pub(crate) fn confined(
+        &self,
+        argv: &[OsString],
+        tree: &TrialTree,
+        readable: &[PathBuf],
+    ) -> Result<Command> {
         let confinement = Confinement {
             root: &self.workspace.root,
             tree: &tree.folder,
             scratch: &tree.scratch,
-            readable: &self.readable,
+            readable,
             writable: &[],
         };
-        let mut command = self.sandbox.command(&self.runner.argv(), &confinement)?;
+        let mut command = self.sandbox.command(argv, &confinement)?;
         for name in
             WITHHELD.iter().copied().chain(self.workspace.settings.withheld.iter().map(String::as_str))
         {
             command.env_remove(name);
         }
         command.envs(&self.workspace.settings.env);
-        self.runner.prepare(&mut command, seed);
-        let mut process = Process::start(command, cancel)?;
-        process.send(&self.complete(tree, job)?);
-        Ok(process)
+        Ok(command)
     }
 
     /// Adds to a job what every job says.

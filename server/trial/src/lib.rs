@@ -6,10 +6,12 @@ mod cache;
 mod cancel;
 mod cold;
 mod error;
+mod grounding;
 mod lab;
 mod log;
 mod mirror;
 mod observation;
+mod poll;
 mod process;
 mod python;
 mod report;
@@ -18,6 +20,7 @@ mod sandbox;
 mod scenario;
 mod settings;
 mod snapshot;
+mod tool;
 mod tree;
 mod value;
 mod worker;
@@ -28,17 +31,20 @@ pub use cache::{cache_folder, config_folder, kept_folder, state_folder};
 pub use cancel::Cancel;
 pub use cold::{Ending, ForkServer, Job, Limits, Run, Watcher};
 pub use error::{Error, Result};
+pub use grounding::{Addition, Grounded, Looked, Standing};
 pub use lab::Lab;
 pub use log::timed;
 pub use observation::{Clues, ExpectedException, Lines, Observation, Observed, Scope, TypeInfo};
+pub use poll::{Input, Seeds, Step, Words};
 pub use report::{Cause, Collection, Failure, Frame, Status, Stray, TestInfo, TestResult};
 pub use runner::{Runner, detect_runner};
 pub use sandbox::{Level, Sandbox};
 pub use scenario::{
     Action, Answered, Compiled, CompiledScenario, Departures, Fact, Generated, Mistake, Origin, Place, Verb,
 };
-pub use settings::{RunnerChoice, Settings, optional_seconds, read_settings, seconds};
+pub use settings::{GateSettings, RunnerChoice, Settings, optional_seconds, read_settings, seconds};
 pub use snapshot::{Change, Snapshot, SourceFile};
+pub use tool::Said;
 pub use value::Value;
 pub use worker::{
     Batch, Calibration, Confirmation, Control, ObserveRequest, Plan, PlannedTest, ProbeRequest, Row,

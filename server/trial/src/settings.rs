@@ -14,7 +14,7 @@ use crate::{Error, Result, config_folder};
 pub const FILE: &str = "regreen.toml";
 const SEARCH_BUDGET: Duration = Duration::from_secs(60);
 /// The user's own file holds these, and a project must not.
-const USERS_KEYS: [&str; 5] = ["model", "agent", "roles", "providers", "agents"];
+const USERS_KEYS: [&str; 6] = ["model", "agent", "roles", "providers", "agents", "osv"];
 const MOST_SECONDS: f64 = 86_400.0;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -41,9 +41,22 @@ pub struct Settings {
     pub exclude: GlobSet,
     #[serde(deserialize_with = "globs")]
     pub protect: GlobSet,
+    pub gates: GateSettings,
     /// Further variables that hold keys, and so never reach a test.
     #[serde(skip)]
     pub withheld: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct GateSettings {
+    /// The gates that must not be skipped.
+    pub require: Vec<String>,
+    /// The rules that are turned off.
+    pub allow: Vec<String>,
+    /// A shell command, which is given the changed files.
+    pub scanner: Option<String>,
+    pub osv_database: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -69,6 +82,7 @@ impl Default for Settings {
             specs: true,
             exclude: GlobSet::empty(),
             protect: GlobSet::empty(),
+            gates: GateSettings::default(),
             withheld: Vec::new(),
         }
     }
@@ -83,7 +97,7 @@ impl Settings {
                 let (line, own) =
                     (problem.split(':').next().unwrap_or_default(), config_folder().join("config.toml"));
                 let problem = format!(
-                    "{line}: a project cannot choose a model or an agent; only {} can",
+                    "{line}: a project cannot choose a model or an agent, or a service to ask; only {} can",
                     own.display()
                 );
                 Error::Settings { file, problem }

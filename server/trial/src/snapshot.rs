@@ -49,6 +49,7 @@ impl Snapshot {
             None => scan.walk(&workspace.root, cancel)?,
         }
         let Scan { mut listing, linked, .. } = scan;
+        workspace.left_out.iter().for_each(|path| drop(listing.remove(Path::new(path))));
         let folder = slot.folder.join("snapshot");
         let buffers = buffer_entries(workspace, &listing)?;
         mirror(&listing, &buffers, &workspace.root, &folder, cancel)?;
@@ -89,6 +90,12 @@ impl Snapshot {
             && !self.is_lent(path)
             && !self.listing.contains_key(Path::new(path))
             && Path::new(path).ancestors().all(is_open)
+    }
+
+    /// A regular file's bytes.
+    pub fn content(&self, path: &str) -> Option<Vec<u8>> {
+        matches!(self.listing.get(Path::new(path))?, Entry::File(_))
+            .then(|| fs::read(self.folder.join(path)).ok())?
     }
 
     /// That of a source file, or of a new one.

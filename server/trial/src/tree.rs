@@ -54,6 +54,14 @@ impl<'l> TrialTree<'l> {
         Ok(())
     }
 
+    /// Until the next reset.
+    pub fn remove(&self, paths: &[String]) -> Result<()> {
+        paths
+            .iter()
+            .map(|path| self.folder.join(path))
+            .try_for_each(|path| mirror::remove(&path).map_err(Error::io("remove", &path)))
+    }
+
     /// An absolute link into the project would lead out of the copy.
     fn links_moved_into_the_tree(&self) -> impl Iterator<Item = (PathBuf, Entry)> {
         self.lab.snapshot().listing.iter().filter_map(|(path, entry)| match entry {

@@ -17,6 +17,8 @@ pub struct Workspace {
     pub settings: Settings,
     /// Editor buffers by their path from the root. They take the place of the files on disk.
     pub buffers: BTreeMap<String, String>,
+    /// Files that count as absent.
+    pub left_out: Vec<String>,
     /// Set where the root is a shared folder such as home: only these files and what they import count.
     pub lone_files: Option<Vec<String>>,
 }
@@ -31,7 +33,13 @@ impl Workspace {
             )));
         }
         let lone_files = is_shared_folder(&root).then(Vec::new);
-        Ok(Self { settings: Settings::load(&root)?, root, buffers: BTreeMap::new(), lone_files })
+        Ok(Self {
+            settings: Settings::load(&root)?,
+            root,
+            buffers: BTreeMap::new(),
+            left_out: Vec::new(),
+            lone_files,
+        })
     }
 
     /// The project around a file or folder: that of the nearest manifest, else `fallback` (where the user

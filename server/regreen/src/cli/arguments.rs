@@ -13,11 +13,12 @@ const EXAMPLES: &str = "Examples:
   regreen repair                                repair whatever is red
   regreen repair tests/test_cart.py:14 --apply  repair the test on that line, and write the patch
   regreen repair --model ollama/qwen3-coder     ask a model too, when the search finds nothing
+  regreen gate --patch fix.diff                 run every gate on anyone's patch
   regreen locate tests/test_cart.py::test_total rank the suspects
   regreen spec infer tests/test_cart.py:14      state what the test expects, as Gherkin
   regreen graph blast-radius Cart.total         what a change to it could affect
 
-Exit status: 0 repaired, already green or verified; 1 not repaired, flaky or refuted; 2 could not run.";
+Exit status: 0 repaired, already green, accepted or verified; 1 not repaired, flaky, rejected or refuted; 2 could not run.";
 
 /// Repairs the failing test under the cursor.
 #[derive(Parser)]
@@ -47,6 +48,35 @@ pub struct Common {
 pub enum Command {
     /// Find a patch that turns red tests green, and verify it with the whole suite
     Repair(Repair),
+    /// Run every gate on anyone's unified diff
+    Gate(Gate),
+    /// Answer a repair's question; the answer gates every later patch
+    Answer {
+        /// The id that the repair printed
+        question: String,
+        /// A choice's number, `none` or `skip`
+        choice: String,
+    },
+    /// List, add, approve and reject the cases that gate patches
+    #[command(subcommand)]
+    Case(CaseCommand),
+    /// List past runs, or show one
+    History(History),
+    /// Take back the last --apply, and do not offer that patch again
+    Undo {
+        /// Hold nothing against the patch
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Make a red test expect what the code gives now. This is no repair
+    UpdateTest {
+        /// `path:line`, a test file or the runner's id [default: whatever is red]
+        #[arg(value_name = "TEST")]
+        tests: Vec<String>,
+        /// Write the change
+        #[arg(long)]
+        apply: bool,
+    },
     /// Rank the statements that could hold the fault
     Locate {
         /// `path:line`, a test file or the runner's id [default: whatever is red]
@@ -85,6 +115,12 @@ pub struct Repair {
     /// Write the patch, if its files have not changed meanwhile
     #[arg(long)]
     pub apply: bool,
+    /// Verify the patch once more, and commit it to this new branch; the work tree stays as it is
+    #[arg(long, value_name = "NAME")]
+    pub branch: Option<String>,
+    /// Write the spec, the evidence and the diff as Markdown
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub effort: Effort,
     #[command(flatten)]
@@ -93,7 +129,7 @@ pub struct Repair {
     #[arg(long)]
     pub more: bool,
     /// Print what a model or agent would be sent, and send nothing
-    #[arg(long, conflicts_with_all = ["apply", "record", "replay"])]
+    #[arg(long, conflicts_with_all = ["apply", "record", "replay", "branch", "report"])]
     pub show_prompts: bool,
     /// Judge candidates by the project's tests alone
     #[arg(long)]
@@ -106,6 +142,48 @@ pub struct Repair {
     /// Verify up to N further survivors [default: as many as idle cores can]
     #[arg(long, value_name = "N")]
     pub alternatives: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Gate {
+    /// A unified diff of the project as it is now, or `-` for standard input
+    #[arg(long, value_name = "FILE")]
+    pub patch: PathBuf,
+    /// The tests that it must turn green [default: whatever is red]
+    #[arg(value_name = "TEST")]
+    pub tests: Vec<String>,
+    /// Leave out the gate `spec`
+    #[arg(long)]
+    pub no_spec: bool,
+    #[command(flatten)]
+    pub reference: Reference,
+}
+
+#[derive(Args)]
+pub struct History {
+    /// A run's id [default: list the newest]
+    pub run: Option<i64>,
+    /// List at most N runs
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    pub limit: u32,
+    /// Never offer this run's patch again
+    #[arg(long, requires = "run")]
+    pub reject: bool,
+    /// Allow this run's patch again
+    #[arg(long, requires = "run", conflicts_with = "reject")]
+    pub forgive: bool,
+}
+
+#[derive(Subcommand)]
+pub enum CaseCommand {
+    /// List the cases in .regreen/cases
+    List,
+    /// Copy a feature there; it gates nothing until it is approved
+    Add { file: PathBuf },
+    /// Make a case, as it stands, gate every later patch
+    Approve { id: String },
+    /// Keep a case from gating any patch
+    Reject { id: String },
 }
 
 #[derive(Subcommand)]
@@ -251,6 +329,12 @@ pub struct Eval {
     /// Also repair each case with --no-spec, in turn with the usual repair
     #[arg(long, conflicts_with_all = ["locate", "specs"])]
     pub against_no_spec: bool,
+    /// Give each true fix to the gates instead of repairing
+    #[arg(long, conflicts_with_all = ["locate", "specs", "against_no_spec"])]
+    pub gates: bool,
+    /// Also answer each repair's questions as the true fix would, and score the patch that this leads to
+    #[arg(long, conflicts_with_all = ["locate", "specs", "gates"])]
+    pub answer: bool,
     /// Run only the cases whose name contains TEXT
     #[arg(long, value_name = "TEXT")]
     pub only: Option<String>,

@@ -8,7 +8,7 @@ use regreen_trial::{Cancel, Error, Result, Workspace};
 use super::arguments::Common;
 use super::bar::Bar;
 use super::text::{DIM, paint};
-use super::{Answer, repair_answer, use_python};
+use super::{Answer, use_python};
 
 const FILES: [(&str, &str); 3] = [
     ("shop/__init__.py", ""),
@@ -32,7 +32,7 @@ pub fn run(common: &Common, cancel: Cancel) -> Result<Answer> {
     let mut report = regreen_repair::repair(&request, &Bar::new())?;
     // The draft goes with the folder.
     report.spec.iter_mut().for_each(|spec| spec.file = None);
-    let mut answer = repair_answer(&report, &root, false);
+    let mut answer = super::repair::answer(&report, &root);
     let introduction = "A sample shop gives 10% off ten items or more, and one of its five tests is red.";
     answer.text = format!(
         "{}\n\n{}\nNow try `regreen repair` in a project of your own.\n",

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use regreen_repair::{Attempt, BlastRadius, Gate, GateStatus, Outcome, Patch, Report, SpecReport, Suspect};
+use regreen_repair::{Attempt, BlastRadius, Gate, Patch, Question, Report, SpecReport, Suspect};
 use regreen_trial::Error;
 use serde_json::{Value as Json, json};
 
@@ -10,19 +10,24 @@ use crate::explore::certainty_name;
 
 const MOST_AFFECTED: usize = 200;
 
-pub fn repair(report: &Report, root: &Path, is_applied: bool) -> Json {
+pub fn repair(report: &Report, root: &Path) -> Json {
     let stats = &report.stats;
     let seconds = |time: std::time::Duration| rounded(time.as_secs_f64());
     let mut answer = json!({
         "schema": 1,
-        "outcome": outcome(report.outcome),
+        "outcome": report.outcome.name(),
         "message": report.message,
         "targets": report.targets,
         "failure": report.failure,
         "patch": report.patch.as_ref().map(patch),
-        "applied": is_applied,
+        "applied": false,
         "alternatives": report.alternatives.iter().map(patch).collect::<Vec<_>>(),
-        "question": null,
+        "question": report.question.as_ref().map(|it| question(it, report)),
+        "confidence": report.confidence.as_ref().map(|it| json!({ "level": it.level.name(), "reasons": it.reasons })),
+        "outdated": report.outdated.as_ref().map(|it| json!({ "message": it.why })),
+        "run": report.run,
+        "branch": null,
+        "report": null,
         "suspects": report.suspects.iter().map(suspect).collect::<Vec<_>>(),
         "spec": report.spec.as_ref().map(|it| spec(it, root)),
         "written_specs": report.written_specs.iter().map(|it| spec(it, root)).collect::<Vec<_>>(),
@@ -37,6 +42,7 @@ pub fn repair(report: &Report, root: &Path, is_applied: bool) -> Json {
             "seconds": seconds(stats.total),
             "tried_by_family": stats.tried,
             "screening_seconds": seconds(stats.screening),
+            "static_gates_seconds": stats.static_gates.map(seconds),
             "jobs": stats.jobs,
             "peak_memory_mb": peak_memory_mb().map(rounded),
         },
@@ -68,18 +74,34 @@ pub fn prompts(report: &Report) -> Json {
 }
 
 pub fn locate(report: &Report) -> Json {
-    let Json::Object(mut fields) = repair(report, Path::new(""), false) else {
+    part(report, &["suspects"])
+}
+
+pub fn gate(report: &Report) -> Json {
+    part(report, &["gates", "run", "runner", "sandbox", "stats"])
+}
+
+pub fn update(report: &Report) -> Json {
+    part(report, &["patch", "applied"])
+}
+
+/// The fields of a repair that every command has, and these.
+fn part(report: &Report, more: &[&str]) -> Json {
+    let Json::Object(mut fields) = repair(report, Path::new("")) else {
         unreachable!("a report is an object")
     };
     fields.retain(|name, _| {
-        ["schema", "outcome", "message", "targets", "failure", "suspects", "notes"].contains(&name.as_str())
+        ["schema", "outcome", "message", "targets", "failure", "notes"]
+            .iter()
+            .chain(more)
+            .any(|it| it == name)
     });
     fields.into()
 }
 
 /// Has every field of a repair, so that a script need not look at the outcome first.
 pub fn error(error: &Error) -> Json {
-    let mut answer = repair(&Report::default(), Path::new(""), false);
+    let mut answer = repair(&Report::default(), Path::new(""));
     mark_as_error(&mut answer, error);
     answer
 }
@@ -107,14 +129,16 @@ pub fn path(path: &Path, root: &Path) -> String {
     path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
 }
 
-pub fn outcome(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Repaired => "repaired",
-        Outcome::AlreadyGreen => "already_green",
-        Outcome::NotRepaired => "not_repaired",
-        Outcome::Flaky => "flaky",
-        Outcome::Located => "located",
-    }
+fn question(question: &Question, report: &Report) -> Json {
+    let choices =
+        question.choices.iter().map(|choice| json!({ "result": choice.result(), "patches": choice.patches }));
+    json!({
+        "id": report.run.map(super::question::id_of),
+        "input": question.input,
+        "module": question.module,
+        "text": question.text(),
+        "choices": choices.collect::<Json>(),
+    })
 }
 
 fn patch(patch: &Patch) -> Json {
@@ -158,14 +182,9 @@ fn suspect(suspect: &Suspect) -> Json {
 }
 
 fn gates(gates: &[Gate]) -> Json {
-    let status = |status: GateStatus| match status {
-        GateStatus::Passed => "passed",
-        GateStatus::Failed => "failed",
-        GateStatus::Skipped => "skipped",
-    };
     gates
         .iter()
-        .map(|gate| json!({ "name": gate.name, "status": status(gate.status), "detail": gate.detail }))
+        .map(|gate| json!({ "name": gate.name, "status": gate.status.name(), "detail": gate.detail }))
         .collect()
 }
 

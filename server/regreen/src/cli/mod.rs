@@ -2,11 +2,16 @@
 
 pub mod arguments;
 mod bar;
+mod case;
 mod demo;
 mod doctor;
 mod graph;
+mod history;
 mod json;
+mod markdown;
 mod project;
+mod question;
+mod repair;
 mod spec;
 mod tests;
 pub mod text;
@@ -16,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use regreen_repair::{Engines, Outcome, Report, Request, Selector};
+use regreen_repair::{Outcome, Report, Request, Selector};
 use regreen_trial::{Cancel, Error, Result, Workspace};
 use serde_json::Value as Json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -47,7 +52,13 @@ pub fn main() -> ExitCode {
     };
     let answer = match command {
         Command::Lsp { .. } => return crate::lsp::serve(common.python),
-        Command::Repair(arguments) => repair(&arguments, &common),
+        Command::Repair(arguments) => repair::repair(&arguments, &common),
+        Command::Gate(arguments) => repair::gate(&arguments, &common),
+        Command::UpdateTest { tests, apply } => repair::update_test(&tests, apply, &common),
+        Command::Answer { question, choice } => question::answer(&question, &choice, &common),
+        Command::Case(command) => case::run(&command, &common),
+        Command::History(arguments) => history::history(&arguments, &common),
+        Command::Undo { keep } => history::undo(keep, &common),
         Command::Locate { tests } => locate(&tests, &common),
         Command::Spec(command) => spec::run(&command, &common),
         Command::Tests { file } => tests::list(file.as_deref(), &common),
@@ -67,62 +78,13 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
-    let mut request = request(&arguments.tests, common)?;
-    arguments.effort.override_in(&mut request.workspace.settings);
-    (request.cold, request.seed, request.alternatives) =
-        (arguments.cold, arguments.effort.seed, arguments.alternatives);
-    request.workspace.settings.specs &= !arguments.no_spec;
-    request.reference = arguments.reference.revision.clone();
-    request.engines = Engines::choose(&arguments.sources.choice())?;
-    request.engines.more = arguments.more;
-    if arguments.more && !request.engines.can_ask() {
-        return Err(Error::Usage("--more asks a model or an agent. Pass --model or --agent too.".into()));
-    }
-    if arguments.show_prompts {
-        let report = regreen_repair::prompts(&request, &Bar::new())?;
-        return Ok(Answer {
-            text: text::prompts(&report),
-            json: json::prompts(&report),
-            status: status_of(&report),
-        });
-    }
-    let report = regreen_repair::repair(&request, &Bar::new())?;
-    request.cancel.check()?;
-    let written =
-        report.patch.as_ref().filter(|_| arguments.apply).map(|patch| patch.apply(&request.workspace.root));
-    let mut answer = repair_answer(&report, &request.workspace.root, matches!(written, Some(Ok(()))));
-    match written {
-        Some(Ok(())) => answer.text += "\nThe patch was applied.\n",
-        None if report.patch.is_some() => {
-            answer.text += "\nNothing was changed. Run again with --apply to write the patch.\n"
-        }
-        // The patch is still shown, so that the work is not lost.
-        Some(Err(error)) => {
-            answer.text += &format!("\n{}\n", text::error(&error));
-            json::mark_as_error(&mut answer.json, &error);
-            answer.status = COULD_NOT_RUN;
-        }
-        None => {}
-    }
-    Ok(answer)
-}
-
-fn repair_answer(report: &Report, root: &Path, is_applied: bool) -> Answer {
-    Answer {
-        text: text::repair(report),
-        json: json::repair(report, root, is_applied),
-        status: status_of(report),
-    }
-}
-
 fn locate(tests: &[String], common: &Common) -> Result<Answer> {
     let report = regreen_repair::locate(&request(tests, common)?, &Bar::new())?;
     Ok(Answer { text: text::locate(&report), json: json::locate(&report), status: status_of(&report) })
 }
 
 fn status_of(report: &Report) -> u8 {
-    u8::from(matches!(report.outcome, Outcome::NotRepaired | Outcome::Flaky))
+    u8::from(matches!(report.outcome, Outcome::NotRepaired | Outcome::Flaky | Outcome::Rejected))
 }
 
 fn request(tests: &[String], common: &Common) -> Result<Request> {

@@ -65,11 +65,8 @@ fn infer(request: &Request) -> Result<Answer> {
             answer
         }
         None => {
-            let outcome = if report.outcome == Outcome::Located {
-                "not_inferred"
-            } else {
-                json::outcome(report.outcome)
-            };
+            let outcome =
+                if report.outcome == Outcome::Located { "not_inferred" } else { report.outcome.name() };
             let json = json!({ "schema": 1, "outcome": outcome, "message": report.message, "spec": null });
             Answer {
                 text: footer(&report.message, &[]),

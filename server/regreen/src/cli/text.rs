@@ -1,7 +1,7 @@
 //! Results for people.
 
 use anstyle::{AnsiColor, Style};
-use regreen_repair::{Gate, GateStatus, Outcome, Report};
+use regreen_repair::{Gate, Outcome, Patch, Question, Report};
 use regreen_spec::State;
 use regreen_trial::Error;
 
@@ -18,8 +18,12 @@ pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{harmless}{style:#}")
 }
 
+pub fn plain(text: &str) -> String {
+    paint(Style::new(), text)
+}
+
 pub fn error(error: &Error) -> String {
-    format!("{} {}", paint(RED.bold(), "error:"), paint(Style::new(), &error.to_string()))
+    format!("{} {}", paint(RED.bold(), "error:"), plain(&error.to_string()))
 }
 
 pub fn repair(report: &Report) -> String {
@@ -31,24 +35,24 @@ pub fn repair(report: &Report) -> String {
         });
         let author = author.map(|author| paint(DIM, &author)).unwrap_or_default();
         sections.push(format!("{}\n{author}\n{}", paint(BOLD, &patch.summary), diff(&patch.diff())));
-        sections.push(section("Gates", patch.gates.iter().map(gate)));
+        sections.push(section("Gates", patch.gates.iter().map(verdict)));
+        sections.extend(report.confidence.iter().map(|it| {
+            section(&format!("Confidence: {}", it.level.name()), it.reasons.iter().map(|it| plain(it)))
+        }));
         sections.push(spec(report));
+        sections.push(section("Blast radius", [plain(&patch.blast_radius.describe())].into_iter()));
         sections
-            .push(section("Blast radius", [paint(Style::new(), &patch.blast_radius.describe())].into_iter()));
-        sections.push(section(
-            "Also verified",
-            report.alternatives.iter().map(|other| paint(Style::new(), &other.summary)),
-        ));
+            .push(section("Also verified", report.alternatives.iter().map(|other| plain(&other.summary))));
         sections.push(suspects(report, 3));
     } else if report.outcome == Outcome::NotRepaired {
         sections.push(suspects(report, 8));
         sections.push(spec(report));
         let rejected = report.rejections.iter().take(5).map(|rejection| {
-            let failed = rejection.gates.iter().filter(|gate| gate.status == GateStatus::Failed);
+            let failed = rejection.gates.iter().filter(|gate| gate.has_failed());
             format!(
                 "{}\n    {}",
-                paint(Style::new(), &rejection.summary),
-                failed.map(gate).collect::<Vec<_>>().join("\n    ")
+                plain(&rejection.summary),
+                failed.map(verdict).collect::<Vec<_>>().join("\n    ")
             )
         });
         sections.push(section("Rejected by a gate", rejected));
@@ -56,10 +60,8 @@ pub fn repair(report: &Report) -> String {
     }
     if matches!(report.outcome, Outcome::Repaired | Outcome::NotRepaired) {
         let (count, seconds) = (report.stats.candidates_tried(), report.stats.total.as_secs_f64());
-        let attempts = report
-            .attempts
-            .iter()
-            .map(|it| paint(Style::new(), &one_line(&format!("{}: {}", it.role, it.outcome))));
+        let attempts =
+            report.attempts.iter().map(|it| plain(&one_line(&format!("{}: {}", it.role, it.outcome))));
         sections.extend([section("Replies", attempts), unanswered(report)]);
         let lines = [format!("{count} candidates tried, {seconds:.2} s in all")]
             .into_iter()
@@ -67,17 +69,31 @@ pub fn repair(report: &Report) -> String {
         let lines = lines.chain([report.runner.clone(), format!("sandbox {}", report.sandbox)]);
         sections.push(section("Run", lines.map(|line| paint(DIM, &line))));
     }
+    sections.push(doubts(report));
     finish(sections, report)
+}
+
+pub fn gate(report: &Report) -> String {
+    finish(
+        vec![
+            paint(colour_of(report.outcome).bold(), &report.message) + "\n",
+            section("Gates", report.gates().iter().map(verdict)),
+        ],
+        report,
+    )
+}
+
+pub fn update(report: &Report) -> String {
+    finish(
+        [headline(report)].into_iter().chain(report.patch.iter().map(|patch| diff(&patch.diff()))).collect(),
+        report,
+    )
 }
 
 pub fn prompts(report: &Report) -> String {
     let prompts = report.prompts.iter().map(|prompt| {
         let to = prompt.to.as_deref().unwrap_or("a model, once one is turned on");
-        format!(
-            "{}\n{}",
-            paint(BOLD, &format!("=== {}, to {to}", prompt.name)),
-            paint(Style::new(), &prompt.text)
-        )
+        format!("{}\n{}", paint(BOLD, &format!("=== {}, to {to}", prompt.name)), plain(&prompt.text))
     });
     finish(prompts.chain([headline(report)]).collect(), report)
 }
@@ -95,23 +111,34 @@ pub fn locate(report: &Report) -> String {
 
 fn finish(mut sections: Vec<String>, report: &Report) -> String {
     sections.push(footer("", &report.notes));
+    joined(sections)
+}
+
+pub fn joined(mut sections: Vec<String>) -> String {
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
 
-fn headline(report: &Report) -> String {
-    let colour = match report.outcome {
-        Outcome::Repaired | Outcome::AlreadyGreen => GREEN,
-        Outcome::NotRepaired => RED,
-        Outcome::Flaky => YELLOW,
+fn colour_of(outcome: Outcome) -> Style {
+    match outcome {
+        Outcome::Repaired | Outcome::AlreadyGreen | Outcome::Accepted => GREEN,
+        Outcome::NotRepaired | Outcome::Rejected => RED,
+        Outcome::Flaky | Outcome::Updated => YELLOW,
         Outcome::Located => Style::new(),
-    };
+    }
+}
+
+fn headline(report: &Report) -> String {
     let failure =
         report.failure.iter().zip(&report.targets).map(|(failure, test)| match report.targets.len() {
             1 if report.outcome == Outcome::Repaired => format!("It failed with: {failure}\n"),
             _ => format!("{test}: {failure}\n"),
         });
-    format!("{}\n{}", paint(colour.bold(), &report.message), paint(DIM, &failure.collect::<String>()))
+    format!(
+        "{}\n{}",
+        paint(colour_of(report.outcome).bold(), &report.message),
+        paint(DIM, &failure.collect::<String>())
+    )
 }
 
 pub fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
@@ -119,7 +146,7 @@ pub fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
     if body.is_empty() { body } else { format!("{}\n{body}", paint(BOLD, title)) }
 }
 
-fn diff(diff: &str) -> String {
+pub fn diff(diff: &str) -> String {
     let line = |line: &str| {
         let style = match line.as_bytes() {
             [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => BOLD,
@@ -133,13 +160,47 @@ fn diff(diff: &str) -> String {
     diff.split_terminator('\n').map(line).collect()
 }
 
-fn gate(gate: &Gate) -> String {
-    let mark = match gate.status {
-        GateStatus::Passed => paint(GREEN, "passed "),
-        GateStatus::Failed => paint(RED, "failed "),
-        GateStatus::Skipped => paint(YELLOW, "skipped"),
+fn verdict(gate: &Gate) -> String {
+    gate_line(gate.status.name(), gate.name, &gate.detail)
+}
+
+pub fn gate_line(status: &str, name: &str, detail: &str) -> String {
+    let colour = match status {
+        "passed" => GREEN,
+        "failed" => RED,
+        _ => YELLOW,
     };
-    format!("{mark} {:<8} {}", gate.name, paint(Style::new(), &gate.detail))
+    format!("{} {name:<14} {}", paint(colour, &format!("{status:<7}")), plain(detail))
+}
+
+/// The question, and each result beside the patches that give it.
+pub fn choices(question: &Question, report: &Report) -> String {
+    let patches: Vec<&Patch> = report.patch.iter().chain(&report.alternatives).collect();
+    let lines = (1..).zip(&question.choices).map(|(number, choice)| {
+        let summaries: Vec<&str> =
+            choice.patches.iter().filter_map(|at| Some(&*patches.get(*at)?.summary)).collect();
+        format!("{number}. {}  {}", plain(&choice.result()), paint(DIM, &summaries.join("; ")))
+    });
+    section(&question.text(), lines)
+}
+
+fn doubts(report: &Report) -> String {
+    let outdated = report.outdated.iter().map(|it| {
+        format!(
+            "{}\n  If it is, `regreen update-test` changes what it expects instead.\n",
+            paint(YELLOW, &it.why)
+        )
+    });
+    let question = report.question.iter().map(|question| {
+        let how = report.run.map(|run| {
+            format!(
+                "  Answer with `regreen answer {} NUMBER`, or `none`, and repair again.\n",
+                super::question::id_of(run)
+            )
+        });
+        choices(question, report) + &how.unwrap_or_default()
+    });
+    joined(outdated.chain(question).collect())
 }
 
 fn suspects(report: &Report, most: usize) -> String {
@@ -147,7 +208,7 @@ fn suspects(report: &Report, most: usize) -> String {
         let place = paint(CYAN, &format!("{}:{}", suspect.file, suspect.line));
         let why = paint(DIM, &format!("{}: {}", suspect.symbol, suspect.reasons.join("; ")));
         let code: String = suspect.code.chars().take(80).collect();
-        format!("{:.2}  {place}  {}\n        {why}", suspect.score, paint(Style::new(), &code))
+        format!("{:.2}  {place}  {}\n        {why}", suspect.score, plain(&code))
     });
     section("Suspects", lines)
 }
@@ -155,7 +216,7 @@ fn suspects(report: &Report, most: usize) -> String {
 fn spec(report: &Report) -> String {
     let Some(spec) = &report.spec else { return String::new() };
     let failing = spec.checked.scenarios.iter().filter_map(|scenario| match &scenario.now {
-        State::Failed(how) => Some(paint(Style::new(), &one_line(&format!("{}, but {how}", scenario.name)))),
+        State::Failed(how) => Some(plain(&one_line(&format!("{}, but {how}", scenario.name)))),
         _ => None,
     });
     let file = spec.file.iter().map(|file| paint(DIM, &file.to_string_lossy()));
@@ -175,7 +236,6 @@ pub fn one_line(text: &str) -> String {
 }
 
 pub fn footer(message: &str, notes: &[String]) -> String {
-    let notes =
-        notes.iter().map(|note| format!("{} {}\n", paint(YELLOW, "note:"), paint(Style::new(), note)));
-    (!message.is_empty()).then(|| paint(Style::new(), message) + "\n").into_iter().chain(notes).collect()
+    let notes = notes.iter().map(|note| format!("{} {}\n", paint(YELLOW, "note:"), plain(note)));
+    (!message.is_empty()).then(|| plain(message) + "\n").into_iter().chain(notes).collect()
 }

@@ -1,8 +1,10 @@
 //! `regreen eval`: replays known fixes and scores the first offered patch.
 
+mod gates;
 mod judge;
 mod locate;
 mod manifest;
+mod questions;
 mod specs;
 mod summary;
 mod trial;
@@ -48,9 +50,22 @@ struct Scored {
     sampled_passing: usize,
     disagreements: Vec<String>,
     verification: Option<String>,
+    /// In words, if the repair has one.
+    question: Option<String>,
+    confidence: Option<String>,
+    static_gates_seconds: Option<f64>,
+    answered: Option<Answered>,
     #[serde(flatten)]
     asked: Asked,
     without_spec: Option<WithoutSpec>,
+}
+
+/// Where the true fix's answers lead.
+#[derive(Serialize)]
+struct Answered {
+    verdict: Verdict,
+    summary: Option<String>,
+    questions: usize,
 }
 
 /// What one repair asked of a model.
@@ -94,6 +109,9 @@ pub fn run(arguments: &Eval, python: Option<&Path>, cancel: &Cancel) -> Result<A
     }
     if arguments.locate {
         return locate::run(&cases, python, cancel);
+    }
+    if arguments.gates {
+        return gates::run(&cases, python, cancel);
     }
     if arguments.specs {
         return specs::run(&cases, python, cancel);

@@ -26,7 +26,20 @@ pub(super) struct Summary {
     tokens_per_repair: Option<f64>,
     /// Prompts that a replay has no reply to.
     unanswered: usize,
+    /// The patches that came with no question, and the correct ones among them.
+    without_a_question: usize,
+    correct_without_a_question: usize,
+    static_gates_in_cold_runs: Option<f64>,
+    answered: Option<Answered>,
     without_spec: Option<WithoutSpec>,
+}
+
+#[derive(Serialize)]
+struct Answered {
+    correct: usize,
+    wrong: usize,
+    /// The median over the cases that have any.
+    questions: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -67,8 +80,21 @@ impl Summary {
                 .count(),
             tokens_per_repair: tokens(plain().map(|(_, plain)| &plain.asked)),
         });
+        let unquestioned = repaired.clone().filter(|case| case.question.is_none());
+        let answers = || cases.iter().filter_map(|case| case.answered.as_ref());
+        let answered = answers().next().map(|_| Answered {
+            correct: answers().filter(|it| is_correct(it.verdict)).count(),
+            wrong: answers().filter(|it| it.verdict == Verdict::Wrong).count(),
+            questions: median(answers().filter(|it| it.questions > 0).map(|it| it.questions as f64)),
+        });
         Self {
             without_spec,
+            answered,
+            without_a_question: unquestioned.clone().count(),
+            correct_without_a_question: unquestioned.filter(|case| is_correct(case.verdict)).count(),
+            static_gates_in_cold_runs: median(
+                cases.iter().filter_map(|case| Some(case.static_gates_seconds? / case.cold_seconds?)),
+            ),
             tokens_per_repair: tokens(asked()),
             unanswered: asked()
                 .chain(plain().map(|(_, plain)| &plain.asked))
@@ -114,6 +140,7 @@ pub(super) fn line(case: &Scored) -> String {
         case.seconds.unwrap_or_default(),
         case.summary.as_deref().unwrap_or_default()
     );
+    let what = what + &case.question.as_ref().map(|question| format!("  {question}")).unwrap_or_default();
     format!("{verdict} {} {}", paint(anstyle::Style::new(), &what), paint(DIM, &format!("({})", case.detail)))
 }
 
@@ -127,7 +154,15 @@ pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String 
                 "  {} plausible: {} correct, {} wrong, {} unjudged",
                 s.plausible, s.correct, s.wrong, s.unjudged
             ),
-            format!("  time to a verified patch: {} cold runs", number(s.time_in_cold_runs, 2)),
+            format!(
+                "  {} with no question, of which {} correct",
+                s.without_a_question, s.correct_without_a_question
+            ),
+            format!(
+                "  time to a verified patch: {} cold runs, {} of it in the static gates",
+                number(s.time_in_cold_runs, 2),
+                number(s.static_gates_in_cold_runs, 2)
+            ),
             format!(
                 "  one job screens {} candidates a second, {} in a cold run's time",
                 number(s.candidates_per_second_per_job, 0),
@@ -138,6 +173,9 @@ pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String 
         lines.extend(s.without_spec.iter().map(|WithoutSpec { correct, wrong, unjudged, spec_stage_in_cold_runs, rescued, lost, .. }| {
             let added = number(*spec_stage_in_cold_runs, 2);
             format!("  with --no-spec: {correct} correct, {wrong} wrong, {unjudged} unjudged; specs add {added} cold runs, rescue {rescued} and lose {lost}")
+        }));
+        lines.extend(s.answered.iter().map(|Answered { correct, wrong, questions }| {
+            format!("  with the questions answered: {correct} correct, {wrong} wrong; a median of {} where any is asked", number(*questions, 1))
         }));
         lines.extend(s.tokens_per_repair.map(|tokens| format!("  {tokens:.0} tokens a repair")));
         lines.extend(

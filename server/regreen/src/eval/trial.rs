@@ -9,7 +9,7 @@ use regreen_trial::{Cancel, Change, Error, Lab, Result, Workspace};
 use serde_json::Value as Json;
 
 use super::manifest::{Case, overlay};
-use super::{Asked, Scored, Verdict, WithoutSpec, judge, median};
+use super::{Answered, Asked, Scored, Verdict, WithoutSpec, judge, median, questions};
 use crate::cli::arguments::Eval;
 use crate::cli::use_python;
 
@@ -35,6 +35,8 @@ pub(super) fn run(
     (scored.summary, scored.diff) = (text(&first["patch"]["summary"]), text(&first["patch"]["diff"]));
     scored.verification = text(&first["spec"]["verification"]);
     scored.candidates_tried = first["stats"]["candidates_tried"].as_u64().unwrap_or_default();
+    (scored.question, scored.confidence) =
+        (text(&first["question"]["text"]), text(&first["confidence"]["level"]));
     scored.asked = Asked::in_answer(&first);
     let targets: Vec<String> = first["targets"].as_array().into_iter().flatten().filter_map(text).collect();
     let mut files: Vec<String> =
@@ -61,6 +63,8 @@ pub(super) fn run(
     scored.seconds = median(runs.iter().map(|(_, seconds)| *seconds));
     scored.cold_seconds = median(cold.into_iter());
     scored.candidates_per_second_per_job = median(runs.iter().filter_map(|(answer, _)| rate(answer)));
+    scored.static_gates_seconds =
+        median(runs.iter().filter_map(|(answer, _)| stat(answer, "static_gates_seconds")));
     scored.peak_memory_mb =
         runs.iter().filter_map(|(answer, _)| stat(answer, "peak_memory_mb")).reduce(f64::max);
 
@@ -78,6 +82,21 @@ pub(super) fn run(
         };
         let seconds = median(plain.iter().map(|(_, seconds)| *seconds));
         scored.without_spec = Some(WithoutSpec { verdict, diff, seconds, asked: Asked::in_answer(answer) });
+    }
+    if arguments.answer {
+        let mut answered =
+            Answered { verdict: scored.verdict, summary: scored.summary.clone(), questions: 0 };
+        if scored.question.is_some() {
+            let again = |copy: &Workspace, state: &Path| Ok(repair_in(state, case, copy, arguments, &[])?.0);
+            let (last, questions) = questions::answer_all(&lab, &files, &fix, again, cancel)?;
+            let verdict = if last["patch"].is_null() {
+                Verdict::NoPatch
+            } else {
+                judge(&changes_in(&last["patch"], &lab)?)?.0
+            };
+            answered = Answered { verdict, summary: text(&last["patch"]["summary"]), questions };
+        }
+        scored.answered = Some(answered);
     }
     if sample > 0 && !files.is_empty() {
         let selectors = case
@@ -102,6 +121,16 @@ pub(super) fn run(
 /// The answer, and the seconds from the command's start to its exit.
 fn repair(case: &Case, workspace: &Workspace, arguments: &Eval, flags: &[&str]) -> Result<(Json, f64)> {
     let cache = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
+    repair_in(cache.path(), case, workspace, arguments, flags)
+}
+
+fn repair_in(
+    cache: &Path,
+    case: &Case,
+    workspace: &Workspace,
+    arguments: &Eval,
+    flags: &[&str],
+) -> Result<(Json, f64)> {
     let program = std::env::current_exe().map_err(Error::io("find", Path::new("regreen")))?;
     let settings = &workspace.settings;
     let mut command = Command::new(&program);
@@ -115,7 +144,7 @@ fn repair(case: &Case, workspace: &Workspace, arguments: &Eval, flags: &[&str]) 
         command.arg("--python").arg(python);
     }
     command.arg("--").args(&case.tests).current_dir(&workspace.root).stdin(Stdio::null());
-    command.env("XDG_CACHE_HOME", cache.path()).env("XDG_STATE_HOME", cache.path());
+    command.env("XDG_CACHE_HOME", cache).env("XDG_STATE_HOME", cache);
     let began = Instant::now();
     let output = command.output().map_err(Error::io("start", &program))?;
     let seconds = began.elapsed().as_secs_f64();

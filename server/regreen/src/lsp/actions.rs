@@ -17,6 +17,7 @@ use super::specs::{self, Known};
 
 pub const REPAIR: &str = "regreen.repair";
 pub const ASK_FOR_MORE: &str = "regreen.askForMore";
+pub const UPDATE_TEST: &str = "regreen.updateTest";
 pub const RUN_TEST: &str = "regreen.runTest";
 pub const CANCEL: &str = "regreen.cancel";
 pub const APPLY: &str = "regreen.apply";
@@ -27,9 +28,10 @@ pub const APPROVE_SPEC: &str = "regreen.approveSpec";
 pub const EXPORT_SPEC: &str = "regreen.exportSpec";
 
 /// The commands that start a job.
-pub const JOBS: [(&str, Purpose); 7] = [
+pub const JOBS: [(&str, Purpose); 8] = [
     (REPAIR, Purpose::Repair),
     (ASK_FOR_MORE, Purpose::AskForMore),
+    (UPDATE_TEST, Purpose::UpdateTest),
     (RUN_TEST, Purpose::RunTest),
     (INFER_SPEC, Purpose::InferSpec),
     (CHECK_SPEC, Purpose::CheckSpec),
@@ -49,21 +51,32 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
     let tests = tests_of(session, document);
     let item = Selector::item_at(&tests, line);
     let key = item.map(|item| TestKey { file: document.path.clone(), path: item.path.clone() });
-    let (offers, jobs) = {
+    let (offers, jobs, is_outdated) = {
         let state = session.state();
-        (state.offers.clone(), state.jobs.clone())
+        (
+            state.offers.clone(),
+            state.jobs.clone(),
+            key.as_ref().is_some_and(|key| state.outdated.contains(key)),
+        )
     };
     let has_an_offer = offers.iter().any(|offer| Some(&offer.test) == key.as_ref());
     let offers =
         offers.iter().filter(|offer| Some(&offer.test) == key.as_ref() || offer.touches(&document.path));
     let mut commands: Vec<Command> = offers
         .filter(|offer| offer.is_current(session))
-        .map(|offer| command(&format!("Apply repair: {}", offer.patch.summary), APPLY, json!(offer.id)))
+        .map(|offer| command(&offer.title(), APPLY, json!(offer.id)))
         .collect();
     commands.extend(item.into_iter().flat_map(|item| test_commands(document, item)));
     let can_ask = || Engines::choose(&Choice::default()).is_ok_and(|engines| engines.can_ask());
     commands.extend(item.filter(|_| has_an_offer && can_ask()).map(|item| {
         command("Ask for more repairs", ASK_FOR_MORE, json!({ "uri": document.uri, "test": item.path }))
+    }));
+    commands.extend(item.filter(|_| is_outdated).map(|item| {
+        command(
+            "Update the test's expectation",
+            UPDATE_TEST,
+            json!({ "uri": document.uri, "test": item.path }),
+        )
     }));
     let can_infer = item.filter(|_| !is_feature(&document.path.to_string_lossy()));
     commands
@@ -78,7 +91,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
     commands.extend(known.iter().flat_map(|known| spec_commands(known, document)));
     commands.extend(jobs.iter().map(|job| match job.purpose {
         Purpose::Repair | Purpose::AskForMore => command("Cancel repair", CANCEL, json!(job.id)),
-        Purpose::RunTest => command("Cancel test run", CANCEL, json!(job.id)),
+        Purpose::RunTest | Purpose::UpdateTest => command("Cancel test run", CANCEL, json!(job.id)),
         _ => command("Cancel spec run", CANCEL, json!(job.id)),
     }));
     let action = |command: Command| CodeAction {

@@ -11,6 +11,7 @@ pub struct Capabilities {
     pub units: Units,
     pub confirmation: Confirmation,
     pub has_progress: bool,
+    pub can_ask: bool,
     pub creates_files: bool,
     pub watches_files: bool,
     /// From the `python` initialization option.
@@ -53,6 +54,7 @@ impl Capabilities {
             confirmation,
             creates_files: (edits.and_then(|edits| edits.resource_operations.as_ref()))
                 .is_some_and(|operations| operations.contains(&ResourceOperationKind::Create)),
+            can_ask: client.window.as_ref().is_some_and(|window| window.show_message.is_some()),
             has_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
             // Helix says that it watches files, but reports only its own writes.
             watches_files: watcher.and_then(|watcher| watcher.dynamic_registration) == Some(true)

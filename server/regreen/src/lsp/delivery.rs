@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use regreen_repair::{FilePatch, Patch, Report};
+use regreen_repair::{FilePatch, Outcome, Patch, Report};
+use regreen_trial::state_folder;
 use tower_lsp::lsp_types::*;
 
 use super::capabilities::Confirmation;
@@ -22,6 +23,12 @@ pub struct Offer {
     pub test: TestKey,
     pub project: Project,
     pub patch: Arc<Patch>,
+    /// In the history.
+    pub run: Option<i64>,
+    /// It changes the test, and so is no repair.
+    is_an_update: bool,
+    /// How sure regreen is of the best patch.
+    confidence: Option<&'static str>,
 }
 
 /// A project's root, as it really is and as the client spells it.
@@ -44,6 +51,18 @@ impl Project {
 }
 
 impl Offer {
+    pub fn title(&self) -> String {
+        format!("{}: {}", if self.is_an_update { "Update test" } else { "Apply repair" }, self.patch.summary)
+    }
+
+    fn evidence(&self) -> String {
+        match (self.is_an_update, self.confidence) {
+            (true, _) => "This changes the test, and is no repair".into(),
+            (false, Some(level)) => format!("Suite: {}. Confidence: {level}", self.patch.suite()),
+            (false, None) => format!("Suite: {}", self.patch.suite()),
+        }
+    }
+
     pub fn touches(&self, path: &Path) -> bool {
         self.patch.files.iter().any(|file| self.project.root.join(&file.path) == path)
     }
@@ -98,8 +117,8 @@ impl Offer {
         let changed = diff.lines().filter(|line| {
             line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
         });
-        let suite = self.patch.gates.last().map_or("", |gate| &gate.detail);
-        let description = Some([suite].into_iter().chain(changed.take(20)).collect::<Vec<_>>().join("\n"));
+        let suite = self.evidence();
+        let description = Some([&*suite].into_iter().chain(changed.take(20)).collect::<Vec<_>>().join("\n"));
         let annotation = ChangeAnnotation {
             label: self.patch.summary.clone(),
             needs_confirmation: Some(true),
@@ -114,8 +133,8 @@ impl Offer {
     }
 }
 
-/// Replaces the test's offers with the report's survivors, and gives the best.
-pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Report) -> Option<Offer> {
+/// Replaces the test's offers with the report's survivors, and gives them, the best first.
+pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Report) -> Vec<Offer> {
     let mut state = session.state();
     let earlier: Vec<Offer> = state.offers.extract_if(.., |offer| offer.test == *test).collect();
     let first = state.offers.len();
@@ -125,31 +144,33 @@ pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Repo
             .iter()
             .find(|offer| offer.patch.diff() == patch.diff())
             .map_or_else(|| session.next_id(), |offer| offer.id);
+        let confidence =
+            report.confidence.as_ref().filter(|_| state.offers.len() == first).map(|it| it.level.name());
         state.offers.push(Offer {
             id,
+            run: report.run,
+            is_an_update: report.outcome == Outcome::Updated,
+            confidence,
             test: test.clone(),
             project: project.clone(),
             patch: Arc::new(patch.clone()),
         });
     }
-    state.offers.get(first).cloned()
+    state.offers[first..].to_vec()
 }
 
 /// Shows the best patch: as an edit to confirm, or else as a diff beside the "Apply repair" action.
 pub async fn present(session: Arc<Session>, offer: Offer, message: String) {
     let confirmation = session.capabilities().confirmation;
-    let suite = offer.patch.gates.last().map_or("", |gate| &gate.detail);
+    let suite = offer.evidence();
     let summary = &offer.patch.summary;
     if confirmation != Confirmation::None {
         // A message now would be one more prompt in Neovim, and the key that clears it could answer the next.
-        session.client.log_message(MessageType::INFO, format!("{message} {summary}. Suite: {suite}.")).await;
+        session.client.log_message(MessageType::INFO, format!("{message} {summary}. {suite}.")).await;
         return send(&session, &offer, confirmation).await;
     }
     session
-        .say(
-            MessageType::INFO,
-            &format!("{message} Suite: {suite}. Choose the code action \"Apply repair: {summary}\"."),
-        )
+        .say(MessageType::INFO, &format!("{message} {suite}. Choose the code action \"{}\".", offer.title()))
         .await;
     if let Some(uri) = write_diff(&session, &offer) {
         // Some clients can do this without saying so, and the rest only refuse.
@@ -189,9 +210,16 @@ pub fn note_change(session: &Session, document: &Document) -> Vec<PathBuf> {
         };
         offer.touches(&document.path) && offer.patch.files.iter().all(is_patched)
     };
-    let mended: Vec<TestKey> =
-        state.offers.iter().filter(has_landed).map(|offer| offer.test.clone()).collect();
-    mended.into_iter().filter(|test| state.findings.remove(test).is_some()).map(|test| test.file).collect()
+    let mut landed: Vec<Offer> = state.offers.iter().filter(has_landed).cloned().collect();
+    landed.retain(|offer| state.findings.remove(&offer.test).is_some());
+    for Offer { run, project, patch, test, .. } in landed.clone() {
+        state.outdated.remove(&test);
+        // Nothing that the user sees depends on the history.
+        tokio::task::spawn_blocking(move || {
+            run.map(|run| regreen_repair::note_taken(&state_folder(), &project.root, run, &patch))
+        });
+    }
+    landed.into_iter().map(|offer| offer.test.file).collect()
 }
 
 async fn send(session: &Session, offer: &Offer, confirmation: Confirmation) {

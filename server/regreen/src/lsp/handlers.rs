@@ -173,7 +173,8 @@ impl LanguageServer for Handlers {
         let (session, arguments) = (Arc::clone(&self.0), params.arguments);
         let id = arguments.first().and_then(Json::as_u64);
         if let Some((_, purpose)) = JOBS.into_iter().find(|(name, _)| *name == params.command) {
-            let is_on_a_test = matches!(purpose, Purpose::Repair | Purpose::RunTest | Purpose::InferSpec);
+            let is_on_a_test =
+                !matches!(purpose, Purpose::CheckSpec | Purpose::ApproveSpec | Purpose::ExportSpec);
             let read = if is_on_a_test { actions::target_of } else { actions::spec_of };
             let target = self.compute(move |session| read(session, &arguments)).await?;
             let (document, test) = target.map_err(Error::invalid_params)?;

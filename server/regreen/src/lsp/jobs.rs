@@ -10,8 +10,8 @@ use tower_lsp::lsp_types::*;
 
 use super::delivery::{self, Project};
 use super::diagnostics::{self, Finding};
-use super::index;
 use super::session::{Session, TestKey};
+use super::{index, question};
 
 const ALTERNATIVES: usize = 3;
 const SUSPECTS_SHOWN: usize = 5;
@@ -23,6 +23,7 @@ pub enum Purpose {
     Repair,
     /// A repair that asks the model or agent even if the search finds a patch.
     AskForMore,
+    UpdateTest,
     RunTest,
     InferSpec,
     /// These three are on a feature's file, with no test's name.
@@ -37,7 +38,7 @@ pub struct Job {
     pub purpose: Purpose,
     pub cancel: Cancel,
     pub test: TestKey,
-    uri: Url,
+    pub uri: Url,
 }
 
 enum Event {
@@ -84,6 +85,7 @@ impl Running {
         }
         let title = match self.job.purpose {
             Purpose::Repair | Purpose::AskForMore => format!("Repairing {name}"),
+            Purpose::UpdateTest => format!("Updating {name}"),
             Purpose::RunTest => format!("Running {name}"),
             Purpose::InferSpec => format!("Inferring a spec for {name}"),
             Purpose::CheckSpec | Purpose::ApproveSpec => "Checking the spec".into(),
@@ -98,6 +100,7 @@ impl Running {
         .await;
         let outcome = match self.job.purpose {
             Purpose::Repair | Purpose::AskForMore => self.repair().await,
+            Purpose::UpdateTest => self.update_test().await,
             Purpose::RunTest => self.run_test(&name).await,
             Purpose::InferSpec => self.infer_spec(&name).await,
             Purpose::CheckSpec => self.check_spec().await,
@@ -143,7 +146,7 @@ impl Running {
             let outcome = work.await.map_err(crashed)?;
             match (is_shown, outcome) {
                 (Some(true), outcome) => {
-                    outcome.iter().for_each(|report| {
+                    outcome.iter().filter(|_| !self.job.cancel.is_cancelled()).for_each(|report| {
                         drop(delivery::offer(&self.session, &self.job.test, &project, report))
                     });
                     return Ok(());
@@ -169,7 +172,8 @@ impl Running {
     /// False if the patch is for text that has changed since.
     async fn show(&self, report: &Report, project: &Project, test_text: Option<&str>) -> bool {
         let (session, test) = (&self.session, &self.job.test);
-        let best = delivery::offer(session, test, project, report);
+        let offers = delivery::offer(session, test, project, report);
+        let best = offers.first().cloned();
         let is_same_test =
             session.documents.get(&test.file).map(|document| document.text).as_deref() == test_text;
         if best.as_ref().is_some_and(|best| !is_same_test || !best.is_current(session)) {
@@ -192,12 +196,24 @@ impl Running {
             .suspects
             .first()
             .map(|first| format!(" The first suspect is {}:{}.", first.file, first.line));
+        let message = format!("{} {}", report.message, radius.unwrap_or_default());
+        session.state().outdated.remove(test);
         match (best, report.outcome) {
-            (Some(best), _) => drop(tokio::spawn(delivery::present(
-                Arc::clone(session),
-                best,
-                format!("{} {}", report.message, radius.unwrap_or_default()),
-            ))),
+            // The user may not want the patch at all, so it is only on offer.
+            _ if let Some(outdated) = &report.outdated => {
+                session.state().outdated.insert(test.clone());
+                let other = if offers.is_empty() { "" } else { ", and a repair that may undo your change" };
+                session
+                    .say(
+                        MessageType::WARNING,
+                        &format!("{} The code actions offer to update the test{other}.", outdated.why),
+                    )
+                    .await
+            }
+            (Some(_), _) if let Some(asked) = report.question.clone() => {
+                tokio::spawn(question::ask(Arc::clone(session), self.job.clone(), asked, offers, message));
+            }
+            (Some(best), _) => drop(tokio::spawn(delivery::present(Arc::clone(session), best, message))),
             (None, Outcome::AlreadyGreen) => session.say(MessageType::INFO, &report.message).await,
             (None, Outcome::NotRepaired) => {
                 session
@@ -238,6 +254,21 @@ impl Running {
             index::recall(&session, &request.workspace.root);
             report
         })
+    }
+
+    async fn update_test(&self) -> Result<()> {
+        let (request, project) = self.request()?;
+        let report = self
+            .with_graph(request, |request| regreen_repair::update_expectation(request, &()))
+            .await
+            .map_err(crashed)??;
+        match delivery::offer(&self.session, &self.job.test, &project, &report).pop() {
+            Some(offer) => {
+                drop(tokio::spawn(delivery::present(Arc::clone(&self.session), offer, report.message)))
+            }
+            None => self.session.say(MessageType::WARNING, &report.message).await,
+        }
+        Ok(())
     }
 
     async fn run_test(&self, name: &str) -> Result<()> {

@@ -14,6 +14,7 @@ mod hover;
 mod index;
 mod jobs;
 mod positions;
+mod question;
 mod session;
 mod spec_jobs;
 mod specs;

@@ -1,6 +1,6 @@
 //! All that the server knows about its client.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -39,6 +39,8 @@ pub struct State {
     pub jobs: Vec<Job>,
     pub offers: Vec<Offer>,
     pub findings: HashMap<TestKey, Finding>,
+    /// The tests that looked out of date in their last repair.
+    pub outdated: HashSet<TestKey>,
     /// Holds the diffs that were shown as documents.
     pub diffs: Option<TempDir>,
 }

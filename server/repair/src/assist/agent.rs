@@ -11,7 +11,7 @@ use super::dossier::Dossier;
 use super::excerpts::fenced;
 use super::files::{is_test_support, plain};
 use super::privacy::Privacy;
-use crate::baseline::files_of;
+use crate::baseline::{files_of, test_command};
 use crate::jury::Jury;
 
 /// It can read the rest for itself.
@@ -32,13 +32,7 @@ pub(super) fn task(
     replies: &[String],
     attempt: Option<(String, String)>,
 ) -> Task {
-    let command = jury.lab.runner().plain_command(&files_of(&jury.red.targets));
-    let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| {
-        let word = word.to_string_lossy();
-        let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-        if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    });
-    let values = vec![("command", words.collect::<Vec<_>>().join(" "))];
+    let values = vec![("command", test_command(jury.lab, &files_of(&jury.red.targets)))];
     let attempt = attempt.map(|(diff, objection)| (fenced("diff", &diff), objection));
     let prompt = Prompt { template: Template::Agent, evidence: dossier.evidence(jury, 0), values, attempt };
     Task {

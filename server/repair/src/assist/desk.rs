@@ -129,7 +129,7 @@ impl<'s, 'e> Desk<'s, 'e> {
     /// Whether no answer could improve on what there is.
     fn is_settled(&self, rounds: &Rounds) -> bool {
         let is_flawless = rounds.jury.survivors.best().is_some_and(|best| best.misses == 0);
-        rounds.is_flaky() || (is_flawless && !self.request.engines.more)
+        rounds.is_flaky() || (is_flawless && !rounds.jury.wants_more)
     }
 
     /// Sends off as much of the queue as the servers take at once. A replay answers on the spot.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
+use regreen_memory::Mistake;
 use regreen_model::{Part, digest};
 use regreen_search::Age;
 use regreen_syntax::Kind;
@@ -27,6 +28,7 @@ use crate::sources::Sources;
 const MOST_SUSPECTS: usize = 7;
 /// So many take turns to be looked at first, and have their values watched.
 pub(super) const MAIN_SUSPECTS: usize = 3;
+const MOST_MISTAKES: usize = 5;
 const MOST_FAILURES: usize = 3;
 const LONGEST_DIFF: usize = 60;
 const SUSPECTS: &str = "The suspects, the likeliest first";
@@ -88,7 +90,13 @@ impl<'l> Dossier<'l> {
             .filter(|it| sources.may_patch(&it.file))
             .map(|it| (it.file.clone(), it.lines.clone()))
             .collect();
-        let background = [values(jury, &suspects)?, recent_changes(&past, &suspects), around.parts].concat();
+        let background = [
+            values(jury, &suspects)?,
+            recent_changes(&past, &suspects),
+            around.parts,
+            past_mistakes(jury, &suspects),
+        ]
+        .concat();
         let files = ran.into_iter().chain(red.targets.iter().map(|id| file_of(id)));
         let texts: Vec<String> =
             files.filter_map(|path| Some(lab.snapshot().source(path).ok()?.text)).collect();
@@ -220,6 +228,29 @@ fn values(jury: &Jury, suspects: &[Suspect]) -> Result<Vec<Part>> {
         rank: 2,
     };
     Ok(Vec::from_iter(Some(part).filter(|_| !calls.is_empty())))
+}
+
+/// Those in the suspects' files.
+fn past_mistakes(jury: &Jury, suspects: &[Suspect]) -> Vec<Part> {
+    let is_shown = |file: &String| suspects.iter().any(|suspect| suspect.excerpt.file == *file);
+    let relevant = jury
+        .memory
+        .experience()
+        .mistakes
+        .iter()
+        .filter(|it| !it.files.is_empty() && it.files.iter().all(is_shown));
+    let line = |it: &Mistake| {
+        format!(
+            "- {}. The gate `{}` said: {}",
+            it.summary,
+            it.gate,
+            it.detail.chars().take(300).collect::<String>()
+        )
+    };
+    let lines: Vec<String> = relevant.take(MOST_MISTAKES).map(line).collect();
+    let part =
+        Part { heading: "Patches that were rejected in earlier repairs", text: lines.join("\n"), rank: 4 };
+    Vec::from_iter(Some(part).filter(|_| !lines.is_empty()))
 }
 
 /// For each suspect's file, the newest change to a suspect.

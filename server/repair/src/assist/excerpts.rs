@@ -7,7 +7,7 @@ use regreen_trial::{Failure, Lab};
 
 use super::files::plain;
 use super::privacy::Privacy;
-use crate::judgement::Judgement;
+use crate::gates::Judgement;
 use crate::jury::Jury;
 use crate::selector::{file_of, function_of};
 
@@ -152,7 +152,7 @@ pub(super) fn test(jury: &Jury, privacy: &Privacy, id: &str, failure: Option<&Fa
 
 /// The gate that failed in a line, and then its output.
 pub(super) fn objection(judgement: &Judgement, jury: &Jury, privacy: &Privacy) -> String {
-    let failed = judgement.failed().map_or("a gate could not run".into(), |gate| {
+    let failed = judgement.failed().map_or(judgement.unmet().unwrap_or_default(), |gate| {
         format!("the gate `{}` failed: {}", gate.name, gate.detail)
     });
     let mut text = vec![without_addresses(&privacy.redactor.redact(&failed))];

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use regreen_audit::out_of_scope;
 use regreen_model::{Files, Proposal, read_diff, read_edits};
 use regreen_search::{Family, Source};
 use regreen_syntax::{PYTHON, language_of};
@@ -11,21 +12,7 @@ use regreen_syntax::{PYTHON, language_of};
 use super::dossier::Dossier;
 use super::hunks::Hunks;
 use crate::Engine;
-
-const RUNNERS_SETTINGS: [&str; 8] = [
-    "pyproject.toml",
-    "setup.cfg",
-    "tox.ini",
-    "pytest.ini",
-    ".pytest.ini",
-    "pytest.toml",
-    ".pytest.toml",
-    "regreen.toml",
-];
-const TEST_DATA: [&str; 5] = ["__snapshots__", "snapshots", "fixtures", "testdata", ".regreen"];
-/// A new module of one of these names would take the place of a part of the runner.
-const RUNNERS_MODULES: [&str; 8] =
-    ["pytest", "_pytest", "py", "pluggy", "unittest", "doctest", "usercustomize", "_regreen"];
+use crate::gates::shadows_the_runner;
 
 pub(super) struct Refusal {
     pub why: String,
@@ -59,13 +46,9 @@ pub(super) fn patches_in(reply: &str, engine: Engine, dossier: &Dossier) -> Resu
     }
 }
 
-/// Whether it is a runner's settings, a snapshot or other data of the tests.
+/// Whether it is a test, the tests' data, or a file that may hold the runner's settings.
 pub(super) fn is_test_support(path: &str) -> bool {
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let is_data = language_of(path).is_none() && folders.split('/').any(|folder| TEST_DATA.contains(&folder));
-    let is_a_snapshot =
-        name.starts_with("snap_") || [".snap", ".ambr", ".feature"].iter().any(|it| name.ends_with(it));
-    RUNNERS_SETTINGS.contains(&name) || is_data || is_a_snapshot
+    out_of_scope(path).is_some() || ["pyproject.toml", "setup.cfg"].iter().any(|name| path.ends_with(name))
 }
 
 /// With LF and a final newline, and without a byte order mark.
@@ -83,14 +66,13 @@ impl Project<'_, '_> {
     fn source(&self, path: &str) -> Result<Arc<Source>, String> {
         let (lab, mut sources) = (self.dossier.lab, self.dossier.sources.borrow_mut());
         let is_new = lab.snapshot().has_room_for(path);
-        let shadows = |part: &str| RUNNERS_MODULES.contains(&part.trim_end_matches(".py"));
         let what = match language_of(path) {
             _ if is_test_support(path) || PYTHON.is_test_path(path) => "a test, or belongs to the tests",
             None => "not Python source",
             Some(_) if !sources.may_patch(path) || path.split('/').any(|part| part.starts_with('.')) => {
                 "protected"
             }
-            Some(_) if is_new && path.split('/').any(shadows) => "named like a part of the test runner",
+            Some(_) if shadows_the_runner(lab, path) => "named like a part of the test runner",
             Some(language) if is_new && !lab.workspace().root.join(path).exists() => {
                 return Ok(Source::parse(path, language, String::new()));
             }

@@ -12,10 +12,10 @@ use super::files::{Refusal, patches_in};
 use super::hunks::Hunks;
 use super::minimise::minimise;
 use super::{agent, excerpts};
-use crate::gates::Depth;
-use crate::judgement::Judgement;
+use crate::gates::{Depth, Judgement};
 use crate::jury::Jury;
 use crate::rounds::{End, Rounds};
+use crate::vote::Likeness;
 use crate::{Engine, Gate, GateStatus, Rejection, Report, Stage};
 
 const TEMPERATURES: [f64; 4] = [0.2, 0.6, 0.9, 0.4];
@@ -69,7 +69,8 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
         let (engines, agents_lane) = (&self.rounds.jury.request.engines, self.lanes.len() - 1);
         (0..agents_lane).for_each(|lane| self.ask(lane, None));
         let mut unheard: Vec<usize> = (0..agents_lane).collect();
-        let mut has_an_agent_to_send = engines.agent.is_some();
+        let mut has_an_agent_to_send =
+            engines.agent.is_some() && (engines.more || !self.rounds.jury.wants_more);
         loop {
             // An agent costs the most, so it goes once each of the model's first candidates has failed.
             if unheard.is_empty()
@@ -93,7 +94,7 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
 
     fn has_a_survivor(&self) -> bool {
         let survivors = &self.rounds.jury.survivors;
-        if self.rounds.jury.request.engines.more {
+        if self.rounds.jury.wants_more {
             self.judged.values().any(Result::is_ok)
         } else {
             survivors.best().is_some()
@@ -163,9 +164,11 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
         patches_in(reply.answer()?, engine, self.dossier).map_err(|Refusal { why, is_out_of_scope }| {
             if is_out_of_scope {
                 let gates = vec![Gate { name: "scope", status: GateStatus::Failed, detail: why.clone() }];
-                self.report
-                    .rejections
-                    .push(Rejection { summary: format!("A patch by {}", reply.author), gates });
+                self.report.rejections.push(Rejection {
+                    summary: format!("A patch by {}", reply.author),
+                    files: Vec::new(),
+                    gates,
+                });
             }
             why
         })
@@ -197,12 +200,22 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
         for (judgement, (patch, reply, whole, votes)) in screened {
             let survivors = &self.rounds.jury.survivors;
             let is_outdone = survivors.best().is_some_and(|best| best.misses <= judgement.misses);
-            let is_wanted =
-                request.engines.more || survivors.count() <= request.alternatives.unwrap_or(0) || !is_outdone;
+            let is_wanted = self.rounds.jury.wants_more
+                || survivors.count() <= request.alternatives.unwrap_or(0)
+                || !is_outdone;
             let verdict = match judgement.failed() {
                 Some(_) => Err(self.reject(whole, judgement)),
                 None if is_wanted && !self.rounds.is_flaky() => self.gate(patch, judgement, reply, *votes)?,
-                None => continue,
+                None if self.rounds.is_flaky() => continue,
+                // One that behaves like the best is a vote, and one that does not is a rival.
+                None => match self.rounds.rival_of(whole)? {
+                    Likeness::Differs => self.gate(patch, judgement, reply, *votes)?,
+                    Likeness::Same(best) => {
+                        self.rounds.jury.survivors.vote_for(best, *votes);
+                        continue;
+                    }
+                    Likeness::Unknown => continue,
+                },
             };
             self.judged.insert(whole.identity(), verdict);
         }
@@ -220,6 +233,9 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
         if !judgement.is_accepted() {
             return Ok(Err(self.reject(&candidate, judgement)));
         }
+        if self.rounds.jury.was_rejected(&candidate, self.report) {
+            return Ok(Err("the user has rejected this very patch before".into()));
+        }
         let (jury, identity) = (&mut self.rounds.jury, candidate.identity());
         if jury.survivors.has(identity) {
             jury.survivors.vote_for(identity, votes);
@@ -229,7 +245,7 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
                 return Ok(Err("the test passes in the suite without any patch".into()));
             };
             (survivor.patch.author, survivor.patch.left_out) = (Some(reply.author.clone()), left_out);
-            survivor.patch.votes = votes;
+            survivor.replies = votes;
             jury.survivors.add(survivor);
         }
         Ok(Ok(identity))
@@ -238,7 +254,7 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
     /// Gives the reason, as its author should hear it.
     fn reject(&mut self, candidate: &Candidate, judgement: Judgement) -> String {
         let objection = excerpts::objection(&judgement, &self.rounds.jury, &self.dossier.privacy);
-        self.report.rejections.push(Rejection { summary: candidate.summary(), gates: judgement.gates });
+        self.report.rejections.push(Rejection::of(candidate, judgement.gates));
         objection
     }
 }

@@ -8,8 +8,7 @@ use regreen_syntax::{Kind, Node, Role, Tree};
 use regreen_trial::Result;
 
 use super::hunks::Hunks;
-use crate::gates::Depth;
-use crate::judgement::Judgement;
+use crate::gates::{Depth, Judgement};
 use crate::jury::Jury;
 
 /// Of the targets alone.

@@ -35,12 +35,15 @@ pub(crate) fn repair<'l>(rounds: &mut Rounds<'l>, findings: Findings<'l>, report
     let (request, began) = (rounds.jury.request, Instant::now());
     let (engines, budget) = (&request.engines, request.engines.budget(&request.workspace.settings));
     rounds.search(Some(began + engines.config.search_first.min(budget / 4)), &Arc::default(), report)?;
-    if !rounds.is_flaky() && (engines.more || rounds.jury.survivors.best().is_none()) {
+    let needs_votes = report.is_contested && engines.has(Role::Fixer);
+    rounds.jury.wants_more |= needs_votes;
+    if !rounds.is_flaky() && (rounds.jury.wants_more || rounds.jury.survivors.best().is_none()) {
         let dossier = Dossier::gather(&rounds.jury, findings, report)?;
         at_a_desk(request, &dossier, began + budget, report, |desk, report| {
             draft(desk, rounds, &dossier, report)?;
             Fixing::new(desk, rounds, &dossier, report).run()
         })?;
+        rounds.elect(report)?;
     }
     rounds.search(Some(began + budget), &Arc::default(), report)
 }

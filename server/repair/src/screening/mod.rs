@@ -11,7 +11,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use regreen_search::{Candidate, Search};
-use regreen_trial::{Answered, Cancel, Departures, Error, Lab, Result, Status, Worker};
+use regreen_trial::{Answered, Batch, Cancel, Departures, Error, Lab, Result, Status, Worker};
 
 use crate::observe::Observer;
 use crate::plan::Screen;
@@ -76,12 +76,50 @@ impl<'l> Screening<'l> {
     }
 
     pub fn round_of_at_most(&mut self, time: Duration, pause: &Arc<AtomicBool>) -> Result<Round> {
-        let shared = &self.shared;
+        self.round_in(self.lanes.len(), time, pause)
+    }
+
+    /// Looks for further passers that score at least `least`, in the one worker that is left while the gates run.
+    pub fn scout(&mut self, least: f32, time: Duration, pause: &Arc<AtomicBool>) -> Result<Vec<Passer>> {
+        if self.shared.pool().never_warm {
+            return Ok(Vec::new());
+        }
+        self.shared.pool().scouting = Some(least);
+        let round = self.round_in(1, time, pause);
+        self.shared.pool().scouting = None;
+        Ok(if let Round::Passers(passers) = round? { passers } else { Vec::new() })
+    }
+
+    /// A warm worker, and the swaps that give it each candidate. `None` stands for the unpatched code.
+    /// They must all be [`Self::can_swap`].
+    pub fn with_swaps(
+        &mut self,
+        candidates: &[Option<&Candidate>],
+    ) -> Result<Option<(&mut Worker<'l>, Batch)>> {
+        let Some((worker, screen)) = self.lanes[0].worker(&self.shared)? else { return Ok(None) };
+        let mut batch = swaps::batch(candidates.iter().flatten().copied(), screen, 1, 0.0);
+        for (position, _) in candidates.iter().enumerate().filter(|(_, candidate)| candidate.is_none()) {
+            batch.candidates.insert(position, Vec::new());
+        }
+        Ok(Some((worker, batch)))
+    }
+
+    pub fn can_swap(&self, candidate: &Candidate) -> bool {
+        let pool = self.shared.pool();
+        !pool.never_warm && swaps::reach(candidate, &pool.import_lines) == swaps::Reach::Tests
+    }
+
+    /// Ends the worker that has misbehaved.
+    pub fn drop_the_worker(&mut self) {
+        self.lanes[0].rest();
+    }
+
+    fn round_in(&mut self, lanes: usize, time: Duration, pause: &Arc<AtomicBool>) -> Result<Round> {
+        let (shared, lanes) = (&self.shared, &mut self.lanes[..lanes]);
         shared.pool().begin_round(time, pause);
         let outcomes: Vec<Result<()>> = std::thread::scope(|scope| {
-            let tokens: Vec<Cancel> = self.lanes.iter_mut().map(|lane| lane.begin_round(shared)).collect();
-            let lanes: Vec<_> =
-                self.lanes.iter_mut().map(|lane| scope.spawn(move || lane.work(shared))).collect();
+            let tokens: Vec<Cancel> = lanes.iter_mut().map(|lane| lane.begin_round(shared)).collect();
+            let lanes: Vec<_> = lanes.iter_mut().map(|lane| scope.spawn(move || lane.work(shared))).collect();
             shared.supervise(&tokens);
             lanes.into_iter().map(joined).collect()
         });
@@ -109,14 +147,11 @@ impl<'l> Screening<'l> {
         let can_be_swapped =
             |passer: &&Option<&Passer>| passer.is_none_or(|passer| passer.way != Way::Process);
         let mut found = Vec::new();
-        if passers.iter().any(|passer| can_be_swapped(&passer))
-            && let Some((worker, screen)) = self.lanes[0].worker(&self.shared)?
+        let warm: Vec<_> =
+            passers.iter().filter(can_be_swapped).map(|passer| passer.map(|it| &it.candidate)).collect();
+        if !warm.is_empty()
+            && let Some((worker, batch)) = self.with_swaps(&warm)?
         {
-            let warm = || passers.iter().filter(can_be_swapped);
-            let mut batch = swaps::batch(warm().flatten().map(|passer| &passer.candidate), screen, 1, 0.0);
-            for (position, _) in warm().enumerate().filter(|(_, passer)| passer.is_none()) {
-                batch.candidates.insert(position, Vec::new());
-            }
             match worker.compare(&batch, inputs).and_then(|found| worker.restore_tree().map(|()| found)) {
                 Err(Error::Runner { .. }) => self.lanes[0].rest(),
                 other => found = other?,

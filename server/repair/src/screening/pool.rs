@@ -23,6 +23,7 @@ const LATER: f32 = 0.02;
 const SOON: f32 = 0.5;
 /// A process of its own costs a candidate this much of its priority.
 const SLOW: f32 = 0.15;
+const MOST_RIVALS: usize = 12;
 const MOST_DEFERRED: usize = 20_000;
 /// After the first pass, the search goes on down to this share of the best rank.
 const LINGER_SHARE: f32 = 0.3;
@@ -41,6 +42,7 @@ pub(crate) struct Task {
     was_tried: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Passer {
     pub candidate: Candidate,
     pub rank: f32,
@@ -95,6 +97,8 @@ pub(super) struct Pool {
     pub slow_time: Duration,
     pub notes: Vec<String>,
     pub is_over: bool,
+    /// While a patch is in the gates: the least score of a rival. Only quick work is done then.
+    pub scouting: Option<f32>,
     /// By priority, whose bits order as the number does, then first come first served.
     deferred: BTreeMap<(u32, Reverse<u64>), Task>,
     returned: VecDeque<Task>,
@@ -132,6 +136,7 @@ impl Pool {
             screening_time: Duration::ZERO,
             notes: Vec::new(),
             is_over: false,
+            scouting: None,
             deferred: BTreeMap::new(),
             returned: VecDeque::new(),
             slow_time: Duration::ZERO,
@@ -162,7 +167,11 @@ impl Pool {
 
     /// Ends the round if its time is up, and says whether it has ended.
     pub fn has_ended(&mut self) -> bool {
-        self.is_over |= self.flaky.is_some() || self.clock.is_up(self.passers.len(), self.mends_all());
+        let is_up = match self.scouting {
+            Some(_) => self.clock.is_paused() || self.passers.len() >= MOST_RIVALS,
+            None => self.clock.is_up(self.passers.len(), self.mends_all()),
+        };
+        self.is_over |= self.flaky.is_some() || is_up;
         self.is_over
     }
 
@@ -178,7 +187,10 @@ impl Pool {
         let share = if self.mends_all() { LINGER_SHARE } else { 0.1 * LINGER_SHARE };
         let best = self.passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank));
         let floor = best.map_or(0.0, |best| best.rank / bonus(best.mended) * share);
-        if let Some(task) = best.map(|best| best.rank).and_then(|rank| self.overdue(rank)) {
+        let floor = self.scouting.unwrap_or(floor);
+        if let Some(task) =
+            best.filter(|_| self.scouting.is_none()).map(|best| best.rank).and_then(|rank| self.overdue(rank))
+        {
             return Next::Tasks(vec![task]);
         }
         let mut tasks: Vec<Task> = Vec::new();
@@ -223,7 +235,7 @@ impl Pool {
                 .deferred
                 .last_key_value()
                 .map(|((bits, _), _)| f32::from_bits(*bits))
-                .filter(|p| *p >= floor);
+                .filter(|p| *p >= floor && self.scouting.is_none());
             let least = deferred.filter(|_| 2 * self.slow_time <= self.screening_time).unwrap_or(floor);
             let wants_new = self.recording.as_ref().is_none_or(|recording| recording.to_take > 0);
             match wants_new.then(|| self.search.next(least)).flatten() {
@@ -260,7 +272,7 @@ impl Pool {
         let is_slow = !self.never_warm && reach(&candidate, &self.import_lines) == Reach::Import;
         let way = if is_slow || self.never_warm { Way::Process } else { Way::Warm { scale: 1 } };
         let task = Task { candidate, way, was_tried: false };
-        if is_slow && task.candidate.family != Family::History {
+        if is_slow && (task.candidate.family != Family::History || self.scouting.is_some()) {
             self.defer(task, SLOW);
             return None;
         }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use regreen_spec::{FOLDER, Record, Spec, State, Store, Verification, file_name, write_new};
-use regreen_syntax::language_of;
 use regreen_trial::{Change, Error, Job, Lab, Limits, Result};
 
 use super::check::verify;
@@ -112,12 +111,7 @@ pub(super) fn start<'l>(
         )));
     }
     let mut files = feature.test_files(lab);
-    let tests = lab
-        .snapshot()
-        .files()
-        .filter(|(path, _)| language_of(path).is_some_and(|it| it.is_collected_path(path)));
-    let smallest = tests.min_by_key(|(path, size)| (*size == 0, path.matches('/').count(), *size));
-    files.extend(smallest.filter(|_| files.is_empty()).map(|(path, _)| path.to_owned()));
+    files.extend(files.is_empty().then(|| super::written::smallest_test_file(lab)).flatten());
     let beside = files.first().cloned().unwrap_or_default();
     Ok((Observer::start(lab, request, files)?, beside))
 }

@@ -1,10 +1,10 @@
-//! The gate `spec`. Its scenarios run in the targets' cold run, once that has run the project's own tests.
+//! The gates `spec` and `regression-set`. Their scenarios run in the targets' cold run, once that has run the project's own tests.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use regreen_spec::State;
-use regreen_trial::{Cancel, Change, Job, Lab, Limits, Result, Run, Status};
+use regreen_spec::{CASES, FOLDER, State};
+use regreen_trial::{Cancel, Job, Lab, Limits, Result, Run, Status};
 
 use super::engineer::{Basis, Tried, add_to};
 use crate::baseline::job_for;
@@ -13,6 +13,7 @@ use crate::{Gate, GateStatus};
 
 /// What the gate checks for one patch.
 pub(crate) struct SpecGate<'s> {
+    pub name: &'static str,
     pub scenarios: Vec<&'s Tried>,
     /// Those of a model's unverified spec, which are run and never veto.
     pub advisory: Vec<&'s Tried>,
@@ -41,7 +42,7 @@ impl SpecGate<'_> {
     }
 
     /// `run` had the scenarios added. A failure there vetoes only once the patch is known to be to blame.
-    pub fn judge(&self, lab: &Lab, run: &Run, changes: &[Change], cancel: &Cancel) -> Result<SpecVerdict> {
+    pub fn judge(&self, lab: &Lab, run: &Run, patched: &Job, cancel: &Cancel) -> Result<SpecVerdict> {
         let state = |run: &Run, it: &Tried| match run.results.get(it.id()) {
             Some(result) => it.state(result.status, result.failure.as_ref()),
             None => it.state(Status::Unfinished, None),
@@ -51,14 +52,14 @@ impl SpecGate<'_> {
         let failing: Vec<&Tried> =
             self.scenarios.iter().copied().filter(|it| states[it.id()] != State::Passed).collect();
         let test = failing.iter().filter_map(|it| self.limit(lab, it.id())).max().unwrap_or_default();
-        let cold = |mut job: Job, scenarios: &[&Tried], changes: &[Change]| {
-            job.changes = changes.to_vec();
+        let cold = |mut job: Job, scenarios: &[&Tried], patch: &Job| {
+            (job.changes, job.removed) = (patch.changes.clone(), patch.removed.clone());
             add_to(&mut job, scenarios);
             lab.run(&job, &mut Limits { test, runner: lab.workspace().settings.test_timeout }, cancel)
         };
         if !failing.is_empty() {
             // The project's tests may have left their mark on the tree, or the scenarios may mind a fork.
-            let alone = cold(job_for(&[]), &failing, changes)?;
+            let alone = cold(job_for(&[]), &failing, patched)?;
             states.extend(failing.iter().map(|it| (it.id().into(), state(&alone, it))));
         }
         let mut gap = self.gap.clone();
@@ -66,14 +67,17 @@ impl SpecGate<'_> {
             let is_to_blame = match &it.basis {
                 // It says no more than its test does, so if the test passes, the scenario has lost something.
                 Basis::Test(test) => {
-                    cold(job_for(std::slice::from_ref(test)), &[], changes)?.status(test)
+                    cold(job_for(std::slice::from_ref(test)), &[], patched)?.status(test)
                         != Some(Status::Passed)
                 }
-                _ => it.now != State::Passed || state(&cold(job_for(&[]), &[it], &[])?, it) == State::Passed,
+                _ => {
+                    it.now != State::Passed
+                        || state(&cold(job_for(&[]), &[it], &Job::default())?, it) == State::Passed
+                }
             };
             if is_to_blame {
                 let detail = format!("{} {}", named(it), states[it.id()].describe());
-                let gate = Gate { name: "spec", status: GateStatus::Failed, detail };
+                let gate = Gate { name: self.name, status: GateStatus::Failed, detail };
                 return Ok(SpecVerdict { gate, culprit: Some(it.id().into()), states, misses: 0 });
             }
             if matches!(it.basis, Basis::Written(_)) {
@@ -101,7 +105,7 @@ impl SpecGate<'_> {
         let passed = || self.scenarios.iter().filter(|it| states[it.id()] == State::Passed);
         let mut detail = format!("{} passed", counted(passed().count(), "scenario"));
         if let written @ 1.. = passed().filter(|it| matches!(it.basis, Basis::Written(_))).count() {
-            detail += &format!(", {written} from {}", regreen_spec::FOLDER);
+            detail += &format!(", {written} from {}", if self.name == "spec" { FOLDER } else { CASES });
         }
         let (status, detail) = match (gap, passed().count()) {
             (Some(gap), 0) => (GateStatus::Skipped, gap),
@@ -109,7 +113,7 @@ impl SpecGate<'_> {
             (None, 0) => (GateStatus::Skipped, "no scenario could be run".into()),
             (None, _) => (GateStatus::Passed, detail),
         };
-        Gate { name: "spec", status, detail }
+        Gate { name: self.name, status, detail }
     }
 }
 

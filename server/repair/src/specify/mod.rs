@@ -2,6 +2,7 @@
 
 mod architect;
 mod authored;
+mod cases;
 mod check;
 mod commands;
 mod coverage;
@@ -16,7 +17,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread::Scope;
 
 use regreen_search::Candidate;
-use regreen_spec::{Checked, Record, State, Store, Verification};
+use regreen_spec::{Checked, FOLDER, Record, State, Store, Verification};
 use regreen_trial::{Cancel, Error, Lab, Place, Result, Status, Worker, timed};
 
 use crate::baseline::files_of;
@@ -27,19 +28,20 @@ use crate::reproduce::Red;
 use crate::{BlastRadius, Report, Request, SpecReport, Stage, Suspect};
 use architect::Inferred;
 pub(crate) use authored::{Authored, Review};
+pub(crate) use cases::Cases;
 pub use commands::{SpecFile, approve, check, export, vetoes};
 use coverage::{functions_in, is_source, place_of, watched};
-use engineer::{Basis, Patience};
+use engineer::Basis;
 pub(crate) use engineer::{Tried, files_of as files_of_scenarios};
 pub(crate) use gate::{SpecGate, SpecVerdict};
 pub(crate) use oracle::{EXTRA_STARTS, Oracle};
 pub(crate) use reference::Reference;
 use reference::Wanted;
 use written::Written;
+pub(crate) use written::{Feature, features};
 
 const SUSPECT_FUNCTIONS: usize = 3;
 const MOST_SEED_TESTS: usize = 20;
-const WRITTEN_PATIENCE: f64 = 1.0;
 /// Before it gates a patch, a repair waits for so many revisions to be tried.
 pub(crate) const AWAITED_REVISIONS: usize = 2;
 
@@ -76,7 +78,7 @@ impl<'l> Specs<'l> {
     {
         let (lab, request, red) = (diagnosis.setup.lab, diagnosis.setup.request, diagnosis.setup.red);
         diagnosis.setup.progress.stage(Stage::Specify);
-        let features = written::features(lab)?;
+        let features = written::features(lab.snapshot().folder(), FOLDER)?;
         let functions = suspect_functions(suspects);
         let tests = red.collected.iter().filter(|test| red.targets.contains(&test.id));
         let mut about: Vec<Place> = red.targets.iter().filter_map(|id| place_of(id)).collect();
@@ -90,21 +92,7 @@ impl<'l> Specs<'l> {
             true => "the test's file does not import".into(),
             false => "the test does not repeat itself in a warm worker".into(),
         });
-        let (search, reference, searching) = (None, None, request.cancel.child());
-        let mut specs = Self {
-            lab,
-            request,
-            inferred,
-            authored: None,
-            written: Vec::new(),
-            about,
-            search,
-            revisions_missed: 0,
-            reference,
-            searching,
-        };
-        let mut files = files_of(&red.targets);
-        let beside = files[0].clone();
+        let mut specs = Self::new(lab, request, inferred, about);
         if let Some(observer) = &mut diagnosis.setup.observer {
             // The examples of these functions are run, and so are new inputs to them.
             let exercised = if lab.sandbox().is_closed() { &functions[..] } else { &[] };
@@ -125,20 +113,58 @@ impl<'l> Specs<'l> {
                 other => other?,
             };
         }
-        files.extend(features.iter().flat_map(|feature| feature.test_files(lab)));
-        let observer =
-            diagnosis.setup.observer.as_mut().filter(|it| files.iter().all(|file| it.files.contains(file)));
-        let mut spare = None;
-        if !features.is_empty() && observer.is_none() {
-            spare.insert(lab.worker(&files_of(&files), request.seed, &request.cancel)?).collected()?;
-        }
-        if let Some(worker) = observer.map(|observer| &mut observer.worker).or(spare.as_mut()) {
-            for feature in features {
-                let beside = feature.test_files(lab).into_iter().next().unwrap_or_else(|| beside.clone());
-                specs.written.push(feature.run(worker, &beside, Patience::UntilAHang(WRITTEN_PATIENCE))?);
-            }
-        }
+        specs.written = written::run_all(
+            lab,
+            request,
+            features,
+            files_of(&red.targets),
+            diagnosis.setup.observer.as_mut(),
+        )?;
         Ok(specs)
+    }
+
+    /// Where no test is red, there are only people's own.
+    pub fn of_people(lab: &'l Lab, request: &'l Request) -> Result<Self> {
+        let mut specs = Self::new(lab, request, Err("no test is red".into()), Vec::new());
+        specs.written = written::run_all(
+            lab,
+            request,
+            written::features(lab.snapshot().folder(), FOLDER)?,
+            Vec::new(),
+            None,
+        )?;
+        Ok(specs)
+    }
+
+    fn new(
+        lab: &'l Lab,
+        request: &'l Request,
+        inferred: Result<Inferred, String>,
+        about: Vec<Place>,
+    ) -> Self {
+        let ((authored, written, search, revisions_missed, reference), searching) =
+            (Default::default(), request.cancel.child());
+        Self {
+            lab,
+            request,
+            inferred,
+            authored,
+            written,
+            about,
+            search,
+            revisions_missed,
+            reference,
+            searching,
+        }
+    }
+
+    /// The calls and the expectations that were taken from the tests.
+    pub fn inferred_code(&self) -> impl Iterator<Item = &str> {
+        self.inferred
+            .iter()
+            .flat_map(Inferred::scenarios)
+            .flat_map(|it| &it.scenario.actions)
+            .map(|action| action.code.as_str())
     }
 
     /// Gives the search for a reference, whose result comes to these specs wherever it runs.
@@ -217,7 +243,7 @@ impl<'l> Specs<'l> {
             let why = self.inferred.as_ref().err().map_or("the reference refutes it", String::as_str);
             scenarios.is_empty().then(|| format!("there is no spec: {why}"))
         });
-        SpecGate { scenarios, advisory: authored(false).collect(), gap }
+        SpecGate { name: "spec", scenarios, advisory: authored(false).collect(), gap }
     }
 
     pub fn adopt(&mut self, authored: Authored) {

@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use regreen_search::Family;
+use regreen_search::{Candidate, Family};
 use regreen_trial::{Answered, Departures, Result};
 
 use crate::report::counted;
@@ -57,6 +57,17 @@ impl Oracle {
         };
         passers.sort_by_cached_key(|passer| (Reverse(passer.mended), misses(passer)));
         Ok(misses(&passers[0]) > 0)
+    }
+
+    pub fn has_spoken(&self) -> bool {
+        self.departures.values().any(Option::is_some)
+    }
+
+    pub fn is_like_the_reference(&self, candidate: &Candidate) -> bool {
+        self.departures
+            .get(&candidate.identity())
+            .and_then(Option::as_ref)
+            .is_some_and(|it| it.differing.is_empty())
     }
 
     /// How a candidate compares, and an input on which it differs.

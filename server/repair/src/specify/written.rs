@@ -1,16 +1,22 @@
 //! The specs that people keep in the project. Each gates the repairs that touch what it covers.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use regreen_search::Candidate;
-use regreen_spec::{Checked, FOLDER, Spec, State, Verification, is_feature};
+use regreen_spec::{Checked, Spec, State, Verification, is_feature};
+use regreen_syntax::language_of;
 use regreen_trial::{Error, Lab, Result, Status, Worker};
 
 use super::coverage::functions_in;
 use super::engineer::{Basis, Patience, Tried, try_all};
-use crate::BlastRadius;
+use crate::baseline::files_of;
+use crate::observe::Observer;
 use crate::plan::ran_any;
 use crate::selector::file_of;
+use crate::{BlastRadius, Request};
+
+const PATIENCE: f64 = 1.0;
 
 /// A feature, and its file as people call it.
 pub(crate) struct Feature {
@@ -25,13 +31,13 @@ pub(super) struct Written {
 }
 
 /// A feature that cannot be read is an error: it must not turn its gate off unnoticed.
-pub(super) fn features(lab: &Lab) -> Result<Vec<Feature>> {
-    let folder = lab.snapshot().folder().join(FOLDER);
+pub(crate) fn features(root: &Path, folder: &str) -> Result<Vec<Feature>> {
+    let folder = root.join(folder);
     let found = walkdir::WalkDir::new(&folder).follow_links(true).sort_by_file_name();
     let mut features = Vec::new();
     for entry in found.into_iter().filter(|_| folder.exists()) {
         let path = entry.as_ref().map_or_else(|error| error.path().unwrap_or(&folder), |entry| entry.path());
-        let file = path.strip_prefix(lab.snapshot().folder()).unwrap_or(path).to_string_lossy().into_owned();
+        let file = path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
         // An editor's lock file is hidden, and is a link to nothing.
         if is_feature(&file)
             && !path.is_dir()
@@ -42,6 +48,45 @@ pub(super) fn features(lab: &Lab) -> Result<Vec<Feature>> {
         }
     }
     Ok(features)
+}
+
+/// Runs features on the code as it is: in the observer if it has what they need, and else in a worker of their own.
+/// `files` are the targets'.
+pub(super) fn run_all<'l>(
+    lab: &'l Lab,
+    request: &Request,
+    features: Vec<Feature>,
+    mut files: Vec<String>,
+    observer: Option<&mut Observer<'l>>,
+) -> Result<Vec<Written>> {
+    if features.is_empty() {
+        return Ok(Vec::new());
+    }
+    files.extend(features.iter().flat_map(|feature| feature.test_files(lab)));
+    files.extend(files.is_empty().then(|| smallest_test_file(lab)).flatten());
+    let mut spare;
+    let worker = match observer.filter(|it| files.iter().all(|file| it.files.contains(file))) {
+        Some(observer) => &mut observer.worker,
+        None => {
+            spare = lab.worker(&files_of(&files), request.seed, &request.cancel)?;
+            spare.collected()?;
+            &mut spare
+        }
+    };
+    let run = |feature: Feature| {
+        let beside =
+            feature.test_files(lab).into_iter().chain(files.first().cloned()).next().unwrap_or_default();
+        feature.run(worker, &beside, Patience::UntilAHang(PATIENCE))
+    };
+    features.into_iter().map(run).collect()
+}
+
+pub(super) fn smallest_test_file(lab: &Lab) -> Option<String> {
+    let tests = lab
+        .snapshot()
+        .files()
+        .filter(|(path, _)| language_of(path).is_some_and(|it| it.is_collected_path(path)));
+    Some(tests.min_by_key(|(path, size)| (*size == 0, path.matches('/').count(), *size))?.0.into())
 }
 
 impl Feature {

@@ -37,18 +37,20 @@ pub(super) struct Predicate {
     texts: Vec<String>,
     /// Set for `#match?`, and compiled when first needed.
     regex: Option<OnceLock<Regex>>,
+    is_negated: bool,
 }
 
 impl Predicate {
     pub fn holds(&self, captures: &[(usize, Node)], text: &str) -> bool {
         captures.iter().filter(|(name, _)| *name == self.capture).all(|(_, node)| {
             let captured = text.get(node.byte_range()).unwrap_or_default();
-            match &self.regex {
-                Some(regex) => regex
-                    .get_or_init(|| Regex::new(&self.texts[0]).expect("a query's regex is valid"))
-                    .is_match(captured),
-                None => self.texts.iter().any(|wanted| wanted == captured),
-            }
+            self.is_negated
+                ^ match &self.regex {
+                    Some(regex) => regex
+                        .get_or_init(|| Regex::new(&self.texts[0]).expect("a query's regex is valid"))
+                        .is_match(captured),
+                    None => self.texts.iter().any(|wanted| wanted == captured),
+                }
         })
     }
 }
@@ -128,7 +130,8 @@ impl<'r> Reader<'r> {
     fn with_predicates(&mut self) -> Option<Step> {
         let step = self.step()?;
         while self.eat("(#") {
-            let regex = match (self.word(), self.eat("?"), self.eat("@")) {
+            let word = self.word();
+            let regex = match (word.trim_start_matches("not-"), self.eat("?"), self.eat("@")) {
                 ("match", true, true) => Some(OnceLock::new()),
                 ("eq" | "any-of", true, true) => None,
                 _ => return None,
@@ -136,7 +139,7 @@ impl<'r> Reader<'r> {
             let capture = self.capture();
             let texts =
                 std::iter::from_fn(|| (!self.eat(")")).then(|| self.string())).collect::<Option<_>>()?;
-            self.predicates.push(Predicate { capture, texts, regex });
+            self.predicates.push(Predicate { capture, texts, regex, is_negated: word.starts_with("not-") });
         }
         self.eat(")").then_some(step)
     }

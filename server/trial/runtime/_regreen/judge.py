@@ -13,12 +13,13 @@ import os
 import pickle
 import signal
 import sys
+from importlib import import_module
 from types import FrameType
 from typing import Any
 
 from . import channel
 from .channel import Json, now
-from .outcomes import outcome_of
+from .outcomes import canonical, outcome_of
 from .project import Project
 from .suite import Case, Listener, Stopped
 from .variation import Call, vary
@@ -36,6 +37,8 @@ class Judge(Listener):
         self._differing: set[tuple[str, str]] = set()
 
     def collecting(self) -> bool:
+        if self._job["step"] == "choose":
+            return True
         syntax = {path: _syntax(path) for path in self._job["paths"] if path.endswith(".py")}
         other = self._job.get("other", {})
         for path, parts in other.items():
@@ -49,7 +52,8 @@ class Judge(Listener):
     def collected(self, cases: list[Case], errors: dict[str, BaseException], deselected: list[str]) -> bool:
         signal.signal(signal.SIGALRM, _stop)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        channel.send(self._record(cases) if self._job["step"] == "record" else self._replay())
+        steps = {"record": lambda: self._record(cases), "replay": self._replay, "choose": self._choose}
+        channel.send(steps[self._job["step"]]())
         os._exit(0)
 
     def _record(self, cases: list[Case]) -> Json:
@@ -74,6 +78,20 @@ class Judge(Listener):
                 text = f"{call[0].__name__}({arguments}) gives {outcome[:100]}, not {entry['outcome'][:100]}"
                 return {"difference": channel.printable(text, 500)}
         return {"difference": None}
+
+    def _choose(self) -> Json:
+        """The fixed project's answer to a question."""
+        namespace = vars(import_module(self._job["module"]))
+        signal.setitimer(signal.ITIMER_REAL, 2.0)
+        try:
+            outcome = outcome_of(eval, [self._job["input"], namespace], {}, None)
+        except Stopped:
+            outcome = None
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        results = [it if it.startswith("raises ") else canonical(eval(it, namespace)) for it in self._job["results"]]
+        return {
+            "choice": "skip" if outcome is None else str(results.index(outcome) + 1) if outcome in results else "none"
+        }
 
     def _calls_of(self, cases: list[Case]) -> list[bytes]:
         """The calls that go straight from a test's file into the project's source."""

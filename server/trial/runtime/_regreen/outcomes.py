@@ -19,7 +19,7 @@ def outcome_of(
     try:
         result = function(*arguments, **keywords)
         result = list(islice(result, 500)) if isinstance(result, Iterator) else result
-        return _canonical(receiver if result is None else result, {})
+        return canonical(receiver if result is None else result)
     except (MemoryError, RecursionError):
         return None
     except Exception as error:
@@ -31,8 +31,12 @@ def outcome_of(
         return f"raises {type(error).__name__}" if is_raised and not isinstance(error, AssertionError) else None
 
 
-def _canonical(value: Any, seen: dict[int, int]) -> str:
+def canonical(value: Any) -> str:
     """Equal for values that a test would take as equal, objects that refer to each other included."""
+    return _canonical(value, {})
+
+
+def _canonical(value: Any, seen: dict[int, int]) -> str:
     if isinstance(value, (int, float)):
         return str(int(value)) if isinstance(value, int) or value.is_integer() else f"{value:.9g}"
     if isinstance(value, (list, tuple, deque)):

@@ -35,6 +35,7 @@ class Reporter(Listener):
         self._project = project
         self._must_compile: list[str] = job["compile"]
         self._generated: list[Json] = job["generated"]
+        self._to_ground: list[Json] = job["ground"]
         self._runs_own_tests: bool = job["only"] != []
         self._resume: Callable[[], bool] = lambda: False
         self._started: float | None = None
@@ -86,7 +87,12 @@ class Reporter(Listener):
                 self.finished(case.id, case.run())
 
     def done(self, complete: bool) -> None:
-        channel.send({"event": "done", "complete": complete, "strays": self._project.strays()})
+        strays = self._project.strays()
+        if self._to_ground:
+            from .grounding import ground
+
+            channel.send(ground(self._to_ground, self._project))
+        channel.send({"event": "done", "complete": complete, "strays": strays})
 
     def _stop_test(self, _signal: int, _frame: FrameType | None) -> None:
         if self._started is not None:

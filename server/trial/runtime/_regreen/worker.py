@@ -71,6 +71,10 @@ class Worker(Listener):
             from .spec.oracle import consult
 
             return consult(request, self._cases, self._project)
+        if request["op"] == "poll":
+            from .poll import Poll
+
+            return Poll(request, self._cases, self._project, self._planned[0].live if self._planned else None).answer()
         assert self._planned is not None, "a plan comes before any candidate"
         if request["op"] == "compare":
             from .spec.oracle import compare

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import base64
 import inspect
-import os
 import pickle
-import signal
 import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from ..calls import Place, frozen_call, quietly, replay
 from ..channel import Json, now, printable
 from ..forks import Note, in_fork
-from ..outcomes import outcome_of
 from ..plan import Plan
 from ..project import Project
 from ..suite import Case, Stopped, time_limit
@@ -25,24 +23,11 @@ _SEED = 7
 _ON_THE_REFERENCE, _ON_A_CANDIDATE, _MOST_TIMEOUTS = 0.003, 0.03, 3
 
 
-class Place:
-    """A function by its file and name, which unlike the function itself is the same in every revision."""
-
-    def __init__(self, file: str, name: str) -> None:
-        self.file, self.__name__ = file, name
-
-    def find(self, modules: dict[str, Any]) -> Any:
-        found = modules.get(self.file)
-        for name in self.__name__.split("."):
-            found = getattr(found, name, None)
-        return getattr(found, "__func__", found)
-
-
 def consult(request: Json, cases: dict[str, Case], project: Project) -> Json:
     """On the reference: varies the calls that the tests make to the suspects, and notes what comes back."""
 
     def work(note: Note) -> None:
-        _prepare(request["seconds"] + 1)
+        quietly(request["seconds"] + 1)
         modules = dict(project.modules())
         tests = [cases[test] for test in request["tests"] if test in cases]
         seeds = _calls_to([Place(**place) for place in request["functions"]], tests, modules, request["seconds"])
@@ -50,8 +35,8 @@ def consult(request: Json, cases: dict[str, Case], project: Project) -> Json:
         for frozen in vary(seeds, _SEED):
             if count >= _WANTED_INPUTS or now() > until:
                 break
-            outcome = _outcome(frozen, modules, _ON_THE_REFERENCE) if frozen else None
-            if outcome is not None and outcome == _outcome(frozen, modules, _ON_THE_REFERENCE):
+            outcome = replay(frozen, modules, _ON_THE_REFERENCE) if frozen else None
+            if outcome is not None and outcome == replay(frozen, modules, _ON_THE_REFERENCE):
                 count += 1
                 note({"call": base64.b64encode(frozen).decode(), "outcome": outcome})
 
@@ -64,7 +49,7 @@ def compare(request: Json, plan: Plan) -> Json:
     modules = dict(plan.project.modules())
 
     def work(swaps: list[tuple[int, str]], note: Note) -> None:
-        _prepare(2)
+        quietly(2)
         plan.live.clear_caches()
         for unit, source in swaps:
             units[unit].install(source)
@@ -74,18 +59,11 @@ def compare(request: Json, plan: Plan) -> Json:
     return {"event": "compared", "candidates": [found[0] if found else None for found in notes]}
 
 
-def _prepare(most_seconds: float) -> None:
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 1)
-    os.dup2(nowhere, 2)
-    signal.setitimer(signal.ITIMER_PROF, most_seconds)
-
-
 def _differences(inputs: list[Json], modules: dict[str, Any]) -> Json:
     differing, examples, timeouts = [], [], 0
     for position, entry in enumerate(inputs):
         frozen, began = base64.b64decode(entry["call"]), now()
-        outcome = _outcome(frozen, modules, _ON_A_CANDIDATE) if timeouts < _MOST_TIMEOUTS else None
+        outcome = replay(frozen, modules, _ON_A_CANDIDATE) if timeouts < _MOST_TIMEOUTS else None
         timeouts += now() - began >= _ON_A_CANDIDATE
         if outcome != entry["outcome"]:
             differing.append(position)
@@ -112,15 +90,8 @@ def _calls_to(places: list[Place], tests: list[Case], modules: dict[str, Any], s
         code = frame.f_code
         if code not in watched or len(calls) >= _MOST_SEEDS or (frame.f_back and frame.f_back.f_code is code):
             return
-        # A generator is "called" again each time it resumes.
-        if frame.f_lineno > code.co_firstlineno and code.co_flags & inspect.CO_GENERATOR:
-            return
-        place, signature = watched[code]
-        try:
-            given = inspect.BoundArguments(signature, {name: frame.f_locals[name] for name in signature.parameters})
-            calls[pickle.dumps((place, {**{str(at): it for at, it in enumerate(given.args)}, **given.kwargs}))] = None
-        except Exception:
-            return  # A call that cannot be stored cannot be varied.
+        if frozen := frozen_call(*watched[code], frame):
+            calls[frozen] = None
 
     try:
         with time_limit(seconds):
@@ -131,15 +102,3 @@ def _calls_to(places: list[Place], tests: list[Case], modules: dict[str, Any], s
         pass
     sys.settrace(None)
     return list(calls)
-
-
-def _outcome(frozen: bytes, modules: dict[str, Any], seconds: float) -> str | None:
-    try:
-        with time_limit(seconds):
-            place, arguments = pickle.loads(frozen)
-            values = [value for name, value in arguments.items() if name.isdigit()]
-            keywords = {name: value for name, value in arguments.items() if not name.isdigit()}
-            receiver = values[0] if "." in place.__name__ and values else None
-            return outcome_of(place.find(modules), values, keywords, receiver)
-    except (Exception, Stopped):
-        return None

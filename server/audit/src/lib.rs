@@ -1,0 +1,83 @@
+//! The gates that read a patch without running it: `scope`, `secrets`, `sast`, `dependencies` and `overfit`.
+
+mod change;
+mod dependencies;
+mod gate;
+mod overfit;
+mod rules;
+mod scope;
+mod secrets;
+
+use regreen_trial::Cancel;
+
+pub use change::FileChange;
+pub use dependencies::{Advisories, is_manifest};
+pub use gate::{Gate, GateStatus};
+pub use overfit::Examples;
+pub use scope::{is_test_file, out_of_scope};
+
+use gate::Finding;
+
+/// What the gates must know of a project.
+pub struct Audit<'a> {
+    /// Why a file that looks like any other must not change, if it must not.
+    pub protection: &'a (dyn Fn(&str) -> Option<&'static str> + Sync),
+    /// The dotted names of the functions in a file that the runner collects as tests.
+    pub collected: &'a (dyn Fn(&str) -> Vec<String> + Sync),
+    /// `None` if no test is red.
+    pub examples: Option<&'a Examples<'a>>,
+    pub advisories: &'a Advisories,
+    /// The rules that the user has turned off.
+    pub allowed: &'a [String],
+}
+
+impl Audit<'_> {
+    pub fn gates(&self, changes: &[FileChange], cancel: &Cancel) -> Vec<Gate> {
+        let (unsafe_code, mut cheats): (Vec<_>, Vec<_>) =
+            changes.iter().flat_map(rules::broken_by).partition(|finding| rules::is_security(finding.rule));
+        cheats.extend(changes.iter().flat_map(|change| overfit::findings(change, self.examples)));
+        let leaks = changes.iter().flat_map(secrets::findings).collect();
+        let no_cheat = match self.examples {
+            Some(_) => "it is not tailored to the tests, and drops no untested code",
+            None => {
+                "it does not look for the test runner; with no red test, there is no input to tailor it to"
+            }
+        };
+        vec![
+            self.scope(changes),
+            self.gate("secrets", leaks, "it adds no secret"),
+            self.gate("sast", unsafe_code, "it breaks no security rule"),
+            dependencies::gate(changes, self, cancel),
+            self.gate("overfit", cheats, no_cheat),
+        ]
+    }
+
+    fn scope(&self, changes: &[FileChange]) -> Gate {
+        let objections: Vec<String> = changes.iter().filter_map(|it| scope::objection(it, self)).collect();
+        Gate::unless("scope", &objections, "no test, fixture or setting changes")
+    }
+
+    /// Whether a file's change leaves the tests as they are.
+    pub fn is_in_scope(&self, change: &FileChange) -> bool {
+        scope::objection(change, self).is_none()
+    }
+
+    fn gate(&self, name: &'static str, mut findings: Vec<Finding>, if_none: &str) -> Gate {
+        let waived: Vec<Finding> = findings.extract_if(.., |it| self.allows(it.rule)).collect();
+        let passed = waived.first().map_or(if_none.into(), |it| format!("regreen.toml allows that {it}"));
+        Gate::unless(name, &findings.iter().map(Finding::to_string).collect::<Vec<_>>(), &passed)
+    }
+
+    fn allows(&self, rule: &str) -> bool {
+        self.allowed.iter().any(|allowed| allowed == rule)
+    }
+}
+
+/// Every rule that can be turned off.
+pub fn rule_names() -> Vec<&'static str> {
+    let own = [secrets::RULE, dependencies::DOWNGRADE].into_iter().chain(overfit::RULES);
+    let mut names: Vec<_> = rules::names().chain(own).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}

@@ -1,0 +1,110 @@
+//! A repair as the description of a pull request.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use regreen_repair::Report;
+use regreen_trial::{Error, Result};
+use serde_json::Value as Json;
+
+/// Fails before the repair for what would stop the report after it.
+pub fn check_path(file: &Path) -> Result<()> {
+    let has_a_folder = file.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir());
+    let is_source = file.exists() && regreen_syntax::Grammar::of(&file.to_string_lossy()).is_some();
+    match has_a_folder && !file.is_dir() && !is_source {
+        true => Ok(()),
+        false => Err(Error::Usage(format!(
+            "The report cannot go to {}. Name a Markdown file in a folder that exists.",
+            file.display()
+        ))),
+    }
+}
+
+/// Gives what to tell a person, and a program.
+pub fn write(file: &Path, report: &Report) -> Result<(String, Json)> {
+    std::fs::write(file, page(report)).map_err(Error::io("write", file))?;
+    Ok((format!("The report is in {}.", file.display()), file.to_string_lossy().into()))
+}
+
+fn page(report: &Report) -> String {
+    let title = report.patch.as_ref().map_or("No patch", |patch| &patch.summary);
+    let mut page = format!("## {}\n\n{}\n", prose(title), prose(&report.message));
+    let mut add = |heading: &str, body: String| {
+        let _ = (!body.is_empty()).then(|| write!(page, "\n### {heading}\n\n{body}"));
+    };
+    let failure = report
+        .failure
+        .iter()
+        .map(|failure| fenced("text", &format!("{}\n{failure}", report.targets.join("\n"))));
+    add("The failure", failure.collect());
+    add("The patch", report.patch.iter().map(|patch| fenced("diff", &patch.diff())).collect());
+    let spec = report.spec.iter().map(|it| &it.checked);
+    add(
+        "The spec",
+        spec.map(|it| {
+            format!(
+                "It is {}. {}\n\n{}",
+                it.verification.name(),
+                prose(&it.detail),
+                fenced("gherkin", &it.text)
+            )
+        })
+        .collect(),
+    );
+    let rows: String = report
+        .gates()
+        .iter()
+        .map(|gate| format!("| {} | {} | {} |\n", gate.name, gate.status.name(), prose(&gate.detail)))
+        .collect();
+    add(
+        "Gates",
+        if rows.is_empty() { rows } else { format!("| gate | status | detail |\n|---|---|---|\n{rows}") },
+    );
+    let confidence = report
+        .confidence
+        .iter()
+        .map(|it| format!("Confidence is {}: {}.", it.level.name(), it.reasons.join("; ")));
+    let radius =
+        report.patch.iter().map(|patch| format!("It could affect {}.", patch.blast_radius.describe()));
+    let author = report.patch.iter().map(|patch| {
+        format!("It was written by {}.", patch.author.as_deref().unwrap_or("regreen's search, with no model"))
+    });
+    let doubts = report
+        .outdated
+        .iter()
+        .map(|it| it.why.clone())
+        .chain(report.question.iter().map(|it| format!("Still open: {}", it.text())));
+    add(
+        "Evidence",
+        confidence
+            .chain(doubts)
+            .chain(radius)
+            .chain(author)
+            .map(|line| format!("- {}\n", prose(&line)))
+            .collect(),
+    );
+    page
+}
+
+/// The project's text must not become markup, a link or a mention.
+fn prose(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '\n' | '\r' => " ".into(),
+        '@' | '#' => format!("{c}&#8203;"),
+        _ if "\\`*_[]<>|~&$".contains(c) => format!("\\{c}"),
+        _ => c.to_string(),
+    };
+    let piece = |(at, piece): (usize, &str)| match at % 2 == 1
+        && !piece.is_empty()
+        && !piece.contains(['|', '\n', '\r'])
+    {
+        true => format!("`{piece}`"),
+        false => piece.chars().map(escaped).collect(),
+    };
+    text.split('`').enumerate().map(piece).collect()
+}
+
+fn fenced(language: &str, text: &str) -> String {
+    let fence = "`".repeat(3.max(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or_default()));
+    format!("{fence}{language}\n{}\n{fence}\n", text.trim_end_matches('\n'))
+}

@@ -1,0 +1,94 @@
+//! A repair's question: at a prompt, or later with `regreen answer`.
+
+use std::io::{IsTerminal, Write};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use regreen_repair::{Answer as Reply, Archive, Question, Report, Request};
+use regreen_trial::{Cancel, Error, Result, state_folder};
+use serde_json::json;
+
+use super::arguments::Common;
+use super::text::{self, BOLD, DIM, paint, plain};
+use super::{Answer, case, workspace};
+
+/// Asks, if there is a question and a person to answer it. True if the repair must run again with the answer.
+pub fn put(request: &Request, report: &mut Report) -> Result<bool> {
+    let is_attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    let Some(question) = report.question.clone().filter(|_| is_attended) else { return Ok(false) };
+    anstream::println!(
+        "The tests accept patches that behave differently.\n{}",
+        text::choices(&question, report)
+    );
+    let reply = loop {
+        anstream::print!(
+            "{} ",
+            paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()))
+        );
+        let _ = anstream::stdout().flush();
+        match reply_in(&read_line(&request.cancel)?, &question) {
+            Ok(reply) => break reply,
+            Err(error) => anstream::println!("{}", plain(&error.to_string())),
+        }
+    };
+    anstream::println!();
+    let Some(reply) = reply else { return Ok(false) };
+    let kept =
+        Archive { root: &request.workspace.root }.answer(&request.state, report.run, &question, reply)?;
+    anstream::println!("{}\n", paint(DIM, &format!("Your answer is kept in {}. Commit it.", kept.file)));
+    Ok(!report.settle(reply))
+}
+
+/// Ctrl-C only sets a flag, which a blocked read would never see.
+fn read_line(cancel: &Cancel) -> Result<String> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || sender.send(std::io::stdin().lines().next()));
+    loop {
+        match receiver.recv_timeout(Duration::from_millis(50)) {
+            Err(RecvTimeoutError::Timeout) => cancel.check()?,
+            line => return Ok(line.ok().flatten().and_then(Result::ok).unwrap_or_default()),
+        }
+    }
+}
+
+/// `None` for a question that is skipped.
+fn reply_in(text: &str, question: &Question) -> Result<Option<Reply>> {
+    let count = question.choices.len();
+    match (text.trim().to_lowercase().as_str(), text.trim().parse::<usize>()) {
+        ("" | "s" | "skip", _) => Ok(None),
+        ("n" | "none", _) => Ok(Some(Reply::NoneOfThese)),
+        (_, Ok(number)) if (1..=count).contains(&number) => Ok(Some(Reply::Choice(number - 1))),
+        _ => Err(Error::Usage(format!(
+            "`{}` is no choice. Give a number from 1 to {count}, `none` or `skip`.",
+            text.trim()
+        ))),
+    }
+}
+
+/// A question's id is that of its run, after a `q`.
+pub fn id_of(run: i64) -> String {
+    format!("q{run}")
+}
+
+pub fn answer(id: &str, choice: &str, common: &Common) -> Result<Answer> {
+    let unknown =
+        |_| Error::NotFound(format!("`{id}` is no question's id. A repair prints one, such as q12."));
+    let (run, state, workspace) =
+        (id.trim_start_matches('q').parse().map_err(unknown)?, state_folder(), workspace(&[], common)?);
+    let archive = Archive { root: &workspace.root };
+    let question = archive.question(&state, run)?;
+    let Some(reply) = reply_in(choice, &question)? else {
+        let message = "The question stays open, and nothing was kept.";
+        return Ok(Answer {
+            text: format!("{message}\n"),
+            json: json!({ "schema": 1, "outcome": "skipped", "message": message, "case": null }),
+            status: 0,
+        });
+    };
+    let kept = archive.answer(&state, Some(run), &question, reply)?;
+    let message = format!(
+        "{} now says that {}, and gates every later patch. Commit it, and run the repair again.",
+        kept.file, kept.name
+    );
+    Ok(case::answer(&kept, "answered", &message))
+}

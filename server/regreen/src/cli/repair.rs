@@ -1,0 +1,138 @@
+//! `regreen repair`, `gate` and `update-test`: the commands that end in a verdict on a patch.
+
+use std::io::Read;
+use std::path::Path;
+
+use regreen_memory::History;
+use regreen_repair::{Branch, Committed, Engines, Patch, Report, Request};
+use regreen_trial::{Error, Result};
+use serde_json::{Value as Json, json};
+
+use super::arguments::{self, Common};
+use super::bar::Bar;
+use super::{Answer, COULD_NOT_RUN, json, markdown, question, request, status_of, text};
+
+/// Enough to tell that a diff is too large.
+const MOST_BYTES: u64 = 32 << 20;
+
+pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
+    let mut request = request(&arguments.tests, common)?;
+    arguments.effort.override_in(&mut request.workspace.settings);
+    (request.cold, request.seed, request.alternatives) =
+        (arguments.cold, arguments.effort.seed, arguments.alternatives);
+    request.workspace.settings.specs &= !arguments.no_spec;
+    request.reference = arguments.reference.revision.clone();
+    request.engines = Engines::choose(&arguments.sources.choice())?;
+    request.engines.more = arguments.more;
+    if arguments.more && !request.engines.can_ask() {
+        return Err(Error::Usage("--more asks a model or an agent. Pass --model or --agent too.".into()));
+    }
+    if arguments.show_prompts {
+        let report = regreen_repair::prompts(&request, &Bar::new())?;
+        return Ok(Answer {
+            text: text::prompts(&report),
+            json: json::prompts(&report),
+            status: status_of(&report),
+        });
+    }
+    let branch =
+        arguments.branch.as_ref().map(|name| Branch::prepare(&request.workspace, name)).transpose()?;
+    arguments.report.as_deref().map(markdown::check_path).transpose()?;
+    let mut report = regreen_repair::repair(&request, &Bar::new())?;
+    while !common.json && question::put(&request, &mut report)? {
+        report = regreen_repair::repair(&request, &Bar::new())?;
+    }
+    request.cancel.check()?;
+    let mut answer = answer(&report, &request.workspace.root);
+    let written = arguments.report.as_ref().map(|file| markdown::write(file, &report));
+    if let Some(patch) = &report.patch {
+        if let Some(branch) = &branch {
+            tell(&mut answer, commit(branch, &request, &report, patch), "branch");
+        }
+        if arguments.apply {
+            let applied = regreen_repair::apply(&request, report.run, patch);
+            let undo = if report.run.is_some() { " `regreen undo` takes it back." } else { "" };
+            tell(
+                &mut answer,
+                applied.map(|()| (format!("The patch was applied.{undo}"), true.into())),
+                "applied",
+            );
+        } else if branch.is_none() {
+            answer.text += "\nNothing was changed. Run again with --apply to write the patch.\n";
+        }
+    }
+    written.into_iter().for_each(|written| tell(&mut answer, written, "report"));
+    Ok(answer)
+}
+
+pub fn answer(report: &Report, root: &Path) -> Answer {
+    Answer { text: text::repair(report), json: json::repair(report, root), status: status_of(report) }
+}
+
+/// Adds how a further step went. If it has failed, the patch is still shown, so that the work is not lost.
+fn tell(answer: &mut Answer, outcome: Result<(String, Json)>, field: &str) {
+    match outcome {
+        Ok((sentence, value)) => {
+            answer.text += &format!("\n{}\n", text::plain(&sentence));
+            answer.json[field] = value;
+        }
+        Err(error) => {
+            answer.text += &format!("\n{}\n", text::error(&error));
+            json::mark_as_error(&mut answer.json, &error);
+            answer.status = COULD_NOT_RUN;
+        }
+    }
+}
+
+fn commit(branch: &Branch, request: &Request, report: &Report, patch: &Patch) -> Result<(String, Json)> {
+    let Committed { commit, carried } = branch.commit(request, report, patch, &Bar::new())?;
+    // The branch is made, whether or not the history hears of it.
+    let _ =
+        report.run.map(|run| regreen_repair::note_taken(&request.state, &request.workspace.root, run, patch));
+    let mut sentence =
+        format!("Verified once more, and committed to the branch {} as {}.", branch.name, &commit[..7]);
+    if !carried.is_empty() {
+        sentence += &format!(" The commit before it has your uncommitted changes to {}.", carried.join(", "));
+    }
+    Ok((sentence, json!({ "name": branch.name, "commit": commit, "carried": carried })))
+}
+
+pub fn gate(arguments: &arguments::Gate, common: &Common) -> Result<Answer> {
+    let mut request = request(&arguments.tests, common)?;
+    request.workspace.settings.specs &= !arguments.no_spec;
+    request.reference = arguments.reference.revision.clone();
+    let (file, mut diff) = (&arguments.patch, Vec::new());
+    let read = match file.to_str() {
+        Some("-") => std::io::stdin().take(MOST_BYTES).read_to_end(&mut diff),
+        _ => std::fs::File::open(file).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut diff)),
+    };
+    read.map_err(Error::io("read", file))?;
+    let report = regreen_repair::gate(&request, &diff, &Bar::new())?;
+    Ok(Answer { text: text::gate(&report), json: json::gate(&report), status: status_of(&report) })
+}
+
+pub fn update_test(tests: &[String], apply: bool, common: &Common) -> Result<Answer> {
+    let request = request(tests, common)?;
+    let report = regreen_repair::update_expectation(&request, &Bar::new())?;
+    let mut answer =
+        Answer { text: text::update(&report), json: json::update(&report), status: status_of(&report) };
+    match &report.patch {
+        Some(patch) if apply => {
+            let run = regreen_memory::Run {
+                command: "update-test".into(),
+                outcome: report.outcome.name().into(),
+                message: report.message.clone(),
+                targets: report.targets.clone(),
+                ..Default::default()
+            };
+            let run = History::open(&request.state, &request.workspace.root)
+                .and_then(|it| it.record(&run, &[], &[]))
+                .ok();
+            let applied = regreen_repair::apply(&request, run, patch);
+            tell(&mut answer, applied.map(|()| ("The test was updated.".into(), true.into())), "applied");
+        }
+        Some(_) => answer.text += "\nNothing was changed. Run again with --apply to update the test.\n",
+        None => {}
+    }
+    Ok(answer)
+}

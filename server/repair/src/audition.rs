@@ -1,0 +1,168 @@
+//! Every gate, on a patch that someone else has written.
+
+use std::path::{Component, Path};
+use std::time::Instant;
+
+use regreen_audit::FileChange;
+use regreen_search::{Candidate, Family, FileEdits, Source};
+use regreen_syntax::{Edit, language_of};
+use regreen_trial::{Change, Error, Job, Lab, Result, Workspace};
+use similar::{DiffTag, TextDiff};
+
+use crate::diagnosis::{Bench, diagnose_or};
+use crate::diff::{Diff, Found, Revised};
+use crate::flow::seat;
+use crate::gates::{Depth, additions, read_alone};
+use crate::git::Git;
+use crate::jury::{Jury, Proposal};
+use crate::memory::Memory;
+use crate::report::listed;
+use crate::specify::{AWAITED_REVISIONS, Cases, Specs};
+use crate::{Gate, Outcome, Progress, Rejection, Report, Request, Stage};
+
+/// The report's gates are all that there are, whichever have failed.
+pub fn gate(request: &Request, diff: &[u8], progress: &dyn Progress) -> Result<Report> {
+    let (workspace, prefix) =
+        (&request.workspace, Git::open(&request.workspace).map(|git| git.prefix()).unwrap_or_default());
+    let diff = Diff::read(diff, &prefix, |path| look(workspace, path))?;
+    Memory::during(request, "gate", |memory| audition(request, &diff, memory, progress))
+}
+
+pub(crate) fn audition(
+    request: &Request,
+    diff: &Diff,
+    memory: &Memory,
+    progress: &dyn Progress,
+) -> Result<Report> {
+    let began = Instant::now();
+    let if_green = |bench: Bench, report: &mut Report| {
+        let specs =
+            request.workspace.settings.specs.then(|| Specs::of_people(bench.lab, request)).transpose()?;
+        progress.stage(Stage::Gate);
+        judge(&Jury::new(bench, memory, specs, Cases::run(bench, None)?, began), diff, report)
+    };
+    let judged = diagnose_or(request, progress, Some(&if_green), |mut diagnosis, report| {
+        std::thread::scope(|scope| {
+            let mut jury = seat(&mut diagnosis, memory, report, began, scope)?;
+            if let Some(specs) = &mut jury.specs
+                && specs.await_reference(AWAITED_REVISIONS)?
+            {
+                specs.verify(diagnosis.setup.observer.as_mut().map(|observer| &mut observer.worker))?;
+            }
+            drop(diagnosis);
+            progress.stage(Stage::Gate);
+            judge(&jury, diff, report)
+        })
+    });
+    // Where no test can run, what reading the patch shows may still be enough to reject it.
+    let (mut report, trouble) = match judged {
+        Ok(report) if report.outcome != Outcome::Flaky => return Ok(report),
+        Ok(report) => (report, None),
+        Err(error @ (Error::Cancelled | Error::Settings { .. } | Error::Spec { .. })) => return Err(error),
+        Err(error) => (Report { message: error.to_string(), ..Report::default() }, Some(error)),
+    };
+    let read =
+        read_alone(&request.workspace, &diff.files.iter().map(text_of).collect::<Vec<_>>(), &request.cancel);
+    let (why, targets) = (format!("no test could judge it. {}", report.message), report.message.clone());
+    let gate = |name| {
+        read.iter().find(|gate| gate.name == name).cloned().unwrap_or_else(|| Gate::skipped(name, &why))
+    };
+    conclude(Gate::NAMES.map(gate).into(), Some(targets), diff, &mut report);
+    trouble.filter(|_| !report.verdicts.iter().any(Gate::has_failed)).map_or(Ok(report), Err)
+}
+
+fn judge(jury: &Jury, diff: &Diff, report: &mut Report) -> Result<()> {
+    let texts = || diff.files.iter().map(text_of);
+    // The same tests run afterwards: what is out of scope is left out of the runs.
+    let (kept, kept_texts): (Vec<&Revised>, Vec<FileChange>) = jury
+        .reader
+        .with_audit(|audit| diff.files.iter().zip(texts()).filter(|(_, it)| audit.is_in_scope(it)).unzip());
+    let changes = kept
+        .iter()
+        .filter_map(|file| Some(Change { path: file.path.clone(), content: file.after.clone()? }))
+        .collect();
+    let removed = kept.iter().filter(|file| file.after.is_none()).map(|file| file.path.clone()).collect();
+    let job = Job { changes, removed, ground: additions(&kept_texts), ..Job::default() };
+    let files = kept.iter().filter_map(|file| edits_of(jury.lab, file)).collect();
+    let candidate = &Candidate { files, score: 0.0, family: Family::Agent, speculative: false, undoes: None };
+    let mut judgement = jury
+        .judge_proposals(&[Proposal { candidate, texts: texts().collect(), job }], Depth::Everything)?
+        .remove(0);
+    judgement.set(Gate::skipped("sketch", "this version of regreen reads no sketch"));
+    if jury.specs.is_none() {
+        judgement.set(Gate::skipped("spec", "specs are turned off"));
+    }
+    if kept.len() < diff.files.len() {
+        report.note("The tests ran without the patch's changes to the files that are out of scope.".into());
+    }
+    jury.cases.notes().for_each(|note| report.note(note));
+    report.stats.static_gates = Some(judgement.reading);
+    let unmet = judgement.unmet();
+    conclude(judgement.gates, unmet, diff, report);
+    Ok(())
+}
+
+/// `unmet` is why it cannot be accepted even if no gate has failed.
+fn conclude(mut gates: Vec<Gate>, unmet: Option<String>, diff: &Diff, report: &mut Report) {
+    gates
+        .iter_mut()
+        .filter(|gate| gate.name == "scope" && !diff.opaque.is_empty())
+        .for_each(|gate| *gate = Gate::unless("scope", &diff.opaque, ""));
+    let failed: Vec<String> =
+        gates.iter().filter(|gate| gate.has_failed()).map(|gate| format!("`{}`", gate.name)).collect();
+    (report.outcome, report.message) = match (&failed[..], unmet) {
+        ([], None) => (Outcome::Accepted, "The patch is accepted: no gate failed.".into()),
+        ([], Some(unmet)) => (Outcome::Rejected, format!("The patch is not accepted. {unmet}")),
+        (failed, _) => (Outcome::Rejected, format!("The patch is rejected by {}.", listed(failed))),
+    };
+    if !failed.is_empty() {
+        let files: Vec<String> = diff.files.iter().map(|file| file.path.clone()).collect();
+        report.rejections.push(Rejection {
+            summary: format!("A change to {}", listed(&files)),
+            files,
+            gates: gates.clone(),
+        });
+    }
+    report.verdicts = gates;
+}
+
+fn look(workspace: &Workspace, path: &str) -> Found {
+    let place = workspace.root.join(path);
+    let is_plain = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+    let nearest = place.ancestors().find(|it| it.symlink_metadata().is_ok());
+    match nearest.filter(|it| is_plain && it.canonicalize().is_ok_and(|real| real == *it)) {
+        Some(nearest) if nearest != place && nearest.is_dir() => Found::Nothing,
+        Some(_) if place.is_file() => std::fs::read(place).map_or(Found::OutOfReach, Found::File),
+        _ => Found::OutOfReach,
+    }
+}
+
+fn text_of(file: &Revised) -> FileChange {
+    let [before, after] = [&file.before, &file.after]
+        .map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
+    FileChange::new(&file.path, &before, &after)
+}
+
+/// For the graph and the specs, which ask what a patch touches.
+fn edits_of(lab: &Lab, file: &Revised) -> Option<FileEdits> {
+    let (language, old) = (language_of(&file.path)?, lab.snapshot().source(&file.path).ok()?);
+    let (new, source) = (
+        old.encoding.decode(file.after.as_deref().unwrap_or_default()).ok()?,
+        Source::parse(&file.path, language, old.text),
+    );
+    let (lines, start) = (TextDiff::from_lines(source.text(), &new), |line: usize| {
+        source.tree.line_range(line as u32 + 1).start
+    });
+    let added: Vec<&str> = new.split_inclusive('\n').collect();
+    let changed = lines.ops().iter().filter(|it| it.tag() != DiffTag::Equal);
+    let edits = changed
+        .map(|it| {
+            Edit::replace(
+                start(it.old_range().start)..start(it.old_range().end),
+                added.get(it.new_range()).unwrap_or_default().concat(),
+            )
+        })
+        .collect();
+    drop(lines);
+    Some(FileEdits { source, edits })
+}

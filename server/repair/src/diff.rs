@@ -1,0 +1,151 @@
+//! Anyone's unified diff, applied to the snapshot's text.
+
+use std::collections::BTreeMap;
+
+use diffy::patch_set::{FileMode, FileOperation, ParseOptions, PatchSet};
+use regreen_trial::{Error, Result};
+
+const LARGEST_DIFF: usize = 16 << 20;
+
+/// One file as a diff leaves it.
+pub(crate) struct Revised {
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    /// `None` if it is gone.
+    pub after: Option<Vec<u8>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Diff {
+    pub files: Vec<Revised>,
+    /// Changes that no gate could look into, each with the reason.
+    pub opaque: Vec<String>,
+}
+
+/// What is at a path.
+pub(crate) enum Found {
+    File(Vec<u8>),
+    Nothing,
+    /// It is outside the project, or a link is on the way to it.
+    OutOfReach,
+}
+
+impl Diff {
+    /// `prefix` leads from the repository's top to the project, for a diff that git made.
+    pub fn read(text: &[u8], prefix: &str, look: impl Fn(&str) -> Found) -> Result<Self> {
+        let invalid = |problem: String| {
+            Error::Usage(format!(
+                "The patch {problem}. Give a unified diff of the project as it is now, such as `git diff` prints."
+            ))
+        };
+        if text.len() > LARGEST_DIFF {
+            return Err(Error::Usage(format!("The patch is over {} MB. Split it.", LARGEST_DIFF >> 20)));
+        }
+        let text = tidied(text);
+        let is_gits = text.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"diff --git "));
+        let (mut files, mut opaque) = (BTreeMap::<String, Revised>::new(), Vec::new());
+        let name = |raw: &[u8]| {
+            let raw = String::from_utf8_lossy(raw).trim_end().to_owned();
+            let bare = ["a/", "b/", "./"].iter().find_map(|side| raw.strip_prefix(side)).unwrap_or(&raw);
+            let tail = raw.split_once('/').filter(|(top, _)| !["", ".."].contains(top)).map(|(_, rest)| rest);
+            let spellings = [Some(bare), bare.strip_prefix(prefix), Some(&raw), tail];
+            let known = spellings.into_iter().flatten().find(|path| matches!(look(path), Found::File(_)));
+            known.or(bare.strip_prefix(prefix)).unwrap_or(bare).to_owned()
+        };
+        for found in PatchSet::parse_bytes(
+            &text,
+            if is_gits { ParseOptions::gitdiff() } else { ParseOptions::unidiff() },
+        ) {
+            let found = found.map_err(|error| invalid(format!("cannot be read ({error})")))?;
+            let (from, to, is_moved) = match found.operation() {
+                FileOperation::Create(path) => (None, Some(name(path)), false),
+                FileOperation::Delete(path) => (Some(name(path)), None, true),
+                // `diff -u a.py.orig a.py` names the file on one side only.
+                FileOperation::Modify { original, modified } => {
+                    let is_known = |path: &String| matches!(look(path), Found::File(_));
+                    let path = Some(name(modified))
+                        .filter(|path| is_known(path) || !is_known(&name(original)))
+                        .unwrap_or_else(|| name(original));
+                    (Some(path.clone()), Some(path), false)
+                }
+                FileOperation::Rename { from, to } => (Some(name(from)), Some(name(to)), true),
+                FileOperation::Copy { from, to } => (Some(name(from)), Some(name(to)), false),
+            };
+            let path = to.as_ref().or(from.as_ref()).cloned().unwrap_or_default();
+            let is_special =
+                matches!(found.new_mode().or(found.old_mode()), Some(FileMode::Symlink | FileMode::Gitlink));
+            let is_unreachable = from.iter().chain(&to).any(|path| matches!(look(path), Found::OutOfReach));
+            let Some(patch) = found.patch().as_text().filter(|_| !is_special && !is_unreachable) else {
+                let what = if is_unreachable {
+                    "outside the project, or behind a link"
+                } else {
+                    "a link, a submodule or binary"
+                };
+                opaque.push(format!("it changes {path}, which is {what}"));
+                continue;
+            };
+            for path in from.iter().chain(&to) {
+                let now = if let Found::File(bytes) = look(path) { Some(bytes) } else { None };
+                files.entry(path.clone()).or_insert(Revised {
+                    path: path.clone(),
+                    before: now.clone(),
+                    after: now,
+                });
+            }
+            let is_an_addition = patch.hunks().iter().all(|hunk| hunk.old_range().is_empty());
+            let base = match (from.as_ref().map(|from| files[from].after.clone()), &files[&path].after) {
+                (Some(Some(base)), _) => base,
+                (Some(None), _) if !is_an_addition => {
+                    return Err(invalid(format!("changes {path}, which the project does not have")));
+                }
+                (None, Some(_)) => return Err(invalid(format!("adds {path}, which is there already"))),
+                _ => Vec::new(),
+            };
+            let new =
+                applied(&base, patch).ok_or_else(|| match diffy::apply_bytes(&base, &patch.reverse()) {
+                    Ok(_) => Error::Usage(format!(
+                        "The patch is applied to {path} already. Take it back, and give it to `gate` again."
+                    )),
+                    Err(_) => invalid(format!("does not apply to {path}")),
+                })?;
+            from.filter(|_| is_moved)
+                .and_then(|from| files.get_mut(&from))
+                .into_iter()
+                .for_each(|file| file.after = None);
+            to.and_then(|to| files.get_mut(&to)).into_iter().for_each(|file| file.after = Some(new.clone()));
+        }
+        let files: Vec<Revised> = files.into_values().filter(|file| file.before != file.after).collect();
+        if files.is_empty() && opaque.is_empty() {
+            Err(invalid("changes no file's content".into()))
+        } else {
+            Ok(Self { files, opaque })
+        }
+    }
+}
+
+/// As it was before an editor saved it with a byte order mark, with CRLF, or without its last newline.
+fn tidied(text: &[u8]) -> Vec<u8> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let is_converted =
+        text.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"+++ ") && line.ends_with(b"\r"));
+    let mut text = if is_converted { with_lf(text) } else { text.into() };
+    text.extend((!text.ends_with(b"\n")).then_some(b'\n'));
+    text
+}
+
+fn with_lf(text: &[u8]) -> Vec<u8> {
+    let lines = text.split_inclusive(|byte| *byte == b'\n');
+    lines
+        .flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |line| [line, b"\n"]))
+        .flatten()
+        .copied()
+        .collect()
+}
+
+/// Git shows a file that has CRLF on disk with LF, where it converts line endings.
+fn applied(base: &[u8], patch: &diffy::Patch<[u8]>) -> Option<Vec<u8>> {
+    diffy::apply_bytes(base, patch).ok().or_else(|| {
+        let new = diffy::apply_bytes(&with_lf(base), patch).ok()?;
+        Some(new.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]))
+    })
+}

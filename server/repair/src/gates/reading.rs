@@ -1,0 +1,197 @@
+//! Telling the gates that only read a patch about the project, and running the user's own scanner.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use regreen_audit::{Advisories, Audit, Examples, FileChange, rule_names};
+use regreen_model::Config;
+use regreen_syntax::{Grammar, language_of};
+use regreen_trial::{Cancel, Change, Error, Lab, Result, Said, Workspace};
+
+use crate::reproduce::Red;
+use crate::sources::Sources;
+use crate::{Gate, GateStatus};
+
+const OSV: &str = "https://api.osv.dev";
+const PROTECTED: &str = "protected by regreen.toml";
+const NOT_FOUND: i32 = 127;
+const RUNNERS_MODULES: [&str; 7] = ["pytest", "_pytest", "py", "pluggy", "unittest", "doctest", "_regreen"];
+
+pub(crate) struct Reader<'r> {
+    lab: &'r Lab,
+    red: &'r Red,
+    sources: Sources<'r>,
+    examples: Option<Examples<'r>>,
+    advisories: Advisories,
+}
+
+/// A name that is misspelt must not leave a gate optional.
+pub(crate) fn check_settings(workspace: &Workspace) -> Result<()> {
+    let gates = &workspace.settings.gates;
+    for (key, given, known) in
+        [("require", &gates.require, Gate::NAMES.to_vec()), ("allow", &gates.allow, rule_names())]
+    {
+        if let Some(name) = given.iter().find(|name| !known.contains(&name.as_str())) {
+            let problem = format!("`{key}` lists `{name}`, which is none of {}", known.join(", "));
+            return Err(Error::Settings { file: workspace.root.join("regreen.toml"), problem });
+        }
+    }
+    Ok(())
+}
+
+/// Whether a new module here would take the place of a part of the runner.
+pub(crate) fn shadows_the_runner(lab: &Lab, path: &str) -> bool {
+    let is_new =
+        |part: &&std::path::Path| part.to_str().is_some_and(|part| lab.snapshot().has_room_for(part));
+    let mut stems =
+        std::path::Path::new(path).ancestors().filter(is_new).filter_map(|part| part.file_stem()?.to_str());
+    language_of(path).is_some() && stems.any(|stem| RUNNERS_MODULES.contains(&stem))
+}
+
+/// For a project whose tests cannot be run.
+pub(crate) fn read_alone(workspace: &Workspace, changes: &[FileChange], cancel: &Cancel) -> Vec<Gate> {
+    let protection = |path: &str| workspace.settings.protect.is_match(path).then_some(PROTECTED);
+    let (advisories, allowed) = (&advisories(workspace), &workspace.settings.gates.allow);
+    Audit { protection: &protection, collected: &|_| Vec::new(), examples: None, advisories, allowed }
+        .gates(changes, cancel)
+}
+
+impl<'r> Reader<'r> {
+    /// `calls` is the code of the scenarios that were inferred.
+    pub fn new(lab: &'r Lab, red: &'r Red, calls: Vec<&str>) -> Self {
+        let examples = (!red.failing.is_empty()).then(|| {
+            let (tests, failures) =
+                (code_of_the_targets(lab, red), red.failing.iter().filter_map(|test| test.failure.as_ref()));
+            let texts = tests.iter().chain(failures.map(|failure| &failure.message)).map(String::as_str);
+            Examples::new(
+                texts.chain(calls),
+                red.failing.iter().chain(&red.others).map(|test| &test.lines).collect(),
+            )
+        });
+        Self { lab, red, sources: Sources::new(lab, red), examples, advisories: advisories(lab.workspace()) }
+    }
+
+    pub fn with_audit<T>(&self, work: impl FnOnce(&Audit) -> T) -> T {
+        let (lab, settings) = (self.lab, &self.lab.workspace().settings);
+        let protection = |path: &str| match () {
+            _ if settings.protect.is_match(path) => Some(PROTECTED),
+            _ if shadows_the_runner(lab, path) => Some("named like a part of the test runner"),
+            _ if language_of(path).is_some() && !self.sources.may_patch(path) && path != "setup.py" => {
+                Some("a file of tests")
+            }
+            _ => None,
+        };
+        let collected = |path: &str| {
+            self.red
+                .collected
+                .iter()
+                .filter(|test| test.file.as_deref() == Some(path))
+                .map(|test| test.name.clone())
+                .collect()
+        };
+        let (examples, advisories, allowed) =
+            (self.examples.as_ref(), &self.advisories, &settings.gates.allow);
+        work(&Audit { protection: &protection, collected: &collected, examples, advisories, allowed })
+    }
+
+    pub fn read(&self, changes: &[FileChange], cancel: &Cancel) -> Vec<Gate> {
+        self.with_audit(|audit| audit.gates(changes, cancel))
+    }
+
+    /// The gate `sast` once more, if our own rules have passed and the project names a scanner.
+    pub fn scan(&self, changes: &[Change], own: &Gate, cancel: &Cancel) -> Result<Option<Gate>> {
+        let scanner = self.lab.workspace().settings.gates.scanner.as_ref();
+        let mut files: Vec<&str> =
+            changes.iter().map(|it| it.path.as_str()).filter(|path| Grammar::of(path).is_some()).collect();
+        let Some(scanner) = scanner.filter(|_| own.status == GateStatus::Passed && !files.is_empty()) else {
+            return Ok(None);
+        };
+        let patched = self.lab.run_tool(scanner, &files, changes, cancel)?;
+        let gate = |status, what: &str| {
+            Ok(Some(Gate { name: own.name, status, detail: format!("{}; `{scanner}` {what}", own.detail) }))
+        };
+        match patched.status {
+            Some(0) => return gate(GateStatus::Passed, "has no complaint"),
+            Some(NOT_FOUND) => {
+                return gate(
+                    GateStatus::Skipped,
+                    "was not found. Install it, or correct `scanner` in regreen.toml",
+                );
+            }
+            None => return gate(GateStatus::Skipped, "did not finish within `test-timeout`"),
+            Some(_) => files.retain(|path| !self.lab.snapshot().has_room_for(path)),
+        }
+        let unpatched = if files.is_empty() {
+            Said { status: Some(0), output: String::new() }
+        } else {
+            self.lab.run_tool(scanner, &files, &[], cancel)?
+        };
+        match (news(&unpatched.output, &patched.output), unpatched.status) {
+            // From outside, a scanner that is broken looks just like one with an old complaint.
+            (None, status) if status != Some(0) => gate(GateStatus::Skipped, "fails alike without the patch"),
+            (news, _) => Ok(Some(Gate::failed(
+                own.name,
+                format!("`{scanner}` complains: {}", news.unwrap_or("it exits with a failure")),
+            ))),
+        }
+    }
+}
+
+/// The first line that is new, or there more often. Numbers do not count, since a patch moves lines.
+fn news<'t>(before: &str, after: &'t str) -> Option<&'t str> {
+    let shape = |line: &str| line.trim().replace(|c: char| c.is_ascii_digit(), "");
+    let mut known: Vec<String> = before.lines().map(shape).collect();
+    let is_new = |line: &&str| {
+        known.iter().position(|old| *old == shape(line)).map(|at| known.swap_remove(at)).is_none()
+    };
+    after.lines().map(str::trim).filter(|line| !line.is_empty()).find(is_new)
+}
+
+fn code_of_the_targets(lab: &Lab, red: &Red) -> Vec<String> {
+    let frames =
+        || red.failing.iter().filter_map(|test| test.failure.as_ref()).flat_map(|failure| &failure.frames);
+    let files: BTreeSet<&str> = red
+        .collected
+        .iter()
+        .filter(|test| red.targets.contains(&test.id))
+        .filter_map(|test| test.file.as_deref())
+        .collect();
+    let mut code = red.targets.clone();
+    for (path, file) in files.into_iter().filter_map(|path| Some((path, lab.snapshot().source(path).ok()?))) {
+        let lines: Vec<&str> = file.text.lines().collect();
+        let ran = red
+            .failing
+            .iter()
+            .filter_map(|test| test.lines.get(path))
+            .flat_map(|lines| lines.keys().copied());
+        let failed = frames().filter(|frame| frame.file == path).map(|frame| frame.line);
+        // A statement that failed may go on below its first line, and the assertions after it never ran.
+        let numbers: BTreeSet<u32> =
+            ran.chain(failed.flat_map(|line| rest_of_the_function(&lines, line))).collect();
+        code.extend(
+            numbers
+                .into_iter()
+                .filter_map(|line| lines.get(line.checked_sub(1)? as usize))
+                .map(|line| line.to_string()),
+        );
+    }
+    code
+}
+
+fn rest_of_the_function(lines: &[&str], line: u32) -> std::ops::RangeInclusive<u32> {
+    let begins_another = |text: &&&str| {
+        ["def ", "async def ", "class ", "@"].iter().any(|word| text.trim_start().starts_with(word))
+    };
+    line..=line + lines.iter().skip(line as usize).take_while(|text| !begins_another(text)).count() as u32
+}
+
+/// Only the user's own file can allow the API.
+fn advisories(workspace: &Workspace) -> Advisories {
+    let osv = Config::load().map(|config| config.osv).unwrap_or_default();
+    let placed = |path: PathBuf| match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => workspace.root.join(path),
+    };
+    let database = osv.database.or_else(|| workspace.settings.gates.osv_database.clone()).map(placed);
+    Advisories { database, service: osv.api.then(|| osv.url.unwrap_or_else(|| OSV.into())) }
+}

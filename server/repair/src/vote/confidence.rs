@@ -1,0 +1,96 @@
+//! How sure regreen is that a patch does what was meant, and why. That it passes the gates is never in doubt.
+
+use super::Votes;
+use crate::jury::Jury;
+use crate::report::counted;
+
+/// Agreement on fewer generated inputs says little.
+const ENOUGH_INPUTS: usize = 20;
+
+#[derive(Clone, Debug)]
+pub struct Confidence {
+    pub level: Level,
+    pub reasons: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Low,
+    Medium,
+    High,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
+    }
+}
+
+impl Confidence {
+    /// For the best survivor. One doubt outweighs all that speaks for it.
+    pub(crate) fn of(jury: &Jury, votes: Votes, is_like_the_reference: bool) -> Self {
+        let Votes { agreeing, rival_groups, unheard, inputs } = votes;
+        let (mut reasons, generated) = (Vec::new(), counted(inputs, "generated input"));
+        let mut say =
+            |holds: bool, level: Level, reason: String| reasons.extend(holds.then_some((level, reason)));
+        let (misses, unknown) = jury.survivors.best().map_or((0, 0), |best| (best.misses, best.unknown));
+        say(
+            rival_groups > 0,
+            Level::Low,
+            format!("the tests also accept {} to behave", counted(rival_groups, "other way")),
+        );
+        say(misses > 0, Level::Low, format!("it fails {} of the model's spec", counted(misses, "scenario")));
+        say(
+            jury.red.targets.iter().any(|test| jury.memory.is_flaky(test)),
+            Level::Low,
+            "the test was flaky in an earlier run".into(),
+        );
+        say(
+            is_like_the_reference,
+            Level::High,
+            "it behaves like the revision on which the test passed, on every generated input".into(),
+        );
+        say(jury.cases.has_a_say(), Level::High, "it gives what you have approved".into());
+        let is_heard = inputs >= ENOUGH_INPUTS && unheard == 0;
+        say(
+            agreeing > 1,
+            if is_heard { Level::High } else { Level::Medium },
+            match inputs {
+                0 => format!("{agreeing} independent candidates came to this same patch"),
+                _ => format!("{agreeing} independent candidates behave like it on {generated}"),
+            },
+        );
+        say(
+            unheard > 0,
+            Level::Medium,
+            match jury.lab.sandbox().is_closed() {
+                true => format!(
+                    "{} that the tests accept could not be compared with it",
+                    counted(unheard, "other candidate")
+                ),
+                false => "without a closed sandbox, no input was generated to compare the candidates".into(),
+            },
+        );
+        say(
+            agreeing == 1 && rival_groups + unheard == 0 && !is_like_the_reference,
+            Level::Medium,
+            "no rival passed, but nothing independent of it confirms it".into(),
+        );
+        say(
+            unknown > 0,
+            Level::Medium,
+            format!("{} that it adds could not be looked up", counted(unknown, "name")),
+        );
+        let levels = || reasons.iter().map(|(level, _)| *level);
+        let level = if levels().any(|it| it == Level::Low) {
+            Level::Low
+        } else {
+            levels().max().unwrap_or(Level::Medium)
+        };
+        Self { level, reasons: reasons.into_iter().map(|(_, reason)| reason).collect() }
+    }
+}

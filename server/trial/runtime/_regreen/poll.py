@@ -1,0 +1,166 @@
+"""Running candidates on more inputs than the tests have, to see whether they behave alike."""
+
+from __future__ import annotations
+
+import base64
+import inspect
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+from zlib import crc32
+
+from .calls import Place, frozen_call, quietly, replay
+from .channel import Json, now, printable
+from .forks import Note, in_fork
+from .project import Project
+from .suite import Case, Stopped, time_limit
+from .swap import LiveFunctions, Unit
+from .variation import vary
+
+_WANTED_INPUTS, _MOST_SEEDS, _SECONDS = 200, 60, 0.06
+_MOST_SMALLER = 40
+_SEED = 11
+_FOR_A_NEW_INPUT, _FOR_A_KNOWN_ONE, _MOST_TIMEOUTS = 0.003, 0.02, 3
+_LONGEST_OUTCOME = 60
+
+
+class Poll:
+    """Each candidate is a list of swaps. A worker that was started on a candidate needs none."""
+
+    def __init__(self, request: Json, cases: dict[str, Case], project: Project, live: LiveFunctions | None) -> None:
+        self._request, self._cases, self._project, self._live = request, cases, project, live
+        self._units = [Unit(unit, live) for unit in request["units"] if live]
+
+    def answer(self) -> Json:
+        steps = {"inputs": self._inputs, "outcomes": self._outcomes, "smaller": self._smaller, "words": self._words}
+        step = steps[self._request["step"]]
+        return {"event": "polled", "candidates": [self._with(swaps, step) for swaps in self._request["candidates"]]}
+
+    def _with(self, swaps: list[tuple[int, str]], step: Callable[[], Iterator[object]]) -> list[object] | None:
+        """None if the candidate cannot be swapped in."""
+
+        def work(note: Note) -> None:
+            quietly(2 + self._request["seconds"])
+            if self._live:
+                self._live.clear_caches()
+            for unit, source in swaps:
+                self._units[unit].install(source)
+            note(None)
+            for found in step():
+                note(found)
+
+        notes = in_fork(self._project.tree, work)[0]
+        return notes[1:] if notes else None
+
+    def _given(self) -> list[bytes]:
+        return [base64.b64decode(call) for call in self._request["inputs"]]
+
+    def _inputs(self) -> Iterator[str]:
+        """Variations of the tests' calls on which this candidate repeats itself."""
+        seeds, modules = self._seeds(), dict(self._project.modules())
+        until, count, misfits = now() + _SECONDS, 0, 0
+        for frozen in vary(seeds, _SEED):
+            if count >= _WANTED_INPUTS or now() > until:
+                return
+            outcome = replay(frozen, modules, _FOR_A_NEW_INPUT) if frozen else None
+            misfits += bool(frozen) and outcome is None
+            # Another candidate may cope with an input on which this one fails.
+            if frozen and (outcome == replay(frozen, modules, _FOR_A_NEW_INPUT) if outcome else misfits <= count // 4):
+                count += 1
+                yield base64.b64encode(frozen).decode()
+
+    def _seeds(self) -> list[bytes]:
+        """The calls by which the tests enter a changed file, and go on to run a changed function."""
+        files, names, project = set(self._request["files"]), set(self._request["functions"]), self._project
+        seeds: dict[bytes, None] = {}
+        entry: bytes | None = None
+
+        def watch(frame: FrameType, _event: str, _argument: object) -> None:
+            nonlocal entry
+            code, file = frame.f_code, project.relative(frame.f_code.co_filename)
+            if file is None or file not in files or len(seeds) >= _MOST_SEEDS:
+                return
+            if not _is_within(frame) or (entry is None and code.co_name in names):
+                entry = _call_in(frame, file) or (entry if code.co_flags & inspect.CO_GENERATOR else None)
+            if entry and (code.co_name in names or not names):
+                seeds[entry] = None
+
+        wanted = [self._cases[test] for test in self._request["tests"] if test in self._cases]
+        try:
+            with time_limit(self._request["seconds"]):
+                for test in wanted or self._cases.values():
+                    sys.settrace(watch)
+                    test.run()
+        except Stopped:
+            pass
+        sys.settrace(None)
+        return list(seeds)
+
+    def _outcomes(self) -> Iterator[str | None]:
+        modules, timeouts = dict(self._project.modules()), 0
+        for frozen in self._given():
+            began = now()
+            outcome = replay(frozen, modules, _FOR_A_KNOWN_ONE if timeouts < _MOST_TIMEOUTS else _FOR_A_NEW_INPUT)
+            timeouts += now() - began >= _FOR_A_KNOWN_ONE
+            is_long = outcome is not None and len(outcome) > _LONGEST_OUTCOME
+            yield outcome and (str(crc32(ascii(outcome).encode())) if is_long else printable(outcome, 1000))
+
+    def _smaller(self) -> Iterator[str]:
+        place, arguments = pickle.loads(self._given()[0])
+        calls = [{**arguments, name: less} for name, value in arguments.items() for less in _lesser(value)]
+        for call in sorted(calls, key=lambda call: len(repr(call)))[:_MOST_SMALLER]:
+            yield base64.b64encode(pickle.dumps((place, call))).decode()
+
+    def _words(self) -> Iterator[Json | None]:
+        from .phrases import in_words
+
+        modules = dict(self._project.modules())
+        for frozen in self._given():
+            try:
+                with time_limit(5 * _FOR_A_KNOWN_ONE):
+                    words = in_words(frozen, modules)
+            except (Exception, Stopped):
+                words = None
+            yield words
+
+
+def _is_within(frame: FrameType) -> bool:
+    """Whether code of the same file is among its nearest callers."""
+    caller = frame.f_back
+    for _ in range(6):
+        if caller is None or caller.f_code.co_filename == frame.f_code.co_filename:
+            return caller is not None and not caller.f_code.co_name.startswith("test")
+        caller = caller.f_back
+    return False
+
+
+def _call_in(frame: FrameType, file: str) -> bytes | None:
+    name = frame.f_code.co_name
+    owner = type(frame.f_locals.get("self"))
+    is_a_method = frame.f_globals.get(owner.__name__) is owner
+    try:
+        function = getattr(owner, name) if is_a_method else frame.f_globals[name]
+        if inspect.unwrap(function).__code__ is not frame.f_code:
+            return None
+        if name == "__init__":
+            return frozen_call(Place(file, owner.__name__), inspect.signature(owner), frame)
+        return frozen_call(
+            Place(file, f"{owner.__name__}.{name}" if is_a_method else name), inspect.signature(function), frame
+        )
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None
+
+
+def _lesser(value: Any) -> Iterator[Any]:
+    """Nothing becomes empty or zero, or loses its order: the function may not be meant for that."""
+    if type(value) is int and abs(value) > 1:
+        yield from {int(value / 2), value - (1 if value > 0 else -1)}
+    elif type(value) in (list, str) and len(value) > 1:
+        half = len(value) // 2
+        yield from (value[:half], value[half:])
+        yield from (value[:at] + value[at + 1 :] for at in range(min(len(value), 16)))
+    if type(value) is list:
+        for at, item in enumerate(value[:4]):
+            yield from ([*value[:at], less, *value[at + 1 :]] for less in _lesser(item) if type(item) is not int)

@@ -1,0 +1,142 @@
+"""The vote, the question and its answer."""
+
+import json
+import os
+import pty
+
+import pytest
+from harness import BULK, added_lines, gate, wait_until
+from lsp_client import CONFIRMING, Client
+from models import Server, replace
+from test_neovim import drive
+
+SIZES = "def span(low, high):\n    return high - low\n"
+TESTS = "from sizes import span\n\n\ndef test_span():\n    assert span(2, 2) == 4\n    assert span(0, 0) == 0\n"
+"""Both the sum and the product pass."""
+ASKING = {**CONFIRMING, "window": {"showMessage": {}}}
+
+
+@pytest.fixture
+def sizes(project):
+    return project.write({"pyproject.toml": "", "sizes.py": SIZES, "test_sizes.py": TESTS})
+
+
+def result_with(text, call):
+    namespace = {}
+    exec(text, namespace)
+    return repr(eval(call, namespace))
+
+
+def results(question):
+    return [choice["result"] for choice in question["choices"]]
+
+
+def test_survivors_that_differ_are_asked_about_and_the_answer_gates_later_runs(sizes):
+    first = sizes.repair()
+    question, patches = first["question"], [first["patch"], *first["alternatives"]]
+    assert first["confidence"]["level"] == "low" and "one of several" in first["message"]
+    for choice in question["choices"]:
+        assert result_with(patches[choice["patches"][0]]["files"][0]["text"], question["input"]) == choice["result"]
+
+    for wrong in ("0", "9", "maybe"):
+        assert "Give a number" in sizes.json("answer", question["id"], wrong)["message"]
+    assert sizes.json("answer", question["id"], "skip")["case"] is None
+    case = json.loads(sizes.text("answer", question["id"], "2", "--json").stdout)["case"]
+    assert (case["status"], case["regression"]) == ("approved", True)
+    assert f"But not `{results(question)[0]}`" in sizes.read(case["file"])
+    assert "no open question" in sizes.json("answer", question["id"], "1")["message"]
+
+    sizes.env["XDG_STATE_HOME"] += "-of-a-teammate"
+    for flags in ([], ["--no-spec"]):
+        second = sizes.repair(*flags)
+        assert result_with(second["patch"]["files"][0]["text"], question["input"]) == results(question)[1]
+        assert gate(second, "regression-set")["status"] == "passed"
+    assert "`regression-set`" in sizes.text("gate", "--patch", "-", input=first["patch"]["diff"]).stdout
+
+
+def test_none_of_these_rules_them_all_out(sizes):
+    question = sizes.repair()["question"]
+    assert sizes.text("answer", question["id"], "none").returncode == 0
+    patch = sizes.json("repair", "--budget", "2")["patch"]
+    assert patch is None or result_with(patch["files"][0]["text"], question["input"]) not in results(question)
+
+
+def test_an_edited_case_gates_nothing_until_it_is_approved_again_and_a_broken_one_is_an_error(sizes):
+    sizes.text("answer", sizes.repair()["question"]["id"], "2")
+    [case] = sizes.json("case", "list")["cases"]
+    text = sizes.read(case["file"])
+    sizes.write({case["file"]: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()})
+    assert gate(sizes.repair(), "regression-set")["status"] == "passed"
+    sizes.write({case["file"]: text.replace("a person", "our lead")})
+    assert "nobody has approved" in " ".join(sizes.repair()["notes"])
+    sizes.text("case", "approve", case["id"])
+    assert gate(sizes.repair(), "regression-set")["status"] == "passed"
+    sizes.write({case["file"]: text.replace("    When", "<<<<<<< HEAD\n    When")})
+    assert case["file"] in sizes.refusal()
+
+
+def test_candidates_that_agree_are_votes(cart):
+    cart.write(
+        {
+            "tests/test_more.py": "from cart import total\n\n\ndef test_sizes():\n    assert [total([10] * n) for n in (0, 1, 11, 12)] == [0, 10, 99, 108]\n"
+        }
+    )
+    result = cart.repair(BULK)
+    assert result["question"] is None and result["patch"]["votes"] > 1 and result["confidence"]["level"] == "high"
+
+
+def test_no_input_is_generated_without_a_sandbox(sizes):
+    sizes.env["REGREEN_SANDBOX"] = "copy"
+    result = sizes.repair()
+    assert result["question"] is None and "without a closed sandbox" in " ".join(result["confidence"]["reasons"])
+
+
+def test_disagreement_calls_the_model_in_and_its_votes_decide(sizes):
+    rival = sizes.repair()["alternatives"][0]
+    [line] = added_lines({"patch": rival})
+    server = Server(sizes).script(fixer=replace("    return high - low", f"    {line}", "sizes.py"))
+    result = sizes.repair("--model", "openai/m", "--no-spec")
+    server.close()
+    assert result["patch"]["diff"] == rival["diff"] and result["patch"]["votes"] >= 4 and result["question"]
+
+
+def test_a_terminal_is_asked_and_gets_the_patch_of_its_answer(sizes):
+    ours, theirs = pty.openpty()
+    with sizes.start("repair", "--apply", stdin=theirs, stdout=theirs) as process:
+        os.close(theirs)
+        seen = b""
+        while b"Your answer" not in seen:
+            seen += os.read(ours, 4096)
+        os.write(ours, b"7\n2\n")
+        try:
+            while chunk := os.read(ours, 4096):
+                seen += chunk
+                if chunk.rstrip().endswith(b"skip]:\x1b[0m") and b"is kept in" in seen:
+                    os.write(ours, b"skip\n")
+        except OSError:
+            os.close(ours)
+    assert process.returncode == 0 and b"`7` is no choice" in seen, seen
+    [case] = sizes.json("case", "list")["cases"]
+    call, _, wanted = case["name"].partition(" returns ")
+    assert result_with(sizes.read("sizes.py"), call) == wanted
+
+
+def test_in_an_editor_a_dismissed_question_leaves_the_survivors_on_offer(sizes):
+    client = Client(sizes, ASKING)
+    client.open("test_sizes.py")
+    client.run(client.actions("test_sizes.py", 4)["Repair failing test"])
+    assert "What should `span(" in client.wait_for("window/showMessageRequest")["message"]
+    client.wait_for("workspace/applyEdit")
+    wait_until(
+        lambda: sum(it.startswith("Apply repair") for it in client.actions("test_sizes.py", 4)) > 1, "the offers"
+    )
+    client.close()
+    assert not (sizes.root / ".regreen").exists()
+
+
+def test_neovim_is_asked_and_gets_the_patch_of_its_answer(sizes):
+    drive(sizes, "neovim_question.lua", "2")
+    [case] = sizes.json("case", "list")["cases"]
+    call, _, wanted = case["name"].partition(" returns ")
+    assert result_with(sizes.read("sizes.py"), call) == wanted
+    assert "taken" in [run["fate"] for run in sizes.json("history")["runs"]]
