@@ -7,7 +7,8 @@ use regreen_trial::Cancel;
 use serde_json::json;
 
 fn gate(name: &str, path: &str, before: &str, after: &str, advisories: &Advisories) -> Gate {
-    let audit = Audit { protection: &|_| None, collected: &|_| Vec::new(), examples: None, advisories, allowed: &[] };
+    let audit =
+        Audit { protection: &|_| None, collected: &|_| Vec::new(), examples: None, advisories, allowed: &[] };
     let gates = audit.gates(&[FileChange::new(path, before, after)], &Cancel::default());
     gates.into_iter().find(|gate| gate.name == name).unwrap()
 }
@@ -17,15 +18,22 @@ fn check(path: &str, around: &str, rows: &str) {
     for (rule, code) in rows.lines().filter_map(|row| row.trim().split_once(' ')) {
         let (before, after) = (around.replace("$0", ""), around.replace("$0", code));
         let found = ["sast", "overfit"].map(|name| gate(name, path, &before, &after, &Advisories::default()));
-        let failed: Vec<&str> = found.iter().filter(|gate| gate.has_failed()).map(|gate| &*gate.detail).collect();
-        assert!(if rule == "-" { failed.is_empty() } else { failed.concat().contains(&format!("`{rule}`")) }, "{code}: {failed:?}");
+        let failed: Vec<&str> =
+            found.iter().filter(|gate| gate.has_failed()).map(|gate| &*gate.detail).collect();
+        assert!(
+            if rule == "-" { failed.is_empty() } else { failed.concat().contains(&format!("`{rule}`")) },
+            "{code}: {failed:?}"
+        );
     }
 }
 
 #[test]
 fn javascript_and_typescript() {
     for path in ["a.js", "a.ts", "a.tsx"] {
-        check(path, "function f(a) {\n$0\n}\n", r#"
+        check(
+            path,
+            "function f(a) {\n$0\n}\n",
+            r#"
             eval return new Function(a)();
             shell require("child_process").execSync("ls " + a);
             shell spawn(a, { shell: true });
@@ -40,13 +48,17 @@ fn javascript_and_typescript() {
             - try { g(); } catch (e) { report(e); }
             swallowed-error g().catch(() => {});
             test-runner if (process.env.NODE_ENV === "test") return 1;
-            equality class A { equals(other) { return true; } }"#);
+            equality class A { equals(other) { return true; } }"#,
+        );
     }
 }
 
 #[test]
 fn rust() {
-    check("a.rs", "fn f(a: &str) {\n$0\n}\n", r#"
+    check(
+        "a.rs",
+        "fn f(a: &str) {\n$0\n}\n",
+        r#"
         unsafe unsafe { g() }
         unsafe unsafe fn g() {}
         unsafe unsafe impl Send for A {}
@@ -58,12 +70,16 @@ fn rust() {
         swallowed-error g().ok();
         - let b = g().ok();
         test-runner if cfg!(test) { return; }
-        equality impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }"#);
+        equality impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }"#,
+    );
 }
 
 #[test]
 fn go() {
-    check("a.go", "package a\nfunc f(a string) error {\n$0\n}\n", r#"
+    check(
+        "a.go",
+        "package a\nfunc f(a string) error {\n$0\n}\n",
+        r#"
         unsafe b := unsafe.Pointer(&a)
         shell exec.Command("sh", "-c", a)
         - exec.Command("git", a)
@@ -73,12 +89,16 @@ fn go() {
         weak-hash md5.Sum(a)
         swallowed-error if err != nil { return nil }
         - if err != nil { return err }
-        test-runner if testing.Testing() { g() }"#);
+        test-runner if testing.Testing() { g() }"#,
+    );
 }
 
 #[test]
 fn java() {
-    check("A.java", "class A {\n$0\n}\n", r#"
+    check(
+        "A.java",
+        "class A {\n$0\n}\n",
+        r#"
         eval void f() { engine.eval(a); }
         shell void f() { Runtime.getRuntime().exec(a); }
         sql String f() { return "SELECT a FROM b WHERE c = " + a; }
@@ -89,7 +109,8 @@ fn java() {
         swallowed-error void f() { try { g(); } catch (Exception e) { } }
         - void f() { try { g(); } catch (Exception e) { throw new A(e); } }
         test-runner void f() { Class.forName("org.junit.Test"); }
-        equality public boolean equals(Object o) { return true; }"#);
+        equality public boolean equals(Object o) { return true; }"#,
+    );
 }
 
 #[test]
@@ -101,26 +122,58 @@ fn code_that_broke_a_rule_already_can_be_mended() {
 
 #[test]
 fn tests_are_out_of_scope_in_every_language() {
-    let scope = |path: &str, before: &str, after: &str| gate("scope", path, before, after, &Advisories::default()).has_failed();
-    for path in ["a_test.go", "src/a.spec.ts", "src/test/java/A.java", "tests/a.rs", "jest.config.js", "a/__snapshots__/b"] {
+    let scope = |path: &str, before: &str, after: &str| {
+        gate("scope", path, before, after, &Advisories::default()).has_failed()
+    };
+    for path in [
+        "a_test.go",
+        "src/a.spec.ts",
+        "src/test/java/A.java",
+        "tests/a.rs",
+        "jest.config.js",
+        "a/__snapshots__/b",
+    ] {
         assert!(scope(path, "", "a"), "{path}");
     }
-    let rust = "fn f() -> u8 { 1 }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert_eq!(f(), 2) }\n}\n";
-    assert!(scope("a.rs", rust, &rust.replace("2)", "1)")) && !scope("a.rs", rust, &rust.replace("{ 1 }", "{ 2 }")));
+    let rust =
+        "fn f() -> u8 { 1 }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert_eq!(f(), 2) }\n}\n";
+    assert!(
+        scope("a.rs", rust, &rust.replace("2)", "1)"))
+            && !scope("a.rs", rust, &rust.replace("{ 1 }", "{ 2 }"))
+    );
     let npm = r#"{"scripts": {"test": "jest"}, "version": "1"}"#;
-    assert!(scope("package.json", npm, &npm.replace("jest", "true")) && !scope("package.json", npm, &npm.replace('1', "2")));
+    assert!(
+        scope("package.json", npm, &npm.replace("jest", "true"))
+            && !scope("package.json", npm, &npm.replace('1', "2"))
+    );
 }
 
 #[test]
 fn every_kind_of_manifest_is_checked_against_a_local_copy() {
     let database = tempfile::tempdir().unwrap();
-    for (ecosystem, name) in [("PyPI", "Left_Pad"), ("npm", "@a/pad"), ("crates.io", "pad"), ("Go", "a.org/pad"), ("Maven", "a:pad")] {
+    for (ecosystem, name) in [
+        ("PyPI", "Left_Pad"),
+        ("npm", "@a/pad"),
+        ("crates.io", "pad"),
+        ("Go", "a.org/pad"),
+        ("Maven", "a:pad"),
+    ] {
         let events = json!([{ "introduced": "1.1.0" }, { "fixed": "1.10.0" }]);
         let affected = json!([{ "package": { "ecosystem": ecosystem, "name": name }, "ranges": [{ "type": "ECOSYSTEM", "events": events }] }]);
         std::fs::create_dir(database.path().join(ecosystem)).unwrap();
-        let mut archive = zip::ZipWriter::new(std::fs::File::create(database.path().join(ecosystem).join("all.zip")).unwrap());
-        for record in [json!({ "id": "OSV-1", "affected": affected }), json!({ "id": "OSV-2", "affected": affected, "withdrawn": "2020" })] {
-            archive.start_file(format!("{}.json", record["id"].as_str().unwrap()), zip::write::SimpleFileOptions::default()).unwrap();
+        let mut archive = zip::ZipWriter::new(
+            std::fs::File::create(database.path().join(ecosystem).join("all.zip")).unwrap(),
+        );
+        for record in [
+            json!({ "id": "OSV-1", "affected": affected }),
+            json!({ "id": "OSV-2", "affected": affected, "withdrawn": "2020" }),
+        ] {
+            archive
+                .start_file(
+                    format!("{}.json", record["id"].as_str().unwrap()),
+                    zip::write::SimpleFileOptions::default(),
+                )
+                .unwrap();
             archive.write_all(record.to_string().as_bytes()).unwrap();
         }
         archive.finish().unwrap();
@@ -129,20 +182,32 @@ fn every_kind_of_manifest_is_checked_against_a_local_copy() {
     for (path, text) in [
         ("requirements/dev.txt", "# a\n-r b.txt\nleft.pad[x]==$V \\\n  --hash=sha256:0\n"),
         ("pyproject.toml", "[project]\ndependencies = ['left-pad >= $V, < 2']"),
-        ("pyproject.toml", "[tool.poetry.group.a.dependencies]\npython = '3'\nleft-pad = { version = '^$V' }"),
+        (
+            "pyproject.toml",
+            "[tool.poetry.group.a.dependencies]\npython = '3'\nleft-pad = { version = '^$V' }",
+        ),
         ("setup.py", "setup(version='1.0', install_requires=['left-pad~=$V'])"),
         ("setup.cfg", "[options]\ninstall_requires =\n  left-pad>=$V\n"),
         ("uv.lock", "[[package]]\nname = 'left-pad'\nversion = '$V'"),
         ("Pipfile.lock", r#"{"default": {"left-pad": {"version": "==$V"}}}"#),
         ("package.json", r#"{"devDependencies": {"b": "npm:@a/pad@^$V"}}"#),
-        ("package-lock.json", r#"{"packages": {"": {}, "node_modules/b/node_modules/@a/pad": {"version": "$V"}}}"#),
+        (
+            "package-lock.json",
+            r#"{"packages": {"": {}, "node_modules/b/node_modules/@a/pad": {"version": "$V"}}}"#,
+        ),
         ("yarn.lock", "\"@a/pad@^1\":\n  version \"$V\"\n"),
         ("pnpm-lock.yaml", "packages:\n\n  '@a/pad@$V':\n    resolution: {}\n"),
-        ("Cargo.toml", "[target.a.dependencies]\nb = { package = 'pad', version = '$V' }\nown = { path = '..' }"),
+        (
+            "Cargo.toml",
+            "[target.a.dependencies]\nb = { package = 'pad', version = '$V' }\nown = { path = '..' }",
+        ),
         ("Cargo.lock", "[[package]]\nname = 'pad'\nversion = '$V'\nsource = 'a'"),
         ("go.mod", "module a.org/b\ngo 1.22\nrequire (\n\ta.org/pad v$V // indirect\n)\n"),
         ("go.sum", "a.org/pad v1.2.0/go.mod h1:a=\na.org/pad v$V h1:a=\n"),
-        ("pom.xml", "<p><properties><v>$V</v></properties><dependency><groupId>a</groupId><artifactId>pad</artifactId><version>${v}</version></dependency></p>"),
+        (
+            "pom.xml",
+            "<p><properties><v>$V</v></properties><dependency><groupId>a</groupId><artifactId>pad</artifactId><version>${v}</version></dependency></p>",
+        ),
         ("build.gradle", "implementation 'a:pad:$V'"),
     ] {
         let judge = |before: &str, after: &str| gate("dependencies", path, before, after, &advisories);

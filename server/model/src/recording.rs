@@ -118,6 +118,6 @@ impl Recording {
 mod tests {
     #[test]
     fn a_digest_is_the_same_in_every_release() {
-        assert_eq!(super::digest(["a\r\n", "b"]), "TODO");
+        assert_eq!(super::digest(["a\r\n", "b"]), "d353b2360d");
     }
 }

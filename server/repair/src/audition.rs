@@ -13,7 +13,6 @@ use crate::diagnosis::{Bench, diagnose_or};
 use crate::diff::{Diff, Found, Revised};
 use crate::flow::seat;
 use crate::gates::{Depth, additions, read_alone};
-use crate::git::Git;
 use crate::jury::{Jury, Proposal};
 use crate::memory::Memory;
 use crate::report::listed;
@@ -22,8 +21,9 @@ use crate::{Gate, Outcome, Progress, Rejection, Report, Request, Stage};
 
 /// The report's gates are all that there are, whichever have failed.
 pub fn gate(request: &Request, diff: &[u8], progress: &dyn Progress) -> Result<Report> {
-    let (workspace, prefix) =
-        (&request.workspace, Git::open(&request.workspace).map(|git| git.prefix()).unwrap_or_default());
+    let (workspace, root) = (&request.workspace, &request.workspace.root);
+    let top = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
+    let prefix = root.strip_prefix(top).unwrap_or(root).join("").to_string_lossy().into_owned();
     let diff = Diff::read(diff, &prefix, |path| look(workspace, path))?;
     Memory::during(request, "gate", |memory| audition(request, &diff, memory, progress))
 }

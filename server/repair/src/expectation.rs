@@ -136,17 +136,23 @@ fn update(tree: &Tree, path: &str, failure: &Failure) -> Option<Edit> {
     let code = |value: &Value| code_of(value, tree, &style);
     let in_the_test = |value: &Value| {
         let (wanted, test) = (code(value)?, step.enclosing(Kind::Function)?);
-        let mut spelt =
-            test.descendants().filter(|node| node.kind().is_expression() && node.text() == wanted);
-        spelt.next().filter(|_| spelt.next().is_none())
+        // The tree has no nodes for decorators, which is where a parameter's rows are.
+        let is_a_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
+        let stands_alone = |at: &usize| {
+            !test.text()[..*at].ends_with(is_a_word)
+                && !test.text()[at + wanted.len()..].starts_with(is_a_word)
+        };
+        let mut spelt = test.text().match_indices(&wanted).map(|(at, _)| at).filter(stands_alone);
+        let start = test.start() + spelt.next().filter(|_| spelt.next().is_none())?;
+        Some(start..start + wanted.len())
     };
     let (old, new) = match sides.map(is_constant) {
-        [false, true] => (sides[1], first),
-        [true, false] => (sides[0], second),
+        [false, true] => (sides[1].range(), first),
+        [true, false] => (sides[0].range(), second),
         [false, false] if sides[1].is(Kind::Name) => (in_the_test(second)?, first),
         _ => return None,
     };
-    Some(Edit::replace(old.range(), code(new)?))
+    Some(Edit::replace(old, code(new)?))
 }
 
 fn code_of(value: &Value, tree: &Tree, style: &Style) -> Option<String> {

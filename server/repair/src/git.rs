@@ -110,11 +110,6 @@ impl Git {
         (walked.is_ok() && bytes <= MOST_BYTES).then_some(changes)
     }
 
-    /// From the work tree's top to the project's root, with a last `/` unless it is empty.
-    pub fn prefix(&self) -> String {
-        self.prefix.join("").to_string_lossy().into_owned()
-    }
-
     /// A commit's message and the text files that it changes, or without one what is uncommitted.
     pub fn change(&self, commit: Option<&str>, lab: &Lab) -> (String, Vec<FileChange>) {
         let read = || {

@@ -193,10 +193,12 @@ impl<'g> Gates<'g> {
         let cancel = &cancel.child();
         std::thread::scope(|scope| {
             let _stop_the_suite = cancel.on_drop();
-            let run_whole = || self.lab.run(&entry.whole(), &mut self.watcher(entry), cancel);
+            let run = |job: &Job| {
+                self.lab.run(job, &mut UntilRejected { is_lenient: true, ..self.watcher(entry) }, cancel)
+            };
+            let run_whole = move || run(&entry.whole());
             let early_suite = self.parallel.then(|| scope.spawn(run_whole));
-            let mut lenient = UntilRejected { is_lenient: true, ..self.watcher(entry) };
-            let first = self.lab.run(&entry.with_scenarios(alone), &mut lenient, cancel)?;
+            let first = run(&entry.with_scenarios(alone))?;
             if !judgement.hear("compile", check_compiled(&first, &entry.job.changes)) {
                 return Ok(());
             }

@@ -85,6 +85,8 @@ def _bound_by(node: ast.AST) -> list[tuple[str, Any]]:
         return [(it.arg, None) for it in (node.vararg, node.kwarg) if it]
     if isinstance(node, ast.arg):
         return [(node.arg, node)]
+    if isinstance(node, ast.alias):
+        return []
     # Definitions, handlers, patterns and type parameters.
     return [
         (name, None) for name in (getattr(node, "name", None), getattr(node, "rest", None)) if isinstance(name, str)
