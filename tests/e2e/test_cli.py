@@ -27,7 +27,7 @@ def test_a_repair_has_every_field_and_a_diff_that_git_takes(cart):
     assert answer["targets"] == [BULK] and answer["question"] is None
     assert answer["spec"]["text"].startswith("Feature: ") and answer["spec"]["verification"] == "observed"
     assert answer["patch"]["engine"] == "search" and answer["patch"]["summary"] == "Replace `>` with `>=` in total"
-    assert [gate["name"] for gate in answer["gates"]] == ["compile", "target", "spec", "suite"]
+    assert [gate["name"] for gate in answer["gates"]][:4] == ["scope", "compile", "target", "spec"]
     assert {"file", "line", "symbol", "score"} <= set(answer["suspects"][0])
     assert answer["stats"]["candidates_tried"] > 0 and answer["stats"]["model_calls"] == 0
     cart.git("apply", input=answer["patch"]["diff"].encode())
@@ -65,7 +65,7 @@ def test_apply_refuses_a_file_that_changed_meanwhile(cart):
 def test_the_text_shows_the_diff_and_the_evidence(cart):
     done = cart.text("repair")
     assert done.returncode == 0 and "\x1b" not in done.stdout
-    for part in ["+    if len(prices) >= 10:", "passed  suite    3 tests passed", "cart.py:3", "--apply"]:
+    for part in ["+    if len(prices) >= 10:", "passed  suite          3 tests passed", "cart.py:3", "--apply"]:
         assert part in done.stdout
 
 

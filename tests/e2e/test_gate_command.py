@@ -88,7 +88,7 @@ def test_it_takes_what_git_prints_from_a_subfolder_of_a_repository_however_it_is
     patch = shop.git("diff", "-M").stdout
     (shop.root / "cents.py").rename(shop.root / "money.py")
     shop.write({"shop.py": SHOP})
-    for saved in (patch, b"\xef\xbb\xbf" + patch.replace(b"\n", b"\r\n").rstrip()):
+    for saved in (patch, b"\xef\xbb\xbf" + patch.replace(b"\n", b"\r\n")[:-2]):
         judge(shop, saved, outcome="accepted")
     assert shop.text("gate", "--patch", "-", input=patch.decode()).returncode == 0
 

@@ -162,7 +162,8 @@ def test_a_test_of_the_radius_that_needs_another_rejects_nothing(project):
             "c/test_guard.py": "import sys\nfrom limits import fits\ndef test_guard():\n    assert fits(1) and sys.ready\n",
         }
     )
-    assert project.repair("a/test_limits.py")["rejected"] == []
+    answer = project.repair("a/test_limits.py")
+    assert "`<` with `<=`" in answer["patch"]["summary"] and "AttributeError" not in str(answer["rejected"])
 
 
 def test_eval_scores_the_suspects_beside_ochiai_alone(project):

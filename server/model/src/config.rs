@@ -96,6 +96,15 @@ impl Config {
         if config.candidates.get() > MOST_CANDIDATES {
             return invalid(format!("`candidates` may be at most {MOST_CANDIDATES}"));
         }
+        let is_built_in =
+            |name: &String| ["openai", "anthropic", "gemini", "ollama"].contains(&name.as_str());
+        if let Some((name, _)) = config
+            .providers
+            .iter()
+            .find(|(name, it)| it.url.is_none() && it.protocol.is_none() && !is_built_in(name))
+        {
+            return invalid(format!("the provider `{name}` is not built in, and has no `url`"));
+        }
         config.choose(variable("REGREEN_MODEL"), variable("REGREEN_AGENT"));
         Ok(config)
     }

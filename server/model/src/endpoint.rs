@@ -21,8 +21,8 @@ const MOST_OUTPUT: usize = 16_000;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct ProviderSettings {
-    protocol: Option<Protocol>,
-    url: Option<String>,
+    pub protocol: Option<Protocol>,
+    pub url: Option<String>,
     pub key_variable: Option<String>,
     context: Option<NonZeroUsize>,
     max_output: Option<NonZeroUsize>,

@@ -88,7 +88,7 @@ fn judge(jury: &Jury, diff: &Diff, report: &mut Report) -> Result<()> {
     let mut judgement = jury
         .judge_proposals(&[Proposal { candidate, texts: texts().collect(), job }], Depth::Everything)?
         .remove(0);
-    judgement.set(Gate::skipped("sketch", "this version of regreen reads no sketch"));
+    judgement.set(Gate::skipped("sketch", "regreen has no written rules for this project"));
     if jury.specs.is_none() {
         judgement.set(Gate::skipped("spec", "specs are turned off"));
     }

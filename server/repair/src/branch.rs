@@ -127,6 +127,7 @@ impl Branch {
                 "No branch was made: without your other uncommitted changes, {why}. Commit them, and run the repair again."
             )));
         }
+        let subject = format!("Fix {}", report.targets[0].rsplit("::").next().unwrap_or_default());
         let mut parent = head;
         if !needed.is_empty() {
             parent =
@@ -136,7 +137,8 @@ impl Branch {
             &parent,
             &patched,
             &format!(
-                "{}\n\nIt turns {} green. Suite: {}.\n",
+                "{}\n\n{}.\n\nIt turns {} green. Suite: {}.\n",
+                subject,
                 patch.summary,
                 listed(&report.targets),
                 patch.suite()

@@ -67,7 +67,7 @@ impl Archive<'_> {
             .and_then(|it| serde_json::from_value(it).ok());
         open.ok_or_else(|| {
             Error::NotFound(format!(
-                "Run {run} has no open question. Run the repair again, to see whether it has one now."
+                "Run {run} has no open question. To change an answer, find it with `regreen case list`, reject it, and repair again."
             ))
         })
     }

@@ -196,8 +196,10 @@ impl Report {
         };
         self.patch = self.patch.take().into_iter().chain(std::mem::take(&mut self.alternatives)).nth(at);
         (self.question, self.is_contested) = (None, false);
-        self.confidence =
-            Some(Confidence { level: Level::High, reasons: vec!["it gives what you have approved".into()] });
+        self.confidence = Some(Confidence {
+            level: Level::Medium,
+            reasons: vec!["it gives what you have approved".into()],
+        });
         self.message =
             format!("Found a patch that turns {} green, and gives your answer.", listed(&self.targets));
         self.spec = self.spec.take().filter(|_| at == 0);

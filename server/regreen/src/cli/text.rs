@@ -60,12 +60,18 @@ pub fn repair(report: &Report) -> String {
     }
     if matches!(report.outcome, Outcome::Repaired | Outcome::NotRepaired) {
         let (count, seconds) = (report.stats.candidates_tried(), report.stats.total.as_secs_f64());
-        let attempts =
-            report.attempts.iter().map(|it| plain(&one_line(&format!("{}: {}", it.role, it.outcome))));
+        let attempts = report.attempts.iter().map(|it| {
+            plain(&one_line(&format!(
+                "{}: {}",
+                it.name.rsplit_once('-').map_or(it.role, |(name, _)| name),
+                it.outcome
+            )))
+        });
         sections.extend([section("Replies", attempts), unanswered(report)]);
-        let lines = [format!("{count} candidates tried, {seconds:.2} s in all")]
-            .into_iter()
-            .chain(report.stats.cost());
+        let lines =
+            [format!("{count} candidate{} tried, {seconds:.2} s in all", if count == 1 { "" } else { "s" })]
+                .into_iter()
+                .chain(report.stats.cost());
         let lines = lines.chain([report.runner.clone(), format!("sandbox {}", report.sandbox)]);
         sections.push(section("Run", lines.map(|line| paint(DIM, &line))));
     }
@@ -214,9 +220,14 @@ fn suspects(report: &Report, most: usize) -> String {
 }
 
 fn spec(report: &Report) -> String {
+    let states_it = |title: &str| [" returns ", " raises ", " holds"].iter().any(|verb| title.contains(verb));
     let Some(spec) = &report.spec else { return String::new() };
     let failing = spec.checked.scenarios.iter().filter_map(|scenario| match &scenario.now {
-        State::Failed(how) => Some(plain(&one_line(&format!("{}, but {how}", scenario.name)))),
+        State::Failed(how) => Some(plain(&one_line(&format!(
+            "{}{} {how}",
+            scenario.name,
+            if states_it(&scenario.name) { ", but" } else { ":" }
+        )))),
         _ => None,
     });
     let file = spec.file.iter().map(|file| paint(DIM, &file.to_string_lossy()));

@@ -137,7 +137,7 @@ pub(crate) fn files_of<'t>(scenarios: impl Iterator<Item = &'t Tried>) -> Vec<Ge
 
 /// Has the job run the scenarios too.
 pub(crate) fn add_to(job: &mut Job, scenarios: &[&Tried]) {
-    job.generated = files_of(scenarios.iter().copied());
+    job.generated.extend(files_of(scenarios.iter().copied()));
     // A job for the whole suite collects every file anyway.
     if !job.files.is_empty() || job.only.is_some() {
         for file in scenarios.iter().flat_map(|it| it.needs()) {

@@ -54,7 +54,7 @@ impl Confidence {
             Level::High,
             "it behaves like the revision on which the test passed, on every generated input".into(),
         );
-        say(jury.cases.has_a_say(), Level::High, "it gives what you have approved".into());
+        say(jury.cases.has_a_say(), Level::Medium, "it gives what you have approved".into());
         let is_heard = inputs >= ENOUGH_INPUTS && unheard == 0;
         say(
             agreeing > 1,

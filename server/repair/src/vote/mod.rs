@@ -18,6 +18,9 @@ pub use question::Question;
 
 /// No question has more choices.
 const MOST_GROUPS: usize = 3;
+/// What a further candidate of the search adds to its group. It is little, since there are many ways to write the
+/// same wrong thing, such as a condition that is always true.
+const SECONDING: f32 = 0.1;
 
 pub(crate) struct Voter<'v> {
     candidate: &'v Candidate,
@@ -72,8 +75,8 @@ impl<'v> Voter<'v> {
     fn standing(&self) -> impl Ord + use<> {
         (
             self.misses,
-            Reverse(self.replies),
             Reverse(self.rank.to_bits()),
+            Reverse(self.replies),
             self.unknown,
             self.changes,
             self.candidate.size(),
@@ -93,6 +96,12 @@ impl Group<'_> {
             *best = best.max(*rank);
         }
         ideas.into_values().collect()
+    }
+
+    fn weight(&self) -> f32 {
+        let ideas = self.ideas();
+        let best = ideas.iter().copied().fold(0.0, f32::max);
+        best + SECONDING * (ideas.iter().sum::<f32>() - best)
     }
 
     fn replies(&self) -> usize {
@@ -131,8 +140,7 @@ impl<'v> Tally<'v> {
                 .sort_by_cached_key(|voter| (!voter.is_verified, (!keeps_order).then(|| voter.standing())));
         }
         groups.sort_by_cached_key(|group| {
-            let weight = (!keeps_order)
-                .then(|| (Reverse(group.ideas().iter().sum::<f32>().to_bits()), group.0[0].standing()));
+            let weight = (!keeps_order).then(|| (Reverse(group.weight().to_bits()), group.0[0].standing()));
             (group.0[0].misses, Reverse(group.replies()), weight)
         });
         Ok(Self { groups, inputs: poll.inputs(), unheard })
