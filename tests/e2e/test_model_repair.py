@@ -4,7 +4,7 @@ import json
 import threading
 
 import pytest
-from harness import BULK, added_lines, gate
+from harness import BULK, added_lines, gate, wait_until
 from lsp_client import CONFIRMING, Client
 from models import BUG, NAMES, NAMES_TESTS, NARROW, RIGHT, THREE, TWO, fix, replace, spec
 
@@ -246,4 +246,16 @@ def test_the_editor_gets_a_models_patch_with_its_new_file_and_can_ask_for_more(s
     )
     client.run(client.actions("tests/test_names.py", 8)["Ask for more repairs"])
     client.wait_for("workspace/applyEdit", lambda params: RIGHT in str(params))
+    client.close()
+
+
+def test_the_editor_can_ask_for_more_than_the_search_has_found(server):
+    project = server.script(fixer=replace("> 10", "> 9.5", "cart.py")).project.with_cart()
+    project.configure('model = "openai/m"\ncandidates = 1\nsearch-first = 20')
+    client = Client(project)
+    client.open("tests/test_cart.py")
+    client.run(client.actions("tests/test_cart.py", 8)["Repair failing test"])
+    client.wait_for("workspace/applyEdit")
+    client.run(client.actions("tests/test_cart.py", 8)["Ask for more repairs"])
+    wait_until(lambda: any("9.5" in title for title in client.actions("tests/test_cart.py", 8)), "the model's patch")
     client.close()

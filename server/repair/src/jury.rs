@@ -100,6 +100,7 @@ impl<'l> Jury<'l> {
     /// A core and a trial tree for each, as many at once as there are jobs.
     pub fn judge_proposals(&self, proposals: &[Proposal], depth: Depth) -> Result<Vec<Judgement>> {
         let (gates, reader, memory, cancel) = (&self.gates, &self.reader, self.memory, &self.request.cancel);
+        let targets = &self.red.targets;
         let judge = move |texts: &[FileChange],
                           entry: Entry,
                           mut judgement: Judgement|
@@ -113,8 +114,12 @@ impl<'l> Jury<'l> {
             read.into_iter().chain(scanned).for_each(|gate| judgement.set(gate));
             if judgement.failed().is_none() || matches!(depth, Depth::Everything) {
                 gates.judge(&entry, depth, &mut judgement, cancel)?;
-                // A test that is known to fail by chance gets one more run, which must be green like any other.
-                if judgement.culprit.take_if(|culprit| memory.is_flaky(&culprit.test)).is_some() {
+                // Another test that is known to fail by chance gets one more run, which must be green like any other.
+                if judgement
+                    .culprit
+                    .take_if(|it| memory.is_flaky(&it.test) && !targets.contains(&it.test))
+                    .is_some()
+                {
                     judgement
                         .gates
                         .iter_mut()

@@ -1,7 +1,9 @@
 //! The search's part of a repair: screening and gating in turn, until a patch survives or nothing is left.
 
+mod election;
+
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use regreen_search::Candidate;
@@ -12,14 +14,9 @@ use crate::jury::Jury;
 use crate::screening::{Passer, Round, Screening};
 use crate::specify::{AWAITED_REVISIONS, EXTRA_STARTS, Oracle, Specs};
 use crate::survivors::Survivor;
-use crate::vote::{Likeness, Poll, Tally, Voter};
-use crate::{Confidence, Progress, Rejection, Report, Stage};
+use crate::vote::Poll;
+use crate::{Progress, Rejection, Report, Stage};
 
-/// A passer that is this much less likely than the best has no vote.
-const RIVAL_SHARE: f32 = 0.03;
-/// How long rivals are looked for, in starts of the runner.
-const SCOUTING: f32 = 0.6;
-const MOST_BALLOTS: usize = 3;
 const FREE_REJECTIONS: usize = 3;
 const MOST_IDLE_ALTERNATIVES: usize = 3;
 const MOST_RANKED_BY_A_MODEL: usize = 6;
@@ -198,47 +195,6 @@ impl<'l> Rounds<'l> {
             .extend(passers.into_iter().filter(|passer| !self.jury.was_rejected(&passer.candidate, report)));
     }
 
-    /// While the gates run, the warm worker looks for rivals and compares them, so that the vote costs little time.
-    fn judge_and_scout(&mut self, wave: &[Passer], report: &mut Report) -> Result<Vec<Judgement>> {
-        let (is_settled, jobs, pause) =
-            (self.is_settled(&wave[0]), self.jury.jobs, Arc::<AtomicBool>::default());
-        let time = self.jury.red.startup.mul_f32(if self.jury.baseline.is_quick() {
-            SCOUTING
-        } else {
-            4.0 * SCOUTING
-        });
-        let Self { jury, screening, poll, waiting, .. } = self;
-        let mut scout = || -> Result<Vec<Passer>> {
-            if is_settled || !poll.is_possible() {
-                return Ok(Vec::new());
-            }
-            let found = screening.scout(wave[0].candidate.score * RIVAL_SHARE, time, &pause)?;
-            let rivals = waiting.iter().chain(&found).filter(|it| it.rank >= wave[0].rank * RIVAL_SHARE);
-            poll.hear(screening, &wave.iter().chain(rivals).map(|it| &it.candidate).collect::<Vec<_>>())?;
-            Ok(found)
-        };
-        let (judgements, found) = if jobs == 1 {
-            let judgements = jury.judge(&candidates(wave), Depth::Suite)?;
-            let found = if judgements[0].is_accepted() { scout() } else { Ok(Vec::new()) };
-            (Ok(judgements), found)
-        } else {
-            std::thread::scope(|scope| {
-                let scouting = scope.spawn(scout);
-                let judgements = jury.judge(&candidates(wave), Depth::Suite);
-                pause.store(true, Ordering::SeqCst);
-                (judgements, crate::joined(scouting))
-            })
-        };
-        self.screening.account(&mut report.stats, &mut report.notes);
-        self.add_waiting(found?, report);
-        judgements
-    }
-
-    /// Whether the reference has already said all that a vote could.
-    fn is_settled(&self, best: &Passer) -> bool {
-        self.oracle.is_like_the_reference(&best.candidate)
-    }
-
     /// Keeps those that the gates accept, and gives the tests that rejected the others.
     fn admit(
         &mut self,
@@ -265,46 +221,6 @@ impl<'l> Rounds<'l> {
 
     fn is_blocked(&self) -> bool {
         self.blocked.is_some()
-    }
-
-    /// Holds the vote. The leader of each way to behave goes through the gates, for only survivors are asked about.
-    pub fn elect(&mut self, report: &mut Report) -> Result<()> {
-        let Some(best) = self.jury.survivors.best() else { return Ok(()) };
-        let (least, is_settled) =
-            (best.rank * RIVAL_SHARE, self.oracle.is_like_the_reference(&best.candidate));
-        // Where there is a reference, it has ordered the candidates already.
-        let keeps_order = self.oracle.has_spoken() || best.candidate.undoes.is_some();
-        for attempt in 0.. {
-            let rivals = self.waiting.iter().filter(|it| it.rank >= least && !is_settled);
-            let voters = self
-                .jury
-                .survivors
-                .all()
-                .iter()
-                .map(Voter::of_a_survivor)
-                .chain(rivals.map(Voter::of_a_passer));
-            let mut tally = Tally::count(voters.collect(), keeps_order, &mut self.poll, &mut self.screening)?;
-            let leaders = tally.unverified_leaders();
-            if leaders.is_empty() || attempt == MOST_BALLOTS {
-                tally.keep_the_verified();
-                report.is_contested = tally.is_contested();
-                report.question = tally.question(&report.targets, &mut self.poll, &mut self.screening)?;
-                let (order, votes) = (tally.order(), tally.summary());
-                self.jury.survivors.arrange(&order);
-                report.confidence = Some(Confidence::of(&self.jury, votes, is_settled));
-                break;
-            }
-            let wave =
-                Vec::from_iter(self.waiting.extract_if(.., |it| leaders.contains(&it.candidate.identity())));
-            self.admit(&wave, self.jury.judge(&candidates(&wave), Depth::Suite)?, report)?;
-        }
-        Ok(())
-    }
-
-    /// How a candidate compares with the best survivor.
-    pub fn rival_of(&mut self, candidate: &Candidate) -> Result<Likeness> {
-        let Some(best) = self.jury.survivors.best() else { return Ok(Likeness::Differs) };
-        self.poll.compare(&mut self.screening, &best.candidate, candidate)
     }
 
     /// The first rejections are free: one run of a long suite must not end the search.
