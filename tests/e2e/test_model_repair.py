@@ -120,6 +120,17 @@ def test_the_prompt_holds_the_evidence(server):
         assert evidence in server.of("fixer")[0].text
 
 
+def test_the_fixer_may_look_up_code_twice_at_the_cost_of_no_round(server):
+    far = "class Shelf:\n    def sort(self):\n        return 'by colour'\n" + "\n" * 9 + "SIZES = ['quarto', 'folio']\n"
+    server.project.write({"far/shelf.py": far, "far/short.py": "WIDTH = 12\n"})
+    server.project.configure("candidates = 1\nrounds = 1")
+    wishes = ["LOOK UP: shelf.Shelf.sort\n`LOOK UP: no such thing`", "LOOK UP: 'quarto'\nLOOK UP: `short.py`"]
+    assert server.script(fixer=[*wishes, fix()]).repair()["attempts"][1]["outcome"] == "looked up 'quarto', short.py"
+    finds = ["by colour", "Nothing was found for: no such thing", "folio", "WIDTH = 12"]
+    assert [sum(find in asked.text for find in finds) for asked in server.asked] == [0, 2, 4]
+    assert server.script(fixer=wishes[0]).failure()["stats"]["model_calls"] == 3
+
+
 def test_a_rejected_candidate_goes_back_with_the_gates_output_a_bounded_number_of_times(server):
     server.project.write(
         {"tests/test_far.py": "import names\ndef test_digits():\n    assert names.badge('7') == '[7]'\n"}

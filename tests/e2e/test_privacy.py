@@ -33,6 +33,13 @@ def leaky(server):
     return server
 
 
+def test_a_model_cannot_look_up_what_may_not_be_sent(leaky):
+    leaky.project.configure("candidates = 1")
+    leaky.script(fixer=["LOOK UP: local.py\nLOOK UP: connect\nLOOK UP: .env\nLOOK UP: api_key", fix()]).repair()
+    shown = leaky.of("fixer")[1].text
+    assert "Nothing was found for: local.py" in shown and not any(secret in shown for secret in SECRETS)
+
+
 def test_a_key_alone_turns_nothing_on(server):
     assert server.project.repair("--budget", "1", outcome="not_repaired")["stats"]["model_calls"] == 0
     server.project.configure('model = "openai/m"\nsearch-first = 0.000001')

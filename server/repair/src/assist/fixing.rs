@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use regreen_model::{Prompt, Question, Reply, Role, Template};
+use regreen_model::{Part, Prompt, Question, Reply, Role, Template};
 use regreen_search::Candidate;
 use regreen_trial::Result;
 
@@ -10,6 +10,7 @@ use super::desk::{Arrival, Desk};
 use super::dossier::Dossier;
 use super::files::{Refusal, patches_in};
 use super::hunks::Hunks;
+use super::lookup::{look_up, wishes_in};
 use super::minimise::minimise;
 use super::{agent, excerpts};
 use crate::gates::{Depth, Judgement};
@@ -20,19 +21,30 @@ use crate::{Engine, Gate, GateStatus, Rejection, Report, Stage};
 
 const TEMPERATURES: [f64; 4] = [0.2, 0.6, 0.9, 0.4];
 const LONGEST_QUOTED_REPLY: usize = 6000;
+/// For each lane. They count as no round.
+const MOST_LOOKUPS: usize = 2;
 
 pub(super) struct Fixing<'f, 's, 'e, 'l> {
     desk: &'f mut Desk<'s, 'e>,
     rounds: &'f mut Rounds<'l>,
     dossier: &'f Dossier<'l>,
     report: &'f mut Report,
-    /// What each lane has replied. The agent's is the last.
-    lanes: Vec<Vec<String>>,
+    /// The agent's is the last.
+    lanes: Vec<Lane>,
     /// By a candidate's identity: that of the survivor that it became, or why it was rejected.
     judged: HashMap<u64, Result<u64, String>>,
 }
 
-/// `attempt` is the last of `replies`, and why it was rejected.
+#[derive(Clone, Default)]
+struct Lane {
+    replies: Vec<String>,
+    /// What each of its look-ups found.
+    looked_up: Vec<Vec<Part>>,
+    /// Its last patch, and why that was rejected.
+    attempt: Option<(String, String)>,
+}
+
+/// `attempt` is the last patch of `replies`, and why it was rejected.
 pub(super) fn question(
     dossier: &Dossier,
     jury: &Jury,
@@ -62,12 +74,19 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
     ) -> Self {
         let engines = &rounds.jury.request.engines;
         let fixers = if engines.has(Role::Fixer) { engines.config.candidates.get() } else { 0 };
-        Self { desk, rounds, dossier, report, lanes: vec![Vec::new(); fixers + 1], judged: HashMap::new() }
+        Self {
+            desk,
+            rounds,
+            dossier,
+            report,
+            lanes: vec![Lane::default(); fixers + 1],
+            judged: HashMap::new(),
+        }
     }
 
     pub fn run(mut self) -> Result<()> {
         let (engines, agents_lane) = (&self.rounds.jury.request.engines, self.lanes.len() - 1);
-        (0..agents_lane).for_each(|lane| self.ask(lane, None));
+        (0..agents_lane).for_each(|lane| self.ask(lane));
         let mut unheard: Vec<usize> = (0..agents_lane).collect();
         let mut has_an_agent_to_send =
             engines.agent.is_some() && (engines.more || !self.rounds.jury.wants_more);
@@ -77,16 +96,17 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
                 && std::mem::take(&mut has_an_agent_to_send)
                 && (engines.more || !self.has_a_survivor())
             {
-                self.ask(agents_lane, None);
+                self.ask(agents_lane);
             }
             let arrivals = self.desk.wait(self.rounds, self.report)?;
             if arrivals.is_empty() {
                 return Ok(());
             }
             unheard.retain(|lane| arrivals.iter().all(|arrival| arrival.lane != *lane));
-            for (lane, attempt) in self.judge(arrivals)? {
-                if self.lanes[lane].len() < engines.config.rounds.get() && !self.has_a_survivor() {
-                    self.ask(lane, Some(attempt));
+            for lane in self.judge(arrivals)? {
+                let Lane { replies, looked_up, .. } = &self.lanes[lane];
+                if replies.len() - looked_up.len() < engines.config.rounds.get() && !self.has_a_survivor() {
+                    self.ask(lane);
                 }
             }
         }
@@ -105,28 +125,50 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
         if lane + 1 == self.lanes.len() { Engine::Agent } else { Engine::Model }
     }
 
-    fn ask(&mut self, lane: usize, attempt: Option<(String, String)>) {
-        let (dossier, jury, replies) = (self.dossier, &self.rounds.jury, &self.lanes[lane]);
+    fn ask(&mut self, lane: usize) {
+        let (dossier, jury) = (self.dossier, &self.rounds.jury);
+        let Lane { replies, looked_up, attempt } = self.lanes[lane].clone();
         match self.engine_of(lane) {
-            Engine::Agent => self.desk.send_the_agent(lane, agent::task(dossier, jury, replies, attempt)),
-            _ => self.desk.ask(lane, question(dossier, jury, lane, replies, attempt)),
+            Engine::Agent => self.desk.send_the_agent(lane, agent::task(dossier, jury, &replies, attempt)),
+            _ => {
+                let mut question = question(dossier, jury, lane, &replies, attempt);
+                question.prompt.evidence.extend(looked_up.concat());
+                self.desk.ask(lane, question);
+            }
         }
     }
 
-    /// Gives each lane that failed, with its reply and the reason.
-    fn judge(&mut self, arrivals: Vec<Arrival>) -> Result<Vec<(usize, (String, String))>> {
-        let mut read = Vec::new();
+    /// Gives what was asked for, if the reply asks for code and still may.
+    fn look_up(&mut self, lane: usize, reply: &Reply) -> Option<String> {
+        let wishes = wishes_in(reply.answer().ok()?);
+        let may_ask =
+            self.engine_of(lane) == Engine::Model && self.lanes[lane].looked_up.len() < MOST_LOOKUPS;
+        (may_ask && !wishes.is_empty()).then(|| {
+            self.lanes[lane]
+                .looked_up
+                .push(wishes.iter().flat_map(|wish| look_up(wish, self.dossier)).collect());
+            wishes.join(", ")
+        })
+    }
+
+    /// Gives each lane that is worth asking again.
+    fn judge(&mut self, arrivals: Vec<Arrival>) -> Result<Vec<usize>> {
+        let (mut read, mut again) = (Vec::new(), Vec::new());
         for Arrival { lane, attempt, reply } in arrivals {
-            if let Some(reply) = reply {
-                self.lanes[lane].push(reply.text.clone());
-                read.push((lane, attempt, self.read(&reply, self.engine_of(lane)), reply));
+            let Some(reply) = reply else { continue };
+            self.lanes[lane].replies.push(reply.text.clone());
+            let patches = self.read(&reply, self.engine_of(lane));
+            if let Some(wishes) = patches.is_err().then(|| self.look_up(lane, &reply)).flatten() {
+                self.report.attempts.push(attempt.ended(&format!("looked up {wishes}")));
+                again.push(lane);
+            } else {
+                read.push((lane, attempt, patches, reply));
             }
         }
         let patches = read
             .iter()
             .flat_map(|(_, _, patches, reply)| patches.iter().flatten().map(move |it| (it, reply)));
         self.try_out(patches.collect())?;
-        let mut failed = Vec::new();
         for (lane, attempt, patches, reply) in read {
             let verdict = |patch: &Hunks| self.judged.get(&patch.whole().identity());
             let verdicts: Vec<_> = patches.iter().flatten().map(verdict).collect();
@@ -150,14 +192,15 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
             if reply.answer().is_ok() || !reply.text.trim().is_empty() {
                 let quoted: String =
                     reply.answer().unwrap_or(&reply.text).chars().take(LONGEST_QUOTED_REPLY).collect();
-                failed.push((lane, (quoted, objection)));
+                self.lanes[lane].attempt = Some((quoted, objection));
+                again.push(lane);
             } else {
                 let obstacle = format!("{} gave no patch: {objection}.", reply.author);
                 self.report.note(obstacle.clone());
                 self.report.obstacle = Some(obstacle);
             }
         }
-        Ok(failed)
+        Ok(again)
     }
 
     fn read(&mut self, reply: &Reply, engine: Engine) -> Result<Vec<Hunks>, String> {

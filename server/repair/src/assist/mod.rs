@@ -8,6 +8,7 @@ mod excerpts;
 mod files;
 mod fixing;
 mod hunks;
+mod lookup;
 mod minimise;
 mod privacy;
 mod surroundings;
