@@ -51,15 +51,12 @@ pub(crate) fn is_security(rule: &str) -> bool {
 /// Code that broke a rule before may be moved or mended, so long as the file does not break it more often.
 pub(crate) fn broken_by(change: &FileChange) -> Vec<Finding> {
     let Some(grammar) = Grammar::of(&change.path) else { return Vec::new() };
+    let is_touched = |it: &Breach| change.touches(it.lines.0, it.lines.1);
     let mut new = breaches(grammar, &change.after);
-    new.retain(|it| change.touches(it.lines.0, it.lines.1));
-    if !new.is_empty() {
+    if new.iter().any(is_touched) {
         let mut old = breaches(grammar, &change.before);
-        let is_changed = |it: &Breach| {
-            change.removes(it.lines.0, it.lines.1)
-                || change.hunks.iter().any(|(old, _)| it.lines.0 < old.start && old.start <= it.lines.1 + 1)
-        };
-        old.retain(is_changed);
+        // What is untouched uses up its own excuse first.
+        new.sort_by_key(is_touched);
         for is_excused in
             [|a: &Breach, b: &Breach| a.code == b.code, |a: &Breach, b: &Breach| a.rule == b.rule]
         {
@@ -68,6 +65,7 @@ pub(crate) fn broken_by(change: &FileChange) -> Vec<Finding> {
             });
         }
     }
+    new.retain(is_touched);
     new.iter().map(|it| change.finding(it.rule.0, it.lines.0, it.rule.1)).collect()
 }
 

@@ -46,12 +46,11 @@ static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         pattern(r"\b(?:Bearer|Basic) (?<it>[\w.~+/-]{6,}\d[\w.~+/=-]{6,})"),
     ]
 });
-/// A name, then a value in quotes or a bare one.
-static PAIR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?<name>[\w.-]+)['"]?\]?(?:: ?str)?[ \t]*(?:==?|:)[ \t]*(?:b?['"](?<quoted>[^'"\n]+)['"]|(?<bare>[^\s'",;&(){}\[\]]+\(?))"#,
-    )
-});
+/// What follows a name: a value in quotes, or a bare one.
+const VALUE: &str = r#"['"]?\]?(?:: ?str)?[ \t]*(?:==?|:)[ \t]*(?:b?['"](?<quoted>[^'"\n]+)['"]|(?<bare>[^\s'",;&(){}\[\]]+\(?))"#;
+static PAIR: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?<name>[\w.-]+){VALUE}")));
+static SECRET_PAIR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?<name>[\w.-]*{SECRET_NAME}[\w.-]*){VALUE}")));
 static NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(SECRET_NAME));
 static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+]{32,}"));
 
@@ -116,15 +115,13 @@ impl Redactor {
                 .replace_all(&text, |found: &Captures| hidden(found, found.name("it").or(found.get(0))))
                 .into();
         }
-        let named = PAIR.replace_all(&text, |pair: &Captures| {
+        let named = SECRET_PAIR.replace_all(&text, |pair: &Captures| {
             let (name, quoted) = (&pair["name"], pair.name("quoted"));
             let value = quoted.or(pair.name("bare")).filter(|value| {
                 let value = value.as_str();
                 // Outside quotes, a value without a digit is likelier to be code.
                 let is_literal = quoted.is_some() || (is_opaque(value) && !value.contains(['.', '(']));
-                NAMED.is_match(name)
-                    && is_literal
-                    && (is_opaque(value) || (is_password(name) && value.len() >= SHORTEST_SECRET))
+                is_literal && (is_opaque(value) || (is_password(name) && value.len() >= SHORTEST_SECRET))
             });
             match (value, quoted) {
                 // A message in quotes may hold a pair of its own.

@@ -68,19 +68,23 @@ fn parts(version: &str) -> Vec<(usize, u64, String)> {
     let letters: Vec<char> = version.to_lowercase().chars().collect();
     let runs =
         letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() || a.is_numeric() && b.is_numeric());
+    // `1.0-rc` is `1-rc`, and `1.0` is `1`.
+    let drop_zeros = |parts: &mut Vec<_>| {
+        parts.truncate(parts.iter().rposition(|it| *it != part("0")).unwrap_or(0) + 1);
+    };
     let mut parts = Vec::new();
     for run in runs.filter(|run| run[0].is_alphanumeric()) {
-        // `1.0-rc` is `1-rc`.
-        while run[0].is_alphabetic() && parts.len() > 1 && parts.pop_if(|last| *last == part("0")).is_some() {
+        if run[0].is_alphabetic() {
+            drop_zeros(&mut parts);
         }
         parts.push(part(&String::from_iter(run)));
     }
+    drop_zeros(&mut parts);
     parts
 }
 
 fn part(text: &str) -> (usize, u64, String) {
     match (text.parse::<u64>(), QUALIFIERS.iter().position(|names| names.contains(&text))) {
-        (Ok(0), _) => part(""),
         (Ok(number), _) => (QUALIFIERS.len() + 1, number, String::new()),
         (_, Some(rank)) => (rank, 0, String::new()),
         (_, None) => (QUALIFIERS.len(), 0, text.into()),

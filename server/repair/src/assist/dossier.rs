@@ -101,7 +101,9 @@ impl<'l> Dossier<'l> {
         let texts: Vec<String> =
             files.filter_map(|path| Some(lab.snapshot().source(path).ok()?.text)).collect();
         let mode = if jury.specs.is_some() { "with specs" } else { "without specs" };
-        let identity = digest(red.targets.iter().chain(&texts).map(String::as_str).chain([mode]));
+        // Not the targets: whether those after one that hangs are reached is a matter of timing.
+        let selectors: Vec<String> = red.selectors.iter().map(ToString::to_string).collect();
+        let identity = digest(selectors.iter().chain(&texts).map(String::as_str).chain([mode]));
         let failure = red.failing[0].failure.as_ref();
         let import_error = failure
             .filter(|it| it.kind == "ImportError" || it.kind == "ModuleNotFoundError")
