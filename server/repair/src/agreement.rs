@@ -25,7 +25,8 @@ pub fn sample_agreement(request: &Request, count: usize) -> Result<Agreement> {
     let mut agreement = Agreement::default();
     diagnose(request, &(), |diagnosis, _| {
         let (lab, red) = (diagnosis.setup.lab, diagnosis.setup.red);
-        let mut screening = diagnosis.into_screening(None).0;
+        let search = diagnosis.search();
+        let mut screening = diagnosis.into_screening(search, None).0;
         let mut verdicts = screening.verdicts(POPULATION.max(count))?;
         verdicts.sort_by_cached_key(|(candidate, _)| candidate.identity());
         fastrand::Rng::with_seed(request.seed).shuffle(&mut verdicts);

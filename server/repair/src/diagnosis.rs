@@ -200,9 +200,8 @@ impl<'l> Diagnosis<'l> {
         Bench { lab, request, red, baseline: self.baseline, atlas: self.atlas, jobs }
     }
 
-    pub fn into_screening(self, jury: Option<&Jury>) -> (Screening<'l>, Findings<'l>) {
-        let Self { setup, atlas, findings, .. } = self;
-        let Findings { sources, ranked, past } = &findings;
+    pub fn search(&self) -> Search {
+        let Self { setup, atlas, findings: Findings { sources, ranked, past }, .. } = self;
         let (lab, red) = (setup.lab, setup.red);
         let mut evidence = Evidence::new(&red.observation, sources.parsed());
         red.failing
@@ -231,13 +230,18 @@ impl<'l> Diagnosis<'l> {
             setup.request.seed,
         );
         past.versions.iter().for_each(|version| search.add_history(version));
+        search
+    }
+
+    pub fn into_screening(self, search: Search, jury: Option<&Jury>) -> (Screening<'l>, Findings<'l>) {
+        let Self { setup, findings, .. } = self;
+        let (red, sources) = (setup.red, &findings.sources);
         let files =
             setup.observer.as_ref().map_or_else(|| files_of(&red.targets), |observer| observer.files.clone());
         let mut screen = Screen::new(red, files, |path| sources.may_patch(path));
         if let Some(jury) = jury {
             jury.specs.iter().for_each(|specs| specs.add_to(&mut screen));
             jury.cases.add_to(&mut screen);
-            jury.memory.experience().taken.iter().for_each(|(family, taken)| search.favour(family, *taken));
         }
         (Screening::new(setup, search, screen), findings)
     }

@@ -16,6 +16,7 @@ use crate::obstacles::blame_environment;
 use crate::recall::Recall;
 use crate::report::listed;
 use crate::rounds::{End, Rounds};
+use crate::screening::FIRST_BATCH;
 use crate::specify::{Cases, Specs};
 use crate::targets::{bound_tests, select};
 use crate::{Outcome, Outdated, Progress, Report, Request, Selector, assist};
@@ -77,9 +78,16 @@ fn with_rounds(
     Memory::during(request, command, |memory| {
         diagnose(request, progress, |mut diagnosis, report| {
             std::thread::scope(|scope| {
+                let mut search = diagnosis.search();
+                memory.experience().taken.iter().for_each(|(family, taken)| search.favour(family, *taken));
+                // The spec stage keeps only one core busy.
+                let search = scope.spawn(move || {
+                    search.make_ahead(if request.engines.search { FIRST_BATCH } else { 0 });
+                    search
+                });
                 let (progress, jury) =
                     (diagnosis.setup.progress, seat(&mut diagnosis, memory, report, began, scope)?);
-                let (screening, findings) = diagnosis.into_screening(Some(&jury));
+                let (screening, findings) = diagnosis.into_screening(crate::joined(search), Some(&jury));
                 then(Rounds::new(jury, screening, progress), findings, report)
             })
         })

@@ -122,6 +122,20 @@ impl Search {
         }
     }
 
+    /// Makes the first `count` candidates now, so that nobody need wait for them later.
+    pub fn make_ahead(&mut self, count: usize) {
+        let mut ready = Vec::new();
+        while ready.len() < count
+            && let Some(waiting) = self.waiting.pop()
+        {
+            match &waiting.item {
+                Item::Site(location, first) => self.expand(location, first.as_deref()),
+                _ => ready.push(waiting),
+            }
+        }
+        self.waiting.extend(ready);
+    }
+
     /// The next work that scores at least `least`.
     pub fn next(&mut self, least: f32) -> Option<Work> {
         while self.waiting.peek()?.score >= least {

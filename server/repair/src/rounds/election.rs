@@ -15,7 +15,7 @@ use crate::{Confidence, Report};
 /// A passer that is this much less likely than the best has no vote.
 const RIVAL_SHARE: f32 = 0.03;
 /// How long rivals are looked for, in starts of the runner.
-const SCOUTING: f32 = 0.6;
+const SCOUTING: f32 = 0.9;
 const MOST_BALLOTS: usize = 3;
 
 impl Rounds<'_> {

@@ -16,7 +16,7 @@ use crate::plan::Screen;
 
 /// A batch is sized to take about this long: enough to pay for its fork, soon enough to stop.
 const BATCH_TIME: Duration = Duration::from_millis(40);
-const FIRST_BATCH: usize = 96;
+pub(crate) const FIRST_BATCH: usize = 96;
 const LARGEST_BATCH: usize = 1024;
 /// After this many batches have left their mark on the next run, candidates get a fork each.
 const LEAKS_BEFORE_ISOLATING: u32 = 4;

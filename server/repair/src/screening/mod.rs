@@ -17,6 +17,7 @@ use crate::observe::Observer;
 use crate::plan::Screen;
 use crate::reproduce::Red;
 use crate::{Progress, Request, Stats, joined};
+pub(crate) use lane::FIRST_BATCH;
 use lane::Lane;
 pub(crate) use pool::Passer;
 use pool::{Activity, Pool, Way};

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import traceback
 
@@ -26,8 +27,22 @@ def listener_for(job: Json, project: Project) -> Listener:
     return Reporter(job, project)
 
 
+def import_the_runner(job: Json) -> None:
+    """None of it is garbage, so the collector is kept off it, now and later."""
+    if job["runner"] == "pytest":
+        was_on = gc.isenabled()
+        gc.disable()
+        from .pytest_runner import preload
+
+        preload()
+        gc.freeze()
+        if was_on:
+            gc.enable()
+
+
 def run(job: Json, project: Project) -> None:
     try:
+        import_the_runner(job)
         run_suite(job, project, listener_for(job, project))
     except Exception:
         channel.send({"event": "broken", "message": traceback.format_exc()})
@@ -35,10 +50,7 @@ def run(job: Json, project: Project) -> None:
 
 def serve_forks(job: Json, project: Project) -> None:
     """Runs each job in a fork that has imported the runner but nothing of the project."""
-    if job["runner"] == "pytest":
-        from .pytest_runner import preload
-
-        preload()
+    import_the_runner(job)
     while (request := channel.receive()) is not None:
         pid = os.fork()
         if pid == 0:

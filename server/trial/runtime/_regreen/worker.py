@@ -10,6 +10,7 @@ from importlib import import_module
 from . import channel
 from .channel import Json
 from .failure import clues_of
+from .imports import Imports
 from .observe import observe
 from .plan import Plan
 from .project import Project
@@ -18,16 +19,13 @@ from .screen import Batch
 from .state import State
 from .suite import Case, Listener, load
 from .swap import LiveFunctions
-from .tracer import Tracer
-
-_MOST_IMPORT_STEPS = 2_000_000
 
 
 class Worker(Listener):
     def __init__(self, job: Json, project: Project) -> None:
         self._project = project
         self._runner: str = job["runner"]
-        self._imports = Tracer(project, _MOST_IMPORT_STEPS)
+        self._imports = Imports(project)
         self._cases: dict[str, Case] = {}
         self._planned: tuple[Plan, State] | None = None
 
