@@ -21,6 +21,12 @@ def test_a_patch_that_breaks_a_far_test_is_rejected_and_the_search_goes_on(proje
     assert project.added("tests/test_age.py") == ["return age > 17"]
 
 
+def test_a_gate_never_runs_source_that_was_imported_before_the_patch(cart):
+    cart.write({"sitecustomize.py": "import cart\n", "regreen.toml": '[env]\nPYTHONPATH = "."'})
+    answer = cart.repair(BULK, "--jobs", "2")
+    assert ">= 10" in answer["patch"]["diff"] and not answer["rejected"]
+
+
 def test_contradictory_tests_get_no_patch(cart):
     elsewhere(cart, "def test_full_price():\n    assert total([5] * 10) == 50\n")
     answer = cart.repair(BULK, "--budget", "10", outcome="not_repaired")

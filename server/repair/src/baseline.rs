@@ -68,7 +68,12 @@ impl<'l> Baseline<'l> {
             Err(error) => state.error = Some(error),
         }
         state.is_over = true;
+        drop(state);
         self.changed.notify_all();
+        // Its core is idle now, and with a quick suite the runner's start is most of a gate.
+        if self.is_quick() {
+            self.lab.start_a_spare(&self.cancel);
+        }
     }
 
     /// Ends the run when the result is dropped, however its holder returns.

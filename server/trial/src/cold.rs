@@ -103,12 +103,18 @@ enum Event {
 impl Lab {
     /// If a test takes the whole suite's process down, it is reported red and a new process runs the rest.
     pub fn run(&self, job: &Job, watcher: &mut dyn Watcher, cancel: &Cancel) -> Result<Run> {
-        let tree = self.lend_tree();
+        let (tree, mut spare) = self.tree_for(job, cancel)?;
         let (mut run, mut rest) = (Run::default(), job.clone());
         for _ in 0..=MOST_CRASHES {
             tree.reset(&job.changes, cancel)?;
             tree.remove(&job.removed)?;
-            let mut process = self.launch(&tree, self.message(&rest), None, cancel)?;
+            let mut process = match spare.take() {
+                Some(mut process) => {
+                    process.send(&self.complete(&tree, self.message(&rest))?);
+                    process
+                }
+                None => self.launch(&tree, self.message(&rest), None, cancel)?,
+            };
             let what = format_args!("cold run of {:?}", job.files);
             let crashed = timed(what, || follow(&mut process, watcher, &mut run))?;
             drop(process);

@@ -11,6 +11,7 @@ use serde_json::{Value as Json, json};
 
 use crate::process::Process;
 use crate::sandbox::Confinement;
+use crate::spare::Spare;
 use crate::tree::TrialTree;
 use crate::{Cancel, Error, Result, Runner, Sandbox, Snapshot, Workspace, detect_runner, timed};
 
@@ -27,6 +28,8 @@ const WITHHELD: &[&str] = &[
 ];
 
 pub struct Lab {
+    /// First, so that it ends before its tree is given up.
+    pub(crate) spare: Mutex<Option<Spare>>,
     workspace: Workspace,
     snapshot: Snapshot,
     runner: Box<dyn Runner>,
@@ -56,7 +59,8 @@ impl Lab {
             Err(_) => true,
         });
         readable.extend(snapshot.linked.iter().map(|path| workspace.root.join(path)));
-        Ok(Self { workspace, snapshot, runner, sandbox, readable, trees_in_use: Mutex::default() })
+        let (spare, trees_in_use) = Default::default();
+        Ok(Self { spare, workspace, snapshot, runner, sandbox, readable, trees_in_use })
     }
 
     pub fn workspace(&self) -> &Workspace {

@@ -20,6 +20,7 @@ mod sandbox;
 mod scenario;
 mod settings;
 mod snapshot;
+mod spare;
 mod tool;
 mod tree;
 mod value;

@@ -69,6 +69,11 @@ impl Process {
         start().map_err(Error::io("start", &program))
     }
 
+    pub fn obeying(mut self, cancel: &Cancel) -> Self {
+        self.cancel = cancel.clone();
+        self
+    }
+
     /// A failure to send shows in the next `receive`, as the end of the process.
     pub fn send(&mut self, message: &impl Serialize) {
         let mut line = serde_json::to_vec(message).expect("messages are plain data");

@@ -54,6 +54,11 @@ impl<'l> TrialTree<'l> {
         Ok(())
     }
 
+    /// Keeps it out of the pool until a tree is made with the number that this gives.
+    pub fn set_aside(mut self) -> usize {
+        std::mem::replace(&mut self.number, usize::MAX)
+    }
+
     /// Until the next reset.
     pub fn remove(&self, paths: &[String]) -> Result<()> {
         paths

@@ -15,7 +15,7 @@ use crate::{Confidence, Report};
 /// A passer that is this much less likely than the best has no vote.
 const RIVAL_SHARE: f32 = 0.03;
 /// How long rivals are looked for, in starts of the runner.
-const SCOUTING: f32 = 0.9;
+const SCOUTING: f32 = 0.8;
 const MOST_BALLOTS: usize = 3;
 
 impl Rounds<'_> {
@@ -23,11 +23,8 @@ impl Rounds<'_> {
     pub(super) fn judge_and_scout(&mut self, wave: &[Passer], report: &mut Report) -> Result<Vec<Judgement>> {
         let (is_settled, jobs, pause) =
             (self.is_settled(&wave[0]), self.jury.jobs, Arc::<AtomicBool>::default());
-        let time = self.jury.red.startup.mul_f32(if self.jury.baseline.is_quick() {
-            SCOUTING
-        } else {
-            4.0 * SCOUTING
-        });
+        let is_quick = self.jury.baseline.is_quick();
+        let time = self.jury.red.startup.mul_f32(if is_quick { SCOUTING } else { 4.0 * SCOUTING });
         let Self { jury, screening, poll, waiting, .. } = self;
         let mut scout = || -> Result<Vec<Passer>> {
             if is_settled || !poll.is_possible() {
@@ -46,7 +43,9 @@ impl Rounds<'_> {
             std::thread::scope(|scope| {
                 let scouting = scope.spawn(scout);
                 let judgements = jury.judge(&candidates(wave), Depth::Suite);
-                pause.store(true, Ordering::SeqCst);
+                // Quick gates must not cut the search for rivals short.
+                let is_accepted = judgements.as_ref().is_ok_and(|all| all[0].is_accepted());
+                pause.store(!(is_quick && is_accepted), Ordering::SeqCst);
                 (judgements, crate::joined(scouting))
             })
         };

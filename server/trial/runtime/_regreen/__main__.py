@@ -63,12 +63,21 @@ def serve_forks(job: Json, project: Project) -> None:
         channel.send({"event": "exited"})
 
 
+def wait_as_a_spare(job: Json, project: Project) -> None:
+    """The patch comes later, so this process is of use only while it holds nothing of the project."""
+    import_the_runner(job)
+    if not any(project.modules()):
+        channel.send({"event": "ready"})
+        if (request := channel.receive()) is not None:
+            run(request, project)
+
+
 def main() -> None:
     channel.claim()
     job = channel.receive()
     if job is not None:
         project = Project(job)
-        (serve_forks if job["mode"] == "forks" else run)(job, project)
+        {"forks": serve_forks, "spare": wait_as_a_spare}.get(job["mode"], run)(job, project)
 
 
 if __name__ == "__main__":
