@@ -37,6 +37,13 @@ def price(text: str):
     return Money(int(text))
 
 
+def weight(label):
+    try:
+        return float(label)
+    except ValueError:
+        raise  # for now
+
+
 def test_inline():
     assert rebate(200) == 2
 '''
@@ -261,6 +268,12 @@ GOOD = {
         ("amount -= rebate(amount)", "amount = amount - rebate(amount)"),
     ),
     "a guard": mended((FIRST, "    if len(prices) == 0:\n        return 0\n" + FIRST)),
+    "without a handler that does nothing": mended(
+        (
+            "    try:\n        return float(label)\n    except ValueError:\n        raise  # for now\n",
+            "    return float(label)\n",
+        )
+    ),
     "a new module": {
         **edited((BUG, "is_bulk(prices):"), ("import os\n", "import os\nfrom bulk import is_bulk\n")),
         "bulk.py": "def is_bulk(prices):\n    return len(prices) >= 10\n",

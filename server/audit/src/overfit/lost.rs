@@ -46,15 +46,22 @@ pub(super) fn removed(versions: Versions, examples: &Examples) -> Option<Finding
             && !examples.has_run(&change.path, node.line(), node.last_line())
     };
     let added: String = change.added_lines().map(|(_, line)| squeezed(line)).collect();
-    let gone = old
-        .root()
-        .descendants()
-        .filter(|node| is_plain(node) && change.removes(node.line(), node.last_line()));
+    let gone = old.root().descendants().filter(|node| {
+        is_plain(node) && !only_passes_on(*node) && change.removes(node.line(), node.last_line())
+    });
     let lost = gone
         .filter(is_untested)
         .find(|node| !added.contains(&squeezed(node.text())) && has_no_heir(*node, versions))?;
     let code: String = lost.text().lines().next().unwrap_or_default().chars().take(60).collect();
     Some(change.finding(RULE, lost.line(), format!("removes `{code}`, which no test near the failure runs")))
+}
+
+/// Whether it is all of a last handler, and raises what that caught. The error goes the same way without it.
+fn only_passes_on(statement: Node) -> bool {
+    let block = statement.parent().filter(|block| block.children().count() == 1);
+    let handler = block.and_then(Node::parent).filter(|it| it.is(Kind::Catch));
+    statement.text() == "raise"
+        && handler.is_some_and(|it| !it.next_sibling().is_some_and(|next| next.is(Kind::Catch)))
 }
 
 /// Whether nothing that the patch adds could stand for it.
