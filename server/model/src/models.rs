@@ -20,6 +20,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(10);
 /// However large the context: more costs money, and distracts.
 const LONGEST_PROMPT: usize = 12_000;
+/// A model that is given no more than this is taken to be a small one.
+const SMALL_CONTEXT: usize = 2048;
 const LONGEST_QUOTE: usize = 300;
 
 pub struct Models<'m> {
@@ -153,7 +155,10 @@ impl<'m> Models<'m> {
     /// The only way from a prompt to text, so that nothing is sent or shown unredacted.
     fn fit(&self, question: &Question, limit: Option<(&Endpoint, usize)>) -> Conversation {
         let room = limit.map(|(endpoint, context)| context - endpoint.output_within(context));
-        question.prompt.fit(room.unwrap_or(usize::MAX).min(LONGEST_PROMPT), self.redactor)
+        let is_small = limit.is_some_and(|(endpoint, _)| endpoint.context <= SMALL_CONTEXT);
+        let brief = is_small.then(|| question.prompt.for_a_small_model());
+        let prompt = brief.as_ref().unwrap_or(&question.prompt);
+        prompt.fit(room.unwrap_or(usize::MAX).min(LONGEST_PROMPT), self.redactor)
     }
 
     fn call(&self, input: usize, output: usize, cancel: &Cancel) -> Result<Call<'_>, Fault> {

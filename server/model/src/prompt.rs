@@ -6,6 +6,7 @@ use crate::Redactor;
 
 /// Few for English, and about right for code, so that an estimate errs on the safe side.
 const BYTES_PER_TOKEN: usize = 3;
+const LAST_BRIEF_RANK: u32 = 1;
 const APPROACHES: &str = include_str!("../prompts/approaches.txt");
 const STEPS: &str = include_str!("../prompts/steps.txt");
 
@@ -15,6 +16,8 @@ pub enum Template {
     Architect,
     Engineer,
     Fixer,
+    /// The Fixer's, for a model that loses its way in that one.
+    BriefFixer,
     Agent,
 }
 
@@ -59,12 +62,20 @@ impl Template {
             Self::Architect => include_str!("../prompts/architect.txt"),
             Self::Engineer => include_str!("../prompts/engineer.txt"),
             Self::Fixer => include_str!("../prompts/fixer.txt"),
+            Self::BriefFixer => include_str!("../prompts/fixer-brief.txt"),
             Self::Agent => include_str!("../prompts/agent.txt"),
         }
     }
 }
 
 impl Prompt {
+    /// A small model answers the last thing that it read, and copies any example.
+    pub(crate) fn for_a_small_model(&self) -> Self {
+        let Template::Fixer = self.template else { return self.clone() };
+        let evidence = self.evidence.iter().filter(|part| part.rank <= LAST_BRIEF_RANK).cloned().collect();
+        Self { template: Template::BriefFixer, evidence, ..self.clone() }
+    }
+
     /// As one text, for a reader whose context is not known.
     pub fn as_a_task(&self, tokens: usize, redactor: &Redactor) -> String {
         let Conversation { system, messages } = self.fit(tokens, redactor);

@@ -26,6 +26,7 @@ pub(crate) struct Baseline<'l> {
 struct State {
     run: Run,
     is_over: bool,
+    expects_a_gate: bool,
     error: Option<Error>,
 }
 
@@ -68,10 +69,21 @@ impl<'l> Baseline<'l> {
             Err(error) => state.error = Some(error),
         }
         state.is_over = true;
-        drop(state);
         self.changed.notify_all();
-        // Its core is idle now, and with a quick suite the runner's start is most of a gate.
-        if self.is_quick() {
+        self.ready_the_gate(state);
+    }
+
+    pub fn expect_a_gate(&self) {
+        let mut state = self.state();
+        state.expects_a_gate = true;
+        self.ready_the_gate(state);
+    }
+
+    /// Once the suite is over its core is idle, and with a quick suite the runner's start is most of a gate.
+    fn ready_the_gate(&self, state: MutexGuard<'_, State>) {
+        let is_due = state.is_over && state.expects_a_gate;
+        drop(state);
+        if is_due && self.is_quick() {
             self.lab.start_a_spare(&self.cancel);
         }
     }

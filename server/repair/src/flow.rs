@@ -21,8 +21,10 @@ use crate::specify::{Cases, Specs};
 use crate::targets::{bound_tests, select};
 use crate::{Outcome, Outdated, Progress, Report, Request, Selector, assist};
 
+const REPAIR: &str = "repair";
+
 pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
-    with_rounds(request, progress, "repair", |mut rounds, findings, report| {
+    with_rounds(request, progress, REPAIR, |mut rounds, findings, report| {
         report.outdated = Outdated::of(rounds.jury.lab, rounds.jury.red, &findings.past);
         if request.engines.can_ask() {
             assist::repair(&mut rounds, findings, report)?;
@@ -80,9 +82,13 @@ fn with_rounds(
             std::thread::scope(|scope| {
                 let mut search = diagnosis.search();
                 memory.experience().taken.iter().for_each(|(family, taken)| search.favour(family, *taken));
+                let (baseline, is_a_repair) = (diagnosis.bench().baseline, command == REPAIR);
                 // The spec stage keeps only one core busy.
                 let search = scope.spawn(move || {
-                    search.make_ahead(if request.engines.search { FIRST_BATCH } else { 0 });
+                    if is_a_repair {
+                        baseline.expect_a_gate();
+                        search.make_ahead(if request.engines.search { FIRST_BATCH } else { 0 });
+                    }
                     search
                 });
                 let (progress, jury) =

@@ -40,6 +40,8 @@ pub enum Step<'s> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Words {
     pub input: String,
+    /// The same for a reader, if that is shorter.
+    pub shown: Option<String>,
     /// Where that code runs, and the names that it takes from there.
     pub module: String,
     pub imports: Vec<String>,

@@ -149,6 +149,13 @@ impl<'l> Dossier<'l> {
         )
     }
 
+    /// The name of the definition that a lane looks at first.
+    pub fn first_suspect(&self, lane: usize) -> String {
+        let name =
+            |it: &Suspect| if it.symbol.is_empty() { it.excerpt.file.clone() } else { it.symbol.clone() };
+        self.suspects.get(self.first_for(lane)).map(name).unwrap_or_default()
+    }
+
     pub fn suspect_files(&self) -> Vec<String> {
         let mut files: Vec<String> = Vec::new();
         for (file, _) in self.shown.iter().take(MAIN_SUSPECTS) {

@@ -52,7 +52,11 @@ pub(super) fn question(
     replies: &[String],
     attempt: Option<(String, String)>,
 ) -> Question {
-    let values = vec![("approach", Template::approach(lane).to_owned()), ("focus", dossier.focus(lane))];
+    let values = vec![
+        ("approach", Template::approach(lane).to_owned()),
+        ("focus", dossier.focus(lane)),
+        ("suspect", dossier.first_suspect(lane)),
+    ];
     Question {
         name: dossier.name_after_the_spec(
             jury,
@@ -102,8 +106,11 @@ impl<'f, 's, 'e, 'l> Fixing<'f, 's, 'e, 'l> {
             if arrivals.is_empty() {
                 return Ok(());
             }
-            unheard.retain(|lane| arrivals.iter().all(|arrival| arrival.lane != *lane));
-            for lane in self.judge(arrivals)? {
+            let heard: Vec<usize> = arrivals.iter().map(|arrival| arrival.lane).collect();
+            let again = self.judge(arrivals)?;
+            let only_looked = |lane: &usize| again.contains(lane) && self.lanes[*lane].attempt.is_none();
+            unheard.retain(|lane| !heard.contains(lane) || only_looked(lane));
+            for lane in again {
                 let Lane { replies, looked_up, .. } = &self.lanes[lane];
                 if replies.len() - looked_up.len() < engines.config.rounds.get() && !self.has_a_survivor() {
                     self.ask(lane);

@@ -4,7 +4,7 @@ use regreen_model::Part;
 use regreen_syntax::{Kind, Node, PYTHON, Role, Tree, language_of};
 
 use super::dossier::Dossier;
-use super::excerpts::{Excerpt, tree_of};
+use super::excerpts::Excerpt;
 
 const MARK: &str = "LOOK UP:";
 const MOST_WISHES: usize = 4;
@@ -35,9 +35,8 @@ pub(super) fn look_up(wish: &str, dossier: &Dossier) -> Vec<Part> {
     let (mut exact, mut mentions) = (Vec::new(), Vec::new());
     for path in paths {
         let is_meant = format!("/{path}").ends_with(&format!("/{wish}"));
-        let has_the_name = || lab.snapshot().source(path).is_ok_and(|file| file.text.contains(name));
-        let tree = (is_meant || has_the_name()).then(|| tree_of(lab, privacy, path)).flatten();
-        let Some(tree) = tree else { continue };
+        let file = lab.snapshot().source(path).ok().filter(|file| is_meant || file.text.contains(name));
+        let Some(tree) = file.map(|file| file.language.parse(file.text)) else { continue };
         if is_meant {
             exact.push(Excerpt::of_lines(path, &tree, 1..=tree.root().last_line().min(LINES_OF_A_FILE), ""));
         }

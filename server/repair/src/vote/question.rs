@@ -51,7 +51,8 @@ impl Question {
         let results: Vec<String> = self.choices.iter().map(Choice::result).collect();
         let verb = if self.choices.iter().any(|choice| choice.words.raises) { "do" } else { "return" };
         let (last, others) = results.split_last().expect("a question has choices");
-        format!("What should `{}` {verb}: {} or {last}?", without_imports(&self.input), others.join(", "))
+        let input = self.choices[0].words.shown.as_ref().unwrap_or(&self.input);
+        format!("What should `{input}` {verb}: {} or {last}?", others.join(", "))
     }
 }
 
@@ -97,16 +98,6 @@ pub(super) fn find<'l>(
     Ok(Some(Question { input, module, choices, tests, rivals }))
 }
 
-/// A class that the input's module lacks is fetched in the expression itself. A reader needs only its name.
-fn without_imports(input: &str) -> String {
-    let mut pieces = input.split("__import__('");
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| match piece.split_once("', fromlist='_').") {
-        Some((_, rest)) => text + rest,
-        None => text + "__import__('" + piece,
-    })
-}
-
 /// Those on which another differs from the first. The more ways one splits them and the shorter it is, the better.
 fn splitting(inputs: &[Input], outcomes: &[Outcomes]) -> Vec<Input> {
     let ways = |at: usize| {
@@ -148,13 +139,4 @@ fn first_in_words<'l>(
         }
         (choices.len() > 1).then(|| (input.clone(), choices))
     }))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_question_names_a_class_plainly() {
-        let input = "walk(__import__('a.b', fromlist='_').Node(next=__import__('a.b', fromlist='_').Node()))";
-        assert_eq!(super::without_imports(input), "walk(Node(next=Node()))");
-    }
 }

@@ -40,9 +40,10 @@ def import_the_runner(job: Json) -> None:
             gc.enable()
 
 
-def run(job: Json, project: Project) -> None:
+def run(job: Json, project: Project, *, has_the_runner: bool = False) -> None:
     try:
-        import_the_runner(job)
+        if not has_the_runner:
+            import_the_runner(job)
         run_suite(job, project, listener_for(job, project))
     except Exception:
         channel.send({"event": "broken", "message": traceback.format_exc()})
@@ -56,7 +57,7 @@ def serve_forks(job: Json, project: Project) -> None:
         if pid == 0:
             channel.claim()
             try:
-                run(request, project)
+                run(request, project, has_the_runner=True)
             finally:
                 os._exit(0)
         os.waitpid(pid, 0)
@@ -69,7 +70,7 @@ def wait_as_a_spare(job: Json, project: Project) -> None:
     if not any(project.modules()):
         channel.send({"event": "ready"})
         if (request := channel.receive()) is not None:
-            run(request, project)
+            run(request, project, has_the_runner=True)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -14,6 +15,9 @@ from .channel import Json
 from .outcomes import canonical
 
 _LONGEST, _MOST_ITEMS = 400, 500
+# A class that the function's module lacks is fetched in the expression itself. A reader needs only its name.
+_FETCH = "__import__('{}', fromlist='_')."
+_ANY_FETCH = re.compile(r"[\w.]+".join(map(re.escape, _FETCH.split("{}"))))
 
 
 def in_words(frozen: bytes, modules: dict[str, Any]) -> Json | None:
@@ -44,6 +48,7 @@ def in_words(frozen: bytes, modules: dict[str, Any]) -> Json | None:
         return None
     return {
         "input": call,
+        "shown": _ANY_FETCH.sub("", call) if _ANY_FETCH.search(call) else None,
         "module": namespace["__name__"],
         "imports": _imports(f"({call}, {result})", namespace),
         "result": result,
@@ -99,7 +104,7 @@ def _constructed(value: Any, namespace: dict[str, Any], depth: int) -> str:
     parts = [
         f"{it.name}={_code(fields[it.name], namespace, depth)}" for it in given if not _is_default(fields[it.name], it)
     ]
-    home = "" if namespace.get(kind.__name__) is kind else f"__import__({kind.__module__!r}, fromlist='_')."
+    home = "" if namespace.get(kind.__name__) is kind else _FETCH.format(kind.__module__)
     return f"{home}{kind.__name__}({', '.join(parts)})"
 
 
