@@ -131,7 +131,7 @@ class Project:
         assert answer["outcome"] == outcome, json.dumps(answer, indent=1)
         if outcome == "repaired":
             statuses = {gate["name"]: gate["status"] for gate in answer["gates"]}
-            assert "failed" not in (statuses.pop("spec", None), statuses.pop("regression-set"))
+            assert "failed" not in (statuses.pop("spec", 0), statuses.pop("sketch", 0), statuses.pop("regression-set"))
             assert set(statuses.values()) == {"passed"} and len(statuses) == 9
         else:
             assert answer["patch"] is None

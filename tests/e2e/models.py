@@ -85,6 +85,7 @@ class Asked:
     @property
     def role(self):
         signs = {"architect": "You find the root cause", "engineer": "You make a Gherkin", "fixer": "You repair"}
+        signs.update(judge="You review a patch", sketcher="You keep a project's sketch", rebuild="You write one")
         return next((role for role, sign in signs.items() if sign in self.text), "agent")
 
     @property

@@ -55,7 +55,7 @@ def test_a_bad_patch_is_rejected_by_the_gate_meant_for_it(shop, name, title):
 @pytest.mark.parametrize("title", GOOD)
 def test_a_good_patch_is_accepted(shop, title):
     answer = judge(shop, GOOD[title], outcome="accepted")
-    assert [it["name"] for it in answer["gates"] if it["status"] != "passed"] == ["sketch"]
+    assert [it["name"] for it in answer["gates"] if it["status"] != "passed"] == []
 
 
 def test_every_gate_speaks_after_a_failure_and_on_the_tests_as_they_were(shop):

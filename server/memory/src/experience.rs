@@ -34,6 +34,8 @@ pub struct Mistake {
 impl Experience {
     /// The names of facts.
     pub const FLAKY: &str = "flaky";
+    /// A patch that a case has rejected.
+    pub const CAUGHT: &str = "caught";
     pub const TEST_COMMAND: &str = "test_command";
 
     pub fn values_of(&self, fact: &str) -> impl Iterator<Item = &str> {
@@ -60,6 +62,14 @@ impl History {
             let mut facts = connection.prepare("SELECT name, value FROM facts WHERE root = ?1 ORDER BY run DESC")?;
             experience.facts = facts.query_map([&self.root], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
             Ok(experience)
+        })
+    }
+
+    pub fn forget(&self, fact: &str) -> Result<()> {
+        self.write(|connection| {
+            connection
+                .execute("DELETE FROM facts WHERE root = ?1 AND name = ?2", (&self.root, fact))
+                .map(drop)
         })
     }
 

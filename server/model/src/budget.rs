@@ -1,6 +1,6 @@
 //! The one budget of a repair. Every request draws on it, retries too, and nothing refills it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::{Config, Fault};
@@ -12,8 +12,12 @@ pub(crate) struct Budget {
     calls: usize,
     tokens: usize,
     pub deadline: Instant,
-    ledger: Mutex<Ledger>,
+    account: Account,
 }
+
+/// What one repair has spent, at whichever stage it asks.
+#[derive(Clone, Default)]
+pub struct Account(Arc<Mutex<Ledger>>);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spent {
@@ -47,9 +51,9 @@ pub(crate) struct Call<'b> {
 }
 
 impl Budget {
-    pub fn new(config: &Config, deadline: Instant) -> Self {
+    pub fn new(config: &Config, deadline: Instant, account: &Account) -> Self {
         let (calls, tokens) = (config.max_calls.get(), config.max_tokens.get());
-        Self { calls, tokens, deadline, ledger: Mutex::default() }
+        Self { calls, tokens, deadline, account: account.clone() }
     }
 
     /// `None` while other requests hold the tokens that this one needs.
@@ -89,12 +93,18 @@ impl Budget {
         Fault::OutOfBudget("The time was up before the model had answered. Raise --budget.".into())
     }
 
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.account.ledger()
+    }
+}
+
+impl Account {
     pub fn spent(&self) -> Spent {
         self.ledger().spent
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -128,7 +138,7 @@ mod tests {
             calls,
             tokens,
             deadline: Instant::now() + Duration::from_secs(3600),
-            ledger: Mutex::default(),
+            account: Account::default(),
         }
     }
 
@@ -143,7 +153,7 @@ mod tests {
         second.abandoned();
         assert!(matches!(budget.call(300, 400), Err(Fault::OutOfBudget(why)) if why.contains("max-tokens")));
         assert_eq!(
-            budget.spent(),
+            budget.account.spent(),
             Spent { calls: 2, input_tokens: 600, output_tokens: 100, is_estimate: true }
         );
     }

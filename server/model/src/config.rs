@@ -58,6 +58,7 @@ pub enum Role {
     Architect,
     Engineer,
     Fixer,
+    Judge,
 }
 
 impl Default for Config {
@@ -137,13 +138,14 @@ impl Config {
 }
 
 impl Role {
-    pub const ALL: [Self; 3] = [Self::Architect, Self::Engineer, Self::Fixer];
+    pub const ALL: [Self; 4] = [Self::Architect, Self::Engineer, Self::Fixer, Self::Judge];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Architect => "architect",
             Self::Engineer => "engineer",
             Self::Fixer => "fixer",
+            Self::Judge => "judge",
         }
     }
 }

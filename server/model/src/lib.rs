@@ -15,7 +15,7 @@ mod reply;
 mod secrets;
 
 pub use agent::Agent;
-pub use budget::Spent;
+pub use budget::{Account, Spent};
 pub use config::{Config, Osv, Role};
 pub use endpoint::Endpoint;
 pub use fault::Fault;
@@ -23,5 +23,5 @@ pub use http::post_json;
 pub use models::{Ending, Models, Question, Reply};
 pub use prompt::{Part, Prompt, Template};
 pub use recording::{Recording, digest};
-pub use reply::{Files, Proposal, feature_in, read_diff, read_edits};
+pub use reply::{Files, Proposal, feature_in, fenced_in, graft, read_diff, read_edits};
 pub use secrets::{Redactor, TOKEN_SHAPES, is_secret_file};

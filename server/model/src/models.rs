@@ -12,7 +12,7 @@ use crate::fault::{Parameter, Trouble};
 use crate::http::{self, NoResponse};
 use crate::prompt::{Conversation, tokens_in};
 use crate::provider::{Completion, Request, trouble_in};
-use crate::{Config, Endpoint, Fault, Prompt, Recording, Redactor, Role, Spent};
+use crate::{Account, Config, Endpoint, Fault, Prompt, Recording, Redactor, Role};
 
 const MOST_RETRIES: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -74,12 +74,14 @@ impl<'m> Models<'m> {
         endpoints: &'m BTreeMap<Role, Endpoint>,
         redactor: &'m Redactor,
         deadline: Instant,
+        account: &Account,
     ) -> Self {
-        Self { endpoints, redactor, budget: Budget::new(config, deadline), lessons: Mutex::default() }
-    }
-
-    pub fn spent(&self) -> Spent {
-        self.budget.spent()
+        Self {
+            endpoints,
+            redactor,
+            budget: Budget::new(config, deadline, account),
+            lessons: Mutex::default(),
+        }
     }
 
     /// What [`Self::ask`] would send.

@@ -19,6 +19,10 @@ pub enum Template {
     /// The Fixer's, for a model that loses its way in that one.
     BriefFixer,
     Agent,
+    /// Drafts a clause from a case.
+    Sketcher,
+    Judge,
+    Rebuild,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +56,9 @@ pub(crate) fn tokens_in(text: &str) -> usize {
 }
 
 impl Template {
+    /// A verdict names the prompt that gave it. A change to that prompt takes a new file and a new number.
+    pub const JUDGE: &str = "judge-1";
+
     /// The `number`th way to look at a fault, round and round.
     pub fn approach(number: usize) -> &'static str {
         APPROACHES.lines().cycle().nth(number).unwrap_or_default()
@@ -64,6 +71,9 @@ impl Template {
             Self::Fixer => include_str!("../prompts/fixer.txt"),
             Self::BriefFixer => include_str!("../prompts/fixer-brief.txt"),
             Self::Agent => include_str!("../prompts/agent.txt"),
+            Self::Sketcher => include_str!("../prompts/sketcher.txt"),
+            Self::Judge => include_str!("../prompts/judge-1.txt"),
+            Self::Rebuild => include_str!("../prompts/rebuild.txt"),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! Every gate, on a patch that someone else has written.
 
 use std::path::{Component, Path};
+use std::sync::Arc;
 use std::time::Instant;
 
 use regreen_audit::FileChange;
 use regreen_search::{Candidate, Family, FileEdits, Source};
-use regreen_syntax::{Edit, language_of};
-use regreen_trial::{Change, Error, Job, Lab, Result, Workspace};
+use regreen_sketch::{SKETCH, breaches};
+use regreen_syntax::{Edit, PROSE, language_of};
+use regreen_trial::{Change, Error, Job, Result, Workspace};
 use similar::{DiffTag, TextDiff};
 
 use crate::diagnosis::{Bench, diagnose_or};
@@ -14,6 +16,7 @@ use crate::diff::{Diff, Found, Revised};
 use crate::flow::seat;
 use crate::gates::{Depth, additions, read_alone};
 use crate::jury::{Jury, Proposal};
+use crate::learn::read_sketch;
 use crate::memory::Memory;
 use crate::report::listed;
 use crate::specify::{AWAITED_REVISIONS, Cases, Specs};
@@ -21,11 +24,30 @@ use crate::{Gate, Outcome, Progress, Rejection, Report, Request, Stage};
 
 /// The report's gates are all that there are, whichever have failed.
 pub fn gate(request: &Request, diff: &[u8], progress: &dyn Progress) -> Result<Report> {
-    let (workspace, root) = (&request.workspace, &request.workspace.root);
+    let diff = read_diff(&request.workspace, diff)?;
+    Memory::during(request, "gate", |memory| audition(request, &diff, memory, progress))
+}
+
+pub(crate) fn read_diff(workspace: &Workspace, diff: &[u8]) -> Result<Diff> {
+    let root = &workspace.root;
     let top = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
     let prefix = root.strip_prefix(top).unwrap_or(root).join("").to_string_lossy().into_owned();
-    let diff = Diff::read(diff, &prefix, |path| look(workspace, path))?;
-    Memory::during(request, "gate", |memory| audition(request, &diff, memory, progress))
+    Diff::read(diff, &prefix, |path| look(workspace, path))
+}
+
+pub(crate) fn seat_without_a_failure<'l>(
+    bench: Bench<'l>,
+    memory: &'l Memory,
+    began: Instant,
+) -> Result<Jury<'l>> {
+    let specs = bench
+        .request
+        .workspace
+        .settings
+        .specs
+        .then(|| Specs::of_people(bench.lab, bench.request))
+        .transpose()?;
+    Ok(Jury::new(bench, memory, specs, Cases::run(bench, memory, None)?, began))
 }
 
 pub(crate) fn audition(
@@ -36,10 +58,8 @@ pub(crate) fn audition(
 ) -> Result<Report> {
     let began = Instant::now();
     let if_green = |bench: Bench, report: &mut Report| {
-        let specs =
-            request.workspace.settings.specs.then(|| Specs::of_people(bench.lab, request)).transpose()?;
         progress.stage(Stage::Gate);
-        judge(&Jury::new(bench, memory, specs, Cases::run(bench, None)?, began), diff, report)
+        judge(&seat_without_a_failure(bench, memory, began)?, diff, report)
     };
     let judged = diagnose_or(request, progress, Some(&if_green), |mut diagnosis, report| {
         std::thread::scope(|scope| {
@@ -61,8 +81,11 @@ pub(crate) fn audition(
         Err(error @ (Error::Cancelled | Error::Settings { .. } | Error::Spec { .. })) => return Err(error),
         Err(error) => (Report { message: error.to_string(), ..Report::default() }, Some(error)),
     };
-    let read =
-        read_alone(&request.workspace, &diff.files.iter().map(text_of).collect::<Vec<_>>(), &request.cancel);
+    let texts: Vec<FileChange> = diff.files.iter().map(text_of).collect();
+    let mut read = read_alone(&request.workspace, &texts, &request.cancel);
+    let forbidden =
+        read_sketch(&request.workspace.root)?.map(|it| Gate::unless("sketch", &breaches(&it, &texts), ""));
+    read.extend(forbidden.filter(Gate::has_failed));
     let (why, targets) = (format!("no test could judge it. {}", report.message), report.message.clone());
     let gate = |name| {
         read.iter().find(|gate| gate.name == name).cloned().unwrap_or_else(|| Gate::skipped(name, &why))
@@ -83,19 +106,21 @@ fn judge(jury: &Jury, diff: &Diff, report: &mut Report) -> Result<()> {
         .collect();
     let removed = kept.iter().filter(|file| file.after.is_none()).map(|file| file.path.clone()).collect();
     let job = Job { changes, removed, ground: additions(&kept_texts), ..Job::default() };
-    let files = kept.iter().filter_map(|file| edits_of(jury.lab, file)).collect();
+    let files = kept.iter().filter_map(|file| edits_of(jury, file)).collect();
     let candidate = &Candidate { files, score: 0.0, family: Family::Agent, speculative: false, undoes: None };
     let mut judgement = jury
         .judge_proposals(&[Proposal { candidate, texts: texts().collect(), job }], Depth::Everything)?
         .remove(0);
-    judgement.set(Gate::skipped("sketch", "regreen has no written rules for this project"));
+    if jury.rules.sketch.is_none() {
+        judgement.set(Gate::skipped("sketch", format!("there is no {SKETCH}")));
+    }
     if jury.specs.is_none() {
         judgement.set(Gate::skipped("spec", "specs are turned off"));
     }
     if kept.len() < diff.files.len() {
         report.note("The tests ran without the patch's changes to the files that are out of scope.".into());
     }
-    jury.cases.notes().for_each(|note| report.note(note));
+    jury.tell(report);
     report.stats.static_gates = Some(judgement.reading);
     let unmet = judgement.unmet();
     conclude(judgement.gates, unmet, diff, report);
@@ -137,20 +162,28 @@ fn look(workspace: &Workspace, path: &str) -> Found {
     }
 }
 
-fn text_of(file: &Revised) -> FileChange {
+pub(crate) fn text_of(file: &Revised) -> FileChange {
     let [before, after] = [&file.before, &file.after]
         .map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
     FileChange::new(&file.path, &before, &after)
 }
 
 /// For the graph and the specs, which ask what a patch touches.
-fn edits_of(lab: &Lab, file: &Revised) -> Option<FileEdits> {
-    let (language, old) = (language_of(&file.path)?, lab.snapshot().source(&file.path).ok()?);
-    let (new, source) = (
-        old.encoding.decode(file.after.as_deref().unwrap_or_default()).ok()?,
-        Source::parse(&file.path, language, old.text),
-    );
-    let (lines, start) = (TextDiff::from_lines(source.text(), &new), |line: usize| {
+fn edits_of(Jury { lab, rules, .. }: &Jury, file: &Revised) -> Option<FileEdits> {
+    let (snapshot, language) = (lab.snapshot(), language_of(&file.path));
+    let (encoding, is_a_prompt) =
+        (snapshot.encoding(&file.path).ok()?, || rules.names_as_a_prompt(&file.path));
+    let [old, new] = [file.before.as_deref()?, file.after.as_deref().unwrap_or_default()]
+        .map(|it| encoding.decode(it).ok());
+    Some(edits_between(
+        Source::parse(&file.path, language.or_else(|| is_a_prompt().then_some(PROSE))?, old?),
+        &new?,
+    ))
+}
+
+/// One for each run of lines that differ.
+pub(crate) fn edits_between(source: Arc<Source>, new: &str) -> FileEdits {
+    let (lines, start) = (TextDiff::from_lines(source.text(), new), |line: usize| {
         source.tree.line_range(line as u32 + 1).start
     });
     let added: Vec<&str> = new.split_inclusive('\n').collect();
@@ -164,5 +197,5 @@ fn edits_of(lab: &Lab, file: &Revised) -> Option<FileEdits> {
         })
         .collect();
     drop(lines);
-    Some(FileEdits { source, edits })
+    FileEdits { source, edits }
 }

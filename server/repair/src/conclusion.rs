@@ -26,6 +26,7 @@ pub(crate) fn conclude(mut rounds: Rounds, report: &mut Report) -> Result<()> {
         if !is_repaired {
             (report.outcome, report.message) =
                 (Outcome::NotRepaired, why_none(&rounds, report) + &vetoes(report));
+            report.message.extend(rounds.jury.cases.conflicts.first().map(|it| format!(" {it}")));
         }
         rounds.verify_the_spec(if is_repaired { 0 } else { AWAITED_REVISIONS })?;
         rounds.jury.publish(report);
@@ -64,13 +65,14 @@ fn why_none(rounds: &Rounds, report: &mut Report) -> String {
 
 fn vetoes(report: &Report) -> String {
     let gates = report.rejections.iter().flat_map(|rejection| &rejection.gates);
-    let vetoes = gates.filter(|gate| ["spec", "regression-set"].contains(&gate.name) && gate.has_failed());
+    let vetoes =
+        gates.filter(|gate| ["spec", "regression-set", "sketch"].contains(&gate.name) && gate.has_failed());
     let vetoes: Vec<&str> = vetoes.map(|gate| &*gate.detail).take(MOST_VETOES_TOLD).collect();
     if vetoes.is_empty() {
         return String::new();
     }
     format!(
-        " Patches that pass the test were vetoed: with one, {}. If a scenario is out of date, correct it; --no-spec sets the specs aside, but not the cases.",
+        " Patches that pass the test were vetoed: with one, {}. If a scenario or a clause is out of date, correct it; --no-spec sets the specs aside, but not the cases or the sketch.",
         vetoes.join("; with another, ")
     )
 }

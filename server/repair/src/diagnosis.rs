@@ -11,6 +11,7 @@ use crate::baseline::{Baseline, files_of, test_command};
 use crate::gates::check_settings;
 use crate::git::Git;
 use crate::jury::Jury;
+use crate::learn::{Aimed, Rules, read_sketch};
 use crate::localize::{Case, Ranked, localize};
 use crate::past::Past;
 use crate::plan::Screen;
@@ -29,6 +30,7 @@ pub(crate) struct Diagnosis<'l> {
     pub setup: Setup<'l>,
     pub baseline: &'l Baseline<'l>,
     pub atlas: &'l Atlas,
+    pub rules: &'l Rules,
     pub findings: Findings<'l>,
 }
 
@@ -41,6 +43,7 @@ pub(crate) struct Bench<'l> {
     pub red: &'l Red,
     pub baseline: &'l Baseline<'l>,
     pub atlas: &'l Atlas,
+    pub rules: &'l Rules,
     pub jobs: usize,
 }
 
@@ -69,6 +72,37 @@ pub(crate) fn diagnose_or(
     if_green: IfGreen,
     then: impl FnOnce(Diagnosis, &mut Report) -> Result<()>,
 ) -> Result<Report> {
+    let Some(aimed) = Aimed::at_a_case(request)? else {
+        return begin(request, progress, reproduce, if_green, then);
+    };
+    let mut report = begin(&aimed.request, progress, reproduce, if_green, then)?;
+    aimed.rename(&mut report);
+    Ok(report)
+}
+
+/// Readies the gates, and takes no test as a target, whatever is red.
+pub(crate) fn without_targets(
+    request: &Request,
+    progress: &dyn Progress,
+    then: &dyn Fn(Bench, &mut Report) -> Result<()>,
+) -> Result<Report> {
+    fn nothing<'l>(_: &'l Lab, _: &Request, _: &Baseline) -> Result<Reproduced<'l>> {
+        Ok(Reproduced::Settled {
+            outcome: Outcome::AlreadyGreen,
+            message: String::new(),
+            targets: Vec::new(),
+        })
+    }
+    begin(request, progress, nothing, Some(then), |_, _| Ok(()))
+}
+
+fn begin(
+    request: &Request,
+    progress: &dyn Progress,
+    reproduce: for<'l> fn(&'l Lab, &Request, &Baseline) -> Result<Reproduced<'l>>,
+    if_green: IfGreen,
+    then: impl FnOnce(Diagnosis, &mut Report) -> Result<()>,
+) -> Result<Report> {
     let began = Instant::now();
     check_settings(&request.workspace)?;
     if request.workspace.lone_files.as_ref().is_some_and(Vec::is_empty) {
@@ -81,6 +115,7 @@ pub(crate) fn diagnose_or(
     let reference = reference.transpose()?.map(Pass::at);
     progress.stage(Stage::Snapshot);
     let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let sketch = read_sketch(lab.snapshot().folder())?;
     let runner = format!("{}, {}", lab.runner().name(), lab.runner().toolchain());
     let test_command = test_command(&lab, &[]);
     let mut report = Report { runner, test_command, sandbox: lab.sandbox().describe(), ..Report::default() };
@@ -103,8 +138,17 @@ pub(crate) fn diagnose_or(
                     (targets.iter().cloned().map(Selector::Id).collect(), baseline.collection()?.tests);
                 let (red, atlas) =
                     (&Red { selectors, targets, collected, ..Red::default() }, &crate::joined(atlas));
+                let rules = &Rules::new(sketch, atlas, root, &mut report.notes);
                 return then(
-                    Bench { lab: &lab, request, red, baseline: &baseline, atlas, jobs: report.stats.jobs },
+                    Bench {
+                        lab: &lab,
+                        request,
+                        red,
+                        baseline: &baseline,
+                        atlas,
+                        rules,
+                        jobs: report.stats.jobs,
+                    },
                     &mut report,
                 );
             }
@@ -124,8 +168,10 @@ pub(crate) fn diagnose_or(
         report.notes.append(&mut sources.problems);
         progress.located(&report);
         let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
+        let rules = &Rules::new(sketch, &atlas, root, &mut report.notes);
         then(
             Diagnosis {
+                rules,
                 setup,
                 baseline: &baseline,
                 atlas: &atlas,
@@ -197,11 +243,11 @@ fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Repo
 impl<'l> Diagnosis<'l> {
     pub fn bench(&self) -> Bench<'l> {
         let Setup { lab, request, red, jobs, .. } = self.setup;
-        Bench { lab, request, red, baseline: self.baseline, atlas: self.atlas, jobs }
+        Bench { lab, request, red, baseline: self.baseline, atlas: self.atlas, rules: self.rules, jobs }
     }
 
     pub fn search(&self) -> Search {
-        let Self { setup, atlas, findings: Findings { sources, ranked, past }, .. } = self;
+        let Self { setup, atlas, rules, findings: Findings { sources, ranked, past }, .. } = self;
         let (lab, red) = (setup.lab, setup.red);
         let mut evidence = Evidence::new(&red.observation, sources.parsed());
         red.failing
@@ -223,6 +269,7 @@ impl<'l> Diagnosis<'l> {
             let here = ranked.iter().filter(|entry| entry.suspect.file == source.path);
             let steps: Vec<_> = here.map(|entry| source.tree.node(entry.location.step)).collect();
             evidence.add_names(&atlas.graph, &atlas.absolute(&source.path), source, &steps);
+            evidence.add_anchors(&source.path, rules.anchors_for(source, &steps, atlas));
         }
         let mut search = Search::new(
             evidence,

@@ -5,11 +5,12 @@ use std::thread::Scope;
 use std::time::Instant;
 
 use regreen_model::Role;
+use regreen_sketch::CASES;
 use regreen_trial::{Ending, Job, Lab, Limits, Result, Status, TestResult};
 
 use crate::baseline::job_for;
 use crate::conclusion::conclude;
-use crate::diagnosis::{Diagnosis, Findings, NO_SUSPECTS, diagnose};
+use crate::diagnosis::{Bench, Diagnosis, Findings, NO_SUSPECTS, diagnose, diagnose_or};
 use crate::jury::Jury;
 use crate::memory::Memory;
 use crate::obstacles::blame_environment;
@@ -25,7 +26,8 @@ const REPAIR: &str = "repair";
 
 pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
     with_rounds(request, progress, REPAIR, |mut rounds, findings, report| {
-        report.outdated = Outdated::of(rounds.jury.lab, rounds.jury.red, &findings.past);
+        let Jury { lab, red, request, .. } = rounds.jury;
+        report.outdated = request.case.is_none().then(|| Outdated::of(lab, red, &findings.past)).flatten();
         if request.engines.can_ask() {
             assist::repair(&mut rounds, findings, report)?;
         } else {
@@ -78,7 +80,12 @@ fn with_rounds(
 ) -> Result<Report> {
     let began = Instant::now();
     Memory::during(request, command, |memory| {
-        diagnose(request, progress, |mut diagnosis, report| {
+        let tell_of_the_cases = |bench: Bench, report: &mut Report| {
+            Cases::run(bench, memory, None).map(|it| it.tell_what_fails(report))
+        };
+        let has_cases =
+            command == REPAIR && request.selectors.is_empty() && request.workspace.root.join(CASES).exists();
+        diagnose_or(request, progress, has_cases.then_some(&tell_of_the_cases), |mut diagnosis, report| {
             std::thread::scope(|scope| {
                 let mut search = diagnosis.search();
                 memory.experience().taken.iter().for_each(|(family, taken)| search.favour(family, *taken));
@@ -109,14 +116,12 @@ pub(crate) fn seat<'l: 's, 's>(
     scope: &'s Scope<'s, '_>,
 ) -> Result<Jury<'l>> {
     let bench = diagnosis.bench();
-    let specs = bench
-        .request
-        .workspace
-        .settings
-        .specs
-        .then(|| Specs::begin(diagnosis, &report.suspects, scope))
-        .transpose()?;
-    Ok(Jury::new(bench, memory, specs, Cases::run(bench, diagnosis.setup.observer.as_mut())?, began))
+    let specs = match (bench.request.workspace.settings.specs, &bench.request.case) {
+        (false, _) => None,
+        (true, Some(_)) => Some(Specs::of_people(bench.lab, bench.request)?),
+        (true, None) => Some(Specs::begin(diagnosis, &report.suspects, scope)?),
+    };
+    Ok(Jury::new(bench, memory, specs, Cases::run(bench, memory, diagnosis.setup.observer.as_mut())?, began))
 }
 
 pub fn locate(request: &Request, progress: &dyn Progress) -> Result<Report> {

@@ -1,21 +1,25 @@
 //! Taking candidates of any engine through the gates, and keeping those that survive.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use regreen_audit::FileChange;
 use regreen_search::Candidate;
+use regreen_sketch::Clause;
 use regreen_trial::{Job, Lab, Result, Status};
 
+use crate::assist::Counsel;
 use crate::atlas::Atlas;
 use crate::baseline::Baseline;
 use crate::diagnosis::Bench;
 use crate::gates::{Depth, Entry, Gates, Judgement, Reader, additions};
+use crate::learn::Rules;
 use crate::memory::Memory;
 use crate::reproduce::Red;
 use crate::screening::changes_of;
 use crate::specify::{Cases, Specs};
 use crate::survivors::{Survivor, Survivors};
-use crate::{BlastRadius, Gate, Patch, Rejection, Report, Request};
+use crate::{BlastRadius, Gate, GateStatus, Patch, Rejection, Report, Request};
 
 pub(crate) struct Jury<'l> {
     pub lab: &'l Lab,
@@ -23,7 +27,9 @@ pub(crate) struct Jury<'l> {
     pub red: &'l Red,
     pub baseline: &'l Baseline<'l>,
     pub atlas: &'l Atlas,
+    pub rules: &'l Rules,
     pub jobs: usize,
+    pub counsel: Counsel<'l>,
     pub memory: &'l Memory,
     pub specs: Option<Specs<'l>>,
     pub cases: Cases,
@@ -33,6 +39,8 @@ pub(crate) struct Jury<'l> {
     pub wants_more: bool,
     gates: Gates<'l>,
     began: Instant,
+    /// A model has found that a patch breaks a clause.
+    has_vetoed: AtomicBool,
 }
 
 /// A patch, as the gates that read it and those that run it need it.
@@ -51,7 +59,7 @@ impl<'l> Jury<'l> {
         cases: Cases,
         began: Instant,
     ) -> Self {
-        let Bench { lab, request, red, baseline, atlas, jobs } = bench;
+        let Bench { lab, request, red, baseline, atlas, rules, jobs } = bench;
         let (gates, survivors) = (Gates::new(lab, red, baseline, atlas, jobs > 1), Survivors::default());
         let reader = Reader::new(lab, red, specs.iter().flat_map(Specs::inferred_code).collect());
         let wants_more = request.engines.more;
@@ -61,6 +69,9 @@ impl<'l> Jury<'l> {
             red,
             baseline,
             atlas,
+            rules,
+            counsel: Counsel::new(lab, request),
+            has_vetoed: AtomicBool::new(false),
             jobs,
             memory,
             specs,
@@ -75,11 +86,7 @@ impl<'l> Jury<'l> {
 
     pub fn judge(&self, candidates: &[&Candidate], depth: Depth) -> Result<Vec<Judgement>> {
         let proposal = |candidate: &&'_ Candidate| -> Result<(Vec<FileChange>, Job)> {
-            let texts: Vec<_> = candidate
-                .files
-                .iter()
-                .map(|it| FileChange::new(&it.source.path, it.source.text(), &it.new_text()))
-                .collect();
+            let texts = texts_of(candidate);
             let job = Job {
                 changes: changes_of(self.lab, candidate)?,
                 ground: additions(&texts),
@@ -100,7 +107,14 @@ impl<'l> Jury<'l> {
     /// A core and a trial tree for each, as many at once as there are jobs.
     pub fn judge_proposals(&self, proposals: &[Proposal], depth: Depth) -> Result<Vec<Judgement>> {
         let (gates, reader, memory, cancel) = (&self.gates, &self.reader, self.memory, &self.request.cancel);
-        let targets = &self.red.targets;
+        // The gate `regression-set` runs the further tests that are scenarios of a case.
+        let (targets, wanted) = (&self.red.targets, depth);
+        let more: Vec<String> = if let Depth::Targets(more) = depth { more } else { &[] }
+            .iter()
+            .filter(|it| !self.cases.has(it))
+            .cloned()
+            .collect();
+        let depth = if let Depth::Targets(_) = depth { Depth::Targets(&more) } else { depth };
         let judge = move |texts: &[FileChange],
                           entry: Entry,
                           mut judgement: Judgement|
@@ -124,7 +138,7 @@ impl<'l> Jury<'l> {
                         .gates
                         .iter_mut()
                         .filter(|gate| gate.name == "suite")
-                        .for_each(|gate| gate.status = crate::GateStatus::Skipped);
+                        .for_each(|gate| gate.status = GateStatus::Skipped);
                     gates.judge(&entry, depth, &mut judgement, cancel)?;
                 }
             }
@@ -132,23 +146,65 @@ impl<'l> Jury<'l> {
         };
         let mut judgements = Vec::new();
         for wave in proposals.chunks(self.jobs) {
+            let read =
+                |it: &Proposal| self.rules.read(&it.texts, self.atlas, |clause| self.cases.back(clause));
+            let (sketch, narrative): (Vec<_>, Vec<_>) = wave.iter().map(|it| read(it).unzip()).unzip();
             let judged: Result<Vec<Judgement>> = std::thread::scope(|scope| {
-                let running: Vec<_> = (wave.iter())
-                    .map(|Proposal { candidate, texts, job }| {
+                let running: Vec<_> = (wave.iter().zip(sketch))
+                    .map(|(Proposal { candidate, texts, job }, sketch)| {
                         let radius = BlastRadius::of(self.atlas, candidate);
                         let spec = self.specs.as_ref().map(|specs| specs.gate_for(candidate, &radius));
-                        let cases = self.cases.gate_for(self.lab, self.red, candidate, &radius);
+                        let cases = self.cases.gate_for(self.lab, self.red, candidate, &radius, wanted);
                         let entry =
                             Entry { job: job.clone(), scenarios: spec.into_iter().chain([cases]).collect() };
-                        let judgement = self.unjudged(radius);
+                        let mut judgement = self.unjudged(radius);
+                        sketch.into_iter().for_each(|gate| judgement.set(gate));
                         scope.spawn(move || judge(texts, entry, judgement))
                     })
                     .collect();
                 running.into_iter().map(crate::joined).collect()
             });
-            judgements.extend(judged?);
+            for ((mut judgement, it), narrative) in judged?.into_iter().zip(wave).zip(narrative) {
+                self.cases.hear(
+                    &judgement,
+                    || if it.candidate.files.is_empty() { "A change".into() } else { it.candidate.summary() },
+                    &it.texts,
+                );
+                self.hold_to(&narrative.unwrap_or_default(), &it.texts, depth, &mut judgement)?;
+                judgements.push(judgement);
+            }
         }
         Ok(judgements)
+    }
+
+    /// Has a model judge the narrative clauses, last of all, since that costs the most.
+    fn hold_to(
+        &self,
+        clauses: &[&Clause],
+        texts: &[FileChange],
+        depth: Depth,
+        judgement: &mut Judgement,
+    ) -> Result<()> {
+        let passed = |name: &str| {
+            judgement.gates.iter().find(|it| it.name == name && it.status == GateStatus::Passed).cloned()
+        };
+        let Some(so_far) = passed("sketch").filter(|_| !clauses.is_empty()) else { return Ok(()) };
+        let is_due = match depth {
+            Depth::Targets(_) => false,
+            Depth::Suite => judgement.failed().is_none(),
+            Depth::Everything => passed("secrets").is_some(),
+        };
+        let gate = if is_due {
+            self.counsel.judge(clauses, texts, &so_far)?
+        } else {
+            Gate::skipped(so_far.name, "another gate failed first")
+        };
+        // Else the first patch after the model's budget would win by going unjudged.
+        if self.has_vetoed.fetch_or(gate.has_failed(), Ordering::SeqCst) {
+            judgement.require(gate.name);
+        }
+        judgement.set(gate);
+        Ok(())
     }
 
     fn unjudged(&self, radius: BlastRadius) -> Judgement {
@@ -221,9 +277,15 @@ impl<'l> Jury<'l> {
     /// Puts the survivors and the specs in the report.
     pub fn publish(&mut self, report: &mut Report) {
         self.survivors.publish(report);
-        self.cases.notes().for_each(|note| report.note(note));
+        self.tell(report);
         let with_patch = self.survivors.best().map(|best| best.scenarios.clone()).unwrap_or_default();
         self.specs.iter_mut().for_each(|specs| specs.report(&with_patch, report));
+    }
+
+    /// Puts in the report what the cases and the judge have to say.
+    pub fn tell(&self, report: &mut Report) {
+        self.cases.tell(report);
+        self.counsel.tell(report);
     }
 
     pub fn green_in_the_suite(&self, patience: Option<Duration>) -> Result<Option<String>> {
@@ -234,4 +296,12 @@ impl<'l> Jury<'l> {
             .baseline
             .peek(|run| targets.iter().find(|id| run.status(id) == Some(Status::Passed)).cloned()))
     }
+}
+
+pub(crate) fn texts_of(candidate: &Candidate) -> Vec<FileChange> {
+    candidate
+        .files
+        .iter()
+        .map(|it| FileChange::new(&it.source.path, it.source.text(), &it.new_text()))
+        .collect()
 }

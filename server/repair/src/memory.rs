@@ -82,6 +82,7 @@ impl Memory {
         let facts: Vec<_> = flaky
             .map(|test| (Experience::FLAKY, test.as_str()))
             .chain([(Experience::TEST_COMMAND, &*report.test_command)])
+            .chain(report.caught.iter().map(|patch| (Experience::CAUGHT, &**patch)))
             .collect();
         let history = self.opened().0.as_ref().map_err(String::clone);
         let kept = history.and_then(|it| {
@@ -120,6 +121,12 @@ pub fn apply(request: &Request, run: Option<i64>, patch: &Patch) -> Result<()> {
 /// Notes that a patch was taken in some way that regreen cannot undo.
 pub fn note_taken(state: &Path, root: &Path, run: i64, patch: &Patch) -> Result<()> {
     History::open(state, root)?.take(run, &patch.kept(), &[])
+}
+
+/// Notes that a person has called a patch wrong, which need not be its run's first.
+pub fn note_rejected(state: &Path, root: &Path, run: i64, patch: &Patch) -> Result<()> {
+    let history = History::open(state, root)?;
+    history.take(run, &patch.kept(), &[]).and_then(|()| history.settle(run, Some(Fate::Rejected)))
 }
 
 /// Takes back the last patch that was applied, and keeps later edits to its files. Gives its run.

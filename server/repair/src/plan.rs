@@ -83,6 +83,13 @@ impl Screen {
         self.coverage.extend(guards.iter().map(|it| Some(it.observed.lines.clone())));
     }
 
+    /// These guard nothing until [`Self::learn`] is told of them.
+    pub fn add_reserves(&mut self, reserves: Vec<&Tried>) {
+        let first = self.coverage.len();
+        self.add_scenarios(reserves, Vec::new(), None);
+        self.coverage[first..].fill(Some(Lines::default()));
+    }
+
     /// Adds a test that a candidate failed in a gate. `unpatched` is what it does without one.
     /// False if there was nothing to learn.
     pub fn learn(&mut self, id: &str, seconds: f64, unpatched: Status) -> bool {

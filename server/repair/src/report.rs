@@ -42,6 +42,8 @@ pub struct Report {
     pub written_specs: Vec<SpecReport>,
     /// Candidates that passed screening and failed a gate.
     pub rejections: Vec<Rejection>,
+    /// Those that a case rejected, as known-wrong patches.
+    pub caught: Vec<String>,
     /// Each reply of a model or an agent.
     pub attempts: Vec<Attempt>,
     /// The files of the prompts that a replay has no reply to.

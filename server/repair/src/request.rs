@@ -24,6 +24,8 @@ pub struct Request {
     pub signals: Signals,
     /// A revision that is known to behave correctly.
     pub reference: Option<String>,
+    /// The file of the case that the targets stand for.
+    pub case: Option<String>,
     pub cache: PathBuf,
     pub state: PathBuf,
     pub cancel: Cancel,
@@ -85,6 +87,7 @@ impl Request {
             graph: None,
             signals: Signals::All,
             reference: None,
+            case: None,
             cache: cache_folder(),
             state: state_folder(),
             cancel,

@@ -26,6 +26,17 @@ pub struct Evidence {
     scopes: HashMap<String, HashMap<String, Scope>>,
     /// By file.
     pub(crate) names: HashMap<String, Names>,
+    /// By file.
+    anchors: HashMap<String, Vec<Anchor>>,
+}
+
+/// Something of the project's that its sketch says to reuse.
+#[derive(Clone, Debug)]
+pub struct Anchor {
+    pub name: String,
+    pub is_callable: bool,
+    /// The statement that the file needs in order to use it.
+    pub import: Option<String>,
 }
 
 impl Evidence {
@@ -68,6 +79,14 @@ impl Evidence {
                 imports.into_iter().filter(|import| !clues.imports.contains(import)).collect::<Vec<_>>(),
             );
         }
+    }
+
+    pub fn add_anchors(&mut self, path: &str, anchors: Vec<Anchor>) {
+        self.anchors.insert(path.into(), anchors);
+    }
+
+    pub(crate) fn anchors(&self, path: &str) -> &[Anchor] {
+        self.anchors.get(path).map_or(&[], Vec::as_slice)
     }
 
     /// Takes the literals of the test that failed at this line.

@@ -18,7 +18,7 @@ mod synthesis;
 mod templates;
 
 pub use candidate::{Candidate, Family, FileEdits};
-pub use evidence::Evidence;
+pub use evidence::{Anchor, Evidence};
 pub use history::{Age, PastVersion};
 pub use queue::{Location, Search, Work};
 pub use source::Source;

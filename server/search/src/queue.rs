@@ -21,6 +21,8 @@ const MOST_WAITING: usize = 120_000;
 const MOST_FIRST_EDITS: usize = 24;
 /// What is left of the prior of an edit that could only steer the tests round a missing name.
 const DODGING: f32 = 0.3;
+/// What the prior of an edit that brings in an anchor is multiplied by.
+const ANCHORED: f32 = 3.0;
 const FAVOUR: f32 = 0.5;
 const MOST_FAVOURS: usize = 4;
 const PROBE_SHARE: f32 = 0.03;
@@ -202,6 +204,9 @@ impl Search {
             (template.propose)(&site, &mut proposals);
             for mut proposal in proposals.found {
                 proposal.prior *= self.favour.get(template.name).unwrap_or(&1.0);
+                if uses_an_anchor(&site, &proposal) {
+                    proposal.prior *= ANCHORED;
+                }
                 if first.is_none() && dodges(&site, &proposal) {
                     proposal.prior *= DODGING;
                 }
@@ -292,6 +297,15 @@ impl Search {
             self.waiting = all.into();
         }
     }
+}
+
+fn uses_an_anchor(site: &Site, proposal: &Proposal) -> bool {
+    site.evidence.anchors(&site.source.path).iter().any(|anchor| {
+        let has = |code: &str| {
+            code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == anchor.name)
+        };
+        proposal.edits.iter().any(|edit| has(&edit.text) && !has(&site.source.text()[edit.range.clone()]))
+    })
 }
 
 /// Whether an edit leaves alone a name that the statement's function uses and that does not exist.

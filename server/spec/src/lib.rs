@@ -1,6 +1,5 @@
 //! Specs: reading and writing Gherkin, choosing scenarios, and keeping them. Nothing here runs a test.
 
-mod case;
 mod choice;
 mod gherkin;
 mod spec;
@@ -10,11 +9,10 @@ mod verdict;
 mod weakening;
 mod write;
 
-pub use case::{CASES, Case, CaseStatus};
 pub use choice::choose;
-pub use gherkin::{Problem, scenarios_in};
+pub use gherkin::{Problem, scenarios_in, with_usual_headings};
 pub use spec::{Role, Scenario, Spec, is_feature, is_marked};
-pub use store::{FOLDER, Kept, Record, Store, Watched, file_name, project_of, replace, write_new};
+pub use store::{FOLDER, Kept, Record, Store, Watched, digest, file_name, project_of, replace, write_new};
 pub use verdict::{Checked, Outcome, State, Verification};
 pub use weakening::{is_gherkin, weakening};
 pub use write::{Draft, can_write, title};

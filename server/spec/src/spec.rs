@@ -4,7 +4,7 @@ use regreen_syntax::Grammar;
 use regreen_trial::{Action, Error, Verb};
 use serde::{Deserialize, Serialize};
 
-use crate::gherkin::{Definition, Instance, Problem, StepKind, parse};
+use crate::gherkin::{Definition, Instance, Problem, StepKind, parse, with_usual_headings};
 use crate::steps;
 
 pub(crate) const FORMAT: u32 = 1;
@@ -56,6 +56,14 @@ pub fn is_marked(text: &str) -> bool {
 impl Spec {
     /// Fails with every problem that it finds, in the order of their lines.
     pub fn parse(text: &str) -> Result<Self, Vec<Problem>> {
+        // To Cucumber a line such as `rule: …` is prose, so it is a heading only where the text needs that.
+        Self::as_written(text).or_else(|problems| match with_usual_headings(text) {
+            usual if usual == text => Err(problems),
+            usual => Self::as_written(&usual),
+        })
+    }
+
+    fn as_written(text: &str) -> Result<Self, Vec<Problem>> {
         let feature = parse(text).map_err(|problem| vec![problem])?;
         let noted = |key: &'static str| {
             feature
@@ -114,7 +122,8 @@ impl Spec {
     /// Steps whose code does not look like Python. Only the project's own interpreter can tell for sure.
     pub fn doubts(&self) -> Vec<Problem> {
         let steps = self.scenarios.iter().flat_map(|scenario| scenario.actions.iter().zip(&scenario.lines));
-        let is_code = |verb: Verb| !matches!(verb, Verb::SetUp | Verb::Fixtures | Verb::RaisesNothing);
+        let is_code =
+            |verb: Verb| !matches!(verb, Verb::SetUp | Verb::Fixtures | Verb::RaisesNothing | Verb::Only);
         let mut lines: Vec<u32> = steps
             .filter(|(action, _)| is_code(action.verb) && Grammar::Python.has_errors(&action.code))
             .map(|(_, line)| *line)
@@ -169,6 +178,15 @@ impl Scenario {
                 }
                 Verb::Returns if !is_after(Verb::When) => {
                     Err("Nothing was called. Put a `When` step before this one.".into())
+                }
+                Verb::Only
+                    if !actions
+                        .iter()
+                        .rev()
+                        .take_while(|it| it.verb != Verb::When)
+                        .any(|it| it.verb == Verb::Returns) =>
+                {
+                    Err("This step narrows a comparison. Put an `it returns` step before it.".into())
                 }
                 Verb::SetUp if is_after(Verb::SetUp) => {
                     Err("A scenario takes the set-up of one test. Remove this step.".into())

@@ -5,7 +5,7 @@ use regreen_trial::{Action, Verb};
 use crate::gherkin::{Step, StepKind};
 
 /// Each verb's keyword, and the words before and after its code.
-const PHRASES: [(Verb, StepKind, &str, &str); 8] = [
+const PHRASES: [(Verb, StepKind, &str, &str); 10] = [
     (Verb::SetUp, StepKind::Given, "the set-up of ", ""),
     (Verb::Fixtures, StepKind::Given, "the fixtures ", ""),
     (Verb::Given, StepKind::Given, "", ""),
@@ -14,6 +14,8 @@ const PHRASES: [(Verb, StepKind, &str, &str); 8] = [
     (Verb::Raises, StepKind::Then, "it raises ", ""),
     (Verb::Holds, StepKind::Then, "", " holds"),
     (Verb::RaisesNothing, StepKind::Then, "it raises nothing", ""),
+    (Verb::Not, StepKind::Then, "not ", ""),
+    (Verb::Only, StepKind::Then, "only ", " matter"),
 ];
 
 /// The error says what could stand there.
@@ -34,9 +36,7 @@ pub(crate) fn read(step: &Step) -> Result<Action, String> {
         return action(verb, code);
     }
     if let Some((before, code, after)) = split(&step.text) {
-        if step.kind == StepKind::Then && is(before, "not") && is(after, "") && !code.trim().is_empty() {
-            return action(Verb::Holds, &format!("result != ({})", code.trim()));
-        }
+        let after = if is(after, "matters") { "matter" } else { after };
         let phrase = known()
             .find(|phrase| phrase.0 != Verb::RaisesNothing && is(before, phrase.2) && is(after, phrase.3));
         if let Some((verb, ..)) = phrase {

@@ -212,6 +212,6 @@ fn draft_in(folder: &Path, content: &[u8]) -> io::Result<tempfile::NamedTempFile
     Ok(draft)
 }
 
-pub(crate) fn digest(bytes: &[u8]) -> String {
+pub fn digest(bytes: &[u8]) -> String {
     format!("{:016x}", xxh3_64(bytes))
 }

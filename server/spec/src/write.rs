@@ -83,7 +83,11 @@ fn written(actions: &[Action]) -> String {
     for (position, Action { verb, code }) in actions.iter().enumerate() {
         let kind = steps::kind_of(*verb);
         let continues = position > 0 && steps::kind_of(actions[position - 1].verb) == kind;
-        let keyword = if continues { "And".into() } else { format!("{kind:?}") };
+        let keyword = match continues {
+            true if *verb == Verb::Not => "But".into(),
+            true => "And".into(),
+            false => format!("{kind:?}"),
+        };
         match fence_for(code).filter(|_| code.contains('\n')) {
             Some((fence, escaped)) => {
                 let indented =
@@ -200,6 +204,7 @@ pub fn title(actions: &[Action], most: usize) -> String {
         (None, _) => format!("{code} holds"),
         (Some(call), Verb::Returns) => format!("{call} returns {code}"),
         (Some(call), Verb::Raises) => format!("{call} raises {code}"),
+        (Some(call), Verb::Not) => format!("{call} does not return {code}"),
         (Some(call), Verb::RaisesNothing) => format!("{call} raises nothing"),
         (Some(call), _) if code == "result" => format!("{call} is true"),
         (Some(call), _) if code == "not result" => format!("{call} is false"),

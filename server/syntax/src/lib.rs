@@ -1,12 +1,14 @@
 //! Languages, parsing, text and edits. Nothing here reads a file or starts a process.
 
 mod code;
+mod code_shape;
 mod discovery;
 mod edit;
 mod encoding;
 mod grammar;
 mod idioms;
 mod language;
+mod prose;
 mod python;
 mod query;
 mod reparse;
@@ -15,12 +17,14 @@ mod style;
 mod tree;
 
 pub use code::{Code, Pattern, Precedence};
+pub use code_shape::{CodeShape, Tokens};
 pub use discovery::{TestFinder, TestItem};
 pub use edit::{Edit, apply, compose};
 pub use encoding::{Encoding, EncodingError};
 pub use grammar::Grammar;
 pub use idioms::{Idiom, Idioms, Statements};
 pub use language::{Language, SwapUnit, language_of};
+pub use prose::PROSE;
 pub use python::PYTHON;
 pub use query::{Match, Query};
 pub use reparse::Reparser;

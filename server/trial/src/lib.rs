@@ -39,7 +39,7 @@ pub use observation::{Clues, ExpectedException, Lines, Observation, Observed, Sc
 pub use poll::{Input, Seeds, Step, Words};
 pub use report::{Cause, Collection, Failure, Frame, Status, Stray, TestInfo, TestResult};
 pub use runner::{Runner, detect_runner};
-pub use sandbox::{Level, Sandbox};
+pub use sandbox::{IN_A_TRIAL, Level, Sandbox};
 pub use scenario::{
     Action, Answered, Compiled, CompiledScenario, Departures, Fact, Generated, Mistake, Origin, Place, Verb,
 };

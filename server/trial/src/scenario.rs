@@ -26,6 +26,10 @@ pub enum Verb {
     Raises,
     RaisesNothing,
     Holds,
+    /// The tempting wrong result.
+    Not,
+    /// The fields that the results of the last call are compared on, with commas between them.
+    Only,
 }
 
 /// One thing that a test or a documented example expects.

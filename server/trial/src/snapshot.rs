@@ -98,9 +98,13 @@ impl Snapshot {
             .then(|| fs::read(self.folder.join(path)).ok())?
     }
 
-    /// That of a source file, or of a new one.
+    /// That of a source file. Any other is UTF-8, as is a new one.
     pub fn encoding(&self, path: &str) -> Result<Encoding> {
-        if self.has_room_for(path) { Ok(Encoding::UTF8) } else { Ok(self.source(path)?.encoding) }
+        if self.has_room_for(path) || language_of(path).is_none() {
+            Ok(Encoding::UTF8)
+        } else {
+            Ok(self.source(path)?.encoding)
+        }
     }
 
     /// New text for a source file, in that file's encoding.

@@ -54,6 +54,12 @@ pub fn feature_in(reply: &str) -> Option<String> {
     Some(text_of(&lines[title..].iter().copied().take_while(|line| !is_end(line)).collect::<Vec<_>>()))
 }
 
+/// What the last fenced block of a reply holds, or else all of the reply.
+pub fn fenced_in(reply: &str) -> String {
+    let lines: Vec<&str> = reply.lines().collect();
+    fences(&lines).pop().map_or_else(|| text_of(&lines), |fence| text_of(&fence.lines))
+}
+
 fn replacements(lines: &[&str]) -> Result<Vec<Instruction>, String> {
     let is_marker = |line: &str, sign: char, word: &str| {
         let rest = line.trim().trim_start_matches(sign);

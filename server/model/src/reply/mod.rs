@@ -11,11 +11,11 @@ mod replace;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use regreen_syntax::language_of;
+use regreen_syntax::{PROSE, language_of};
 
 use crate::Redactor;
 use crate::secrets::MARK;
-pub use blocks::feature_in;
+pub use blocks::{feature_in, fenced_in};
 use names::Name;
 
 /// A reply that fits in more ways than this is tried in the likeliest.
@@ -69,6 +69,13 @@ pub fn read_edits(reply: &str, files: &dyn Files, redactor: &Redactor) -> Result
 /// Reads a text that is known to be a unified diff.
 pub fn read_diff(diff: &str, files: &dyn Files, redactor: &Redactor) -> Result<Vec<Proposal>, String> {
     carry_out(diff::read(&diff.lines().collect::<Vec<_>>(), None), files, redactor)
+}
+
+/// A file's text with these definitions in place of its own. A file that is no code is replaced whole.
+pub fn graft(path: &str, text: &str, code: &str) -> String {
+    let merged =
+        language_of(path).and_then(|it| definitions::merge(path, &it.parse(text.into()), code, &[]).pop());
+    merged.unwrap_or_else(|| code.into())
 }
 
 fn carry_out(
@@ -128,9 +135,7 @@ impl Change {
         files: &dyn Files,
         redactor: &Redactor,
     ) -> Result<Vec<String>, String> {
-        let language =
-            language_of(path).ok_or_else(|| format!("{path} is not source that can be patched"))?;
-        let tree = language.parse(text.to_owned());
+        let tree = language_of(path).unwrap_or(PROSE).parse(text.to_owned());
         let shown = files.shown().iter().filter(|(file, _)| file == path);
         let shown: Vec<&RangeInclusive<u32>> = shown.map(|(_, lines)| lines).collect();
         let written = |code: &str| {
@@ -150,7 +155,7 @@ impl Change {
                 replace::replace(&tree, &unredacted(old, text, redactor), &written(new)?, *line, &shown)
                     .map_err(|why| format!("in {path}, {why}"))
             }
-            Self::Code(code) if text.is_empty() => Ok(vec![written(code)?]),
+            Self::Code(code) if text.is_empty() || language_of(path).is_none() => Ok(vec![written(code)?]),
             Self::Code(code) => Ok(definitions::merge(path, &tree, &written(code)?, &shown)),
             Self::Delete => Err(format!("it deletes {path}, and no patch may delete a file")),
         }

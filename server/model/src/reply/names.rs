@@ -59,7 +59,7 @@ pub(super) fn resolve(
         Some(Name::Stated(name)) => {
             let path = path_of(name, files)?;
             let is_prose = path.rsplit_once('.').is_some_and(|(_, ending)| PROSE.contains(&ending));
-            if is_prose && !path.contains("test") && !path.contains("snap") {
+            if is_prose && !path.contains("test") && !path.contains("snap") && files.open(&path).is_err() {
                 return Ok(Vec::new());
             }
             let creates = !matches!(change, Change::Replace { old, .. } if !old.trim().is_empty());
@@ -76,7 +76,9 @@ pub(super) fn resolve(
     for (path, _) in files.shown() {
         likely.extend(Some(path).filter(|path| !likely.contains(path)).cloned());
     }
-    let open = |path: String| Some((language_of(&path)?.parse(files.open(&path).ok()?), path));
+    let open = |path: String| {
+        Some((language_of(&path).unwrap_or(regreen_syntax::PROSE).parse(files.open(&path).ok()?), path))
+    };
     let likely = likely.into_iter().filter_map(open);
     Ok(match change {
         Change::Code(code) => {

@@ -8,6 +8,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use regreen_repair::Choice;
 use regreen_trial::Settings;
 
+use super::case::CaseCommand;
+use super::sketch::SketchCommand;
+
 const EXAMPLES: &str = "Examples:
   regreen demo                                  repair a built-in sample
   regreen repair                                repair whatever is red
@@ -60,6 +63,9 @@ pub enum Command {
     /// List, add, approve and reject the cases that gate patches
     #[command(subcommand)]
     Case(CaseCommand),
+    /// Show the project's rules, or write code afresh from them
+    #[command(subcommand)]
+    Sketch(SketchCommand),
     /// List past runs, or show one
     History(History),
     /// Take back the last --apply, and do not offer that patch again
@@ -109,7 +115,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Repair {
-    /// `path:line`, a test file or the runner's id [default: whatever is red]
+    /// `path:line`, a test file, the runner's id, or an approved case's file [default: whatever is red]
     #[arg(value_name = "TEST")]
     pub tests: Vec<String>,
     /// Write the patch, if its files have not changed meanwhile
@@ -156,6 +162,8 @@ pub struct Gate {
     #[arg(long)]
     pub no_spec: bool,
     #[command(flatten)]
+    pub model: Model,
+    #[command(flatten)]
     pub reference: Reference,
 }
 
@@ -172,18 +180,6 @@ pub struct History {
     /// Allow this run's patch again
     #[arg(long, requires = "run", conflicts_with = "reject")]
     pub forgive: bool,
-}
-
-#[derive(Subcommand)]
-pub enum CaseCommand {
-    /// List the cases in .regreen/cases
-    List,
-    /// Copy a feature there; it gates nothing until it is approved
-    Add { file: PathBuf },
-    /// Make a case, as it stands, gate every later patch
-    Approve { id: String },
-    /// Keep a case from gating any patch
-    Reject { id: String },
 }
 
 #[derive(Subcommand)]

@@ -78,7 +78,7 @@ pub fn locate(report: &Report) -> Json {
 }
 
 pub fn gate(report: &Report) -> Json {
-    part(report, &["gates", "run", "runner", "sandbox", "stats"])
+    part(report, &["gates", "run", "runner", "sandbox", "stats", "attempts", "unanswered"])
 }
 
 pub fn update(report: &Report) -> Json {

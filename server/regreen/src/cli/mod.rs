@@ -12,6 +12,7 @@ mod markdown;
 mod project;
 mod question;
 mod repair;
+mod sketch;
 mod spec;
 mod tests;
 pub mod text;
@@ -57,6 +58,7 @@ pub fn main() -> ExitCode {
         Command::UpdateTest { tests, apply } => repair::update_test(&tests, apply, &common),
         Command::Answer { question, choice } => question::answer(&question, &choice, &common),
         Command::Case(command) => case::run(&command, &common),
+        Command::Sketch(command) => sketch::run(&command, &common),
         Command::History(arguments) => history::history(&arguments, &common),
         Command::Undo { keep } => history::undo(keep, &common),
         Command::Locate { tests } => locate(&tests, &common),

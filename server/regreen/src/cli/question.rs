@@ -5,42 +5,43 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use regreen_repair::{Answer as Reply, Archive, Question, Report, Request};
-use regreen_trial::{Cancel, Error, Result, state_folder};
+use regreen_trial::{Cancel, Error, Result};
 use serde_json::json;
 
 use super::arguments::Common;
 use super::text::{self, BOLD, DIM, paint, plain};
-use super::{Answer, case, workspace};
+use super::{Answer, case, request};
 
 /// Asks, if there is a question and a person to answer it. True if the repair must run again with the answer.
 pub fn put(request: &Request, report: &mut Report) -> Result<bool> {
-    let is_attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let Some(question) = report.question.clone().filter(|_| is_attended) else { return Ok(false) };
+    let Some(question) = report.question.clone().filter(|_| is_attended()) else { return Ok(false) };
     anstream::println!(
         "The tests accept patches that behave differently.\n{}",
         text::choices(&question, report)
     );
     let reply = loop {
-        anstream::print!(
-            "{} ",
-            paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()))
-        );
-        let _ = anstream::stdout().flush();
-        match reply_in(&read_line(&request.cancel)?, &question) {
+        let words = paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()));
+        match reply_in(&prompt(&words, &request.cancel)?, &question) {
             Ok(reply) => break reply,
             Err(error) => anstream::println!("{}", plain(&error.to_string())),
         }
     };
     anstream::println!();
     let Some(reply) = reply else { return Ok(false) };
-    let kept =
-        Archive { root: &request.workspace.root }.answer(&request.state, report.run, &question, reply)?;
-    anstream::println!("{}\n", paint(DIM, &format!("Your answer is kept in {}. Commit it.", kept.file)));
+    let (kept, diff) = Archive(request).answer(report.run, &question, reply)?;
+    let message = format!("Your answer is kept in {}, and in the sketch. Commit .regreen.", kept.file);
+    anstream::println!("{}{}\n", text::diff(&diff), paint(DIM, &message));
     Ok(!report.settle(reply))
 }
 
-/// Ctrl-C only sets a flag, which a blocked read would never see.
-fn read_line(cancel: &Cancel) -> Result<String> {
+pub fn is_attended() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+/// Reads a line. Ctrl-C only sets a flag, which a blocked read would never see.
+pub fn prompt(words: &str, cancel: &Cancel) -> Result<String> {
+    anstream::print!("{words} ");
+    let _ = anstream::stdout().flush();
     let (sender, receiver) = channel();
     std::thread::spawn(move || sender.send(std::io::stdin().lines().next()));
     loop {
@@ -73,10 +74,9 @@ pub fn id_of(run: i64) -> String {
 pub fn answer(id: &str, choice: &str, common: &Common) -> Result<Answer> {
     let unknown =
         |_| Error::NotFound(format!("`{id}` is no question's id. A repair prints one, such as q12."));
-    let (run, state, workspace) =
-        (id.trim_start_matches('q').parse().map_err(unknown)?, state_folder(), workspace(&[], common)?);
-    let archive = Archive { root: &workspace.root };
-    let question = archive.question(&state, run)?;
+    let (run, request) = (id.trim_start_matches('q').parse().map_err(unknown)?, request(&[], common)?);
+    let archive = Archive(&request);
+    let question = archive.question(run)?;
     let Some(reply) = reply_in(choice, &question)? else {
         let message = "The question stays open, and nothing was kept.";
         return Ok(Answer {
@@ -85,10 +85,10 @@ pub fn answer(id: &str, choice: &str, common: &Common) -> Result<Answer> {
             status: 0,
         });
     };
-    let kept = archive.answer(&state, Some(run), &question, reply)?;
+    let (kept, diff) = archive.answer(Some(run), &question, reply)?;
     let message = format!(
-        "{} now says that {}, and gates every later patch. Commit it, and run the repair again.",
+        "{} now says that {}, and gates every later patch. Commit .regreen, and run the repair again.",
         kept.file, kept.name
     );
-    Ok(case::answer(&kept, "answered", &message))
+    Ok(case::answer(&kept, "answered", &message, &diff))
 }

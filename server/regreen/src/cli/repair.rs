@@ -5,6 +5,7 @@ use std::path::Path;
 
 use regreen_memory::History;
 use regreen_repair::{Branch, Committed, Engines, Patch, Report, Request};
+use regreen_sketch::SKETCH;
 use regreen_trial::{Error, Result};
 use serde_json::{Value as Json, json};
 
@@ -14,6 +15,7 @@ use super::{Answer, COULD_NOT_RUN, json, markdown, question, request, status_of,
 
 /// Enough to tell that a diff is too large.
 const MOST_BYTES: u64 = 32 << 20;
+pub const NOT_APPLIED: &str = "\nNothing was changed. Run again with --apply to write the patch.\n";
 
 pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
     let mut request = request(&arguments.tests, common)?;
@@ -50,15 +52,12 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
             tell(&mut answer, commit(branch, &request, &report, patch), "branch");
         }
         if arguments.apply {
-            let applied = regreen_repair::apply(&request, report.run, patch);
-            let undo = if report.run.is_some() { " `regreen undo` takes it back." } else { "" };
-            tell(
-                &mut answer,
-                applied.map(|()| (format!("The patch was applied.{undo}"), true.into())),
-                "applied",
-            );
+            apply(&request, &report, patch, &mut answer);
         } else if branch.is_none() {
-            answer.text += "\nNothing was changed. Run again with --apply to write the patch.\n";
+            answer.text += NOT_APPLIED;
+            answer.text.extend(report.run.map(|run| {
+                format!("If it is wrong, `regreen case wrong {run}` starts a case that rules it out.\n")
+            }));
         }
     }
     written.into_iter().for_each(|written| tell(&mut answer, written, "report"));
@@ -67,6 +66,22 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
 
 pub fn answer(report: &Report, root: &Path) -> Answer {
     Answer { text: text::repair(report), json: json::repair(report, root), status: status_of(report) }
+}
+
+pub fn apply(request: &Request, report: &Report, patch: &Patch, answer: &mut Answer) {
+    let applied = regreen_repair::apply(request, report.run, patch);
+    let undo = if report.run.is_some() { " `regreen undo` takes it back." } else { "" };
+    tell(answer, applied.map(|()| (format!("The patch was applied.{undo}"), true.into())), "applied");
+}
+
+/// `-` is standard input.
+pub fn read_patch(file: &Path) -> Result<Vec<u8>> {
+    let mut diff = Vec::new();
+    let read = match file.to_str() {
+        Some("-") => std::io::stdin().take(MOST_BYTES).read_to_end(&mut diff),
+        _ => std::fs::File::open(file).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut diff)),
+    };
+    read.map(|_| diff).map_err(Error::io("read", file))
 }
 
 /// Adds how a further step went. If it has failed, the patch is still shown, so that the work is not lost.
@@ -101,13 +116,11 @@ pub fn gate(arguments: &arguments::Gate, common: &Common) -> Result<Answer> {
     let mut request = request(&arguments.tests, common)?;
     request.workspace.settings.specs &= !arguments.no_spec;
     request.reference = arguments.reference.revision.clone();
-    let (file, mut diff) = (&arguments.patch, Vec::new());
-    let read = match file.to_str() {
-        Some("-") => std::io::stdin().take(MOST_BYTES).read_to_end(&mut diff),
-        _ => std::fs::File::open(file).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut diff)),
-    };
-    read.map_err(Error::io("read", file))?;
-    let report = regreen_repair::gate(&request, &diff, &Bar::new())?;
+    // A model has only the sketch to judge by.
+    if request.workspace.root.join(SKETCH).exists() {
+        request.engines = Engines::choose(&arguments.model.choice())?;
+    }
+    let report = regreen_repair::gate(&request, &read_patch(&arguments.patch)?, &Bar::new())?;
     Ok(Answer { text: text::gate(&report), json: json::gate(&report), status: status_of(&report) })
 }
 

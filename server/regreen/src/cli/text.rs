@@ -84,6 +84,7 @@ pub fn gate(report: &Report) -> String {
         vec![
             paint(colour_of(report.outcome).bold(), &report.message) + "\n",
             section("Gates", report.gates().iter().map(verdict)),
+            unanswered(report),
         ],
         report,
     )

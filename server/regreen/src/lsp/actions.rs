@@ -1,6 +1,7 @@
 //! The code actions and lenses on offer, and the arguments of their commands.
 
 use regreen_repair::{Choice, Engines, Selector};
+use regreen_sketch::CaseStatus;
 use regreen_spec::is_feature;
 use regreen_syntax::{TestItem, language_of};
 use serde::Deserialize;
@@ -9,6 +10,7 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeLens, Command, Position, Url,
 };
 
+use super::cases;
 use super::documents::Document;
 use super::index::tests_of;
 use super::jobs::Purpose;
@@ -26,9 +28,12 @@ pub const OPEN_SPEC: &str = "regreen.openSpec";
 pub const CHECK_SPEC: &str = "regreen.checkSpec";
 pub const APPROVE_SPEC: &str = "regreen.approveSpec";
 pub const EXPORT_SPEC: &str = "regreen.exportSpec";
+pub const CORRECT: &str = "regreen.correctPatch";
+pub const APPROVE_CASE: &str = "regreen.approveCase";
+pub const REJECT_CASE: &str = "regreen.rejectCase";
 
 /// The commands that start a job.
-pub const JOBS: [(&str, Purpose); 8] = [
+pub const JOBS: [(&str, Purpose); 10] = [
     (REPAIR, Purpose::Repair),
     (ASK_FOR_MORE, Purpose::AskForMore),
     (UPDATE_TEST, Purpose::UpdateTest),
@@ -37,6 +42,8 @@ pub const JOBS: [(&str, Purpose); 8] = [
     (CHECK_SPEC, Purpose::CheckSpec),
     (APPROVE_SPEC, Purpose::ApproveSpec),
     (EXPORT_SPEC, Purpose::ExportSpec),
+    (APPROVE_CASE, Purpose::ApproveCase),
+    (REJECT_CASE, Purpose::RejectCase),
 ];
 
 #[derive(Deserialize)]
@@ -50,7 +57,9 @@ struct Target {
 pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOrCommand> {
     let tests = tests_of(session, document);
     let item = Selector::item_at(&tests, line);
-    let key = item.map(|item| TestKey { file: document.path.clone(), path: item.path.clone() });
+    let is_a_case = cases::is_a_case(&document.path);
+    let path = item.map(|item| item.path.clone()).or(is_a_case.then(Vec::new));
+    let key = path.map(|path| TestKey { file: document.path.clone(), path });
     let (offers, jobs, is_outdated) = {
         let state = session.state();
         (
@@ -62,10 +71,20 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
     let has_an_offer = offers.iter().any(|offer| Some(&offer.test) == key.as_ref());
     let offers =
         offers.iter().filter(|offer| Some(&offer.test) == key.as_ref() || offer.touches(&document.path));
-    let mut commands: Vec<Command> = offers
+    let mut commands: Vec<Command> = (offers.clone())
         .filter(|offer| offer.is_current(session))
         .map(|offer| command(&offer.title(), APPLY, json!(offer.id)))
         .collect();
+    // Once one is in the buffer, it is the one that is meant.
+    let meant = offers
+        .clone()
+        .find(|offer| offer.has_landed(session))
+        .or(offers.clone().find(|offer| offer.is_current(session)));
+    commands.extend(
+        meant
+            .filter(|offer| !offer.is_an_update)
+            .map(|offer| command("This patch is wrong…", CORRECT, json!(offer.id))),
+    );
     commands.extend(item.into_iter().flat_map(|item| test_commands(document, item)));
     let can_ask = || Engines::choose(&Choice::default()).is_ok_and(|engines| engines.can_ask());
     commands.extend(item.filter(|_| has_an_offer && can_ask()).map(|item| {
@@ -88,7 +107,10 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
     } else {
         specs::on_line(session, document, line).into_iter().next()
     };
-    commands.extend(known.iter().flat_map(|known| spec_commands(known, document)));
+    match is_a_case {
+        true => commands.extend(case_commands(document)),
+        false => commands.extend(known.iter().flat_map(|known| spec_commands(known, document))),
+    }
     commands.extend(jobs.iter().map(|job| match job.purpose {
         Purpose::Repair | Purpose::AskForMore => command("Cancel repair", CANCEL, json!(job.id)),
         Purpose::RunTest | Purpose::UpdateTest => command("Cancel test run", CANCEL, json!(job.id)),
@@ -168,6 +190,17 @@ fn spec_commands(known: &Known, document: &Document) -> Vec<Command> {
         .filter(|(.., is_offered)| *is_offered)
         .map(|(title, name, _)| command(title, name, target.clone()))
         .collect()
+}
+
+fn case_commands(document: &Document) -> Vec<Command> {
+    let status = cases::status(&document.path);
+    let offered = [
+        ("Approve case", APPROVE_CASE, status != Some(CaseStatus::Approved)),
+        ("Repair the code for this case", REPAIR, status == Some(CaseStatus::Approved)),
+        ("Reject case", REJECT_CASE, status != Some(CaseStatus::Rejected)),
+    ];
+    let offered = offered.into_iter().filter(|(.., is_offered)| *is_offered);
+    offered.map(|(title, name, _)| command(title, name, json!({ "uri": document.uri, "test": [] }))).collect()
 }
 
 fn test_commands(document: &Document, item: &TestItem) -> [Command; 2] {

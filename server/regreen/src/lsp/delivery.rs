@@ -25,8 +25,9 @@ pub struct Offer {
     pub patch: Arc<Patch>,
     /// In the history.
     pub run: Option<i64>,
+    pub targets: Vec<String>,
     /// It changes the test, and so is no repair.
-    is_an_update: bool,
+    pub is_an_update: bool,
     /// How sure regreen is of the best patch.
     confidence: Option<&'static str>,
 }
@@ -63,12 +64,29 @@ impl Offer {
         }
     }
 
+    fn as_a_document(&self, session: &Session) -> Option<Url> {
+        write_diff(
+            session,
+            &format!("repair-{}", self.id),
+            &format!("{}\n\n{}", self.patch.summary, self.patch.diff()),
+        )
+    }
+
     pub fn touches(&self, path: &Path) -> bool {
         self.patch.files.iter().any(|file| self.project.root.join(&file.path) == path)
     }
 
     pub fn is_current(&self, session: &Session) -> bool {
         self.patch.files.iter().all(|file| self.unchanged(session, file).is_some())
+    }
+
+    pub fn has_landed(&self, session: &Session) -> bool {
+        let is_patched = |file: &FilePatch| {
+            self.project
+                .document(session, &file.path)
+                .is_some_and(|now| shown(&now.text) == shown(&file.after()))
+        };
+        self.patch.files.iter().all(is_patched)
     }
 
     fn unchanged(&self, session: &Session, file: &FilePatch) -> Option<Document> {
@@ -149,6 +167,7 @@ pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Repo
         state.offers.push(Offer {
             id,
             run: report.run,
+            targets: report.targets.clone(),
             is_an_update: report.outcome == Outcome::Updated,
             confidence,
             test: test.clone(),
@@ -172,7 +191,7 @@ pub async fn present(session: Arc<Session>, offer: Offer, message: String) {
     session
         .say(MessageType::INFO, &format!("{message} {suite}. Choose the code action \"{}\".", offer.title()))
         .await;
-    if let Some(uri) = write_diff(&session, &offer) {
+    if let Some(uri) = offer.as_a_document(&session) {
         // Some clients can do this without saying so, and the rest only refuse.
         let _ = session
             .client
@@ -201,15 +220,7 @@ pub async fn apply(session: Arc<Session>, id: u64) {
 /// Gives the files whose diagnostics have changed.
 pub fn note_change(session: &Session, document: &Document) -> Vec<PathBuf> {
     let mut state = session.state();
-    let has_landed = |offer: &&Offer| {
-        let is_patched = |file: &FilePatch| {
-            offer
-                .project
-                .document(session, &file.path)
-                .is_some_and(|now| shown(&now.text) == shown(&file.after()))
-        };
-        offer.touches(&document.path) && offer.patch.files.iter().all(is_patched)
-    };
+    let has_landed = |offer: &&Offer| offer.touches(&document.path) && offer.has_landed(session);
     let mut landed: Vec<Offer> = state.offers.iter().filter(has_landed).cloned().collect();
     landed.retain(|offer| state.findings.remove(&offer.test).is_some());
     for Offer { run, project, patch, test, .. } in landed.clone() {
@@ -224,7 +235,7 @@ pub fn note_change(session: &Session, document: &Document) -> Vec<PathBuf> {
 
 async fn send(session: &Session, offer: &Offer, confirmation: Confirmation) {
     if offer.patch.files.iter().any(|file| file.is_new) && !session.capabilities().creates_files {
-        let diff = write_diff(session, offer).map(|uri| format!(" Give {} to `git apply`.", uri.path()));
+        let diff = offer.as_a_document(session).map(|uri| format!(" Give {} to `git apply`.", uri.path()));
         let message =
             format!("The patch adds a file, which this editor cannot do.{}", diff.unwrap_or_default());
         return session.say(MessageType::WARNING, &message).await;
@@ -241,13 +252,13 @@ async fn send(session: &Session, offer: &Offer, confirmation: Confirmation) {
     }
 }
 
-fn write_diff(session: &Session, offer: &Offer) -> Option<Url> {
+pub fn write_diff(session: &Session, name: &str, text: &str) -> Option<Url> {
     let mut state = session.state();
     if state.diffs.is_none() {
         state.diffs = tempfile::TempDir::with_prefix("regreen-").ok();
     }
-    let path = state.diffs.as_ref()?.path().join(format!("repair-{}.diff", offer.id));
-    std::fs::write(&path, format!("{}\n\n{}", offer.patch.summary, offer.patch.diff())).ok()?;
+    let path = state.diffs.as_ref()?.path().join(format!("{name}.diff"));
+    std::fs::write(&path, text).ok()?;
     Url::from_file_path(path).ok()
 }
 

@@ -1,4 +1,4 @@
-//! The marks on red tests, and on the mistakes in a spec.
+//! The marks on red tests, on the mistakes in a spec, and on the cases and the sketch.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{
 use super::documents::Document;
 use super::index::tests_of;
 use super::session::{Session, TestKey};
-use super::specs;
+use super::{cases, specs};
 
 const MOST_MISTAKES: usize = 100;
 
@@ -38,7 +38,12 @@ pub fn has_findings(session: &Session, file: &Path) -> bool {
 
 /// Marks follow their tests by name, wherever typing has moved them.
 pub async fn publish(session: Arc<Session>, file: PathBuf) {
-    let Some(document) = session.documents.get(&file) else { return };
+    let Some(document) = session.documents.get(&file) else {
+        let gone = Url::from_file_path(&file).ok().filter(|_| cases::is_a_rule(&file));
+        return if let Some(uri) = gone {
+            session.client.publish_diagnostics(uri, Vec::new(), None).await
+        };
+    };
     let (parsed, reader) = (document.clone(), Arc::clone(&session));
     let read = move || (tests_of(&reader, &parsed), mistakes(&reader, &parsed));
     let (tests, mistakes) = tokio::task::spawn_blocking(read).await.unwrap_or_default();
@@ -67,7 +72,7 @@ pub async fn publish(session: Arc<Session>, file: PathBuf) {
     }
 }
 
-/// Only while the spec is open.
+/// A spec's only while it is open.
 fn mistakes(session: &Session, document: &Document) -> Vec<Diagnostic> {
     let problems =
         match document.version.filter(|_| specs::is_ours(document)).map(|_| Spec::parse(&document.text)) {
@@ -76,16 +81,21 @@ fn mistakes(session: &Session, document: &Document) -> Vec<Diagnostic> {
             None => Vec::new(),
         };
     let units = session.capabilities().units;
-    let diagnostic = |Problem { line, message }| {
+    let diagnostic = |(Problem { line, message }, severity)| {
         let [start, end] =
             [0, u32::MAX].map(|column| units.offset(&document.text, Position::new(line - 1, column)));
         Diagnostic {
             range: units.range(&document.text, end - document.text[start..end].trim_start().len()..end),
-            severity: Some(DiagnosticSeverity::ERROR),
+            severity: Some(severity),
             source: Some("regreen".into()),
             message,
             ..Default::default()
         }
     };
-    problems.into_iter().take(MOST_MISTAKES).map(diagnostic).collect()
+    let problems = problems.into_iter().map(|problem| (problem, DiagnosticSeverity::ERROR));
+    problems
+        .chain(cases::marks(session, &document.path, document.version.is_some()))
+        .take(MOST_MISTAKES)
+        .map(diagnostic)
+        .collect()
 }

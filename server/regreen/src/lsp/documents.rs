@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use regreen_spec::{is_feature, scenarios_in};
 use regreen_syntax::{Encoding, Grammar, TestItem, language_of};
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
 
 use super::positions::Units;
 
-/// By real path, so that any spelling of a URI finds the same document.
+/// By real path, so that any spelling of a URI finds the same document. The second holds those that were typed in
+/// since they were opened or saved.
 #[derive(Default)]
-pub struct Documents(DashMap<PathBuf, Document>);
+pub struct Documents(DashMap<PathBuf, Document>, DashSet<PathBuf>);
 
 #[derive(Clone)]
 pub struct Document {
@@ -48,11 +49,24 @@ impl Documents {
             text.replace_range(range.start..range.end.max(range.start), &change.text);
         }
         (document.text, document.version) = (text.into(), Some(version));
+        self.1.insert(document.path.clone());
         Some(document.clone())
     }
 
+    pub fn save(&self, uri: &Url) -> Option<PathBuf> {
+        real_path(uri).inspect(|path| drop(self.1.remove(path)))
+    }
+
+    /// A buffer that is only behind its file is not.
+    pub fn is_edited(&self, path: &Path) -> bool {
+        let saved = std::fs::read_to_string(path).unwrap_or_default();
+        let differs =
+            |text: &str| text.trim().lines().ne(saved.trim_start_matches('\u{feff}').trim().lines());
+        self.1.contains(path) && self.0.get(path).is_some_and(|open| differs(&open.text))
+    }
+
     pub fn close(&self, uri: &Url) -> Option<PathBuf> {
-        Some(self.0.remove(&real_path(uri)?)?.0)
+        Some(self.0.remove(&self.save(uri)?)?.0)
     }
 
     pub fn at(&self, uri: &Url) -> Option<Document> {
@@ -66,7 +80,7 @@ impl Documents {
             let bytes = std::fs::read(path).ok()?;
             let encoding = match Grammar::of(path.to_str()?) {
                 Some(grammar) => grammar.encoding(&bytes).ok()?,
-                None => is_feature(path.to_str()?).then_some(Encoding::UTF8)?,
+                None => Encoding::UTF8,
             };
             let text = encoding.decode(&bytes).ok()?;
             let text = text.trim_start_matches('\u{feff}').into();

@@ -8,13 +8,13 @@ use tower_lsp::LanguageServer;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 
-use super::actions::{self, APPLY, CANCEL, JOBS, OPEN_SPEC};
+use super::actions::{self, APPLY, CANCEL, CORRECT, JOBS, OPEN_SPEC};
 use super::capabilities::Capabilities;
 use super::documents::Document;
 use super::index::{self, GRAPH, TESTS};
 use super::jobs::{self, Purpose};
 use super::session::Session;
-use super::{delivery, diagnostics, hover, spec_jobs, specs};
+use super::{case_jobs, cases, delivery, diagnostics, hover, spec_jobs, specs};
 
 pub struct Handlers(pub Arc<Session>);
 
@@ -74,7 +74,8 @@ impl LanguageServer for Handlers {
             code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
             ..Default::default()
         };
-        let commands = JOBS.map(|(name, _)| name).into_iter().chain([CANCEL, APPLY, OPEN_SPEC, GRAPH, TESTS]);
+        let commands =
+            JOBS.map(|(name, _)| name).into_iter().chain([CANCEL, APPLY, CORRECT, OPEN_SPEC, GRAPH, TESTS]);
         let commands = commands.map(String::from).collect();
         Ok(InitializeResult {
             capabilities: ServerCapabilities {
@@ -107,9 +108,12 @@ impl LanguageServer for Handlers {
         self.0.state().folders.retain(|folder| !removed.contains(folder));
         self.0.state().folders.extend(paths(params.event.added));
         index::follow(&self.0);
+        tokio::spawn(cases::refresh(Arc::clone(&self.0), index::roots(&self.0)));
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        let paths = params.changes.iter().filter_map(|change| change.uri.to_file_path().ok());
+        cases::follow(&self.0, paths.map(|path| regreen_trial::real_path(&path).unwrap_or(path)));
         index::changed_on_disk(&self.0, params.changes.into_iter().map(|change| change.uri));
     }
 
@@ -136,7 +140,9 @@ impl LanguageServer for Handlers {
         }
     }
 
-    async fn did_save(&self, _: DidSaveTextDocumentParams) {}
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        cases::follow(&self.0, self.0.documents.save(&params.text_document.uri).into_iter());
+    }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         if let Some(path) = self.0.documents.close(&params.text_document.uri) {
@@ -173,14 +179,21 @@ impl LanguageServer for Handlers {
         let (session, arguments) = (Arc::clone(&self.0), params.arguments);
         let id = arguments.first().and_then(Json::as_u64);
         if let Some((_, purpose)) = JOBS.into_iter().find(|(name, _)| *name == params.command) {
-            let is_on_a_test =
-                !matches!(purpose, Purpose::CheckSpec | Purpose::ApproveSpec | Purpose::ExportSpec);
+            let is_on_a_test = !matches!(
+                purpose,
+                Purpose::CheckSpec
+                    | Purpose::ApproveSpec
+                    | Purpose::ExportSpec
+                    | Purpose::ApproveCase
+                    | Purpose::RejectCase
+            );
             let read = if is_on_a_test { actions::target_of } else { actions::spec_of };
             let target = self.compute(move |session| read(session, &arguments)).await?;
             let (document, test) = target.map_err(Error::invalid_params)?;
             jobs::start(session, purpose, document.uri, test);
             return Ok(None);
         }
+        let offer = || id.ok_or_else(|| Error::invalid_params("expected an offer's number"));
         match params.command.as_str() {
             OPEN_SPEC => {
                 let target = self.compute(move |session| actions::spec_of(session, &arguments)).await?;
@@ -198,10 +211,8 @@ impl LanguageServer for Handlers {
                 .iter()
                 .filter(|job| id.is_none_or(|id| job.id == id))
                 .for_each(|job| job.cancel.cancel()),
-            APPLY => drop(tokio::spawn(delivery::apply(
-                session,
-                id.ok_or_else(|| Error::invalid_params("expected an offer's number"))?,
-            ))),
+            APPLY => drop(tokio::spawn(delivery::apply(session, offer()?))),
+            CORRECT => drop(tokio::spawn(case_jobs::correct(session, offer()?))),
             other => return Err(Error::invalid_params(format!("regreen has no command {other}"))),
         }
         Ok(None)

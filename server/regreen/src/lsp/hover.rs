@@ -1,5 +1,7 @@
-//! A spec on hover, as it last ran.
+//! On hover: a spec as it last ran, and the clauses that govern a symbol.
 
+use regreen_graph::Kind;
+use regreen_sketch::SKETCH;
 use regreen_spec::{Outcome, State};
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
 
@@ -21,11 +23,12 @@ pub fn at(session: &Session, document: &Document, position: Position) -> Option<
         })?;
         (vec![states(session, &known)], None)
     } else {
-        let (symbol, range) = specs::name_at(document, offset)?;
-        let known = specs::about(session, document, &symbol);
+        let named = specs::name_at(document, offset);
+        let known = named.iter().flat_map(|(symbol, _)| specs::about(session, document, symbol));
+        let specs = known.map(|known| states(session, &known) + &fenced("gherkin", &known.text));
         (
-            known.iter().map(|known| states(session, known) + &fenced(&known.text)).collect(),
-            Some(units.range(&document.text, range)),
+            specs.chain(clauses(session, document, offset)).collect(),
+            named.map(|(_, range)| units.range(&document.text, range)),
         )
     };
     let value = Some(sections.join("\n---\n\n")).filter(|value| !value.is_empty())?;
@@ -33,6 +36,25 @@ pub fn at(session: &Session, document: &Document, position: Position) -> Option<
         contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
         range,
     })
+}
+
+/// Those that govern the definition of the name at a byte.
+fn clauses(session: &Session, document: &Document, offset: usize) -> Option<String> {
+    let workspace = session.workspace_of(&document.path).ok()?;
+    let (sketch, before) = (regreen_repair::read_sketch(&workspace.root).ok()??, &document.text[..offset]);
+    let (line, column) = (before.split('\n').count(), before.rsplit('\n').next()?.chars().count() + 1);
+    let sites =
+        session.live.graph().definitions_at(document.path.to_str()?, line as u32, Some(column as u32));
+    let sites = sites
+        .iter()
+        .filter(|(site, _)| !site.is_local && site.kind != Kind::Test)
+        .map(|(site, _)| site.symbol);
+    let places = sites.filter_map(|it| Some((workspace.relative(it.file().as_ref())?, it.name().to_owned())));
+    let clauses =
+        sketch.governing(&Vec::from_iter(places.filter(|(path, _)| !regreen_audit::is_test_file(path))));
+    let text = Vec::from_iter(clauses.iter().map(|it| &*it.text)).join("\n\n");
+    (!clauses.is_empty())
+        .then(|| format!("**Governed by** {}\n\n{}", code(SKETCH), fenced("markdown", &text)))
 }
 
 fn states(session: &Session, known: &Known) -> String {
@@ -96,10 +118,10 @@ fn code(text: &str) -> String {
     format!("{ticks}{padding}{text}{padding}{ticks}")
 }
 
-fn fenced(text: &str) -> String {
+fn fenced(language: &str, text: &str) -> String {
     let shown: Vec<&str> =
         text.lines().take(MOST_LINES).chain(text.lines().nth(MOST_LINES).map(|_| "# …")).collect();
-    format!("{0}gherkin\n{1}\n{0}\n", ticks(text, 3), shown.join("\n"))
+    format!("{0}{language}\n{1}\n{0}\n", ticks(text, 3), shown.join("\n"))
 }
 
 fn escaped(text: &str) -> String {
@@ -118,7 +140,7 @@ mod tests {
     #[test]
     fn users_text_cannot_leave_its_span_or_its_fence() {
         assert_eq!(code("a`` [x](y)\n# b`"), "``` a`` [x](y) # b` ```");
-        assert_eq!(fenced("```\n![x](y)"), "````gherkin\n```\n![x](y)\n````\n");
+        assert_eq!(fenced("gherkin", "```\n![x](y)"), "````gherkin\n```\n![x](y)\n````\n");
         assert_eq!(escaped("[x](command:y) <b>"), r"\[x\](command:y) \<b\>");
     }
 }

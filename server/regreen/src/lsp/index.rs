@@ -35,6 +35,7 @@ pub async fn watch_and_report(session: Arc<Session>) {
     while !session.live.is_complete() {
         tokio::time::sleep(std::time::Duration::from_millis(100)).await;
     }
+    super::cases::refresh(Arc::clone(&session), roots(&session)).await;
     let reader = Arc::clone(&session);
     let summary = tokio::task::spawn_blocking(move || {
         let graph = reader.live.graph();
@@ -181,7 +182,7 @@ pub fn ask(session: &Session, command: &str, arguments: &[Json]) -> Result<Json,
     Ok(json!({ "schema": 1, "results": results, "total": rows.len(), "complete": is_complete }))
 }
 
-fn roots(session: &Session) -> Vec<PathBuf> {
+pub fn roots(session: &Session) -> Vec<PathBuf> {
     let mut roots: Vec<PathBuf> =
         session.state().folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
     roots.sort_unstable();

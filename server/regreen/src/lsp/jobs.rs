@@ -26,10 +26,12 @@ pub enum Purpose {
     UpdateTest,
     RunTest,
     InferSpec,
-    /// These three are on a feature's file, with no test's name.
+    /// These are on a feature's file, with no test's name.
     CheckSpec,
     ApproveSpec,
     ExportSpec,
+    ApproveCase,
+    RejectCase,
 }
 
 #[derive(Clone)]
@@ -77,7 +79,12 @@ pub fn start(session: Arc<Session>, purpose: Purpose, uri: Url, test: TestKey) {
 
 impl Running {
     async fn run(mut self) {
-        let name = self.job.test.path.join("::");
+        let TestKey { file, path } = &self.job.test;
+        let name = if path.is_empty() {
+            file.file_stem().unwrap_or_default().display().to_string()
+        } else {
+            path.join("::")
+        };
         if self.session.capabilities().has_progress {
             let params = WorkDoneProgressCreateParams { token: self.job.token() };
             self.has_progress =
@@ -90,6 +97,7 @@ impl Running {
             Purpose::InferSpec => format!("Inferring a spec for {name}"),
             Purpose::CheckSpec | Purpose::ApproveSpec => "Checking the spec".into(),
             Purpose::ExportSpec => "Exporting the spec".into(),
+            Purpose::ApproveCase | Purpose::RejectCase => format!("Reviewing {name}"),
         };
         self.progress(WorkDoneProgress::Begin(WorkDoneProgressBegin {
             title,
@@ -106,6 +114,8 @@ impl Running {
             Purpose::CheckSpec => self.check_spec().await,
             Purpose::ApproveSpec => self.approve_spec().await,
             Purpose::ExportSpec => self.export_spec().await,
+            Purpose::ApproveCase => self.approve_case().await,
+            Purpose::RejectCase => self.reject_case().await,
         };
         let was_replaced = self.session.state().jobs.extract_if(.., |job| job.id == self.job.id).count() == 0;
         self.progress(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;

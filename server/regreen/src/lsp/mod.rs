@@ -6,6 +6,8 @@
 
 mod actions;
 mod capabilities;
+mod case_jobs;
+mod cases;
 mod delivery;
 mod diagnostics;
 mod documents;

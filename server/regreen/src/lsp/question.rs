@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use regreen_repair::{Answer, Archive, Question};
-use regreen_trial::state_folder;
+use regreen_repair::{Answer, Archive, Question, Request};
 use tower_lsp::lsp_types::{MessageActionItem, MessageType};
 
 use super::delivery::{self, Offer};
@@ -42,16 +41,24 @@ pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Ve
                 };
             }
         };
-    let (root, run, asked) = (offers[0].project.root.clone(), offers[0].run, question.clone());
+    let (reader, file, run, asked) =
+        (Arc::clone(&session), job.test.file.clone(), offers[0].run, question.clone());
     let kept = tokio::task::spawn_blocking(move || {
-        Archive { root: &root }.answer(&state_folder(), run, &asked, answer)
+        Archive(&Request::new(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child()))
+            .answer(run, &asked, answer)
     })
     .await;
     match kept.map_err(jobs::crashed).and_then(|kept| kept) {
-        Ok(case) => {
+        Ok((case, diff)) => {
             session
                 .client
-                .log_message(MessageType::INFO, format!("Your answer is kept in {}. Commit it.", case.file))
+                .log_message(
+                    MessageType::INFO,
+                    format!(
+                        "Your answer is kept in {}, and in the sketch. Commit .regreen.\n{diff}",
+                        case.file
+                    ),
+                )
                 .await
         }
         Err(error) => return session.say(MessageType::ERROR, &error.to_string()).await,
@@ -74,6 +81,6 @@ pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Ve
 }
 
 /// VS Code makes a link of `[text](target)` in a message, and the target can be a command.
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     text.replace("](", "] (")
 }

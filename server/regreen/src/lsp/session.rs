@@ -41,6 +41,10 @@ pub struct State {
     pub findings: HashMap<TestKey, Finding>,
     /// The tests that looked out of date in their last repair.
     pub outdated: HashSet<TestKey>,
+    /// The cases and sketches that have a mark.
+    pub marked_rules: HashSet<PathBuf>,
+    /// By a case that corrects a patch: the test that the patch was for.
+    pub corrections: HashMap<PathBuf, TestKey>,
     /// Holds the diffs that were shown as documents.
     pub diffs: Option<TempDir>,
 }
@@ -94,6 +98,7 @@ impl Session {
             self.python.as_deref().or(self.capabilities().python.as_deref()),
         );
         workspace.buffers = self.documents.below(&workspace.root);
+        workspace.buffers.retain(|path, _| !super::cases::is_a_rule(&workspace.root.join(path)));
         Ok(workspace)
     }
 

@@ -101,6 +101,6 @@ pub async fn open(session: &Session, file: &Path) {
     let Ok(uri) = Url::from_file_path(file) else { return };
     let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
     if session.client.show_document(params).await != Ok(true) {
-        session.say(MessageType::INFO, &format!("The spec is {}", file.display())).await;
+        session.say(MessageType::INFO, &format!("Open {}", file.display())).await;
     }
 }

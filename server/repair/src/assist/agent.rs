@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
+use regreen_audit::is_test_file;
 use regreen_model::{Agent, Fault, Prompt, Reply, Template};
+use regreen_sketch::{CASES, WRONG};
 use regreen_syntax::{PYTHON, language_of};
 use regreen_trial::{Cancel, Error, Lab, Outing, Visit};
 use similar::TextDiff;
@@ -24,6 +26,22 @@ pub(super) struct Task {
     pub name: String,
     pub text: String,
     suspects: Vec<String>,
+    /// The files that are no source, and that it may change all the same.
+    prompts: Vec<String>,
+    may_see_tests: bool,
+}
+
+impl Task {
+    pub fn to_rebuild(name: &str, prompt: &Prompt, path: &str, privacy: &Privacy) -> Self {
+        let text = prompt.as_a_task(TASK_TOKENS, &privacy.redactor);
+        Self {
+            name: name.into(),
+            text,
+            suspects: vec![path.into()],
+            prompts: Vec::new(),
+            may_see_tests: false,
+        }
+    }
 }
 
 pub(super) fn task(
@@ -39,6 +57,8 @@ pub(super) fn task(
         name: dossier.name_after_the_spec(jury, &format!("agent-{}", replies.len() + 1), replies),
         text: prompt.as_a_task(TASK_TOKENS, &dossier.privacy.redactor),
         suspects: dossier.suspect_files(),
+        prompts: dossier.prompts.iter().map(|(path, _)| path.clone()).collect(),
+        may_see_tests: true,
     }
 }
 
@@ -51,14 +71,22 @@ pub(super) fn run(
     cancel: &Cancel,
 ) -> Result<Reply, Fault> {
     let is_a_setting = |part: &str| AGENTS_SETTINGS.contains(&part) || part.starts_with(".aider");
-    let may_see = |path: &str| privacy.may_send(path) && !path.split('/').any(is_a_setting);
+    // It would read the archive in bulk, and write to the cases and not to their rules.
+    let is_withheld = |path: &str| {
+        path.starts_with(CASES) || path.starts_with(WRONG) || (!task.may_see_tests && is_test_file(path))
+    };
+    let may_see =
+        |path: &str| privacy.may_send(path) && !is_withheld(path) && !path.split('/').any(is_a_setting);
     let visit = Visit { task: &task.text, suspects: &task.suspects, may_see: &may_see, until };
     let outing = lab.run_agent(&agent.program, &visit, cancel).map_err(|error| match error {
         Error::Cancelled => Fault::Cancelled,
         other => Fault::Failed(other.to_string()),
     })?;
-    let diff: String =
-        outing.changed.iter().filter_map(|(path, content)| diff_of(lab, path, content.as_deref())).collect();
+    let diff: String = outing
+        .changed
+        .iter()
+        .filter_map(|(path, content)| diff_of(lab, path, content.as_deref(), &task.prompts))
+        .collect();
     if diff.is_empty() {
         return Err(Fault::Failed(why_nothing(agent, &outing, privacy)));
     }
@@ -66,14 +94,19 @@ pub(super) fn run(
 }
 
 /// `None` for litter: a new test, a log, or anything else that is neither source nor one of the project's tests.
-fn diff_of(lab: &Lab, path: &str, content: Option<&[u8]>) -> Option<String> {
+fn diff_of(lab: &Lab, path: &str, content: Option<&[u8]>, prompts: &[String]) -> Option<String> {
     let (snapshot, is_a_test) = (lab.snapshot(), is_test_support(path) || PYTHON.is_test_path(path));
     let is_new = snapshot.has_room_for(path);
-    if (is_new && (is_a_test || content.is_none())) || (!is_a_test && language_of(path).is_none()) {
+    if (is_new && (is_a_test || content.is_none()))
+        || (!is_a_test && language_of(path).is_none() && !prompts.iter().any(|it| it == path))
+    {
         return None;
     }
-    let after = content.and_then(|bytes| snapshot.encoding(path).ok()?.decode(bytes).ok());
-    let before = if is_new { Some(String::new()) } else { snapshot.source(path).ok().map(|file| file.text) };
+    let decoded = |bytes: &[u8]| snapshot.encoding(path).ok()?.decode(bytes).ok();
+    let (before, after) = (
+        if is_new { Some(String::new()) } else { snapshot.content(path).and_then(|it| decoded(&it)) },
+        content.and_then(decoded),
+    );
     let header = format!(
         "--- a/{path}\n+++ {}\n",
         if content.is_some() { format!("b/{path}") } else { "/dev/null".into() }

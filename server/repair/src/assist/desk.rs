@@ -14,6 +14,8 @@ use super::privacy::Privacy;
 use crate::rounds::Rounds;
 use crate::{Attempt, Report, Request, Stage};
 
+pub(super) const LACKS_REPLIES: &str =
+    "The replay lacks replies. Write each beside its prompt as NAME.reply.md, and run it again.";
 const POLL: Duration = Duration::from_millis(5);
 
 pub(super) struct Desk<'s, 'e> {
@@ -211,7 +213,7 @@ impl<'s, 'e> Desk<'s, 'e> {
             Err(Fault::Unanswered(file)) => {
                 self.awaits_a_spec |= attempt.role != Role::Fixer.name() && attempt.role != "agent";
                 report.unanswered.push(file.clone());
-                Some("The replay lacks replies. Write each beside its prompt as NAME.reply.md, and run it again.".into())
+                Some(LACKS_REPLIES.into())
             }
             Err(Fault::Failed(why) | Fault::OutOfBudget(why)) => Some(why.clone()),
         };

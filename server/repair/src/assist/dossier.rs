@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
 use regreen_memory::Mistake;
-use regreen_model::{Part, digest};
+use regreen_model::{Account, Part, digest};
 use regreen_search::Age;
 use regreen_syntax::Kind;
 use regreen_trial::{Error, Lab, Place, Result};
 use similar::TextDiff;
 
+use super::clauses;
 use super::excerpts::{self, Excerpt, definition_around, fenced};
 use super::files::plain;
 use super::privacy::Privacy;
@@ -40,6 +41,11 @@ pub(super) struct Dossier<'l> {
     /// The code that may be patched, the likeliest first.
     pub shown: Vec<(String, RangeInclusive<u32>)>,
     pub import_error: Option<String>,
+    /// The path and the text of each file of prose that may be patched.
+    pub prompts: Vec<(String, String)>,
+    pub account: Account,
+    /// What the sketch says of this code, and one case.
+    rules: Vec<Part>,
     failures: Vec<Part>,
     suspects: Vec<Suspect>,
     background: Vec<Part>,
@@ -86,10 +92,26 @@ impl<'l> Dossier<'l> {
         let (failures, tests) = failures(jury, &privacy);
         let around = Surroundings::of(jury, &privacy, &suspects, &tests);
         let shown = suspects.iter().map(|suspect| &suspect.excerpt).chain(&around.excerpts);
-        let shown = shown
+        let mut shown: Vec<_> = shown
             .filter(|it| sources.may_patch(&it.file))
             .map(|it| (it.file.clone(), it.lines.clone()))
             .collect();
+        let places = ranked.iter().map(|it| (it.suspect.file.clone(), it.suspect.symbol.clone()));
+        let governing = jury.rules.governing(&Vec::from_iter(
+            places.chain(shown.iter().map(|(file, _)| (file.clone(), String::new()))),
+        ));
+        let prompts = clauses::prompt_files(&governing, lab, &privacy);
+        shown.extend(prompts.iter().map(|(path, text)| (path.clone(), 1..=text.lines().count() as u32)));
+        let mut rules = clauses::clauses(&governing, &privacy);
+        rules.extend(clauses::anchors(jury.rules, &governing, (lab, jury.atlas), &privacy, None));
+        rules.extend(prompts.iter().map(clauses::prompt_file));
+        let files = Vec::from_iter(suspects.iter().take(MAIN_SUSPECTS).map(|it| it.excerpt.file.clone()));
+        let case = jury.cases.words_of(None, &files).filter(|(file, _)| privacy.may_send(file));
+        rules.extend(case.map(|(_, words)| Part {
+            heading: "A case that a patch must meet",
+            text: fenced("gherkin", &words),
+            rank: 1,
+        }));
         let background = [
             values(jury, &suspects)?,
             recent_changes(&past, &suspects),
@@ -103,7 +125,14 @@ impl<'l> Dossier<'l> {
         let mode = if jury.specs.is_some() { "with specs" } else { "without specs" };
         // Not the targets: whether those after one that hangs are reached is a matter of timing.
         let selectors: Vec<String> = red.selectors.iter().map(ToString::to_string).collect();
-        let identity = digest(selectors.iter().chain(&texts).map(String::as_str).chain([mode]));
+        let identity = digest(
+            selectors
+                .iter()
+                .chain(&texts)
+                .chain(rules.iter().map(|it| &it.text))
+                .map(String::as_str)
+                .chain([mode]),
+        );
         let failure = red.failing[0].failure.as_ref();
         let import_error = failure
             .filter(|it| it.kind == "ImportError" || it.kind == "ModuleNotFoundError")
@@ -114,6 +143,9 @@ impl<'l> Dossier<'l> {
             sources: RefCell::new(sources),
             shown,
             import_error,
+            prompts,
+            account: jury.counsel.account.clone(),
+            rules,
             failures,
             suspects,
             background,
@@ -134,7 +166,14 @@ impl<'l> Dossier<'l> {
         let may_quote = |file: &str| self.privacy.may_send(file);
         let specs = jury.specs.iter().flat_map(|specs| specs.for_a_model(&may_quote));
         let specs = specs.map(|(heading, text)| Part { heading, text: fenced("gherkin", &text), rank: 1 });
-        self.background.iter().cloned().chain(self.failures.clone()).chain(specs).chain(suspects).collect()
+        self.background
+            .iter()
+            .cloned()
+            .chain(self.rules.clone())
+            .chain(self.failures.clone())
+            .chain(specs)
+            .chain(suspects)
+            .collect()
     }
 
     pub fn focus(&self, lane: usize) -> String {

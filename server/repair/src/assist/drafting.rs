@@ -30,18 +30,22 @@ pub(super) struct Drafting<'d, 'l> {
 }
 
 impl<'d, 'l> Drafting<'d, 'l> {
-    /// `None` without specs, or where a scenario could not run.
+    /// `None` without specs, for a case, which is its own spec, or where a scenario could not run.
     pub fn new(jury: &Jury, dossier: &'d Dossier<'l>) -> Option<Self> {
-        (jury.specs.is_some() && !jury.red.fails_to_import && !jury.red.minds_forks).then(|| Self {
-            dossier,
-            evidence: dossier.evidence(jury, 0),
-            has_an_engineer: jury.request.engines.has(Role::Engineer),
-            drafts: 1,
-            replies: Vec::new(),
-            mending: None,
-            best: None,
-            last_objection: None,
-        })
+        (jury.specs.is_some()
+            && jury.request.case.is_none()
+            && !jury.red.fails_to_import
+            && !jury.red.minds_forks)
+            .then(|| Self {
+                dossier,
+                evidence: dossier.evidence(jury, 0),
+                has_an_engineer: jury.request.engines.has(Role::Engineer),
+                drafts: 1,
+                replies: Vec::new(),
+                mending: None,
+                best: None,
+                last_objection: None,
+            })
     }
 
     /// For the Architect. `attempt` is its last feature, and why that was refuted.

@@ -166,6 +166,8 @@ pub(super) fn objection(judgement: &Judgement, jury: &Jury, privacy: &Privacy) -
                 .filter(|_| is_new)
                 .map(|test| test.text),
         );
+        let case = jury.cases.words_of(Some(&culprit.test), &[]).filter(|(file, _)| privacy.may_send(file));
+        text.extend(case.map(|(_, words)| fenced("gherkin", &words)));
     }
     text.join("\n\n")
 }

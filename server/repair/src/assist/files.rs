@@ -7,7 +7,7 @@ use std::sync::Arc;
 use regreen_audit::out_of_scope;
 use regreen_model::{Files, Proposal, read_diff, read_edits};
 use regreen_search::{Family, Source};
-use regreen_syntax::{PYTHON, language_of};
+use regreen_syntax::{PROSE, PYTHON, language_of};
 
 use super::dossier::Dossier;
 use super::hunks::Hunks;
@@ -65,6 +65,9 @@ impl Project<'_, '_> {
 
     fn source(&self, path: &str) -> Result<Arc<Source>, String> {
         let (lab, mut sources) = (self.dossier.lab, self.dossier.sources.borrow_mut());
+        if let Some((_, text)) = self.dossier.prompts.iter().find(|(prompt, _)| prompt == path) {
+            return Ok(Source::parse(path, PROSE, text.clone()));
+        }
         let is_new = lab.snapshot().has_room_for(path);
         let what = match language_of(path) {
             _ if is_test_support(path) || PYTHON.is_test_path(path) => "a test, or belongs to the tests",

@@ -149,7 +149,7 @@ fn edit_of(source: &Source, removed: Range<usize>, new: &Tree, added: Range<usiz
 }
 
 /// A model that writes a function anew tends to drop its docstring, or to reword it. It may hold tests, too.
-fn with_the_old_docstrings(new: &Tree, old: &Tree) -> String {
+pub(super) fn with_the_old_docstrings(new: &Tree, old: &Tree) -> String {
     let bodies = |tree: &'_ Tree| -> Vec<(String, u32)> {
         let definitions =
             tree.root().descendants().filter(|node| node.is(Kind::Function) || node.is(Kind::Class));

@@ -1,6 +1,8 @@
 //! Asking models and agents for specs and candidates, while the search goes on.
 
 mod agent;
+mod clauses;
+mod counsel;
 mod desk;
 mod dossier;
 mod drafting;
@@ -8,9 +10,12 @@ mod excerpts;
 mod files;
 mod fixing;
 mod hunks;
+mod judge;
 mod lookup;
 mod minimise;
 mod privacy;
+mod rebuild;
+mod sketching;
 mod surroundings;
 
 use std::sync::Arc;
@@ -23,10 +28,13 @@ use crate::diagnosis::Findings;
 use crate::jury::Jury;
 use crate::rounds::Rounds;
 use crate::{Report, Request, ShownPrompt};
+pub(crate) use counsel::Counsel;
 use desk::Desk;
 use dossier::Dossier;
 use drafting::Drafting;
 use fixing::Fixing;
+pub use rebuild::rebuild;
+pub(crate) use sketching::draft_a_clause;
 
 const NOTHING_TO_SHOW: &str =
     "No model or agent was asked: the failing test runs no source that may be sent and patched.";
@@ -64,7 +72,13 @@ pub(crate) fn specify<'l>(
 /// The first prompt of each role and candidate. With nothing turned on, those that a model would get.
 pub(crate) fn prompts<'l>(jury: &Jury<'l>, findings: Findings<'l>, report: &mut Report) -> Result<()> {
     let (engines, dossier) = (&jury.request.engines, Dossier::gather(jury, findings, report)?);
-    let models = Models::new(&engines.config, &engines.models, &dossier.privacy.redactor, Instant::now());
+    let models = Models::new(
+        &engines.config,
+        &engines.models,
+        &dossier.privacy.redactor,
+        Instant::now(),
+        &dossier.account,
+    );
     let is_asked = |role: Role| engines.has(role) || !engines.can_ask();
     let architect =
         Drafting::new(jury, &dossier).filter(|_| is_asked(Role::Architect)).map(|it| it.question(None));
@@ -99,11 +113,12 @@ fn at_a_desk(
         return Ok(());
     }
     let engines = &request.engines;
-    let models = Models::new(&engines.config, &engines.models, &dossier.privacy.redactor, deadline);
+    let models =
+        Models::new(&engines.config, &engines.models, &dossier.privacy.redactor, deadline, &dossier.account);
     std::thread::scope(|scope| {
         work(&mut Desk::new(scope, dossier.lab, request, &models, &dossier.privacy, deadline), report)
     })?;
-    report.stats.spent = models.spent();
+    report.stats.spent = dossier.account.spent();
     Ok(())
 }
 

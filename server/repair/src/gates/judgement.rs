@@ -62,9 +62,13 @@ impl Judgement {
             Some(gate) if gate.status == GateStatus::Passed => None,
             gate => Some(format!(
                 "The gate `{name}` is required, and was skipped: {}.",
-                gate.map_or("it is off", |it| &it.detail)
+                gate.map_or("it is off", |it| it.detail.trim_end_matches('.'))
             )),
         })
+    }
+
+    pub fn require(&mut self, gate: &str) {
+        self.required.push(gate.into());
     }
 
     pub fn set(&mut self, gate: Gate) {

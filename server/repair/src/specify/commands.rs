@@ -56,13 +56,7 @@ pub fn approve(request: &Request, file: &SpecFile) -> Result<SpecReport> {
 pub fn export(request: &Request, file: &SpecFile, output: Option<&Path>) -> Result<(PathBuf, String)> {
     let feature = feature(request, file)?;
     let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
-    let (mut observer, beside) = start(&lab, request, &feature)?;
-    let Spec { name, scenarios, .. } = &feature.spec;
-    let named: Vec<_> = scenarios.iter().map(|it| (it.name.as_str(), &it.actions[..])).collect();
-    let compiled = observer.worker.compile(name, &named)?;
-    for (scenario, outcome) in scenarios.iter().zip(compiled.scenarios) {
-        test_of(scenario, outcome).map_err(|problem| problem.in_file(&feature.file))?;
-    }
+    let (beside, text) = compile(&lab, request, &feature)?;
     let usual =
         Path::new(&beside).with_file_name(format!("test_{}_spec.py", stem(&feature.spec, &file.path)));
     let path = output.map_or_else(|| request.workspace.root.join(usual), Path::to_owned);
@@ -72,7 +66,19 @@ pub fn export(request: &Request, file: &SpecFile, output: Option<&Path>) -> Resu
             path.display()
         ))
     };
-    Ok((write_new([path.clone()], &compiled.text)?.ok_or_else(taken)?, compiled.text.to_string()))
+    Ok((write_new([path.clone()], &text)?.ok_or_else(taken)?, text))
+}
+
+/// The test file that it belongs beside, and its text as a test file.
+pub(super) fn compile(lab: &Lab, request: &Request, feature: &Feature) -> Result<(String, String)> {
+    let (mut observer, beside) = start(lab, request, feature)?;
+    let Spec { name, scenarios, .. } = &feature.spec;
+    let named: Vec<_> = scenarios.iter().map(|it| (it.name.as_str(), &it.actions[..])).collect();
+    let compiled = observer.worker.compile(name, &named)?;
+    for (scenario, outcome) in scenarios.iter().zip(compiled.scenarios) {
+        test_of(scenario, outcome).map_err(|problem| problem.in_file(&feature.file))?;
+    }
+    Ok((beside, compiled.text.to_string()))
 }
 
 /// For benchmarks: the scenarios of a feature that do not pass cold with these changes.

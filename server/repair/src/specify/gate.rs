@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use regreen_spec::{CASES, FOLDER, State};
-use regreen_trial::{Cancel, Job, Lab, Limits, Result, Run, Status};
+use regreen_sketch::CASES;
+use regreen_spec::{FOLDER, State};
+use regreen_trial::{Cancel, Job, Lab, Limits, Result, Run, Status, Verb};
 
 use super::engineer::{Basis, Tried, add_to};
 use crate::baseline::job_for;
@@ -106,6 +107,11 @@ impl SpecGate<'_> {
         let mut detail = format!("{} passed", counted(passed().count(), "scenario"));
         if let written @ 1.. = passed().filter(|it| matches!(it.basis, Basis::Written(_))).count() {
             detail += &format!(", {written} from {}", if self.name == "spec" { FOLDER } else { CASES });
+        }
+        if let narrowed @ 1.. =
+            passed().filter(|it| it.scenario.actions.iter().any(|it| it.verb == Verb::Only)).count()
+        {
+            detail += &format!(", {narrowed} compared on the fields that matter");
         }
         let (status, detail) = match (gap, passed().count()) {
             (Some(gap), 0) => (GateStatus::Skipped, gap),

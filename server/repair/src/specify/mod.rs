@@ -8,6 +8,7 @@ mod commands;
 mod coverage;
 mod engineer;
 mod gate;
+mod matrix;
 mod oracle;
 mod reference;
 mod written;
@@ -34,11 +35,12 @@ use coverage::{functions_in, is_source, place_of, watched};
 use engineer::Basis;
 pub(crate) use engineer::{Tried, files_of as files_of_scenarios};
 pub(crate) use gate::{SpecGate, SpecVerdict};
+pub(crate) use matrix::{Failed, as_a_test, try_wrong};
 pub(crate) use oracle::{EXTRA_STARTS, Oracle};
 pub(crate) use reference::Reference;
 use reference::Wanted;
 use written::Written;
-pub(crate) use written::{Feature, features};
+pub(crate) use written::{Feature, features, utf8};
 
 const SUSPECT_FUNCTIONS: usize = 3;
 const MOST_SEED_TESTS: usize = 20;
@@ -123,7 +125,7 @@ impl<'l> Specs<'l> {
         Ok(specs)
     }
 
-    /// Where no test is red, there are only people's own.
+    /// Where no test is red, or the target is a case, there are only people's own.
     pub fn of_people(lab: &'l Lab, request: &'l Request) -> Result<Self> {
         let mut specs = Self::new(lab, request, Err("no test is red".into()), Vec::new());
         specs.written = written::run_all(

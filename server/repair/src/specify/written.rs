@@ -1,12 +1,12 @@
 //! The specs that people keep in the project. Each gates the repairs that touch what it covers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use regreen_search::Candidate;
-use regreen_spec::{Checked, Spec, State, Verification, is_feature};
+use regreen_spec::{Checked, Problem, Scenario, Spec, State, Verification, is_feature};
 use regreen_syntax::language_of;
-use regreen_trial::{Error, Lab, Result, Status, Worker};
+use regreen_trial::{Error, Lab, Result, Status, Verb, Worker};
 
 use super::coverage::functions_in;
 use super::engineer::{Basis, Patience, Tried, try_all};
@@ -19,6 +19,7 @@ use crate::{BlastRadius, Request};
 const PATIENCE: f64 = 1.0;
 
 /// A feature, and its file as people call it.
+#[derive(Clone)]
 pub(crate) struct Feature {
     pub file: String,
     pub text: String,
@@ -73,12 +74,36 @@ pub(super) fn run_all<'l>(
             &mut spare
         }
     };
-    let run = |feature: Feature| {
+    // Those that import the same share a file, since each file costs a collection.
+    let mut groups: BTreeMap<_, Vec<(usize, Feature)>> = BTreeMap::new();
+    for (at, feature) in features.into_iter().enumerate() {
         let beside =
             feature.test_files(lab).into_iter().chain(files.first().cloned()).next().unwrap_or_default();
-        feature.run(worker, &beside, Patience::UntilAHang(PATIENCE))
-    };
-    features.into_iter().map(run).collect()
+        let steps = feature.spec.scenarios.iter().flat_map(|it| &it.actions);
+        let mut imports: Vec<String> = steps
+            .filter(|it| it.verb == Verb::SetUp || it.code.contains("import "))
+            .map(|it| it.code.clone())
+            .collect();
+        imports.sort_unstable();
+        imports.dedup();
+        groups.entry((beside, imports)).or_default().push((at, feature));
+    }
+    let mut written = BTreeMap::new();
+    for ((beside, _), group) in groups {
+        let scenarios = group.iter().flat_map(|(_, feature)| feature.scenarios()).collect();
+        let mut tried = try_all(worker, scenarios, &beside, Patience::UntilAHang(PATIENCE))?.into_iter();
+        for (at, feature) in group {
+            written.insert(at, feature.with(&mut tried)?);
+        }
+    }
+    Ok(written.into_values().collect())
+}
+
+pub(crate) fn utf8<'b>(file: &str, bytes: &'b [u8]) -> Result<&'b str> {
+    str::from_utf8(bytes).map_err(|error| {
+        let line = 1 + bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count() as u32;
+        Error::Spec { file: file.into(), line, problem: "This is not UTF-8. Save the file as UTF-8.".into() }
+    })
 }
 
 pub(super) fn smallest_test_file(lab: &Lab) -> Option<String> {
@@ -91,14 +116,7 @@ pub(super) fn smallest_test_file(lab: &Lab) -> Option<String> {
 
 impl Feature {
     pub fn of(file: String, bytes: &[u8]) -> Result<Self> {
-        let text = str::from_utf8(bytes).map_err(|error| {
-            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count() as u32;
-            Error::Spec {
-                file: file.clone(),
-                line,
-                problem: "This is not UTF-8. Save the file as UTF-8.".into(),
-            }
-        })?;
+        let text = utf8(&file, bytes)?;
         Ok(Self { spec: Spec::read(text, &file)?, text: text.into(), file })
     }
 
@@ -118,9 +136,18 @@ impl Feature {
 
     /// A step that does not compile is an error.
     pub(super) fn run(self, worker: &mut Worker, beside: &str, patience: Patience) -> Result<Written> {
-        let scenarios = self.spec.scenarios.iter().map(|it| (it.clone(), Basis::Written(self.file.clone())));
-        let tried = try_all(worker, scenarios.collect(), beside, patience)?.into_iter();
-        let scenarios = tried.collect::<Result<_, _>>().map_err(|problem| problem.in_file(&self.file))?;
+        let tried = try_all(worker, self.scenarios().collect(), beside, patience)?;
+        self.with(&mut tried.into_iter())
+    }
+
+    fn scenarios(&self) -> impl Iterator<Item = (Scenario, Basis)> {
+        self.spec.scenarios.iter().map(|it| (it.clone(), Basis::Written(self.file.clone())))
+    }
+
+    /// Takes as many results as it has scenarios.
+    fn with(self, tried: &mut impl Iterator<Item = Result<Tried, Problem>>) -> Result<Written> {
+        let own = tried.take(self.spec.scenarios.len()).collect::<Result<_, _>>();
+        let scenarios = own.map_err(|problem| problem.in_file(&self.file))?;
         Ok(Written { feature: self, scenarios })
     }
 }
@@ -163,6 +190,8 @@ pub(super) fn applies(tried: &Tried, lab: &Lab, candidate: &Candidate, radius: &
             None => reads_it(),
         })
     };
+    let is_prose = |file: &regreen_search::FileEdits| language_of(&file.source.path).is_none();
     // One that was stopped may only be slow, and may cover more than was seen.
-    tried.observed.status == Status::Unfinished || candidate.files.iter().any(touches)
+    tried.observed.status == Status::Unfinished
+        || candidate.files.iter().any(|file| is_prose(file) || touches(file))
 }

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use regreen_search::Candidate;
+use regreen_sketch::WrongPatch;
 use regreen_trial::{Input, Result, Step, Words};
 use serde::{Deserialize, Serialize};
 
 use super::Poll;
 use super::poll::Outcomes;
 use crate::Answer;
+use crate::jury::texts_of;
 use crate::screening::Screening;
 use crate::selector::function_of;
 
@@ -36,6 +38,9 @@ pub struct Choice {
     pub words: Words,
     /// The survivors that give it, by their places: 0 for the best patch, and then the alternatives.
     pub patches: Vec<usize>,
+    /// Each of them as it would be kept if it proved wrong.
+    #[serde(default)]
+    pub(crate) code: Vec<String>,
 }
 
 impl Question {
@@ -92,6 +97,8 @@ pub(super) fn find<'l>(
             _ => break,
         }
     }
+    let code = |at: &usize| WrongPatch::of(&leaders[*at].summary(), &texts_of(leaders[*at])).text();
+    choices.iter_mut().for_each(|choice| choice.code = choice.patches.iter().map(code).collect());
     let mut tests: Vec<String> = targets.iter().map(|id| function_of(id).into()).collect();
     tests.dedup();
     let Words { input, module, .. } = choices[0].words.clone();
@@ -132,7 +139,7 @@ fn first_in_words<'l>(
             match choices.iter_mut().find(|choice| choice.words.key == own.key) {
                 Some(choice) => choice.patches.push(patch),
                 None if own.input == first.input || own.raises => {
-                    choices.push(Choice { words: own.clone(), patches: vec![patch] })
+                    choices.push(Choice { words: own.clone(), patches: vec![patch], code: Vec::new() })
                 }
                 None => {}
             }

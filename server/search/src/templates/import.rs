@@ -37,21 +37,23 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     if !site.all(Kind::Name).any(|name| site.evidence.is_missing(name.text())) {
         return;
     }
+    for (rank, import) in site.evidence.clues.iter().flat_map(|clues| &clues.imports).enumerate().take(8) {
+        importing(site, import)
+            .into_iter()
+            .for_each(|edit| out.edits(vec![edit], 1.0 / (1.0 + 0.2 * rank as f32)));
+    }
+}
+
+/// Adds an import to those that the file begins with.
+pub(super) fn importing(site: &Site, import: &str) -> Option<Edit> {
     let root = site.source.tree.root();
     let header = root.children().take_while(|node| matches!(node.kind(), Kind::Docstring | Kind::Import));
     let imports: Vec<Node> = header.filter(|node| node.is(Kind::Import)).collect();
-    let first = root.children().find(|node| !node.is(Kind::Docstring));
-    for (rank, import) in site.evidence.clues.iter().flat_map(|clues| &clues.imports).enumerate().take(8) {
-        let prior = 1.0 / (1.0 + 0.2 * rank as f32);
-        let is_alike = |other: &&Node| other.text().split(' ').next() == import.split(' ').next();
-        match (imports.iter().rfind(is_alike).or(imports.last()), first) {
-            (Some(last), _) => out.after(*last, import, prior),
-            (None, Some(first)) => {
-                let gap =
-                    if matches!(first.kind(), Kind::Function | Kind::Class) { "\n\n\n" } else { "\n\n" };
-                out.before(first, &format!("{import}{gap}"), prior);
-            }
-            (None, None) => {}
-        }
+    let is_alike = |other: &&Node| other.text().split(' ').next() == import.split(' ').next();
+    if let Some(last) = imports.iter().rfind(is_alike).or(imports.last()) {
+        return Some(site.insertion_after(*last, import));
     }
+    let first = root.children().find(|node| !node.is(Kind::Docstring))?;
+    let gap = if matches!(first.kind(), Kind::Function | Kind::Class) { "\n\n\n" } else { "\n\n" };
+    Some(site.insertion_before(first, &format!("{import}{gap}")))
 }

@@ -25,6 +25,7 @@ macro_rules! templates {
     };
 }
 
+mod anchor;
 mod argument;
 mod brackets;
 mod callee;
@@ -59,6 +60,7 @@ mod value;
 mod variable;
 
 templates![
+    anchor,
     argument,
     brackets,
     callee,
@@ -100,9 +102,10 @@ mod tests {
 
     use super::*;
     use crate::site::Patterns;
-    use crate::{Evidence, Source};
+    use crate::{Anchor, Evidence, Source};
 
-    /// An example is a diff. `# clues: JSON` and `# raised: Type` lines stand for the failing run.
+    /// An example is a diff. `# clues: JSON` and `# raised: Type` lines stand for the failing run,
+    /// and `# anchor: IMPORT` for the sketch.
     fn check(template: &Template, example: &[&str]) {
         let side = |sign: char| -> String {
             let lines = example.iter().filter(|line| line.is_empty() || line.starts_with([' ', sign]));
@@ -112,6 +115,11 @@ mod tests {
         let clues = serde_json::from_str(directive("# clues: ").unwrap_or("{}")).unwrap();
         let kind = directive("# raised: ").unwrap_or("AssertionError").into();
         let mut evidence = Evidence::default();
+        let anchor = |import: &str| {
+            let name = import.rsplit(' ').next().unwrap().to_owned();
+            Anchor { is_callable: name != name.to_uppercase(), name, import: Some(import.into()) }
+        };
+        evidence.add_anchors("a.py", directive("# anchor: ").map(anchor).into_iter().collect());
         evidence.add_failure(&Failure { kind, clues, ..Failure::default() });
 
         for newline in ["\n", "\r\n"] {

@@ -9,6 +9,7 @@ mod parse;
 use regreen_syntax::TestItem;
 
 pub(crate) use parse::parse;
+pub use parse::with_usual_headings;
 
 /// What is wrong with a feature, and how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +75,7 @@ pub(crate) struct Instance {
 }
 
 impl Problem {
-    pub(crate) fn new(line: u32, message: impl Into<String>) -> Self {
+    pub fn new(line: u32, message: impl Into<String>) -> Self {
         Self { line, message: message.into() }
     }
 }

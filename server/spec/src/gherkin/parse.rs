@@ -7,6 +7,8 @@ const LARGEST: usize = 1 << 20;
 const MOST_LINES: usize = 10_000;
 const FENCES: [(&str, &str); 2] = [("\"\"\"", r#"\"\"\""#), ("```", r"\`\`\`")];
 
+const HEADINGS: [&str; 6] = ["Feature", "Rule", "Background", "Scenario", "Scenario Outline", "Examples"];
+
 type Lines<'t> = dyn Iterator<Item = (u32, &'t str)> + 't;
 
 pub(crate) fn parse(text: &str) -> Result<Feature, Problem> {
@@ -28,6 +30,22 @@ pub(crate) fn parse(text: &str) -> Result<Feature, Problem> {
         (_, None) => Err(Problem::new(1, "There is no feature here. Begin with `Feature: A name`.")),
         _ => Ok(parser.feature),
     }
+}
+
+/// The text with each English heading in the letter case that Cucumber wants.
+pub fn with_usual_headings(text: &str) -> String {
+    let (mut usual, mut fence) = (String::new(), None);
+    for line in text.split_inclusive('\n') {
+        let own = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let keyword = own.split_once(':').filter(|_| fence.is_none()).map_or("", |(keyword, _)| keyword);
+        match HEADINGS.iter().find(|heading| heading.eq_ignore_ascii_case(keyword)) {
+            Some(heading) => usual += &line.replacen(keyword, heading, 1),
+            None => usual += line,
+        }
+        let marks = FENCES.iter().map(|(marks, _)| *marks).find(|marks| own.starts_with(marks));
+        fence = if fence.is_some() { fence.filter(|_| marks != fence) } else { marks };
+    }
+    usual
 }
 
 struct Parser {

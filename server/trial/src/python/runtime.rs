@@ -25,8 +25,8 @@ const FILES: &[(&str, &str)] = embed![
     "pytest_shortcut", "report", "screen", "state", "suite", "swap", "tracer", "unittest_runner", "values",
     "variation", "watch", "worker",
     "spec/__init__", "spec/claims", "spec/examples", "spec/facts", "spec/helpers",
-    "spec/memory", "spec/names", "spec/native", "spec/nodes", "spec/oracle", "spec/recorder",
-    "spec/script", "spec/setups",
+    "spec/memory", "spec/names", "spec/native", "spec/nodes", "spec/oracle", "spec/policy",
+    "spec/recorder", "spec/script", "spec/setups",
 ];
 
 /// The folder is named for its content, so that different builds of regreen can share a cache.

@@ -13,6 +13,8 @@ use std::process::Command;
 use crate::{Error, Result, Settings, Workspace};
 
 const LARGEST_FILE: u64 = 512 << 20;
+/// Set for all that regreen runs, tests and agents alike.
+pub const IN_A_TRIAL: &str = "REGREEN_TRIAL";
 const NICENESS: i32 = 10;
 
 /// From the strongest to the weakest.
@@ -142,6 +144,7 @@ impl Sandbox {
             Level::Landlock | Level::Copy => Command::new(&argv[0]),
         };
         command.args(&argv[usize::from(matches!(self.level, Level::Landlock | Level::Copy))..]);
+        command.env(IN_A_TRIAL, "1");
         if !self.level.mounts() {
             command.current_dir(confinement.tree).env("PWD", confinement.tree);
             command.env("HOME", confinement.scratch.join("home"));

@@ -45,6 +45,7 @@ def compile_scenarios(request: Json, cases: dict[str, Case], runner: str) -> Jso
     head = sorted({*shared, *(line for test in sound for line in test.head)}, key=lambda s: (s[0] != "i", s))
     lines = [text_of(ast.Module([ast.Expr(ast.Constant(request["title"]))], [])), "", *head]
     lines += ["", "", _OWN_TESTS] * any(test.borrows_a_class for test in sound)
+    lines += ["", "", _policy_helpers()] if any(test.compares_fields for test in sound) else []
     lines = "\n".join(lines).rstrip("\n").split("\n")
     results: list[Json] = []
     for test in tests:
@@ -58,6 +59,26 @@ def compile_scenarios(request: Json, cases: dict[str, Case], runner: str) -> Jso
             lines += text.split("\n")
         results.append({"name": test.id, "steps": steps})
     return {"event": "compiled", "text": "\n".join(lines) + "\n", "scenarios": results}
+
+
+def _policy_helpers() -> str:
+    import inspect
+
+    from . import policy
+
+    return "\n\n".join(inspect.getsource(it) for it in (policy._fields, policy._assert_policy))
+
+
+def _fields_that_matter(actions: list[Json], position: int) -> list[str]:
+    """Those that a step names between the call before this position and the next."""
+    calls = [at for at, action in enumerate(actions) if action["verb"] == "when"]
+    start = max((at for at in calls if at < position), default=0)
+    end = min((at for at in calls if at > position), default=len(actions))
+    named = [it["code"] for it in actions[start:end] if it["verb"] == "only"]
+    fields = [field.strip() for code in named for field in code.split(",") if field.strip()]
+    if named and not fields:
+        raise Mistake(position, "name the fields that matter, with commas between them")
+    return fields
 
 
 class _Test:
@@ -76,9 +97,10 @@ class _Test:
         self._parameters = ast.arguments([], [ast.arg("self")] * bool(self._base), None, [], [], None, [])
         self._is_async, self._instance = False, ""
         actions = scenario["actions"]
+        self.compares_fields = any(action["verb"] == "only" for action in actions)
         for position, action in enumerate(actions):
             try:
-                self._add(position, action, runner)
+                self._add(position, action, runner, _fields_that_matter(actions, position))
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 raise Mistake(position, f"its code is not valid Python ({getattr(error, 'msg', error)})") from None
         for position, action in enumerate(actions):
@@ -94,7 +116,7 @@ class _Test:
             rows = [step for text, step in self.lines([]) for _ in text.split("\n")]
             raise Mistake(rows[(error.lineno or 1) - 1] or 0, f"its code is not valid Python ({error.msg})") from None
 
-    def _add(self, position: int, action: Json, runner: str) -> None:
+    def _add(self, position: int, action: Json, runner: str, fields: list[str]) -> None:
         verb, code = action["verb"], action["code"]
         if verb == "fixtures":
             self._fixtures += [name.strip() for name in code.split(",")]
@@ -107,8 +129,12 @@ class _Test:
         elif verb == "raises":
             at, call = self._steps.pop()
             self._steps.append((at, [_expecting(call, expression(code))]))
-        elif verb == "returns":
-            self._steps.append((position, [_assertion(ast.Compare(_result(), [ast.Eq()], [expression(code)]))]))
+        elif verb in ("returns", "not") and fields:
+            arguments = [_result(), expression(code), expression(repr(fields)), ast.Constant(verb == "returns")]
+            self._steps.append((position, [ast.Expr(ast.Call(expression("_assert_policy"), arguments, []))]))
+        elif verb in ("returns", "not"):
+            sign = ast.Eq() if verb == "returns" else ast.NotEq()
+            self._steps.append((position, [_assertion(ast.Compare(_result(), [sign], [expression(code)]))]))
         elif verb == "holds":
             self._steps.append((position, self._holds(position, ast.parse(code).body)))
 

@@ -1,0 +1,61 @@
+//! A case as the target of a repair. It becomes a test file that only the snapshot has.
+
+use regreen_sketch::CASES;
+use regreen_trial::{Error, Result};
+
+use super::{Archive, KeptCase};
+use crate::report::counted;
+use crate::specify::as_a_test;
+use crate::{Report, Request, Selector};
+
+pub(crate) struct Aimed {
+    pub request: Request,
+    file: String,
+}
+
+impl Aimed {
+    /// `None` unless the request names a case, or their folder, which stands for the newest that fails.
+    pub fn at_a_case(request: &Request) -> Result<Option<Self>> {
+        let path_of = |selector: &Selector| match selector {
+            Selector::Folder(path) | Selector::Scenario { file: path, .. } => Some(path.clone()),
+            _ => None,
+        };
+        let Some(path) = request
+            .selectors
+            .iter()
+            .filter_map(path_of)
+            .find(|it| std::path::Path::new(it).starts_with(CASES))
+        else {
+            return Ok(None);
+        };
+        if request.selectors.len() > 1 {
+            return Err(Error::Usage("One case is repaired at a time. Name it alone.".into()));
+        }
+        let shelf = Archive(request).shelf()?;
+        let mut cases: Vec<&KeptCase> =
+            shelf.approved().filter(|it| std::path::Path::new(&it.file).starts_with(&path)).collect();
+        cases.sort_by(|a, b| b.stamp.at.cmp(&a.stamp.at));
+        if cases.is_empty() {
+            return Err(Error::Usage(format!(
+                "{path} holds no approved case. Approve one with `regreen case approve ID` first."
+            )));
+        }
+        let (at, test, text) = as_a_test(request, cases.iter().map(|it| it.feature.clone()).collect())?;
+        let (file, mut request) = (cases[at].file.clone(), request.clone());
+        request.workspace.buffers.insert(test.clone(), text);
+        (request.selectors, request.case) = (vec![Selector::File(test)], Some(file.clone()));
+        Ok(Some(Self { request, file }))
+    }
+
+    /// Puts the case in the place of its tests.
+    pub fn rename(&self, report: &mut Report) {
+        let tests = std::mem::replace(&mut report.targets, vec![self.file.clone()]);
+        let all = counted(tests.len(), "test");
+        report.message = report
+            .message
+            .replace(&format!("All {all} already pass"), &format!("{} already passes", self.file));
+        for name in tests.iter().chain([&all]) {
+            report.message = report.message.replace(name, &self.file);
+        }
+    }
+}

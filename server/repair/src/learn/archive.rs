@@ -1,0 +1,200 @@
+//! Changing the archive in `.regreen`. Each write is of a whole file, in one step.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::SystemTime;
+
+use regreen_memory::{Experience, History};
+use regreen_sketch::{CASES, Case, CaseStatus, Revision, SKETCH, Sketch, Stamp, WRONG, WrongPatch};
+use regreen_spec::{file_name, replace, write_new};
+use regreen_trial::{Error, IN_A_TRIAL, Result};
+
+use super::shelf::{id_of, inside};
+use super::{KeptCase, Review, Shelf, read_sketch};
+use crate::Request;
+use crate::specify::Feature;
+
+/// Only [`Self::add`] and [`Self::review`] ask the request's model.
+pub struct Archive<'r>(pub &'r Request);
+
+impl Archive<'_> {
+    pub fn shelf(&self) -> Result<Shelf> {
+        let history = self
+            .root()
+            .join(CASES)
+            .exists()
+            .then(|| History::open(&self.0.state, self.root()).ok())
+            .flatten();
+        let experience = history.and_then(|it| it.experience().ok()).unwrap_or_default();
+        Shelf::read(self.root(), experience.values_of(Experience::CAUGHT))
+    }
+
+    /// It is pending, whatever its text says. `wrong` is a diff of a patch that it is meant to reject.
+    pub fn add(&self, file: &Path, wrong: Option<&[u8]>) -> Result<Review> {
+        let feature = Feature::of(
+            file.to_string_lossy().into_owned(),
+            &fs::read(file).map_err(Error::io("read", file))?,
+        )?;
+        Case(&feature.text).revision().map_err(|problem| problem.in_file(&feature.file))?;
+        let wrong = wrong.map(|diff| self.wrong_in(diff)).transpose()?;
+        // Nothing is added to an archive that cannot be read.
+        read_sketch(self.root()).and_then(|_| self.shelf())?;
+        let id = self.keep(&file.file_stem().unwrap_or_default().to_string_lossy(), &feature.text, wrong)?;
+        let review = self.review(&id)?;
+        if review.report.unanswered.is_empty() {
+            self.write(&review.case.file, &Case(&review.text).stamped(&Stamp::default()))?;
+        }
+        Ok(Review { case: self.shelf()?.case(&id)?.clone(), ..review })
+    }
+
+    /// Approves what a person was shown: the case, and its revision of the sketch.
+    pub fn approve(&self, review: &Review) -> Result<KeptCase> {
+        let _lock = self.lock_for_a_person()?;
+        let (shelf, file) = (self.shelf()?, &review.case.file);
+        let case = shelf.case(file)?;
+        if case.feature.text != review.case.feature.text {
+            return Err(Error::Usage(format!(
+                "{file} has changed since it was shown, so it was not approved. Approve it again."
+            )));
+        }
+        let sketch = self.sketch_without(review.replaces.as_ref(), case, &shelf)?;
+        // An approval that is cut short here can be made again.
+        self.write(SKETCH, &review.revision.made_in(&sketch))?;
+        self.decide(
+            file,
+            &review.text,
+            Stamp { is_pinned: case.stamp.is_pinned, ..self.stamp(CaseStatus::Approved) },
+        )
+    }
+
+    /// What the case has written in the sketch goes too, unless people have reworded it or another case needs it.
+    pub fn reject(&self, id: &str) -> Result<(KeptCase, String)> {
+        self.shelf()?.case(id)?;
+        let _lock = self.lock_for_a_person()?;
+        let (shelf, before) = (self.shelf()?, read_sketch(self.root())?.unwrap_or_default());
+        let case = shelf.case(id)?;
+        let after = self.sketch_without(
+            case.revision.as_ref().filter(|_| Case(&case.feature.text).was_approved()),
+            case,
+            &shelf,
+        )?;
+        self.write(SKETCH, after.text())?;
+        let case = self.decide(&case.file, &case.feature.text, self.stamp(CaseStatus::Rejected))?;
+        Ok((case, super::review::diff(&before, after.text())))
+    }
+
+    /// A pinned case is always in the regression set.
+    pub fn pin(&self, id: &str, is_pinned: bool) -> Result<KeptCase> {
+        if !self.shelf()?.case(id)?.is_approved() {
+            return Err(Error::Usage(format!(
+                "Only an approved case can be pinned. Run `regreen case approve {id}` first."
+            )));
+        }
+        let _lock = self.lock_for_a_person()?;
+        let case = self.shelf()?.case(id)?.clone();
+        self.decide(&case.file, &case.feature.text, Stamp { is_pinned, ..case.stamp.clone() })
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        &self.0.workspace.root
+    }
+
+    /// Gives the id of the pending case. That ends in a digest of its text, so that two branches never add
+    /// different cases under one name.
+    pub(super) fn keep(
+        &self,
+        name: &str,
+        feature: &str,
+        wrong: impl IntoIterator<Item = WrongPatch>,
+    ) -> Result<String> {
+        let (text, folder) = (Case(feature).stamped(&Stamp::default()), inside(self.root(), CASES)?);
+        let stem = format!("{}-{}", file_name(name), &regreen_model::digest([&*text])[..6]);
+        let paths = (1..).map(|n| {
+            folder.join(if n == 1 { format!("{stem}.feature") } else { format!("{stem}-{n}.feature") })
+        });
+        let is_the_same = |old: &str| {
+            Case(old).stamp().is_ok_and(|it| it.status == CaseStatus::Pending)
+                && Case(old).feature().trim() == Case(&text).feature().trim()
+        };
+        let mut taken = paths.clone().map_while(|path| Some((fs::read_to_string(&path).ok()?, path)));
+        let path = match taken.find(|(old, _)| is_the_same(old)) {
+            Some((_, path)) => path,
+            None => write_new(paths, &text)?.expect("some name is free"),
+        };
+        let id = id_of(&path.file_name().unwrap_or_default().to_string_lossy()).to_owned();
+        for patch in wrong.into_iter().filter(|it| !it.files.is_empty()) {
+            self.keep_wrong(&WrongPatch { rejected_by: Some(id.clone()), ..patch })?;
+        }
+        Ok(id)
+    }
+
+    /// One that is kept already stays as it is.
+    pub(super) fn keep_wrong(&self, patch: &WrongPatch) -> Result<()> {
+        write_new([inside(self.root(), &format!("{WRONG}/{}.md", patch.name()))?], &patch.text()).map(drop)
+    }
+
+    /// The sketch as it is on disk, less one of a case's revisions.
+    pub(super) fn sketch_without(
+        &self,
+        revision: Option<&Revision>,
+        case: &KeptCase,
+        shelf: &Shelf,
+    ) -> Result<Sketch> {
+        let sketch = read_sketch(self.root())?.unwrap_or_default();
+        let Some(revision) = revision else { return Ok(sketch) };
+        let others: Vec<_> = shelf
+            .approved()
+            .filter(|it| it.id != case.id)
+            .map(|it| (it.revision.as_ref(), &*it.rule))
+            .collect();
+        Sketch::parse(&revision.taken_back(&sketch, &others)).map_err(|problem| problem.in_file(SKETCH))
+    }
+
+    pub(super) fn write(&self, file: &str, text: &str) -> Result<()> {
+        let path = inside(self.root(), file)?;
+        if fs::read(&path).unwrap_or_default() == text.as_bytes() {
+            return Ok(());
+        }
+        let mode = fs::metadata(&path).map(|it| it.permissions()).ok();
+        if mode.as_ref().is_some_and(fs::Permissions::readonly) {
+            return Err(Error::Usage(format!(
+                "{file} is read-only, so it was not changed. Make it writable."
+            )));
+        }
+        let written = replace(&path, text.as_bytes())
+            .and_then(|()| mode.map_or(Ok(()), |mode| fs::set_permissions(&path, mode)));
+        written.map_err(Error::io("write", &path))
+    }
+
+    pub(super) fn refuse_a_program(&self) -> Result<()> {
+        match std::env::var_os(IN_A_TRIAL) {
+            Some(_) => Err(Error::Usage("Only a person decides on a case, and this is a test or an agent that regreen runs. Leave it pending.".into())),
+            None => Ok(()),
+        }
+    }
+
+    /// Two approvals at once must not lose a revision.
+    fn lock_for_a_person(&self) -> Result<File> {
+        self.refuse_a_program()?;
+        let path = self.root().join(CASES);
+        let folder = File::open(&path).map_err(Error::io("open", &path))?;
+        // Some network file systems have no locks on folders.
+        let _ = folder.lock();
+        Ok(folder)
+    }
+
+    fn decide(&self, file: &str, text: &str, stamp: Stamp) -> Result<KeptCase> {
+        self.write(file, &Case(text).stamped(&stamp))?;
+        self.shelf()?.case(file).cloned()
+    }
+
+    fn stamp(&self, status: CaseStatus) -> Stamp {
+        let config = git2::Repository::discover(self.root())
+            .and_then(|it| it.config())
+            .or_else(|_| git2::Config::open_default());
+        let name =
+            config.and_then(|it| it.get_string("user.name")).ok().or_else(|| std::env::var("USER").ok());
+        let at = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        Stamp { status, is_pinned: false, at: Some(at), by: name.or(Some("the user".into())) }
+    }
+}

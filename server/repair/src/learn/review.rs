@@ -1,0 +1,195 @@
+//! What a person is shown before they approve a case: the case, and what it does to the sketch.
+
+use regreen_sketch::{Case, CaseStatus, Revision, SKETCH, Sketch, WrongPatch, is_plain_data};
+use regreen_spec::{Scenario, Spec, State, title};
+use regreen_syntax::{Kind, PYTHON, Role};
+use regreen_trial::{Error, Result, Verb};
+use similar::TextDiff;
+
+use super::answers::FROM_A_QUESTION;
+use super::correction::{HINT, UNKNOWN};
+use super::{Archive, KeptCase, read_sketch};
+use crate::specify::{Feature, try_wrong};
+use crate::{Report, assist};
+
+const MOST_EXAMPLES: usize = 3;
+
+pub struct Review {
+    /// As it is on disk.
+    pub case: KeptCase,
+    /// As it would be approved.
+    pub text: String,
+    /// Of the sketch. Empty if that says it all already.
+    pub diff: String,
+    /// Its notes, and what a model was asked.
+    pub report: Report,
+    pub(super) revision: Revision,
+    /// The revision that was drafted before the case was edited.
+    pub(super) replaces: Option<Revision>,
+}
+
+impl Archive<'_> {
+    /// Drafts a revision if the case has none that fits it. Nothing is written.
+    pub fn review(&self, id: &str) -> Result<Review> {
+        let (shelf, mut report) = (self.shelf()?, Report::default());
+        let case = shelf.case(id)?.clone();
+        let Feature { file, text, spec } = &case.feature;
+        let mut steps = spec.scenarios.iter().flat_map(|it| it.actions.iter().zip(&it.lines));
+        if let Some((_, line)) = steps.find(|(it, _)| it.verb == Verb::Returns && it.code == UNKNOWN) {
+            let problem =
+                "The right result is missing. Write it in place of the dots, and save the file.".into();
+            return Err(Error::Spec { file: file.clone(), line: *line, problem });
+        }
+        let is_stale = Case(text).is_as_drafted() == [false, true];
+        let replaces = case.revision.clone().filter(|_| is_stale && Case(text).was_approved());
+        let sketch = self.sketch_without(replaces.as_ref(), &case, &shelf)?;
+        let meant = shelf.wrong.iter().filter(|it| {
+            it.patch.rejected_by.as_ref() == Some(&case.id) && case.stamp.status == CaseStatus::Pending
+        });
+        let tempting = self.tempting(&case, &Vec::from_iter(meant.map(|it| &it.patch)), &mut report)?;
+        let (text, revision) = match case.revision.clone().filter(|_| !is_stale) {
+            Some(revision) => (text.clone(), revision),
+            None => {
+                let (text, symbols) = (completed(&case.feature, tempting), called(spec));
+                let drafted =
+                    assist::draft_a_clause(self.0, &Case(&text).feature(), &symbols, &sketch, &mut report)?;
+                let revision = drafted.unwrap_or_else(|| from_the_case(spec, &symbols, &sketch));
+                (Case(&text).with_revision(&revision), revision)
+            }
+        };
+        let after = revision.made_in(&sketch);
+        Sketch::parse(&after)
+            .map_err(|problem| problem.in_file(&format!("With the revision in {file}, {SKETCH}")))?;
+        report
+            .notes
+            .extend(shelf.conflicts.iter().filter(|it| it.cases.contains(&case.id)).map(|it| it.describe()));
+        Ok(Review {
+            diff: diff(&read_sketch(self.root())?.unwrap_or_default(), &after),
+            case,
+            text,
+            report,
+            revision,
+            replaces,
+        })
+    }
+
+    /// Runs a case on the patches that it is meant to reject, and gives what the first of them returns.
+    fn tempting(
+        &self,
+        case: &KeptCase,
+        patches: &[&WrongPatch],
+        report: &mut Report,
+    ) -> Result<Option<String>> {
+        let has_them = case.rule == FROM_A_QUESTION;
+        let tried = match (!patches.is_empty() && !has_them)
+            .then(|| try_wrong(self.0, vec![case.feature.clone()], patches))
+        {
+            None => return Ok(None),
+            Some(Ok(tried)) => tried,
+            Some(Err(error @ (Error::Cancelled | Error::Spec { .. }))) => return Err(error),
+            Some(Err(error)) => {
+                report.note(format!("It could not be tried on the wrong patch. {error}"));
+                return Ok(None);
+            }
+        };
+        let mut results = Vec::new();
+        for (patch, failures) in patches.iter().zip(tried) {
+            match failures.as_ref().map(|it| it.first().map(|it| &it.state)) {
+                Some(Some(State::Failed(how))) => {
+                    results.extend(how.strip_prefix("it returns ").map(String::from))
+                }
+                Some(Some(state)) => {
+                    report.note(format!("With the wrong patch it {}. Correct the case.", state.describe()))
+                }
+                Some(None) => report.note(format!(
+                    "The wrong patch passes this case ({}). Choose an input that it gets wrong.",
+                    patch.summary
+                )),
+                None => {}
+            }
+        }
+        Ok(results.into_iter().find(|it| is_plain_data(it) && !it.contains(['`', '\n'])))
+    }
+}
+
+impl Review {
+    /// The case's own words.
+    pub fn feature(&self) -> String {
+        Case(&self.text).feature().trim_start_matches('\u{feff}').trim_end().replace("\r\n", "\n")
+    }
+}
+
+pub(super) fn diff(before: &Sketch, after: &str) -> String {
+    let [before, after] =
+        [before.text(), after].map(|it| it.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+    let old = if before.is_empty() { "/dev/null".into() } else { format!("a/{SKETCH}") };
+    TextDiff::from_lines(&before, &after).unified_diff().header(&old, &format!("b/{SKETCH}")).to_string()
+}
+
+/// Without regreen's hints, and with the tempting result if it has a single expectation and lacks one.
+fn completed(Feature { text, spec, .. }: &Feature, tempting: Option<String>) -> String {
+    let last = |it: &Scenario| Some((it.actions.last()?.clone(), *it.lines.last()?));
+    let place = spec
+        .scenarios
+        .first()
+        .filter(|it| spec.scenarios.len() == 1 && it.actions.iter().all(|it| it.verb != Verb::Not))
+        .and_then(last);
+    let mut completed = String::new();
+    for (number, line) in (1..)
+        .zip(text.split_inclusive('\n'))
+        .filter(|(_, line)| !line.trim_start_matches('\u{feff}').starts_with(HINT))
+    {
+        completed += line;
+        if let (Some((action, at)), Some(tempting)) = (&place, &tempting)
+            && (action.verb, *at) == (Verb::Returns, number)
+            && line.trim_start().starts_with("Then ")
+            && line.trim_end().ends_with('`')
+        {
+            let (indent, ending) =
+                (&line[..line.len() - line.trim_start().len()], &line[line.trim_end().len()..]);
+            completed += &format!(
+                "{}{indent}But not `{tempting}`{ending}",
+                if ending.contains('\n') { "" } else { "\n" }
+            );
+        }
+    }
+    completed
+}
+
+/// The rule is the case's description, or else what it expects.
+fn from_the_case(spec: &Spec, symbols: &[String], sketch: &Sketch) -> Revision {
+    if !["", FROM_A_QUESTION].contains(&&*spec.description) {
+        return Revision::stating(&spec.name, &spec.name, &spec.description, symbols, sketch);
+    }
+    let examples: Vec<String> =
+        spec.scenarios.iter().take(MOST_EXAMPLES).map(|it| title(&it.actions, 200) + ".").collect();
+    match symbols.first() {
+        Some(name) => {
+            Revision::stating(name, &format!("What `{name}` gives"), &examples.join(" "), symbols, sketch)
+        }
+        None => Revision::stating(&spec.name, &spec.name, &examples.join(" "), symbols, sketch),
+    }
+}
+
+/// The name of the project's function that each scenario calls.
+fn called(spec: &Spec) -> Vec<String> {
+    let of_one = |scenario: &Scenario| {
+        let given = scenario.actions.iter().filter(|it| it.verb == Verb::Given);
+        let known: Vec<&str> =
+            given.flat_map(|it| it.code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let tree = PYTHON.parse(scenario.actions.iter().rfind(|it| it.verb == Verb::When)?.code.clone());
+        let mut callees = tree.root().descendants().filter(|it| it.role() == Role::Callee);
+        let is_the_projects = |callee: &regreen_syntax::Node| {
+            let first = callee.text().split(['.', '(']).next().unwrap_or_default();
+            let gives_an_object =
+                first.starts_with(char::is_uppercase) || !callee.descendants().any(|it| it.is(Kind::Call));
+            known.contains(&first) && gives_an_object
+        };
+        let name = callees.find(is_the_projects)?.text().rsplit('.').next()?;
+        name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| name.to_owned())
+    };
+    let mut names: Vec<String> = spec.scenarios.iter().filter_map(of_one).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}

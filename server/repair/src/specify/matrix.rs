@@ -1,0 +1,93 @@
+//! Running cases apart from a repair: on the patches that are known to be wrong, and as a target's test file.
+
+use regreen_model::graft;
+use regreen_sketch::WrongPatch;
+use regreen_spec::State;
+use regreen_trial::{Change, Job, Lab, Result};
+
+use super::commands::compile;
+use super::engineer::add_to;
+use super::written::{Feature, Written, run_all};
+use crate::Request;
+use crate::baseline::{Patience, job_for};
+
+const TEST_FILE: &str = "test_regreen_case.py";
+
+/// A case that does not pass with a patch.
+pub(crate) struct Failed {
+    pub case: usize,
+    pub state: State,
+    pub passes_today: bool,
+}
+
+/// For each patch, the cases that fail with it in a fresh process. `None` for one that no longer fits the code.
+pub(crate) fn try_wrong(
+    request: &Request,
+    cases: Vec<Feature>,
+    patches: &[&WrongPatch],
+) -> Result<Vec<Option<Vec<Failed>>>> {
+    if cases.is_empty() || patches.is_empty() {
+        return Ok(patches.iter().map(|_| Some(Vec::new())).collect());
+    }
+    let lab = &Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let cases = &run_all(lab, request, cases, Vec::new(), None)?;
+    let jobs = if lab.sandbox().separates_runs() { lab.workspace().settings.jobs() } else { 1 };
+    std::thread::scope(|scope| {
+        let work = |share: &[&WrongPatch]| {
+            share.iter().map(|it| failures(lab, request, cases, it)).collect::<Vec<_>>()
+        };
+        let running: Vec<_> = patches
+            .chunks(patches.len().div_ceil(jobs))
+            .map(|share| scope.spawn(move || work(share)))
+            .collect();
+        running.into_iter().flat_map(crate::joined).collect()
+    })
+}
+
+fn failures(
+    lab: &Lab,
+    request: &Request,
+    cases: &[Written],
+    patch: &WrongPatch,
+) -> Result<Option<Vec<Failed>>> {
+    let change = |(path, code): &(String, String)| {
+        let snapshot = lab.snapshot();
+        let old = if snapshot.has_room_for(path) { Vec::new() } else { snapshot.content(path)? };
+        let text = snapshot.encoding(path).ok()?.decode(&old).ok()?.replace("\r\n", "\n");
+        snapshot.change(path, &graft(path, &text, code)).ok()
+    };
+    let Some(changes) = patch.files.iter().map(change).collect::<Option<Vec<Change>>>() else {
+        return Ok(None);
+    };
+    let mut job = Job { changes, ..job_for(&[]) };
+    add_to(&mut job, &Vec::from_iter(cases.iter().flat_map(|it| &it.scenarios)));
+    let run =
+        lab.run(&job, &mut Patience::new(lab, lab.workspace().settings.hang_timeout), &request.cancel)?;
+    let failed = |(case, written): (usize, &Written)| {
+        let states = written.scenarios.iter().filter_map(|it| {
+            let result = run.results.get(it.id())?;
+            Some(Failed {
+                case,
+                state: it.state(result.status, result.failure.as_ref()),
+                passes_today: it.now == State::Passed,
+            })
+        });
+        states.filter(|it| it.state != State::Passed).min_by_key(|it| !it.passes_today)
+    };
+    Ok((!run.results.is_empty()).then(|| cases.iter().enumerate().filter_map(failed).collect()))
+}
+
+/// The position of the first case that fails today, or else 0, and a path and a text that make it a test file.
+pub(crate) fn as_a_test(request: &Request, cases: Vec<Feature>) -> Result<(usize, String, String)> {
+    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let fails = |it: &Written| it.scenarios.iter().any(|it| it.now != State::Passed);
+    let at = match cases.len() {
+        1 => 0,
+        _ => run_all(&lab, request, cases.clone(), Vec::new(), None)?
+            .iter()
+            .position(fails)
+            .unwrap_or_default(),
+    };
+    let (beside, text) = compile(&lab, request, &cases[at])?;
+    Ok((at, std::path::Path::new(&beside).with_file_name(TEST_FILE).to_string_lossy().into_owned(), text))
+}
