@@ -90,7 +90,7 @@ impl<'l> Dossier<'l> {
             }
         }
         let (failures, tests) = failures(jury, &privacy);
-        let around = Surroundings::of(jury, &privacy, &suspects, &tests);
+        let mut around = Surroundings::of(jury, &privacy, &suspects, &tests);
         let shown = suspects.iter().map(|suspect| &suspect.excerpt).chain(&around.excerpts);
         let mut shown: Vec<_> = shown
             .filter(|it| sources.may_patch(&it.file))
@@ -112,6 +112,11 @@ impl<'l> Dossier<'l> {
             text: fenced("gherkin", &words),
             rank: 1,
         }));
+        // An anchor is shown once, and of a case's test file only the test.
+        let is_shown_anyway = |part: &Part| rules.iter().any(|it| it.text.ends_with(&part.text));
+        let is_a_cases =
+            |part: &Part| jury.request.case.is_some() && part.text.starts_with(file_of(&red.targets[0]));
+        around.parts.retain(|part| !is_shown_anyway(part) && !is_a_cases(part));
         let background = [
             values(jury, &suspects)?,
             recent_changes(&past, &suspects),

@@ -25,7 +25,8 @@ pub(super) fn minimise(
     let mut known = unbound(&patch.trees(&all));
     known.extend(unbound(&patch.trees(&[])));
     let mut minimiser = Minimiser { jury, patch, screened, known, lessons: Vec::new(), runs: 0 };
-    for _ in 0..MOST_SUITES {
+    // A case is one example of a rule, and the hunks that it does not need may be the rest of that rule.
+    for _ in (0..MOST_SUITES).filter(|_| jury.request.case.is_none()) {
         let kept = minimiser.fewest(&all)?;
         if kept == all {
             break;
