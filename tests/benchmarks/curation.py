@@ -56,7 +56,10 @@ def some_facts(rng):
 def differs(source, facts):
     namespace = {}
     exec(source, namespace)
-    return namespace["truth"](facts) != hire_domain.truth(facts)
+    try:
+        return namespace["truth"](facts) != hire_domain.truth(facts)
+    except Exception:
+        return True
 
 
 def main(folder):

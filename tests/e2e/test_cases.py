@@ -157,8 +157,10 @@ def test_only_the_fields_that_matter_are_compared_and_the_state_is_replayed(proj
     assert "lines[0].qty=5" in judge("Line(days,", "Line(days + 1,")["detail"]
     assert judge('"id": uuid.uuid4().hex', '"id": ""')["status"] == "failed"
     project.write({kept["file"]: project.read(kept["file"]).replace("`status, ", "`staus, ")})
+    assert "no field `staus`" in project.json("case", "approve", kept["id"])["message"]
+    project.write({kept["file"]: project.read(kept["file"]).replace("`staus, lines.qty", "`lines.qt")})
     command(project, "case", "approve", kept["id"])
-    assert "no field staus" in judge("Sorry.", "Oops.")["detail"]
+    assert "no field lines.qt" in judge("Sorry.", "Oops.")["detail"] and "No code" in project.refusal(kept["file"])
 
 
 def test_the_loop_takes_one_case_at_a_time_and_tells_the_fixer_of_one_regression(cart):

@@ -188,5 +188,7 @@ def test_a_method_is_rebuilt_alone(server):
     project = server.project.write({"names.py": source + NAMES, SKETCH: KINDLY + "- Judge: no\n"})
     assert "several places" in project.json("sketch", "rebuild", "initials", "--model", "openai/m")["message"]
     server.script(rebuild=f"```python\ndef initials(self, name):\n    {RIGHT}\n```")
+    assert "any body would pass" in project.json("sketch", "rebuild", "Name.initials", "--model", "openai/m")["message"]
+    approve(project, case("Name().initials('a b')", "'AB'", imports="from names import Name"))
     result = project.json("sketch", "rebuild", "Name.initials", "--model", "openai/m")
     assert result["patch"]["files"][0]["text"] == source.replace("return 0", RIGHT) + NAMES

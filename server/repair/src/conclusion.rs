@@ -67,7 +67,9 @@ fn vetoes(report: &Report) -> String {
     let gates = report.rejections.iter().flat_map(|rejection| &rejection.gates);
     let vetoes =
         gates.filter(|gate| ["spec", "regression-set", "sketch"].contains(&gate.name) && gate.has_failed());
-    let vetoes: Vec<&str> = vetoes.map(|gate| &*gate.detail).take(MOST_VETOES_TOLD).collect();
+    let mut told = std::collections::HashSet::new();
+    let vetoes: Vec<&str> =
+        vetoes.map(|gate| &*gate.detail).filter(|it| told.insert(*it)).take(MOST_VETOES_TOLD).collect();
     if vetoes.is_empty() {
         return String::new();
     }

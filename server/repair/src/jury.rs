@@ -104,6 +104,18 @@ impl<'l> Jury<'l> {
         Ok(self.judge(&[candidate], depth)?.remove(0))
     }
 
+    /// Whether any test, spec or case fails with a change that is not meant as a patch.
+    pub fn notices(&self, change: &Candidate) -> Result<bool> {
+        let (job, radius) = (
+            Job { changes: changes_of(self.lab, change)?, ..Job::default() },
+            BlastRadius::of(self.atlas, change),
+        );
+        let entry = self.entry(change, job, &radius, Depth::Everything);
+        let mut judgement = self.unjudged(radius);
+        self.gates.judge(&entry, Depth::Everything, &mut judgement, &self.request.cancel)?;
+        Ok(judgement.failed().is_some())
+    }
+
     /// A core and a trial tree for each, as many at once as there are jobs.
     pub fn judge_proposals(&self, proposals: &[Proposal], depth: Depth) -> Result<Vec<Judgement>> {
         let (gates, reader, memory, cancel) = (&self.gates, &self.reader, self.memory, &self.request.cancel);
@@ -153,10 +165,7 @@ impl<'l> Jury<'l> {
                 let running: Vec<_> = (wave.iter().zip(sketch))
                     .map(|(Proposal { candidate, texts, job }, sketch)| {
                         let radius = BlastRadius::of(self.atlas, candidate);
-                        let spec = self.specs.as_ref().map(|specs| specs.gate_for(candidate, &radius));
-                        let cases = self.cases.gate_for(self.lab, self.red, candidate, &radius, wanted);
-                        let entry =
-                            Entry { job: job.clone(), scenarios: spec.into_iter().chain([cases]).collect() };
+                        let entry = self.entry(candidate, job.clone(), &radius, wanted);
                         let mut judgement = self.unjudged(radius);
                         sketch.into_iter().for_each(|gate| judgement.set(gate));
                         scope.spawn(move || judge(texts, entry, judgement))
@@ -205,6 +214,12 @@ impl<'l> Jury<'l> {
         }
         judgement.set(gate);
         Ok(())
+    }
+
+    fn entry(&self, candidate: &Candidate, job: Job, radius: &BlastRadius, depth: Depth) -> Entry<'_> {
+        let spec = self.specs.as_ref().map(|specs| specs.gate_for(candidate, radius));
+        let cases = self.cases.gate_for(self.lab, self.red, candidate, radius, depth);
+        Entry { job, scenarios: spec.into_iter().chain([cases]).collect() }
     }
 
     fn unjudged(&self, radius: BlastRadius) -> Judgement {

@@ -73,12 +73,16 @@ pub(crate) fn read(text: &str) -> Result<Vec<Block>, Problem> {
                 if is_open || indent > margin =>
             {
                 match fence(own) {
-                    Some(_) => known
-                        .push(part[1..count - 1].iter().map(|line| line.text).collect::<Vec<_>>().join("\n")),
+                    Some(_) => known.extend(shapes(&part[1..count - 1])),
                     None => known.extend(values(*key, unlisted(own)).map_err(fail)?),
                 }
                 (whole.end, is_open) = (range.end, own.ends_with(','));
                 continue;
+            }
+            Some(Block { kind: Kind::Prose, range: whole, .. })
+                if whole.end == range.start && own.len() > 1 && own.trim_matches(['-', '=']).is_empty() =>
+            {
+                return Err(fail("An underlined heading opens no clause. Begin the line above with `##`, and remove this one.".into()));
             }
             Some(Block { kind: Kind::Prose, range: whole, .. })
                 if whole.end == range.start && unlisted(own) == own =>
@@ -133,6 +137,20 @@ fn extent(lines: &[Line]) -> Option<usize> {
 pub(crate) fn fence(line: &str) -> Option<&str> {
     let info = line.trim_start_matches(['`', '~']);
     Some(&line[..line.len() - info.len()]).filter(|marks| marks.len() >= 3 && !info.contains('`'))
+}
+
+/// One for each line of a fenced block, with the lines that are indented below it or that close its brackets.
+fn shapes(lines: &[Line]) -> Vec<String> {
+    let margin = |line: &Line| line.text.len() - line.text.trim_start().len();
+    let goes_on = |line: &Line| {
+        let own = line.text.trim_start();
+        margin(line) > margin(&lines[0])
+            || [")", "]", "}", "else", "elif", "except", "finally"].iter().any(|it| own.starts_with(it))
+    };
+    lines
+        .chunk_by(|_, next| goes_on(next))
+        .map(|shape| Vec::from_iter(shape.iter().map(|it| it.text)).join("\n"))
+        .collect()
 }
 
 fn comment(line: &str) -> Result<Kind, String> {

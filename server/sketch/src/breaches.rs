@@ -8,8 +8,7 @@ use regreen_syntax::{Grammar, PROSE, Tokens, Tree, language_of};
 use crate::{Clause, Shape, Sketch};
 
 /// One version of a file.
-struct Side<'c> {
-    path: &'c str,
+struct Side {
     tree: Tree,
     tokens: Option<Tokens>,
 }
@@ -34,22 +33,32 @@ pub fn touched(changes: &[FileChange]) -> Vec<(String, String)> {
 }
 
 /// Each in words. Code that had a forbidden shape before may keep it, so long as its function has it no more often.
+/// A clause that governs any of the patch also governs the helpers and constants that it adds.
 pub fn breaches(sketch: &Sketch, changes: &[FileChange]) -> Vec<String> {
-    let mut found = Vec::new();
+    let (mut found, engaged) = (Vec::new(), sketch.governing(&touched(changes)));
     for change in changes {
         let path = change.path.as_str();
         let closed = sketch.clauses().filter(|it| it.forbidden_paths.iter().any(|it| it.has_path(path)));
         found.extend(closed.map(|it| format!("it changes {path}, which {} forbids", named(it))));
         let mut clauses = sketch.clauses().filter(|it| !it.forbidden.is_empty()).peekable();
         let Some(grammar) = Grammar::of(path).filter(|_| clauses.peek().is_some()) else { continue };
-        let [before, after] = [&change.before, &change.after].map(|text| Side {
-            path,
-            tree: tree_of(path, text),
-            tokens: Tokens::of(grammar, text),
-        });
+        let [before, after] = [&change.before, &change.after]
+            .map(|text| Side { tree: tree_of(path, text), tokens: Tokens::of(grammar, text) });
         found.extend(after.tokens.is_none().then(|| format!("{path} takes too long to parse")));
         for (clause, shape) in clauses.flat_map(|it| it.forbidden.iter().map(move |shape| (it, shape))) {
             let (mut old, mut new) = (before.places(clause, shape), after.places(clause, shape));
+            let is_a_helper = |symbol: &str| {
+                symbol.is_empty()
+                    || !before
+                        .tree
+                        .root()
+                        .descendants()
+                        .any(|it| it.kind().is_statement() && it.symbol() == symbol)
+            };
+            new.retain(|(symbol, _)| {
+                clause.governs(path, symbol)
+                    || (engaged.iter().any(|it| it.id == clause.id) && is_a_helper(symbol))
+            });
             // What is untouched uses up its own excuse first.
             new.sort_by_cached_key(|(_, line)| change.added_lines().any(|(added, _)| added == *line));
             new.retain(|(symbol, _)| {
@@ -63,8 +72,8 @@ pub fn breaches(sketch: &Sketch, changes: &[FileChange]) -> Vec<String> {
     found
 }
 
-impl Side<'_> {
-    /// The symbol and the line of each place that has a shape, where the clause governs and does not permit it.
+impl Side {
+    /// The symbol and the line of each place that has a shape, where the clause does not permit it.
     fn places(&self, clause: &Clause, shape: &Shape) -> Vec<(String, u32)> {
         let find =
             |shape: &Shape| self.tokens.iter().flat_map(|tokens| shape.code.find(tokens)).collect::<Vec<_>>();
@@ -72,10 +81,7 @@ impl Side<'_> {
         let is_forbidden =
             |it: &Range<usize>| !permitted.iter().any(|other| other.start <= it.start && it.end <= other.end);
         let lines = find(shape).into_iter().filter(is_forbidden).map(|it| self.tree.line_of(it.start));
-        lines
-            .map(|line| (symbol_on(&self.tree, line), line))
-            .filter(|(symbol, _)| clause.governs(self.path, symbol))
-            .collect()
+        lines.map(|line| (symbol_on(&self.tree, line), line)).collect()
     }
 }
 
@@ -110,6 +116,7 @@ mod tests {
         check("a.py", "float(a)", "float(a + 1)", &[]);
         check("a.py", "float(a)", "min(float(a), float(\"inf\"))", &[]);
         check("a.py", "return a", "return float(a)", &[]);
+        check("a.py", "float(a)", "off(a)\ndef off(a):\n    return float(a)", &["a.py:4 has `float($X)`"]);
         check("made/a.py", "return a", "return 1", &["it changes made/a.py"]);
     }
 }

@@ -163,7 +163,7 @@ mod tests {
     use super::*;
 
     const TEXT: &str = "# Rules\nIntro.\n## Money: No floats\n- Scope: `cart.py`,\n  tax.py\n- **Forbid:** `float($X)` or `$A / $B` for rounding\n\
-        - Forbid:\n```python\nexcept $E:\n    pass\n```\n* anchors: cents\nUse `cents`.\n### Why\nIt rounds.\n## Say it kindly\nNo blame.\n";
+        - Forbid:\n```python\nexcept $E:\n    pass\nf(\n)\n```\n* anchors: cents\nUse `cents`.\n### Why\nIt rounds.\n## Say it kindly\nNo blame.\n";
 
     fn gist(text: &str) -> String {
         let line = |it: &Clause| {
@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn a_sketch_reads_the_same_however_it_is_saved() {
         let expected =
-            r#"money ["cart.py", "tax.py", "float($X)", "$A / $B", "except $E: pass"] ["cents"] false"#
+            r#"money ["cart.py", "tax.py", "float($X)", "$A / $B", "except $E: pass", "f( )"] ["cents"] false"#
                 .to_owned()
                 + "\nsay-it-kindly [] [] true";
         let shouted = TEXT.replace("Money", "MONEY").replace("Scope", "SCOPE").replace("Say it", "SAY IT");
@@ -199,6 +199,7 @@ mod tests {
         for (text, line) in [
             ("## a: A\n<<<<<<< HEAD\n", 2),
             ("- Forbid: `a`\n", 1),
+            ("## a: A\nOne.\n\nMoney\n-----\n- Forbid: `a`\n", 5),
             ("## a: A\n\n- Forbd: `a`\n", 3),
             ("## a: A\n- Forbid: floats\n", 2),
             ("## a: A\n- Forbid: `a`, so use `b`\n", 2),

@@ -51,6 +51,18 @@ pub fn is_plain_data(code: &str) -> bool {
         && !tree.root().descendants().any(|node| node.is(Kind::Call) || node.is(Kind::Name))
 }
 
+/// A field that is said to matter, and that the expected value plainly lacks.
+pub fn missing_field(scenario: &Scenario) -> Option<String> {
+    let expected = scenario.actions.iter().find(|it| it.verb == Verb::Returns)?;
+    let (_, _, Claim { returns: Some(Value::Fields(fields)), only: Some(only), .. }) = claim_of(scenario)?
+    else {
+        return None;
+    };
+    let is_all_there = expected.code.starts_with('{') && !expected.code.contains("**");
+    only.into_iter()
+        .find(|it| is_all_there && !it.is_empty() && !fields.contains_key(it.split('.').next().unwrap_or(it)))
+}
+
 /// With all that leads to the call, whatever its layout, and the call.
 fn claim_of(scenario: &Scenario) -> Option<(String, &str, Claim)> {
     let (actions, mut claim) = (&scenario.actions, Claim::default());

@@ -14,7 +14,7 @@ mod wrong;
 pub use breaches::{breaches, touched};
 pub use case::{CASES, Case, CaseStatus, Stamp};
 pub use clause::{Clause, SKETCH, Shape, Sketch};
-pub use conflicts::{conflicts, is_plain_data};
+pub use conflicts::{conflicts, is_plain_data, missing_field};
 pub use curation::cover;
 pub use revision::Revision;
 pub use scope::Scope;

@@ -46,7 +46,7 @@ impl CodeShape {
             let length = match first {
                 '"' | '\'' => quoted_length(rest, first).ok_or("has a string that does not end")?,
                 '.' if rest.starts_with("...") => 3,
-                '$' => word(1),
+                '$' => word(rest.len() - rest.trim_start_matches('$').len()),
                 _ if is_word(first) => word(0),
                 _ => first.len_utf8(),
             };
@@ -59,10 +59,11 @@ impl CodeShape {
             let is_joined =
                 shape[..shape.trim_end().len() - rest.len()].ends_with(|c: char| !c.is_whitespace());
             match (text.strip_prefix('$'), pieces.last_mut()) {
-                _ if text == "..." => pieces.push(Piece::Gap),
-                (Some(name), _) if !name.is_empty() && name == name.to_uppercase() => {
-                    pieces.push(Piece::Hole(name.into()))
+                (_, Some(Piece::Text(before))) if text == "," && open.is_empty() && before.ends_with(')') => {
+                    return Err("looks like two, and each needs backticks of its own");
                 }
+                _ if text == "..." || text.starts_with("$$") => pieces.push(Piece::Gap),
+                (Some(name), _) if !name.is_empty() => pieces.push(Piece::Hole(name.into())),
                 (_, Some(Piece::Text(before))) if is_joined => before.push_str(&text.replace('\'', "\"")),
                 _ => pieces.push(Piece::Text(text.replace('\'', "\""))),
             }
@@ -229,6 +230,7 @@ mod tests {
             &["except A:\n  # why\n  pass"],
         );
         check("$_ == 'DE'", "a == \"DE\"\na == 'DEU'\n", &["a == \"DE\""]);
+        check("f($x, $$$rest)", "f(1, 2, 3)\n", &["f(1, 2, 3)"]);
         check("0.9", "a = 0.9 * 10.9\n", &["0.9"]);
     }
 
@@ -240,7 +242,8 @@ mod tests {
 
     #[test]
     fn a_shape_that_could_fit_nothing_or_everything_is_refused() {
-        for shape in ["float($X", "f(])", "$X", "...", "'a", "f(..., a, ..., b, ..., c, ...)"] {
+        for shape in ["float($X", "f(])", "$X", "...", "'a", "f($X), g($X)", "f(..., a, ..., b, ..., c, ...)"]
+        {
             assert!(CodeShape::parse(shape).is_err(), "{shape}");
         }
     }

@@ -60,6 +60,11 @@ pub fn rebuild(request: &Request, name: &str, progress: &dyn Progress) -> Result
 fn rounds(jury: &Jury, blank: &Blank, progress: &dyn Progress, report: &mut Report) -> Result<()> {
     let (request, counsel, symbol) = (jury.request, &jury.counsel, &blank.symbol);
     let (engines, evidence) = (&request.engines, blank.evidence(jury)?);
+    if !jury.notices(&blank.candidate(blank.text.clone(), Family::Model))? {
+        return Err(Error::Usage(format!(
+            "No test, spec or case checks `{symbol}`, so any body would pass. Approve a case for it first."
+        )));
+    }
     let deadline = Instant::now() + engines.budget(&request.workspace.settings);
     let roles = [engines.has(Role::Fixer).then_some(Some(Role::Fixer)), engines.agent.as_ref().map(|_| None)];
     (report.outcome, report.message) =
@@ -220,8 +225,11 @@ impl Blank {
         let imports = tree.root().children().filter(|it| it.is(Kind::Import) && it.line() <= LONGEST_IMPORTS);
         let imports: String = imports.map(|it| format!("{}\n", it.text())).collect();
         let within = self.symbol.rsplit_once('.').map_or("", |(class, _)| class);
+        let name = format!("{within}.__init__");
+        let constructor = definitions(&tree, &name).next().filter(|_| name != self.symbol);
         let own = [
             (!imports.is_empty()).then(|| fenced("python", &imports)),
+            constructor.map(|it| Excerpt::of(path, it, it.line()).text),
             Some(Excerpt::of_lines(path, &tree, lines.clone(), within).text),
         ];
         let own = own.into_iter().flatten().map(|text| Part {
@@ -248,12 +256,17 @@ impl Blank {
             false => (read_diff(answer, self, redactor)?, Family::Agent),
         };
         let text = proposals.remove(0).remove(&self.source.path).unwrap_or_default();
+        Ok(self.candidate(text, family))
+    }
+
+    /// The change to the real file that gives it this text.
+    fn candidate(&self, text: String, family: Family) -> Candidate {
         let (language, old) = (self.source.tree.language(), self.source.text());
         let text = with_the_old_docstrings(&language.parse(text), &language.parse(plain(old)))
             .replace('\n', self.source.newline_at(0));
         let mark = &old[..old.len() - old.trim_start_matches('\u{feff}').len()];
         let files = vec![edits_between(Arc::clone(&self.source), &format!("{mark}{text}"))];
-        Ok(Candidate { files, score: 0.0, family, speculative: false, undoes: None })
+        Candidate { files, score: 0.0, family, speculative: false, undoes: None }
     }
 }
 

@@ -39,8 +39,9 @@ impl Archive<'_> {
         let wrong = wrong.map(|diff| self.wrong_in(diff)).transpose()?;
         // Nothing is added to an archive that cannot be read.
         read_sketch(self.root()).and_then(|_| self.shelf())?;
-        let id = self.keep(&file.file_stem().unwrap_or_default().to_string_lossy(), &feature.text, wrong)?;
-        let review = self.review(&id)?;
+        let id =
+            self.keep(&file.file_stem().unwrap_or_default().to_string_lossy(), &feature.text, wrong.clone())?;
+        let review = self.review_against(&id, wrong.as_ref())?;
         if review.report.unanswered.is_empty() {
             self.write(&review.case.file, &Case(&review.text).stamped(&Stamp::default()))?;
         }
@@ -58,6 +59,11 @@ impl Archive<'_> {
             )));
         }
         let sketch = self.sketch_without(review.replaces.as_ref(), case, &shelf)?;
+        for kept in shelf.wrong.iter().filter(|it| review.escaped.contains(&it.patch.name())) {
+            kept.file
+                .iter()
+                .try_for_each(|file| self.write(file, &WrongPatch::with_case(&kept.text, None)))?;
+        }
         // An approval that is cut short here can be made again.
         self.write(SKETCH, &review.revision.made_in(&sketch))?;
         self.decide(
@@ -128,9 +134,20 @@ impl Archive<'_> {
         Ok(id)
     }
 
-    /// One that is kept already stays as it is.
+    /// One that is kept already stays as it is, if an approved case rejects it.
     pub(super) fn keep_wrong(&self, patch: &WrongPatch) -> Result<()> {
-        write_new([inside(self.root(), &format!("{WRONG}/{}.md", patch.name()))?], &patch.text()).map(drop)
+        let file = format!("{WRONG}/{}.md", patch.name());
+        if write_new([inside(self.root(), &file)?], &patch.text())?.is_some() {
+            return Ok(());
+        }
+        let shelf = self.shelf()?;
+        let is_covered =
+            |kept: &WrongPatch| shelf.approved().any(|it| kept.rejected_by.as_ref() == Some(&it.id));
+        let mut kept =
+            shelf.wrong.iter().filter(|it| it.file.as_ref() == Some(&file) && !is_covered(&it.patch));
+        kept.try_for_each(|it| {
+            self.write(&file, &WrongPatch::with_case(&it.text, patch.rejected_by.as_deref()))
+        })
     }
 
     /// The sketch as it is on disk, less one of a case's revisions.

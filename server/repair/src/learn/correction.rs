@@ -20,8 +20,11 @@ impl Archive<'_> {
     pub fn correct_a_run(&self, id: i64) -> Result<KeptCase> {
         let history = History::open(&self.0.state, self.root())?;
         let run = history.run(id)?;
-        let none =
-            || Error::Usage(format!("Run {id} offered no patch. `regreen history` shows those that did."));
+        let none = || {
+            Error::Usage(format!(
+                "Run {id} offered no patch. For a diff of your own, use `regreen case add FILE --wrong DIFF`."
+            ))
+        };
         let patch = run.patch.ok_or_else(none)?;
         let changes = self.changes_in(patch.diff.as_bytes()).map_err(|_| {
             Error::Usage(format!(

@@ -1,6 +1,6 @@
 //! What a person is shown before they approve a case: the case, and what it does to the sketch.
 
-use regreen_sketch::{Case, CaseStatus, Revision, SKETCH, Sketch, WrongPatch, is_plain_data};
+use regreen_sketch::{Case, CaseStatus, Revision, SKETCH, Sketch, WrongPatch, is_plain_data, missing_field};
 use regreen_spec::{Scenario, Spec, State, title};
 use regreen_syntax::{Kind, PYTHON, Role};
 use regreen_trial::{Error, Result, Verb};
@@ -26,11 +26,18 @@ pub struct Review {
     pub(super) revision: Revision,
     /// The revision that was drafted before the case was edited.
     pub(super) replaces: Option<Revision>,
+    /// The names of the wrong patches that it was meant to reject, and does not.
+    pub(super) escaped: Vec<String>,
 }
 
 impl Archive<'_> {
     /// Drafts a revision if the case has none that fits it. Nothing is written.
     pub fn review(&self, id: &str) -> Result<Review> {
+        self.review_against(id, None)
+    }
+
+    /// `also` is a patch that it is meant to reject, though another case may stand for that.
+    pub(super) fn review_against(&self, id: &str, also: Option<&WrongPatch>) -> Result<Review> {
         let (shelf, mut report) = (self.shelf()?, Report::default());
         let case = shelf.case(id)?.clone();
         let Feature { file, text, spec } = &case.feature;
@@ -40,13 +47,22 @@ impl Archive<'_> {
                 "The right result is missing. Write it in place of the dots, and save the file.".into();
             return Err(Error::Spec { file: file.clone(), line: *line, problem });
         }
+        if let Some((line, field)) = spec.scenarios.iter().find_map(|it| Some((it.line, missing_field(it)?)))
+        {
+            let problem = format!(
+                "The expected value has no field `{field}`, so nothing could pass. Correct the name."
+            );
+            return Err(Error::Spec { file: file.clone(), line, problem });
+        }
         let is_stale = Case(text).is_as_drafted() == [false, true];
         let replaces = case.revision.clone().filter(|_| is_stale && Case(text).was_approved());
         let sketch = self.sketch_without(replaces.as_ref(), &case, &shelf)?;
         let meant = shelf.wrong.iter().filter(|it| {
             it.patch.rejected_by.as_ref() == Some(&case.id) && case.stamp.status == CaseStatus::Pending
         });
-        let tempting = self.tempting(&case, &Vec::from_iter(meant.map(|it| &it.patch)), &mut report)?;
+        let mut meant = Vec::from_iter(also.into_iter().chain(meant.map(|it| &it.patch)));
+        meant.dedup_by_key(|it| it.name());
+        let (tempting, escaped) = self.tempting(&case, &meant, &mut report)?;
         let (text, revision) = match case.revision.clone().filter(|_| !is_stale) {
             Some(revision) => (text.clone(), revision),
             None => {
@@ -70,29 +86,31 @@ impl Archive<'_> {
             report,
             revision,
             replaces,
+            escaped,
         })
     }
 
-    /// Runs a case on the patches that it is meant to reject, and gives what the first of them returns.
+    /// Runs a case on the patches that it is meant to reject, and gives what the first of them returns, and the names
+    /// of those that pass.
     fn tempting(
         &self,
         case: &KeptCase,
         patches: &[&WrongPatch],
         report: &mut Report,
-    ) -> Result<Option<String>> {
+    ) -> Result<(Option<String>, Vec<String>)> {
         let has_them = case.rule == FROM_A_QUESTION;
         let tried = match (!patches.is_empty() && !has_them)
             .then(|| try_wrong(self.0, vec![case.feature.clone()], patches))
         {
-            None => return Ok(None),
+            None => return Ok(Default::default()),
             Some(Ok(tried)) => tried,
             Some(Err(error @ (Error::Cancelled | Error::Spec { .. }))) => return Err(error),
             Some(Err(error)) => {
                 report.note(format!("It could not be tried on the wrong patch. {error}"));
-                return Ok(None);
+                return Ok(Default::default());
             }
         };
-        let mut results = Vec::new();
+        let (mut results, mut escaped) = (Vec::new(), Vec::new());
         for (patch, failures) in patches.iter().zip(tried) {
             match failures.as_ref().map(|it| it.first().map(|it| &it.state)) {
                 Some(Some(State::Failed(how))) => {
@@ -101,14 +119,17 @@ impl Archive<'_> {
                 Some(Some(state)) => {
                     report.note(format!("With the wrong patch it {}. Correct the case.", state.describe()))
                 }
-                Some(None) => report.note(format!(
-                    "The wrong patch passes this case ({}). Choose an input that it gets wrong.",
-                    patch.summary
-                )),
+                Some(None) => {
+                    escaped.push(patch.name());
+                    report.note(format!(
+                        "The wrong patch passes this case ({}). Choose an input that it gets wrong.",
+                        patch.summary
+                    ))
+                }
                 None => {}
             }
         }
-        Ok(results.into_iter().find(|it| is_plain_data(it) && !it.contains(['`', '\n'])))
+        Ok((results.into_iter().find(|it| is_plain_data(it) && !it.contains(['`', '\n'])), escaped))
     }
 }
 

@@ -3,7 +3,7 @@
 use regreen_model::graft;
 use regreen_sketch::WrongPatch;
 use regreen_spec::State;
-use regreen_trial::{Change, Job, Lab, Result};
+use regreen_trial::{Change, Error, Job, Lab, Result};
 
 use super::commands::compile;
 use super::engineer::add_to;
@@ -12,6 +12,8 @@ use crate::Request;
 use crate::baseline::{Patience, job_for};
 
 const TEST_FILE: &str = "test_regreen_case.py";
+/// As the runtime's `policy.py` says it.
+const NO_SUCH_FIELD: &str = "the expected value has no field";
 
 /// A case that does not pass with a patch.
 pub(crate) struct Failed {
@@ -81,13 +83,13 @@ fn failures(
 pub(crate) fn as_a_test(request: &Request, cases: Vec<Feature>) -> Result<(usize, String, String)> {
     let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
     let fails = |it: &Written| it.scenarios.iter().any(|it| it.now != State::Passed);
-    let at = match cases.len() {
-        1 => 0,
-        _ => run_all(&lab, request, cases.clone(), Vec::new(), None)?
-            .iter()
-            .position(fails)
-            .unwrap_or_default(),
-    };
+    let tried = run_all(&lab, request, cases.clone(), Vec::new(), None)?;
+    let at = tried.iter().position(fails).unwrap_or_default();
+    if let Some(it) = tried[at].scenarios.iter().find(|it| it.now.describe().contains(NO_SUCH_FIELD)) {
+        let problem =
+            format!("No code could pass this scenario, which {}. Correct the name.", it.now.describe());
+        return Err(Error::Spec { file: cases[at].file.clone(), line: it.scenario.line, problem });
+    }
     let (beside, text) = compile(&lab, request, &cases[at])?;
     Ok((at, std::path::Path::new(&beside).with_file_name(TEST_FILE).to_string_lossy().into_owned(), text))
 }
