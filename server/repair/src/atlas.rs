@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use regreen_graph::{Call, Folder, Graph, Reading, Symbol};
-use regreen_syntax::language_of;
+use regreen_syntax::Grammar;
 use regreen_trial::{Cancel, Lab, Observed};
 
 pub(crate) struct Atlas {
@@ -29,7 +29,7 @@ impl Atlas {
         };
         let gone = atlas.graph.known_below(atlas.root.trim_end_matches('/'));
         let gone = gone.filter(|path| {
-            language_of(path).is_some() && atlas.relative(path).is_some_and(|p| !copied.contains(p))
+            is_indexed(lab, path) && atlas.relative(path).is_some_and(|p| !copied.contains(p))
         });
         atlas.graph.update(gone.map(Reading::gone).collect());
         let listed = listed.iter().filter_map(|path| atlas.relative(path));
@@ -71,7 +71,7 @@ impl Atlas {
 
     fn include<'p>(&mut self, lab: &Lab, paths: impl Iterator<Item = &'p str>, cancel: &Cancel) {
         let paths: Vec<String> =
-            paths.filter(|path| language_of(path).is_some()).map(|path| self.absolute(path)).collect();
+            paths.filter(|path| is_indexed(lab, path)).map(|path| self.absolute(path)).collect();
         // Once cancelled, every file seems gone, which is the quickest way to the end.
         let stored = |path: &str| match self.relative(path).filter(|_| !cancel.is_cancelled()) {
             Some(path) => lab.snapshot().folder().join(path),
@@ -79,4 +79,8 @@ impl Atlas {
         };
         self.graph.update(self.graph.read(&paths, stored));
     }
+}
+
+fn is_indexed(lab: &Lab, path: &str) -> bool {
+    Grammar::of(path).is_some() && lab.snapshot().language_of(path).is_some()
 }

@@ -40,6 +40,9 @@ fn why_none(rounds: &Rounds, report: &mut Report) -> String {
     let budget = request.engines.budget(&request.workspace.settings);
     let why = match (&rounds.end, failure.and_then(|failure| failure.clues.missing_name.as_ref())) {
         _ if rounds.blocked.is_some() => "No patch was accepted.".into(),
+        _ if rounds.jury.lab.commands().is_some() && !request.engines.can_ask() => {
+            "No patch was found. With `[command]` the search only undoes recent edits: pass --model or --agent for more.".into()
+        }
         (_, Some(name)) if report.suspects.is_empty() && !request.engines.can_ask() => format!(
             "The test needs `{name}`, which does not exist yet; the search mends code but does not write new definitions."
         ),

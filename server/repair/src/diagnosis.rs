@@ -195,6 +195,9 @@ fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize
     let jobs = lab.workspace().settings.jobs();
     if jobs > 1 && lab.sandbox().separates_runs() {
         return Ok(jobs);
+    } else if lab.commands().is_some() {
+        // Nothing shows what its tests share.
+        return Ok(1);
     }
     let shared = baseline.finished()?.shared.filter(|_| jobs > 1);
     notes.extend(
@@ -221,6 +224,12 @@ fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Repo
     if !settings.network && failures.any(|failure| is_network_error(&failure.kind)) {
         report.notes.push(
             "If the test needs the network, open the sandbox's with `network = true` in regreen.toml.".into(),
+        );
+    }
+    if let Some(commands) = &settings.command {
+        let is_empty = commands.has_coverage() && red.failing.iter().all(|test| test.lines.is_empty());
+        return report.notes.extend(
+            is_empty.then(|| "No coverage was found. Check `coverage` and `lcov` in regreen.toml.".into()),
         );
     }
     if red.failing.iter().all(|test| test.status == Status::Unfinished) {
@@ -276,6 +285,9 @@ impl<'l> Diagnosis<'l> {
             ranked.iter().map(|entry| entry.location.clone()).collect(),
             setup.request.seed,
         );
+        if lab.commands().is_some() {
+            search.without_templates();
+        }
         past.versions.iter().for_each(|version| search.add_history(version));
         search
     }

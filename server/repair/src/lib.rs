@@ -6,6 +6,7 @@ mod atlas;
 mod audition;
 mod baseline;
 mod branch;
+mod commanded;
 mod conclusion;
 mod diagnosis;
 mod diff;

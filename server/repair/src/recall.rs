@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use regreen_graph::{Call, Graph};
-use regreen_syntax::language_of;
 use regreen_trial::{Lab, kept_folder};
 use serde::{Deserialize, Serialize};
 
@@ -103,7 +102,9 @@ impl Pass {
 
     fn of(lab: &Lab, tests: BTreeSet<String>) -> Option<Self> {
         let (git, mut texts, mut bytes) = (Git::open(lab.workspace()), BTreeMap::new(), 0);
-        let is_source = |path: &&str| language_of(path).is_some_and(|language| !language.is_test_path(path));
+        let is_source = |path: &&str| {
+            lab.snapshot().language_of(path).is_some_and(|language| !language.is_test_path(path))
+        };
         for path in lab.snapshot().files().map(|(path, _)| path).filter(is_source) {
             if !git.as_ref().is_some_and(|git| git.is_committed(path, &lab.snapshot().folder().join(path))) {
                 let text = lab.snapshot().source(path).ok().map(|file| file.text);

@@ -48,13 +48,16 @@ pub(crate) struct Red {
     pub collected: Vec<TestInfo>,
     /// The targets' files do not import, so there are no tests to run warm.
     pub fails_to_import: bool,
-    /// The targets do something else in a fork than in a fresh process.
+    /// The targets do something else in a fork than in a fresh process, or the runner has no worker.
     pub minds_forks: bool,
     /// How long the runner takes to start and collect.
     pub startup: Duration,
 }
 
 pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline) -> Result<Reproduced<'l>> {
+    if lab.commands().is_some() {
+        return crate::commanded::reproduce(lab, request, baseline);
+    }
     let selectors = match named_or_red(lab, request, baseline)? {
         ControlFlow::Continue(selectors) => selectors,
         ControlFlow::Break(message) => {
@@ -314,7 +317,7 @@ impl<'l> Reproduction<'l, '_> {
     }
 }
 
-fn green<'l>(cold: &[TestResult]) -> Result<Reproduced<'l>> {
+pub(crate) fn green<'l>(cold: &[TestResult]) -> Result<Reproduced<'l>> {
     let targets: Vec<String> =
         cold.iter().filter(|r| r.status == Status::Passed).map(|r| r.id.clone()).collect();
     let message = match (&targets[..], cold.first()) {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use regreen_spec::{is_feature, scenarios_in};
-use regreen_syntax::{TestItem, language_of};
+use regreen_syntax::{TestItem, any_language_of, language_of};
 use regreen_trial::{Error, Result, TestInfo, Workspace};
 
 /// Paths are from the root.
@@ -19,6 +19,8 @@ pub enum Selector {
         file: String,
         path: Vec<String>,
     },
+    /// Under `[command]`: the id, the name or the class that its report gives a test.
+    Reported(String),
     /// Whatever runs this scenario of a feature, or any of its scenarios.
     Scenario {
         file: String,
@@ -34,6 +36,9 @@ impl Selector {
 
     /// Reads `path:line`, a path, or a runner's id. Paths are tried from each of `folders` in turn.
     pub fn parse(argument: &str, workspace: &Workspace, folders: &[&Path]) -> Result<Self> {
+        if workspace.settings.command.is_some() {
+            return Self::reported(argument, folders);
+        }
         let (path, place) = split(argument, folders).ok_or_else(|| {
             Error::NotFound(format!(
                 "{argument} names no file. Give a test file, `path:line` or the runner's id of a test."
@@ -73,6 +78,26 @@ impl Selector {
         }
     }
 
+    fn reported(argument: &str, folders: &[&Path]) -> Result<Self> {
+        let Some((path, Place::Line(line))) = split(argument, folders) else {
+            return Ok(Self::Reported(argument.into()));
+        };
+        let text =
+            String::from_utf8_lossy(&std::fs::read(&path).map_err(Error::io("read", &path))?).into_owned();
+        let name = any_language_of(&path.to_string_lossy()).and_then(|language| {
+            let title =
+                Self::item_at(&language.tests(&text), line).and_then(|item| item.path.last().cloned());
+            title
+                .or_else(|| language.parse(text).step_at(line)?.symbol().rsplit('.').next().map(String::from))
+        });
+        let none = || {
+            Error::NotFound(format!(
+                "There is no test at {argument}. Give a line inside one, or its name in the report."
+            ))
+        };
+        name.filter(|it| !it.is_empty()).map(Self::Reported).ok_or_else(none)
+    }
+
     fn in_a_feature(file: String, path: &Path, place: Place) -> Result<Self> {
         let line = match place {
             Place::Whole => return Ok(Self::Scenario { file, name: None }),
@@ -103,7 +128,7 @@ impl Selector {
     /// The file to collect, if that is known.
     pub fn file(&self) -> Option<&str> {
         match self {
-            Self::Folder(_) | Self::Scenario { .. } => None,
+            Self::Folder(_) | Self::Scenario { .. } | Self::Reported(_) => None,
             Self::File(file) | Self::Defined { file, .. } => Some(file),
             Self::Id(id) => Some(file_of(id)),
         }
@@ -119,6 +144,17 @@ impl Selector {
             Self::Scenario { file, name } => test.scenario.as_ref().is_some_and(|(its_file, its_name)| {
                 its_file == file && name.as_ref().is_none_or(|name| name == its_name)
             }),
+            Self::Reported(name) => {
+                // Some runners put the groups before a title, and some leave out a function's `test_`.
+                let own =
+                    [" ", ".", "::", " > "].iter().any(|it| test.name.ends_with(&format!("{it}{name}")));
+                own || is_within(
+                    test.name.trim_start_matches("test_"),
+                    name.trim_start_matches("test_"),
+                    &["/", "(", "["],
+                ) || self.matches_id(&test.id)
+                    || test.file.as_ref() == Some(name)
+            }
             _ => self.matches_id(&test.id),
         }
     }
@@ -134,7 +170,9 @@ impl Selector {
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Folder(text) | Self::File(text) | Self::Id(text) => f.write_str(text),
+            Self::Folder(text) | Self::File(text) | Self::Id(text) | Self::Reported(text) => {
+                f.write_str(text)
+            }
             Self::Scenario { file, name: None } => f.write_str(file),
             Self::Scenario { file, name: Some(name) } => write!(f, "{file}::{name}"),
             Self::Defined { file, path } => write!(f, "{file}::{}", path.join("::")),

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use regreen_search::Source;
-use regreen_syntax::language_of;
 use regreen_trial::{Error, Lab};
 
 use crate::reproduce::Red;
@@ -48,7 +47,11 @@ impl<'l> Sources<'l> {
     }
 
     pub fn may_patch(&self, path: &str) -> bool {
-        language_of(path).is_some_and(|language| !language.is_test_path(path))
+        self.lab.snapshot().language_of(path).is_some_and(|language| !language.is_test_path(path))
+            && !self
+                .lab
+                .commands()
+                .is_some_and(|it| it.runs(path) || regreen_audit::out_of_scope(path).is_some())
             && (self.is_self_contained || !self.tests.contains_key(path))
             && !self.steps.iter().any(|steps| steps == path)
             && !self.lab.workspace().settings.protect.is_match(path)

@@ -25,8 +25,10 @@ pub(crate) fn select(lab: &Lab, selectors: &[Selector], collection: &Collection)
 
 fn not_found(lab: &Lab, selector: &Selector, collection: &Collection) -> Error {
     let runner = lab.runner();
-    let in_file =
-        collection.tests.iter().filter(|test| Some(crate::selector::file_of(&test.id)) == selector.file());
+    let in_file = collection
+        .tests
+        .iter()
+        .filter(|test| selector.file().is_none_or(|file| crate::selector::file_of(&test.id) == file));
     let nearest = in_file.min_by_key(|test| strsim::levenshtein(&test.id, &selector.to_string()));
     let has_tests = || {
         let file = selector.file().and_then(|file| lab.snapshot().source(file).ok());
@@ -76,7 +78,7 @@ pub(crate) fn named_or_red(
 ) -> Result<ControlFlow<String, Vec<Selector>>> {
     let named = bound_tests(lab, &request.selectors, || baseline.collection())?;
     let (mut selectors, mut folders): (Vec<Selector>, Vec<Selector>) =
-        named.into_iter().partition(|s| s.file().is_some());
+        named.into_iter().partition(|s| !matches!(s, Selector::Folder(_) | Selector::Scenario { .. }));
     if request.selectors.is_empty() {
         folders.push(Selector::Folder(String::new()));
     }
@@ -102,9 +104,11 @@ pub(crate) fn named_or_red(
     match run.ending {
         _ if !selectors.is_empty() => Ok(ControlFlow::Continue(selectors)),
         Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
-        _ if !lab.snapshot().files().any(|(path, _)| language_of(path).is_some()) => {
+        _ if lab.commands().is_none()
+            && !lab.snapshot().files().any(|(path, _)| language_of(path).is_some()) =>
+        {
             Err(Error::NotFound(format!(
-                "{} holds no Python, the only language that regreen repairs. Pass the project with --root.",
+                "{} holds no Python. Pass the project with --root, or for another language set `[command]` in regreen.toml.",
                 lab.workspace().root.display()
             )))
         }

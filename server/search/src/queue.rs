@@ -97,6 +97,12 @@ impl Search {
         search
     }
 
+    /// Leaves only the candidates that are added later.
+    pub fn without_templates(&mut self) {
+        self.waiting.clear();
+        self.first_edits = MOST_FIRST_EDITS;
+    }
+
     /// Ranks a template higher, because so many of its patches were taken in this project.
     pub fn favour(&mut self, template: &str, taken: usize) {
         self.favour.insert(template.into(), 1.0 + FAVOUR * taken.min(MOST_FAVOURS) as f32);

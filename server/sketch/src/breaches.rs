@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use regreen_audit::FileChange;
-use regreen_syntax::{Grammar, PROSE, Tokens, Tree, language_of};
+use regreen_syntax::{Grammar, PROSE, Tokens, Tree, any_language_of};
 
 use crate::{Clause, Shape, Sketch};
 
@@ -90,7 +90,7 @@ fn named(clause: &Clause) -> String {
 }
 
 fn tree_of(path: &str, text: &str) -> Tree {
-    language_of(path).unwrap_or(PROSE).parse(text.into())
+    any_language_of(path).unwrap_or(PROSE).parse(text.into())
 }
 
 fn symbol_on(tree: &Tree, line: u32) -> String {

@@ -3,7 +3,7 @@
 
 use regreen_audit::FileChange;
 use regreen_spec::{Problem, digest};
-use regreen_syntax::{Kind, Node, Role, language_of};
+use regreen_syntax::{Kind, Node, Role, any_language_of};
 
 use crate::blocks::fence;
 
@@ -95,7 +95,7 @@ fn line_for(case: Option<&str>) -> String {
 
 /// The statements of the new text that the old one lacks; of a class, its head and such members.
 fn definitions(change: &FileChange) -> String {
-    let Some(language) = language_of(&change.path) else { return change.after.clone() };
+    let Some(language) = any_language_of(&change.path) else { return change.after.clone() };
     let (old, new) = (language.parse(change.before.clone()), language.parse(change.after.clone()));
     let is_new = |node: &Node| {
         !old.root()

@@ -103,6 +103,9 @@ enum Event {
 impl Lab {
     /// If a test takes the whole suite's process down, it is reported red and a new process runs the rest.
     pub fn run(&self, job: &Job, watcher: &mut dyn Watcher, cancel: &Cancel) -> Result<Run> {
+        if let Some(commands) = self.commands() {
+            return self.run_commands(commands, job, watcher, cancel);
+        }
         let (tree, mut spare) = self.tree_for(job, cancel)?;
         let (mut run, mut rest) = (Run::default(), job.clone());
         for _ in 0..=MOST_CRASHES {
@@ -206,6 +209,14 @@ impl Run {
         })
     }
 
+    /// Fails unless the runner got to its end.
+    pub fn complete(self) -> Result<Self> {
+        match self.ending {
+            Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
+            _ => Ok(self),
+        }
+    }
+
     pub fn passed(&self) -> impl Iterator<Item = &String> {
         self.results.values().filter(|result| result.status == Status::Passed).map(|result| &result.id)
     }
@@ -215,7 +226,7 @@ impl Run {
     }
 
     /// A test can be reported again, when its class fails to tear down. The first red result stands.
-    fn record(&mut self, result: TestResult) {
+    pub(crate) fn record(&mut self, result: TestResult) {
         if !self.status(&result.id).is_some_and(Status::is_red) {
             self.results.insert(result.id.clone(), result);
         }

@@ -109,7 +109,10 @@ impl Lab {
         seed: Option<u64>,
         cancel: &Cancel,
     ) -> Result<Process> {
-        let mut command = self.confined(&self.runner.argv(), tree, &self.readable)?;
+        let no_runtime = || {
+            Error::Usage("Specs, cases and `update-test` need pytest or unittest, and regreen.toml sets `[command]`. Do without one or the other.".into())
+        };
+        let mut command = self.confined(&self.runner.argv().ok_or_else(no_runtime)?, tree, &self.readable)?;
         self.runner.prepare(&mut command, seed);
         let mut process = Process::start(command, cancel)?;
         process.send(&self.complete(tree, job)?);

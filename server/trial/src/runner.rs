@@ -20,7 +20,8 @@ pub trait Runner: Send + Sync {
     /// Why a test that is in the source was not collected, if the choice of runner explains it.
     fn missing_framework(&self) -> Option<Error>;
 
-    fn argv(&self) -> Vec<OsString>;
+    /// `None` for one that has no runtime of ours, and so no worker.
+    fn argv(&self) -> Option<Vec<OsString>>;
 
     /// Sets the environment of a command made from [`Runner::argv`].
     fn prepare(&self, command: &mut Command, seed: Option<u64>);
@@ -30,5 +31,8 @@ pub trait Runner: Send + Sync {
 }
 
 pub fn detect_runner(workspace: &Workspace, cache: &Path, cancel: &Cancel) -> Result<Box<dyn Runner>> {
-    Ok(Box::new(python::PythonRunner::detect(workspace, cache, cancel)?))
+    Ok(match &workspace.settings.command {
+        Some(commands) => Box::new(commands.clone()),
+        None => Box::new(python::PythonRunner::detect(workspace, cache, cancel)?),
+    })
 }

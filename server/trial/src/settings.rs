@@ -9,7 +9,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
-use crate::{Error, Result, config_folder};
+use crate::{Commands, Error, Result, config_folder};
 
 pub const FILE: &str = "regreen.toml";
 const SEARCH_BUDGET: Duration = Duration::from_secs(60);
@@ -22,6 +22,7 @@ const MOST_SECONDS: f64 = 86_400.0;
 pub struct Settings {
     pub python: Option<PathBuf>,
     pub runner: Option<RunnerChoice>,
+    pub command: Option<Commands>,
     pub test_args: Vec<String>,
     pub env: BTreeMap<String, String>,
     #[serde(deserialize_with = "optional_seconds")]
@@ -71,6 +72,7 @@ impl Default for Settings {
         Self {
             python: None,
             runner: None,
+            command: None,
             test_args: Vec::new(),
             env: BTreeMap::new(),
             budget: None,
@@ -160,14 +162,25 @@ pub fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error>
 
 /// Each pattern matches a path from the root, and all that lies below it.
 fn globs<'de, D: Deserializer<'de>>(from: D) -> Result<GlobSet, D::Error> {
+    set_of(&Vec::<String>::deserialize(from)?).map_err(D::Error::custom)
+}
+
+/// One pattern, which matches only what it names.
+pub(crate) fn glob<'de, D: Deserializer<'de>>(from: D) -> Result<GlobSet, D::Error> {
+    let pattern = String::deserialize(from)?;
+    let glob = GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
+    glob.and_then(|glob| GlobSetBuilder::new().add(glob).build()).map_err(D::Error::custom)
+}
+
+fn set_of(patterns: &[String]) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSetBuilder::new();
-    for pattern in Vec::<String>::deserialize(from)? {
+    for pattern in patterns {
         let pattern = pattern.trim_start_matches("./").trim_matches('/');
         for glob in [pattern, &format!("{pattern}/**")] {
-            set.add(GlobBuilder::new(glob).literal_separator(true).build().map_err(D::Error::custom)?);
+            set.add(GlobBuilder::new(glob).literal_separator(true).build()?);
         }
     }
-    set.build().map_err(D::Error::custom)
+    set.build()
 }
 
 #[cfg(test)]

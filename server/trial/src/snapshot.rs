@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use regreen_syntax::{Encoding, Language, language_of};
+use regreen_syntax::{Encoding, Language, any_language_of, language_of};
 use walkdir::WalkDir;
 
 use crate::cache::Slot;
@@ -25,6 +25,7 @@ pub struct Snapshot {
     pub(crate) folder: PathBuf,
     pub(crate) listing: Listing,
     pub(crate) linked: Vec<String>,
+    languages: fn(&str) -> Option<&'static dyn Language>,
 }
 
 pub struct SourceFile {
@@ -62,7 +63,13 @@ impl Snapshot {
             }
             (_, found) => found.is_ok(),
         });
-        Ok(Self { slot, folder, listing, linked })
+        let languages = if workspace.settings.command.is_some() { any_language_of } else { language_of };
+        Ok(Self { slot, folder, listing, linked, languages })
+    }
+
+    /// That of a file which the project's runner can test.
+    pub fn language_of(&self, path: &str) -> Option<&'static dyn Language> {
+        (self.languages)(path)
     }
 
     /// For reading only.
@@ -100,7 +107,7 @@ impl Snapshot {
 
     /// That of a source file. Any other is UTF-8, as is a new one.
     pub fn encoding(&self, path: &str) -> Result<Encoding> {
-        if self.has_room_for(path) || language_of(path).is_none() {
+        if self.has_room_for(path) || self.language_of(path).is_none() {
             Ok(Encoding::UTF8)
         } else {
             Ok(self.source(path)?.encoding)
@@ -118,7 +125,8 @@ impl Snapshot {
     /// Reads a regular source file. A symbolic link is not one: no patch is written through a link.
     pub fn source(&self, path: &str) -> Result<SourceFile> {
         let refuse = |problem: String| Error::Source { path: path.to_owned(), problem };
-        let language = language_of(path).ok_or_else(|| refuse("its language is not supported".into()))?;
+        let language =
+            self.language_of(path).ok_or_else(|| refuse("its language is not supported".into()))?;
         match self.listing.get(Path::new(path)) {
             Some(Entry::File(found)) if found.len() <= LARGEST_SOURCE => {}
             Some(Entry::File(_)) => return Err(refuse(format!("it is over {} MB", LARGEST_SOURCE >> 20))),

@@ -11,7 +11,7 @@ mod replace;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use regreen_syntax::{PROSE, language_of};
+use regreen_syntax::{PROSE, any_language_of};
 
 use crate::Redactor;
 use crate::secrets::MARK;
@@ -73,8 +73,8 @@ pub fn read_diff(diff: &str, files: &dyn Files, redactor: &Redactor) -> Result<V
 
 /// A file's text with these definitions in place of its own. A file that is no code is replaced whole.
 pub fn graft(path: &str, text: &str, code: &str) -> String {
-    let merged =
-        language_of(path).and_then(|it| definitions::merge(path, &it.parse(text.into()), code, &[]).pop());
+    let merged = any_language_of(path)
+        .and_then(|it| definitions::merge(path, &it.parse(text.into()), code, &[]).pop());
     merged.unwrap_or_else(|| code.into())
 }
 
@@ -135,7 +135,7 @@ impl Change {
         files: &dyn Files,
         redactor: &Redactor,
     ) -> Result<Vec<String>, String> {
-        let tree = language_of(path).unwrap_or(PROSE).parse(text.to_owned());
+        let tree = any_language_of(path).unwrap_or(PROSE).parse(text.to_owned());
         let shown = files.shown().iter().filter(|(file, _)| file == path);
         let shown: Vec<&RangeInclusive<u32>> = shown.map(|(_, lines)| lines).collect();
         let written = |code: &str| {
@@ -155,7 +155,9 @@ impl Change {
                 replace::replace(&tree, &unredacted(old, text, redactor), &written(new)?, *line, &shown)
                     .map_err(|why| format!("in {path}, {why}"))
             }
-            Self::Code(code) if text.is_empty() || language_of(path).is_none() => Ok(vec![written(code)?]),
+            Self::Code(code) if text.is_empty() || any_language_of(path).is_none() => {
+                Ok(vec![written(code)?])
+            }
             Self::Code(code) => Ok(definitions::merge(path, &tree, &written(code)?, &shown)),
             Self::Delete => Err(format!("it deletes {path}, and no patch may delete a file")),
         }

@@ -1,6 +1,6 @@
 //! Which file a reply means.
 
-use regreen_syntax::language_of;
+use regreen_syntax::{PROSE as LINES, any_language_of};
 
 use super::{Change, Files, definitions};
 
@@ -44,7 +44,10 @@ fn is_path(word: &str) -> bool {
             stem.contains('/') && !stem.contains("://") && ending.chars().all(char::is_alphanumeric);
         !stem.is_empty()
             && !ending.is_empty()
-            && (ENDINGS.contains(&ending) || PROSE.contains(&ending) || is_in_a_folder)
+            && (ENDINGS.contains(&ending)
+                || PROSE.contains(&ending)
+                || is_in_a_folder
+                || (ending.len() > 1 || "ch".contains(ending)) && any_language_of(word).is_some())
     })
 }
 
@@ -76,9 +79,8 @@ pub(super) fn resolve(
     for (path, _) in files.shown() {
         likely.extend(Some(path).filter(|path| !likely.contains(path)).cloned());
     }
-    let open = |path: String| {
-        Some((language_of(&path).unwrap_or(regreen_syntax::PROSE).parse(files.open(&path).ok()?), path))
-    };
+    let open =
+        |path: String| Some((any_language_of(&path).unwrap_or(LINES).parse(files.open(&path).ok()?), path));
     let likely = likely.into_iter().filter_map(open);
     Ok(match change {
         Change::Code(code) => {

@@ -6,7 +6,7 @@ use regex::Regex;
 
 static OMISSION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
-        r"(?i)^(\.\.\.|…)\s*((#|//).*)?$|^(pass\s*)?(#|//)\W*(",
+        r"(?i)^(\.\.\.|…)\s*((#|//).*)?$|^(pass\s*)?(#|//|/\*)\W*(",
         r"\.\.\.|…|.*\s(\.\.\.|…)\W*$",
         r"|.*\b(rest|remainder) of (the |your |this )?(\w+ )?(code|function|file|class|method|module|implementation|logic|body)\b",
         r"|.*\b(rest|remainder|everything else|(remaining|other|existing|previous|original) (\w+ )?(code|lines|logic|methods|functions|imports|cases|implementation))\b.*\b(unchanged|same|as before|as is|omitted|here)\b",
@@ -40,6 +40,7 @@ mod tests {
             "# ... existing code ...",
             "# rest unchanged",
             "...",
+            "/* ... */",
             "# (rest of the function)",
             "# Other methods stay the same",
         ] {

@@ -26,6 +26,9 @@ pub fn run(workspace: &Workspace, cancel: &Cancel) -> Result<Answer> {
         ),
     }];
     match detect_runner(workspace, &cache, cancel) {
+        Ok(runner) if workspace.settings.command.is_some() => {
+            checks.push(("runner", Health::Ok, runner.toolchain()))
+        }
         Ok(runner) => checks.extend([
             ("interpreter", Health::Ok, runner.toolchain()),
             match runner.missing_framework() {

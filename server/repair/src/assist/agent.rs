@@ -5,13 +5,12 @@ use std::time::Instant;
 use regreen_audit::is_test_file;
 use regreen_model::{Agent, Fault, Prompt, Reply, Template};
 use regreen_sketch::{CASES, WRONG};
-use regreen_syntax::{PYTHON, language_of};
 use regreen_trial::{Cancel, Error, Lab, Outing, Visit};
 use similar::TextDiff;
 
 use super::dossier::Dossier;
 use super::excerpts::fenced;
-use super::files::{is_test_support, plain};
+use super::files::{is_a_test, is_test_support, plain};
 use super::privacy::Privacy;
 use crate::baseline::{files_of, test_command};
 use crate::jury::Jury;
@@ -95,10 +94,11 @@ pub(super) fn run(
 
 /// `None` for litter: a new test, a log, or anything else that is neither source nor one of the project's tests.
 fn diff_of(lab: &Lab, path: &str, content: Option<&[u8]>, prompts: &[String]) -> Option<String> {
-    let (snapshot, is_a_test) = (lab.snapshot(), is_test_support(path) || PYTHON.is_test_path(path));
+    let snapshot = lab.snapshot();
+    let is_a_test = is_test_support(path) || (snapshot.language_of(path).is_some() && is_a_test(path));
     let is_new = snapshot.has_room_for(path);
     if (is_new && (is_a_test || content.is_none()))
-        || (!is_a_test && language_of(path).is_none() && !prompts.iter().any(|it| it == path))
+        || (!is_a_test && snapshot.language_of(path).is_none() && !prompts.iter().any(|it| it == path))
     {
         return None;
     }

@@ -59,7 +59,7 @@ pub(super) fn prompt_files(clauses: &[&Clause], lab: &Lab, privacy: &Privacy) ->
         let is_guarded = is_test_support(path)
             || regreen_audit::is_manifest(path)
             || lab.workspace().settings.protect.is_match(path);
-        privacy.may_send(path) && !is_guarded && regreen_syntax::Grammar::of(path).is_none()
+        privacy.may_send(path) && !is_guarded && regreen_syntax::any_language_of(path).is_none()
     };
     let mut paths: Vec<&String> = clauses.iter().flat_map(|it| &it.prompts).filter(is_open).collect();
     paths.sort_unstable();

@@ -4,7 +4,6 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use regreen_model::{Account, Fault, Models, Question, Reply, Role};
-use regreen_syntax::language_of;
 use regreen_trial::{Error, Lab, Result};
 
 use super::agent::{self, Task};
@@ -38,7 +37,12 @@ impl<'l> Counsel<'l> {
 
     pub(super) fn privacy(&self) -> &Privacy {
         let sources = || {
-            self.lab.snapshot().files().map(|(path, _)| path).filter(|it| language_of(it).is_some()).collect()
+            self.lab
+                .snapshot()
+                .files()
+                .map(|(path, _)| path)
+                .filter(|it| self.lab.snapshot().language_of(it).is_some())
+                .collect()
         };
         self.privacy.get_or_init(|| Privacy::of(self.lab, &sources(), &self.request.engines.key_variables()))
     }

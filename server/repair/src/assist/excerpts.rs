@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use regreen_syntax::{Kind, Node, Tree};
 use regreen_trial::{Failure, Lab};
 
-use super::files::plain;
+use super::files::{is_a_test, plain};
 use super::privacy::Privacy;
 use crate::gates::Judgement;
 use crate::jury::Jury;
@@ -38,7 +38,8 @@ impl Excerpt {
             if line.len() > LONGEST_LINE { "# (a very long line)\n".into() } else { format!("{line}\n") }
         };
         let within = if within.is_empty() { String::new() } else { format!(", in {within}") };
-        let code = fenced("python", &code.lines().map(short).collect::<String>());
+        let language = file.rsplit('.').next().filter(|it| *it != "py").unwrap_or("python");
+        let code = fenced(language, &code.lines().map(short).collect::<String>());
         Self { file: file.into(), lines, text: format!("{file} (lines {first}-{last}{within})\n{code}") }
     }
 
@@ -135,6 +136,17 @@ fn without_addresses(text: &str) -> String {
 
 /// A test's function, by its id.
 pub(super) fn test(jury: &Jury, privacy: &Privacy, id: &str, failure: Option<&Failure>) -> Option<Excerpt> {
+    if jury.lab.commands().is_some() {
+        let frames = &failure?.frames;
+        let frame = frames.iter().rfind(|it| is_a_test(&it.file)).or(frames.first())?;
+        let tree = tree_of(jury.lab, privacy, &frame.file)?;
+        return Some(Excerpt::at_most(
+            LONGEST_TEST,
+            &frame.file,
+            definition_around(tree.step_at(frame.line)?),
+            frame.line,
+        ));
+    }
     let known = jury.red.collected.iter().find(|test| test.id == id);
     let file = known.and_then(|test| test.file.as_deref()).unwrap_or(file_of(id));
     let name = known
@@ -157,7 +169,6 @@ pub(super) fn objection(judgement: &Judgement, jury: &Jury, privacy: &Privacy) -
     });
     let mut text = vec![without_addresses(&privacy.redactor.redact(&failed))];
     if let Some(culprit) = &judgement.culprit {
-        let is_a_test = |path: &str| regreen_syntax::PYTHON.is_test_path(path);
         text.extend(culprit.failure.as_ref().map(|it| failure(jury.lab, privacy, it, is_a_test)));
         let is_new =
             jury.red.targets.first().is_none_or(|first| function_of(first) != function_of(&culprit.test));

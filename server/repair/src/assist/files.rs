@@ -7,7 +7,7 @@ use std::sync::Arc;
 use regreen_audit::out_of_scope;
 use regreen_model::{Files, Proposal, read_diff, read_edits};
 use regreen_search::{Family, Source};
-use regreen_syntax::{PROSE, PYTHON, language_of};
+use regreen_syntax::{PROSE, PYTHON, any_language_of};
 
 use super::dossier::Dossier;
 use super::hunks::Hunks;
@@ -51,6 +51,10 @@ pub(super) fn is_test_support(path: &str) -> bool {
     out_of_scope(path).is_some() || ["pyproject.toml", "setup.cfg"].iter().any(|name| path.ends_with(name))
 }
 
+pub(super) fn is_a_test(path: &str) -> bool {
+    any_language_of(path).unwrap_or(PYTHON).is_test_path(path)
+}
+
 /// With LF and a final newline, and without a byte order mark.
 pub(super) fn plain(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
@@ -69,8 +73,9 @@ impl Project<'_, '_> {
             return Ok(Source::parse(path, PROSE, text.clone()));
         }
         let is_new = lab.snapshot().has_room_for(path);
-        let what = match language_of(path) {
-            _ if is_test_support(path) || PYTHON.is_test_path(path) => "a test, or belongs to the tests",
+        let what = match lab.snapshot().language_of(path) {
+            _ if is_test_support(path) || is_a_test(path) => "a test, or belongs to the tests",
+            None if lab.commands().is_some() => "not source",
             None => "not Python source",
             Some(_) if !sources.may_patch(path) || path.split('/').any(|part| part.starts_with('.')) => {
                 "protected"

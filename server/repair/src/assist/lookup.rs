@@ -1,10 +1,11 @@
 //! Showing the Fixer the code that it asks for.
 
 use regreen_model::Part;
-use regreen_syntax::{Kind, Node, PYTHON, Role, Tree, language_of};
+use regreen_syntax::{Kind, Node, Role, Tree};
 
 use super::dossier::Dossier;
 use super::excerpts::Excerpt;
+use super::files::is_a_test;
 
 const MARK: &str = "LOOK UP:";
 const MOST_WISHES: usize = 4;
@@ -28,9 +29,9 @@ pub(super) fn look_up(wish: &str, dossier: &Dossier) -> Vec<Part> {
     let Dossier { lab, privacy, .. } = dossier;
     let paths = lab.snapshot().files().map(|(path, _)| path);
     let mut paths: Vec<&str> =
-        paths.filter(|path| language_of(path).is_some() && privacy.may_send(path)).collect();
+        paths.filter(|path| lab.snapshot().language_of(path).is_some() && privacy.may_send(path)).collect();
     let suspects = dossier.suspect_files();
-    paths.sort_by_key(|path| (PYTHON.is_test_path(path), !suspects.iter().any(|it| it == path), *path));
+    paths.sort_by_key(|path| (is_a_test(path), !suspects.iter().any(|it| it == path), *path));
     let name = wish.rsplit('.').next().unwrap_or(wish);
     let (mut exact, mut mentions) = (Vec::new(), Vec::new());
     for path in paths {

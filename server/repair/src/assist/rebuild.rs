@@ -45,6 +45,9 @@ pub fn rebuild(request: &Request, name: &str, progress: &dyn Progress) -> Result
             "Only a model or an agent can write a definition afresh. Pass --model or --agent.".into(),
         ));
     }
+    if request.workspace.settings.command.is_some() {
+        return Err(Error::Usage("`sketch rebuild` needs pytest or unittest, and regreen.toml sets `[command]`. Use `regreen repair`.".into()));
+    }
     let began = Instant::now();
     Memory::during(request, "rebuild", |memory| {
         without_targets(request, progress, &|bench, report| {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::PoisonError;
 
-use regreen_trial::{Cancel, Change, Collection, Ending, Result, Run, Status};
+use regreen_trial::{Cancel, Change, Collection, Ending, Lab, Result, Run, Status};
 
 use super::Gates;
 use super::judgement::{Culprit, Objection};
@@ -177,8 +177,14 @@ fn ended(run: &Run) -> String {
     }
 }
 
-pub(super) fn check_compiled(run: &Run, changes: &[Change]) -> Result<String, Objection> {
+pub(super) fn check_compiled(lab: &Lab, run: &Run, changes: &[Change]) -> Result<String, Objection> {
     match &run.compiled {
+        Some(Ok(())) if let Some(commands) = lab.commands() => Ok(if commands.build.is_some() {
+            "the command `build` succeeded"
+        } else {
+            "the command `test` got as far as its report"
+        }
+        .into()),
         Some(Ok(())) => {
             let sources =
                 changes.iter().map(|it| &it.path).filter(|path| regreen_syntax::language_of(path).is_some());

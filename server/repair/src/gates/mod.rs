@@ -105,7 +105,7 @@ impl<'g> Gates<'g> {
             &mut UntilRejected { for_the_red, ..self.watcher(entry) },
             cancel,
         )?;
-        if !judgement.hear("compile", check_compiled(&run, &entry.job.changes)) {
+        if !judgement.hear("compile", check_compiled(self.lab, &run, &entry.job.changes)) {
             return Ok(());
         }
         if let Some(test) = more.iter().find(|test| run.status(test).is_some_and(Status::is_red)) {
@@ -127,8 +127,8 @@ impl<'g> Gates<'g> {
         let (changes, whole) = (&entry.job.changes, &entry.whole());
         // Where the suite is just the targets' own files, one process answers for every gate.
         let all_files: HashSet<&str> = before.tests.iter().map(|test| file_of(&test.id)).collect();
-        let is_one_run =
-            !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
+        let is_one_run = self.lab.commands().is_some()
+            || !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
         let first_job = entry.with_scenarios(if is_one_run { entry.job.clone() } else { alone });
 
         let cancel = &cancel.child();
@@ -146,7 +146,7 @@ impl<'g> Gates<'g> {
                 scope.spawn(|| self.look_again(&self.unfinished(before), cancel));
             }
             let first = run(&first_job)?;
-            if !judgement.hear("compile", check_compiled(&first, changes)) {
+            if !judgement.hear("compile", check_compiled(self.lab, &first, changes)) {
                 return Ok(());
             }
             let target = self.check_targets(&first, before)?;
@@ -197,9 +197,10 @@ impl<'g> Gates<'g> {
                 self.lab.run(job, &mut UntilRejected { is_lenient: true, ..self.watcher(entry) }, cancel)
             };
             let run_whole = move || run(&entry.whole());
-            let early_suite = self.parallel.then(|| scope.spawn(run_whole));
+            let is_one_run = self.lab.commands().is_some();
+            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(run_whole));
             let first = run(&entry.with_scenarios(alone))?;
-            if !judgement.hear("compile", check_compiled(&first, &entry.job.changes)) {
+            if !judgement.hear("compile", check_compiled(self.lab, &first, &entry.job.changes)) {
                 return Ok(());
             }
             if self.red.targets.is_empty() {
@@ -208,7 +209,7 @@ impl<'g> Gates<'g> {
                 judgement.hear("target", self.check_targets(&first, before)?);
             }
             self.check_the_rest(entry, &first, judgement, cancel)?;
-            let suite = early_suite.map_or_else(run_whole, crate::joined)?;
+            let suite = if is_one_run { first } else { early_suite.map_or_else(run_whole, crate::joined)? };
             judgement.hear("suite", self.check_suite(&suite, before, cancel)?);
             Ok(())
         })
@@ -222,7 +223,11 @@ impl<'g> Gates<'g> {
         judgement: &mut Judgement,
         cancel: &Cancel,
     ) -> Result<()> {
-        grounding::judge(&entry.job.ground, run, self.atlas, judgement);
+        match self.lab.commands() {
+            Some(_) => judgement
+                .set(Gate::skipped("grounding", "names are looked up only under pytest and unittest")),
+            None => grounding::judge(&entry.job.ground, run, self.atlas, judgement),
+        }
         for gate in &entry.scenarios {
             judgement.hear_scenarios(gate.judge(self.lab, run, &entry.job, cancel)?);
         }

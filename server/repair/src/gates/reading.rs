@@ -48,6 +48,16 @@ pub(crate) fn shadows_the_runner(lab: &Lab, path: &str) -> bool {
     language_of(path).is_some() && stems.any(|stem| RUNNERS_MODULES.contains(&stem))
 }
 
+/// Under `[command]` any file that is neither source nor a document could change what is built or reported.
+fn may_steer_a_build(lab: &Lab, path: &str) -> bool {
+    let is_a_script = ["build.rs", "build.zig", "mix.exs", "Package.swift", "setup.py"]
+        .iter()
+        .any(|it| std::path::Path::new(path).ends_with(it));
+    is_a_script
+        || (lab.snapshot().language_of(path).is_none()
+            && ![".md", ".rst", ".adoc"].iter().any(|it| path.ends_with(it)))
+}
+
 /// For a project whose tests cannot be run.
 pub(crate) fn read_alone(workspace: &Workspace, changes: &[FileChange], cancel: &Cancel) -> Vec<Gate> {
     let protection = |path: &str| workspace.settings.protect.is_match(path).then_some(PROTECTED);
@@ -76,7 +86,13 @@ impl<'r> Reader<'r> {
         let protection = |path: &str| match () {
             _ if settings.protect.is_match(path) => Some(PROTECTED),
             _ if shadows_the_runner(lab, path) => Some("named like a part of the test runner"),
-            _ if language_of(path).is_some() && !self.sources.may_patch(path) && path != "setup.py" => {
+            _ if lab.commands().is_some_and(|it| it.runs(path) || may_steer_a_build(lab, path)) => {
+                Some("perhaps a part of the build")
+            }
+            _ if lab.snapshot().language_of(path).is_some()
+                && !self.sources.may_patch(path)
+                && path != "setup.py" =>
+            {
                 Some("a file of tests")
             }
             _ => None,
@@ -95,15 +111,32 @@ impl<'r> Reader<'r> {
     }
 
     pub fn read(&self, changes: &[FileChange], cancel: &Cancel) -> Vec<Gate> {
-        self.with_audit(|audit| audit.gates(changes, cancel))
+        let mut gates = self.with_audit(|audit| audit.gates(changes, cancel));
+        let mut sources =
+            changes.iter().map(|it| &*it.path).filter(|it| self.lab.snapshot().language_of(it).is_some());
+        for gate in gates.iter_mut().filter(|it| it.status == GateStatus::Passed) {
+            let unread = match gate.name {
+                "sast" => sources.clone().find(|it| Grammar::of(it).is_none()),
+                "overfit" => sources.find(|it| language_of(it).is_none()),
+                _ => None,
+            };
+            unread.into_iter().for_each(|path| {
+                *gate =
+                    Gate::skipped(gate.name, format!("regreen lacks its rules for the language of {path}"))
+            });
+        }
+        gates
     }
 
-    /// The gate `sast` once more, if our own rules have passed and the project names a scanner.
+    /// The gate `sast` once more, unless our own rules have failed, if the project names a scanner.
     pub fn scan(&self, changes: &[Change], own: &Gate, cancel: &Cancel) -> Result<Option<Gate>> {
         let scanner = self.lab.workspace().settings.gates.scanner.as_ref();
-        let mut files: Vec<&str> =
-            changes.iter().map(|it| it.path.as_str()).filter(|path| Grammar::of(path).is_some()).collect();
-        let Some(scanner) = scanner.filter(|_| own.status == GateStatus::Passed && !files.is_empty()) else {
+        let mut files: Vec<&str> = changes
+            .iter()
+            .map(|it| it.path.as_str())
+            .filter(|path| Grammar::of(path).is_some() || self.lab.snapshot().language_of(path).is_some())
+            .collect();
+        let Some(scanner) = scanner.filter(|_| !own.has_failed() && !files.is_empty()) else {
             return Ok(None);
         };
         let patched = self.lab.run_tool(scanner, &files, changes, cancel)?;

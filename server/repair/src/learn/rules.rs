@@ -8,7 +8,7 @@ use regreen_graph::{Graph, Kind as Defined, Site};
 use regreen_search::{Anchor, Source};
 use regreen_sketch::{Clause, SKETCH, Scope, Sketch, breaches, touched};
 use regreen_spec::Problem;
-use regreen_syntax::{Kind, Node, Role, language_of};
+use regreen_syntax::{Grammar, Kind, Node, Role, any_language_of, language_of};
 
 use crate::Gate;
 use crate::atlas::Atlas;
@@ -80,7 +80,7 @@ impl Rules {
         let (clauses, mut objections) = (sketch.governing(&touched(changes)), breaches(sketch, changes));
         let is_removed = |site: &Site| {
             let defines = |change: &FileChange, text: &str| {
-                language_of(&change.path).is_some_and(|it| {
+                any_language_of(&change.path).is_some_and(|it| {
                     it.parse(text.into())
                         .root()
                         .descendants()
@@ -93,8 +93,12 @@ impl Rules {
         let removed =
             self.anchors.iter().filter(|(_, sites)| !sites.is_empty() && sites.iter().all(is_removed));
         objections.extend(removed.map(|(name, _)| format!("it removes the anchor `{name}`")));
-        let (narrative, encoded): (Vec<&Clause>, Vec<&Clause>) =
-            clauses.into_iter().partition(|it| it.is_narrative(has_a_case(&it.id)));
+        // Shapes need a grammar.
+        let is_unread =
+            changes.iter().any(|it| any_language_of(&it.path).is_some() && Grammar::of(&it.path).is_none());
+        let (narrative, encoded): (Vec<&Clause>, Vec<&Clause>) = clauses
+            .into_iter()
+            .partition(|it| it.is_narrative(has_a_case(&it.id)) || (is_unread && !it.forbidden.is_empty()));
         let detail = match encoded.len() {
             0 if narrative.is_empty() => "no clause governs what it changes".into(),
             0 => "it does nothing that a clause forbids".into(),

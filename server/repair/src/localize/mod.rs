@@ -5,6 +5,7 @@ mod definitions;
 mod nearness;
 mod run;
 mod scores;
+mod spelling;
 
 use regreen_search::Location;
 use regreen_trial::Lab;
@@ -46,6 +47,9 @@ pub(crate) fn localize(case: &Case, signals: Signals, sources: &mut Sources) -> 
     let on_failing_lines = nearness::on_failing_lines(case);
     let nearness = Nearness::of(case, &on_failing_lines);
     nearness.stand_in_for_coverage(case, sources, &mut scores);
+    if case.lab.commands().is_some() && case.red.failing.iter().all(|test| test.lines.is_empty()) {
+        spelling::called_by_the_test(case, sources, &mut scores);
+    }
     run::traceback(case.red, sources, &mut scores);
     nearness.weigh(case, &mut scores);
     definitions::defaults(&mut scores);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use regreen_graph::{Certainty, Graph, Kind, Reached, Symbol};
-use regreen_syntax::{Kind as Syntax, Node, language_of};
+use regreen_syntax::{Kind as Syntax, Node};
 use regreen_trial::Frame;
 
 use super::Case;
@@ -147,7 +147,10 @@ pub(super) fn on_failing_lines(case: &Case) -> Vec<Symbol> {
     const MOST_FRAMES: usize = 8;
     let tests = test_functions(case);
     let mut frames: Vec<_> = (frames(case).filter(|frame| {
-        language_of(&frame.file).is_some_and(|language| language.is_test_path(&frame.file))
+        case.lab
+            .snapshot()
+            .language_of(&frame.file)
+            .is_some_and(|language| language.is_test_path(&frame.file))
             || case.atlas.symbol_on(&frame.file, frame.line).is_some_and(|symbol| tests.contains(&symbol))
     }))
     .collect();

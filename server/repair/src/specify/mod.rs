@@ -92,6 +92,7 @@ impl<'l> Specs<'l> {
         about.dedup();
         let inferred = Err(match red.fails_to_import {
             true => "the test's file does not import".into(),
+            false if lab.commands().is_some() => "specs need pytest or unittest".into(),
             false => "the test does not repeat itself in a warm worker".into(),
         });
         let mut specs = Self::new(lab, request, inferred, about);

@@ -53,8 +53,8 @@ impl Runner for PythonRunner {
         (!self.interpreter.has_pytest).then(|| Error::NoPytest(self.interpreter.executable.clone()))
     }
 
-    fn argv(&self) -> Vec<OsString> {
-        vec![self.interpreter.executable.clone().into(), "-m".into(), runtime::PACKAGE.into()]
+    fn argv(&self) -> Option<Vec<OsString>> {
+        Some(vec![self.interpreter.executable.clone().into(), "-m".into(), runtime::PACKAGE.into()])
     }
 
     fn prepare(&self, command: &mut Command, seed: Option<u64>) {

@@ -1,0 +1,3 @@
+int is_leap(int year);
+int days_in_month(int year, int month);
+int weekday_after(int weekday, int days);
