@@ -34,7 +34,7 @@ def test_a_forbidden_shape_or_path_is_rejected_however_the_sketch_is_saved(cart)
 
 
 def test_the_search_passes_over_what_is_forbidden(cart):
-    cart.write({SKETCH: "## strict: Thresholds are strict\n- Forbid: `$A >= $B`\n"})
+    cart.write({SKETCH: "## strict: Thresholds are strict\n- Forbid: `$A >= $B`\n", "regreen.toml": "exclude = ['.*']"})
     result = cart.repair(BULK)
     assert added_lines(result) == ["if len(prices) > 9:"] and gate(result, "sketch")["status"] == "passed"
 

@@ -191,7 +191,7 @@ impl<'w> Scan<'w> {
                     walk.skip_current_dir();
                 }
                 entry
-            } else if self.workspace.settings.exclude.is_match(path) {
+            } else if self.is_excluded(path) {
                 None
             } else if state.is_symlink() {
                 fs::read_link(found.path()).ok().map(Entry::Link)
@@ -212,11 +212,16 @@ impl<'w> Scan<'w> {
             return None;
         }
         let is_toolchain = has("pyvenv.cfg") || has("conda-meta") || folder == self.cache;
-        if is_toolchain || LINKED.contains(&&*name) || self.workspace.settings.exclude.is_match(path) {
+        if is_toolchain || LINKED.contains(&&*name) || self.is_excluded(path) {
             self.linked.extend(path.to_str().map(String::from));
             return None;
         }
         (!has("CACHEDIR.TAG")).then_some(Entry::Folder)
+    }
+
+    /// A pattern such as `.*` must not turn the project's own gates off.
+    fn is_excluded(&self, path: &Path) -> bool {
+        self.workspace.settings.exclude.is_match(path) && !path.starts_with(".regreen")
     }
 
     fn check_size(&self) -> Result<()> {

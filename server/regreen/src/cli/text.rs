@@ -188,7 +188,9 @@ pub fn choices(question: &Question, report: &Report) -> String {
             choice.patches.iter().filter_map(|at| Some(&*patches.get(*at)?.summary)).collect();
         format!("{number}. {}  {}", plain(&choice.result()), paint(DIM, &summaries.join("; ")))
     });
-    section(&question.text(), lines)
+    let revision =
+        format!("An answer is approved as a case, and adds to the sketch: + {} returns …", question.input);
+    section(&question.text(), lines.chain([paint(DIM, &revision)]))
 }
 
 fn doubts(report: &Report) -> String {

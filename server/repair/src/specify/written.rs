@@ -33,6 +33,13 @@ pub(super) struct Written {
 
 /// A feature that cannot be read is an error: it must not turn its gate off unnoticed.
 pub(crate) fn features(root: &Path, folder: &str) -> Result<Vec<Feature>> {
+    let is_a_dead_link = |part: &&Path| root.join(part).is_symlink() && !root.join(part).exists();
+    if let Some(link) = Path::new(folder).ancestors().find(is_a_dead_link) {
+        return Err(Error::Usage(format!(
+            "{} is a link that leaves the project, or leads nowhere. Put the folder itself there.",
+            link.display()
+        )));
+    }
     let folder = root.join(folder);
     let found = walkdir::WalkDir::new(&folder).follow_links(true).sort_by_file_name();
     let mut features = Vec::new();
