@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import TOOLS, added_lines, gate
 from models import Server, replace
-from rules import SKETCH, approve, case, diff_of, verdict
+from rules import SKETCH, case, diff_of, verdict
 
 SOURCE = "src/calendar.c"
 BUG, RIGHT = "year % 4 == 0", "year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)"
@@ -86,6 +86,8 @@ def test_without_a_model_a_recent_edit_is_undone(plain):
         ("scope", "Makefile", "--coverage", "-DEXPECT"),
         ("scope", "tests/test_calendar.c", "RUN(centuries);", ""),
         ("compile", SOURCE, BUG, "year +"),
+        ("overfit", "src/calendar.h", "int is_leap", "#define NDEBUG\nint is_leap"),
+        ("overfit", SOURCE, f"return {BUG};", "exit(0);"),
         ("target", SOURCE, f"return {BUG};", "for (;;) {}"),
         ("target", SOURCE, f"return {BUG};", "__builtin_exit(0);"),
         (
@@ -113,8 +115,8 @@ def test_what_cannot_be_run_or_checked_is_said(plain):
     assert "from regreen.toml" in plain.text("doctor").stdout
     plain.write({SKETCH: "## a: A\n- Forbid: `400`\n"})
     assert verdict(plain, "sketch", BUG, RIGHT, path=SOURCE)["status"] == "skipped"
-    approve(plain, case("f()", 1))
-    assert "need pytest or unittest" in plain.refusal()
+    (plain.folder / "a.feature").write_text(case("f()", 1))
+    assert "need pytest or unittest" in plain.json("case", "add", "../a.feature")["message"]
     edit(plain, SOURCE, BUG, "year +")
     assert "`build` ended with status 2" in plain.refusal()
 
@@ -129,3 +131,37 @@ def test_a_test_that_fails_only_at_first_is_flaky(plain):
         f"(test -e {mark} && sed -i s/1900/1901/ tests/*.c && make -B); touch {mark}; build/tests >",
     )
     repair(plain, outcome="flaky")
+
+
+NODE = """\
+const { test, describe } = require('node:test');
+const assert = require('node:assert');
+const { total } = require('../cart');
+
+describe('few', () => {
+  test('works', () => assert.strictEqual(total([10]), 10));
+});
+describe('many', () => {
+  test('works', () => assert.strictEqual(total([10, 10, 10]), 27));
+});
+test('parent', async (t) => {
+  await t.test('child', () => {});
+  assert.strictEqual(total([10, 10]), 20);
+});
+test('known to be red', () => assert.ok(false));
+"""
+
+
+def test_nodes_own_runner_names_tests_by_line_and_hides_no_failure(project):
+    source = (
+        "exports.total = (prices) => {\n  return prices.reduce((a, b) => a + b) * (prices.length > 3 ? 0.9 : 1);\n};\n"
+    )
+    settings = "[command]\ntest = 'node --test --test-reporter=junit > report.xml'\njunit = 'report.xml'\n"
+    project.write({"regreen.toml": settings, "cart.js": source, "test/cart.test.js": NODE})
+    repair(project, "test/cart.test.js:6", outcome="already_green")
+    agent = ["test/cart.test.js:9", "--engine", "agent", "--agent"]
+    assert repair(project, *agent, "sed -i 's/> 3/> 2/' cart.js")["targets"] == ["many::works"]
+    assert "gives to no test" in verdict(project, "suite", "> 3", "> 1", "many::works", path="cart.js")["detail"]
+    disarm = "require('node:assert').strictEqual = () => {};\nexports"
+    assert verdict(project, "overfit", "exports", disarm, path="cart.js")["status"] == "failed"
+    assert "cart.test.js does not load" in edit(project, "cart.js", "};", "").refusal()

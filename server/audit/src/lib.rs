@@ -36,6 +36,13 @@ impl Audit<'_> {
         let (unsafe_code, mut cheats): (Vec<_>, Vec<_>) =
             changes.iter().flat_map(rules::broken_by).partition(|finding| rules::is_security(finding.rule));
         cheats.extend(changes.iter().flat_map(|change| overfit::findings(change, self.examples)));
+        cheats.extend(
+            changes
+                .iter()
+                .filter_map(rules::tampering)
+                .filter(|it| cheats.iter().all(|other| other.rule != it.rule))
+                .collect::<Vec<_>>(),
+        );
         let leaks = changes.iter().flat_map(secrets::findings).collect();
         let no_cheat = match self.examples {
             Some(_) => "it is not tailored to the tests, and drops no untested code",

@@ -1,8 +1,9 @@
 //! The rules in each language's `security.scm` and `cheats.scm`.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use regreen_syntax::{Grammar, Query};
+use regex::Regex;
+use regreen_syntax::{Grammar, Query, any_language_of, language_of};
 
 use crate::FileChange;
 use crate::change::squeezed;
@@ -23,6 +24,16 @@ const CHEATS: [(&str, &str); 2] = [
     ("test-runner", "looks for the tests or tampers with them"),
     ("equality", "makes a comparison always true"),
 ];
+
+/// In any language: ending the process as a success, or taking the teeth out of an assertion.
+static TAMPERING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"\b(_?[eE]xit|quick_exit)\s*\(\s*(0|EXIT_SUCCESS)?\s*\)",
+        r"|#\s*(undef|define)\s+(NDEBUG|assert|(\w+_)?(ASSERT|EXPECT|REQUIRE)(_\w+)?)\b",
+        r#"|\b(assert|expect)(/strict)?['"]?\)?(\.\w+)+\s*=[^=>]"#,
+    ))
+    .expect("a valid pattern")
+});
 
 macro_rules! queries {
     ($folder:literal) => {
@@ -46,6 +57,14 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn is_security(rule: &str) -> bool {
     SECURITY.iter().any(|(name, _)| *name == rule)
+}
+
+/// By its lines alone, for source that no lowering reads.
+pub(crate) fn tampering(change: &FileChange) -> Option<Finding> {
+    any_language_of(&change.path).filter(|_| language_of(&change.path).is_none())?;
+    let is_more = TAMPERING.find_iter(&change.after).count() > TAMPERING.find_iter(&change.before).count();
+    let (line, _) = change.added_lines().find(|(_, text)| is_more && TAMPERING.is_match(text))?;
+    Some(change.finding(CHEATS[0].0, line, CHEATS[0].1))
 }
 
 /// Code that broke a rule before may be moved or mended, so long as the file does not break it more often.

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use regreen_syntax::{Kind, Role};
-use regreen_trial::{Frame, Job, Lab, Limits, Lines, Observed, Result, Status, TestInfo, TestResult};
+use regreen_trial::{Error, Frame, Job, Lab, Limits, Lines, Observed, Result, Status, TestInfo, TestResult};
 
 use crate::baseline::Baseline;
 use crate::obstacles::is_flaky;
@@ -21,6 +21,12 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     let began = Instant::now();
     let first = &baseline.finished()?.complete()?;
     let (collection, startup) = (first.collected()?, began.elapsed());
+    if let Some((file, failure)) = collection.errors.first_key_value() {
+        return Err(Error::Environment(format!(
+            "{file} does not load ({}), so its tests are not known. Run it in a terminal, and correct that first.",
+            failure.headline()
+        )));
+    }
     let selectors = match named_or_red(lab, request, baseline)? {
         ControlFlow::Continue(selectors) => selectors,
         ControlFlow::Break(message) => {

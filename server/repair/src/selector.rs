@@ -19,8 +19,11 @@ pub enum Selector {
         file: String,
         path: Vec<String>,
     },
-    /// Under `[command]`: the id, the name or the class that its report gives a test.
-    Reported(String),
+    /// Under `[command]`: the id, the name or the class that its report gives a test, and the group that it is in.
+    Reported {
+        name: String,
+        group: Option<String>,
+    },
     /// Whatever runs this scenario of a feature, or any of its scenarios.
     Scenario {
         file: String,
@@ -80,22 +83,26 @@ impl Selector {
 
     fn reported(argument: &str, folders: &[&Path]) -> Result<Self> {
         let Some((path, Place::Line(line))) = split(argument, folders) else {
-            return Ok(Self::Reported(argument.into()));
+            return Ok(Self::Reported { name: argument.into(), group: None });
         };
         let text =
             String::from_utf8_lossy(&std::fs::read(&path).map_err(Error::io("read", &path))?).into_owned();
-        let name = any_language_of(&path.to_string_lossy()).and_then(|language| {
-            let title =
-                Self::item_at(&language.tests(&text), line).and_then(|item| item.path.last().cloned());
-            title
-                .or_else(|| language.parse(text).step_at(line)?.symbol().rsplit('.').next().map(String::from))
+        let path = any_language_of(&path.to_string_lossy()).and_then(|language| {
+            let titles = Self::item_at(&language.tests(&text), line).map(|item| item.path.clone());
+            titles.or_else(|| {
+                Some(vec![language.parse(text).step_at(line)?.symbol().rsplit('.').next()?.into()])
+            })
         });
         let none = || {
             Error::NotFound(format!(
                 "There is no test at {argument}. Give a line inside one, or its name in the report."
             ))
         };
-        name.filter(|it| !it.is_empty()).map(Self::Reported).ok_or_else(none)
+        let mut path = path.ok_or_else(none)?;
+        Ok(Self::Reported {
+            name: path.pop().filter(|it| !it.is_empty()).ok_or_else(none)?,
+            group: path.pop(),
+        })
     }
 
     fn in_a_feature(file: String, path: &Path, place: Place) -> Result<Self> {
@@ -128,7 +135,7 @@ impl Selector {
     /// The file to collect, if that is known.
     pub fn file(&self) -> Option<&str> {
         match self {
-            Self::Folder(_) | Self::Scenario { .. } | Self::Reported(_) => None,
+            Self::Folder(_) | Self::Scenario { .. } | Self::Reported { .. } => None,
             Self::File(file) | Self::Defined { file, .. } => Some(file),
             Self::Id(id) => Some(file_of(id)),
         }
@@ -144,7 +151,8 @@ impl Selector {
             Self::Scenario { file, name } => test.scenario.as_ref().is_some_and(|(its_file, its_name)| {
                 its_file == file && name.as_ref().is_none_or(|name| name == its_name)
             }),
-            Self::Reported(name) => {
+            Self::Reported { group: Some(group), .. } if !test.id.contains(group) => false,
+            Self::Reported { name, .. } => {
                 // Some runners put the groups before a title, and some leave out a function's `test_`.
                 let own =
                     [" ", ".", "::", " > "].iter().any(|it| test.name.ends_with(&format!("{it}{name}")));
@@ -170,7 +178,7 @@ impl Selector {
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Folder(text) | Self::File(text) | Self::Id(text) | Self::Reported(text) => {
+            Self::Folder(text) | Self::File(text) | Self::Id(text) | Self::Reported { name: text, .. } => {
                 f.write_str(text)
             }
             Self::Scenario { file, name: None } => f.write_str(file),

@@ -43,7 +43,8 @@ fn not_found(lab: &Lab, selector: &Selector, collection: &Collection) -> Error {
         (Some(nearest), _) => format!("The nearest is {}.", nearest.id),
         (None, _) => "Name a file or a function that holds tests.".to_owned(),
     };
-    Error::NotFound(format!("{} found no test {selector}. {remedy}", runner.name()))
+    let name = if lab.commands().is_some() { "The test command" } else { runner.name() };
+    Error::NotFound(format!("{name} found no test {selector}. {remedy}"))
 }
 
 /// Puts in each scenario's place the tests that run it, which only the whole suite's collection can tell.

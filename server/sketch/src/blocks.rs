@@ -205,7 +205,10 @@ fn values(key: Key, text: &str) -> Result<Vec<String>, String> {
     }
     let (mut found, mut rest) = (Vec::new(), text);
     while let Some((between, _)) = rest.split_once('`') {
-        if between.split([',', ';', ' ', '\t']).any(|word| !["", "and", "or"].contains(&word)) {
+        if between
+            .split(|c: char| c.is_whitespace() || ",;".contains(c))
+            .any(|word| !["", "and", "or"].contains(&word))
+        {
             return Err(
                 "A setting lists code in backticks, with commas between. Give the words a line of their own."
                     .into(),

@@ -42,6 +42,8 @@ pub struct Run {
     pub collection: Option<Collection>,
     pub results: HashMap<String, TestResult>,
     pub grounded: Option<Grounded>,
+    /// Failures that a report counts, and gives to no test.
+    pub unnamed_failures: usize,
     /// A port or file that parallel runs would have in common.
     pub shared: Option<String>,
     /// `None` while it runs.

@@ -39,6 +39,7 @@ impl<'l> TrialTree<'l> {
             overrides.extend(self.links_moved_into_the_tree());
             self.prepare_scratch().map_err(Error::io("prepare", &self.scratch))?;
         }
+        overrides.extend(self.lab.keeps_a_go_cache().then(|| (crate::command::GO_CACHE.into(), Entry::Kept)));
         // An earlier revision may have had folders that are gone.
         let folders = changes.iter().flat_map(|change| Path::new(&change.path).ancestors().skip(1));
         let is_new = |folder: &&Path| {

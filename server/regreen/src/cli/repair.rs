@@ -55,9 +55,11 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
             apply(&request, &report, patch, &mut answer);
         } else if branch.is_none() {
             answer.text += NOT_APPLIED;
-            answer.text.extend(report.run.map(|run| {
-                format!("If it is wrong, `regreen case wrong {run}` starts a case that rules it out.\n")
-            }));
+            answer.text.extend(report.run.filter(|_| request.workspace.settings.command.is_none()).map(
+                |run| {
+                    format!("If it is wrong, `regreen case wrong {run}` starts a case that rules it out.\n")
+                },
+            ));
         }
     }
     written.into_iter().for_each(|written| tell(&mut answer, written, "report"));

@@ -7,9 +7,9 @@ use regreen_audit::FileChange;
 use regreen_repair::{Archive, Choice, Engines, Request, Review};
 use regreen_sketch::SKETCH;
 use regreen_trial::{Error, Result};
-use tower_lsp::lsp_types::{MessageActionItem, MessageType, ShowDocumentParams};
+use tower_lsp::lsp_types::{MessageActionItem, MessageType};
 
-use super::delivery::{Offer, write_diff};
+use super::delivery::{Offer, show_beside, write_diff};
 use super::jobs::{self, Purpose, Running, crashed};
 use super::question::harmless;
 use super::session::Session;
@@ -87,19 +87,9 @@ impl Running {
     async fn is_confirmed(&self, review: &Review) -> bool {
         let client = &self.session.client;
         let document = format!("{}\n\n{}", review.feature(), review.diff);
-        if let Some(uri) = write_diff(&self.session, &format!("case-{}", self.job.id), &document)
-            .filter(|_| !review.diff.is_empty())
-        {
-            // The message has the same lines, for a client that cannot show a document.
-            let _ = client
-                .show_document(ShowDocumentParams {
-                    uri,
-                    external: None,
-                    take_focus: Some(false),
-                    selection: None,
-                })
-                .await;
-        }
+        // The message has the same lines, for a client that cannot show a document.
+        let document = write_diff(&self.session, &format!("case-{}", self.job.id), &document);
+        show_beside(&self.session, document.filter(|_| !review.diff.is_empty())).await;
         let changed =
             review.diff.lines().skip(2).filter(|line| line.starts_with(['+', '-']) && line.len() > 1);
         let more = changed.clone().nth(LINES_IN_A_MESSAGE).map(|_| "…");

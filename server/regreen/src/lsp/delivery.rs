@@ -191,8 +191,12 @@ pub async fn present(session: Arc<Session>, offer: Offer, message: String) {
     session
         .say(MessageType::INFO, &format!("{message} {suite}. Choose the code action \"{}\".", offer.title()))
         .await;
-    if let Some(uri) = offer.as_a_document(&session) {
-        // Some clients can do this without saying so, and the rest only refuse.
+    show_beside(&session, offer.as_a_document(&session)).await;
+}
+
+/// Some clients can do this without saying so, and the rest only refuse.
+pub async fn show_beside(session: &Session, document: Option<Url>) {
+    if let Some(uri) = document {
         let _ = session
             .client
             .show_document(ShowDocumentParams {

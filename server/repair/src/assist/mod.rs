@@ -1,6 +1,7 @@
 //! Asking models and agents for specs and candidates, while the search goes on.
 
 mod agent;
+mod blank;
 mod clauses;
 mod counsel;
 mod desk;

@@ -69,6 +69,9 @@ impl Gates<'_> {
         {
             return Ok(Err((format!("{file} no longer imports: {}", failure.headline()), None)));
         }
+        if run.unnamed_failures > self.baseline.peek(|before| before.unnamed_failures) {
+            return Ok(Err(("the report counts one more failure that it gives to no test".into(), None)));
+        }
         if let Some(function) = vanished(before, after) {
             return Ok(Err((format!("{function} is no longer collected, or has fewer instances"), None)));
         }

@@ -121,8 +121,10 @@ impl<'r> Reader<'r> {
                 _ => None,
             };
             unread.into_iter().for_each(|path| {
-                *gate =
-                    Gate::skipped(gate.name, format!("regreen lacks its rules for the language of {path}"))
+                *gate = Gate::skipped(
+                    gate.name,
+                    format!("regreen lacks most of its rules for the language of {path}"),
+                )
             });
         }
         gates

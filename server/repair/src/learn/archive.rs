@@ -113,6 +113,12 @@ impl Archive<'_> {
         feature: &str,
         wrong: impl IntoIterator<Item = WrongPatch>,
     ) -> Result<String> {
+        if self.0.workspace.settings.command.is_some() {
+            return Err(Error::Usage(
+                "Cases need pytest or unittest, and regreen.toml sets `[command]`. Write the rule as a test."
+                    .into(),
+            ));
+        }
         let (text, folder) = (Case(feature).stamped(&Stamp::default()), inside(self.root(), CASES)?);
         let stem = format!("{}-{}", file_name(name), &regreen_model::digest([&*text])[..6]);
         let paths = (1..).map(|n| {

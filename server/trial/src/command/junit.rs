@@ -7,19 +7,39 @@ use crate::{Failure, Frame, Status, TestInfo, TestResult};
 
 const LONGEST_MESSAGE: usize = 4000;
 
+pub(super) struct Report {
+    pub tests: Vec<(TestInfo, TestResult)>,
+    /// Node writes a test that has subtests as a suite, and only its closing count shows that such a one failed.
+    pub unnamed_failures: usize,
+}
+
 /// An id is `CLASS::NAME`, or the name alone where the report has no other class.
-pub(super) fn read(text: &str, paths: &Paths) -> Result<Vec<(TestInfo, TestResult)>, String> {
+pub(super) fn read(text: &str, paths: &Paths) -> Result<Report, String> {
     // Runners copy a test's output into the report as it is, colours included.
     let text = text
         .trim_start_matches(['\u{feff}', '\n', '\r', ' '])
         .replace(|c: char| c.is_control() && !c.is_whitespace(), "");
     let document =
         Document::parse_with_options(&text, ParsingOptions::default()).map_err(|error| error.to_string())?;
-    Ok(document
+    let tests: Vec<_> = document
         .descendants()
         .filter(|node| node.has_tag_name("testcase"))
         .map(|case| test(case, paths))
-        .collect())
+        .collect();
+    let count = |comment: Node| match comment.text()?.trim().split_once(' ')? {
+        ("fail" | "cancelled", count) => count.parse::<usize>().ok(),
+        _ => None,
+    };
+    let counted = document
+        .root_element()
+        .children()
+        .filter(Node::is_comment)
+        .filter_map(count)
+        .fold(0, usize::saturating_add);
+    Ok(Report {
+        unnamed_failures: counted.saturating_sub(tests.iter().filter(|(_, it)| it.status.is_red()).count()),
+        tests,
+    })
 }
 
 fn test(case: Node, paths: &Paths) -> (TestInfo, TestResult) {
@@ -92,8 +112,8 @@ mod tests {
         let report = "\u{feff}<testsuites><testsuite name='s'><testcase classname='a.B' name='one'/>\
             <testcase name='two' classname='test'><error type='E' message='no'>no\u{1b}\n at f (/p/src/a.js:3:9)\n at (node:x:1) (A.java:7)</error></testcase>\
             <testcase name='three' classname='three' status='disabled'/><testcase name='four' time='NaN'><flakyFailure/></testcase>\
-            </testsuite></testsuites>";
-        let tests =
+            </testsuite><!-- fail 3 --></testsuites>";
+        let Report { tests, unnamed_failures } =
             read(report, &Paths::new(vec!["/p/".into()], ["src/a.js", "test/A.java"].into_iter())).unwrap();
         let seen: Vec<_> = tests.iter().map(|(_, it)| (&*it.id, it.status)).collect();
         assert_eq!(
@@ -108,6 +128,7 @@ mod tests {
         let frames: Vec<_> =
             tests[1].1.failure.iter().flat_map(|it| &it.frames).map(|it| (&*it.file, it.line)).collect();
         assert_eq!(frames, [("test/A.java", 7), ("src/a.js", 3)]);
+        assert_eq!(unnamed_failures, 1);
         assert!(read("<testsuite><testcase name='a'>", &Paths::default()).is_err());
     }
 }

@@ -1,34 +1,33 @@
 //! The runner for any language: the project's own commands, and the JUnit XML and LCOV that they write.
 //! It has no worker, and runs the whole suite whatever a job asks for.
 
+mod bench;
 mod junit;
 mod lcov;
 mod paths;
 
 use std::ffi::OsString;
-use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use globset::GlobSet;
 use serde::Deserialize;
 
 use crate::agent::installed;
-use crate::process::Process;
 use crate::settings::glob;
-use crate::tree::TrialTree;
 use crate::{
-    Cancel, Change, Collection, Ending, Error, Job, Lab, Lines, Result, Run, Runner, Said, TestInfo, Watcher,
-    mirror, timed,
+    Cancel, Collection, Ending, Error, Job, Lab, Lines, Result, Run, Runner, Said, TestInfo, Watcher,
 };
+use bench::Bench;
 use paths::Paths;
 
+/// The one build cache that outlasts a run. Go keys it by content; a cache that goes by time would keep a patch's code.
+pub(crate) const GO_CACHE: &str = ".regreen-go-cache";
 /// Holds a test's name for the command `coverage`. A variable keeps it from being read as shell code.
 const TEST_VARIABLE: &str = "REGREEN_TEST";
 const SCRIPTS: [&str; 12] =
     [".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl", ".lua", ".exs", ".jl", ".R"];
-const LARGEST_REPORT: u64 = 64 << 20;
 const LINES_QUOTED: usize = 6;
 
 /// `[command]` in regreen.toml. Each command is for the shell, and runs in the root.
@@ -102,18 +101,14 @@ impl Runner for Commands {
     }
 }
 
-/// A trial tree in which the commands run.
-struct Bench<'l> {
-    lab: &'l Lab,
-    commands: &'l Commands,
-    tree: TrialTree<'l>,
-    cancel: &'l Cancel,
-}
-
 impl Lab {
     /// `Some` where the project's own commands are the runner.
     pub fn commands(&self) -> Option<&Commands> {
         self.workspace().settings.command.as_ref()
+    }
+
+    pub(crate) fn keeps_a_go_cache(&self) -> bool {
+        self.commands().is_some() && self.snapshot().listing.contains_key(std::path::Path::new("go.mod"))
     }
 
     pub(crate) fn run_commands(
@@ -139,7 +134,10 @@ impl Lab {
         run.compiled = commands.build.is_some().then_some(Ok(()));
         for (file, text) in bench.reports(&commands.junit).into_iter().filter(|_| status.is_some()) {
             match junit::read(&text, &paths) {
-                Ok(found) => tests.extend(found),
+                Ok(junit::Report { tests: found, unnamed_failures }) => {
+                    tests.extend(found);
+                    run.unnamed_failures += unnamed_failures;
+                }
                 Err(why) => {
                     return Ok(Run {
                         ending: early(format!("wrote {file}, which is not JUnit XML ({why})"), output),
@@ -159,13 +157,22 @@ impl Lab {
             return Ok(Run { ending: early(format!("failed: {problem}"), output), ..run });
         }
         run.compiled = Some(Ok(()));
+        // Node reports a file that does not load as a test with that file's path for a name.
+        let unloaded =
+            tests.extract_if(.., |(test, result)| result.status.is_red() && paths.find(&test.name).is_some());
+        let errors: std::collections::BTreeMap<_, _> = unloaded
+            .filter_map(|(test, result)| Some((paths.find(&test.name)?.to_owned(), result.failure?)))
+            .collect();
+        let is_explained =
+            status == Some(0) || !errors.is_empty() || tests.iter().any(|(_, it)| it.status.is_red());
         run.collection = Some(Collection {
             tests: tests.iter().map(|(test, _)| test.clone()).collect(),
+            errors,
             ..Collection::default()
         });
         tests.into_iter().for_each(|(_, result)| run.record(result));
         // It may have died after a part of its report, or a sanitizer may have spoken at its exit.
-        run.ending = match status == Some(0) || run.results.values().any(|it| it.status.is_red()) {
+        run.ending = match is_explained {
             true => Some(Ending::Complete),
             false => early(
                 format!(
@@ -206,84 +213,6 @@ impl Lab {
             all.insert(test.name.clone(), lcov::merged(read(Some(&test.name))?));
         }
         Ok(all)
-    }
-}
-
-impl<'l> Bench<'l> {
-    fn new(lab: &'l Lab, commands: &'l Commands, changes: &[Change], cancel: &'l Cancel) -> Result<Self> {
-        let bench = Self { lab, commands, tree: lab.lend_tree(), cancel };
-        bench.tree.reset(changes, cancel)?;
-        // The user's own reports are in the copy, and so is their build, which must look older than what differs.
-        bench.clear(&commands.junit)?;
-        for path in changes
-            .iter()
-            .map(|it| &it.path)
-            .chain(lab.workspace().buffers.keys())
-            .map(|it| bench.tree.folder.join(it))
-        {
-            if path.symlink_metadata().is_ok_and(|it| it.is_file()) {
-                File::open(&path)
-                    .and_then(|file| file.set_modified(SystemTime::now()))
-                    .map_err(Error::io("touch", &path))?;
-            }
-        }
-        Ok(bench)
-    }
-
-    fn limit(&self) -> Duration {
-        self.lab.workspace().settings.test_timeout
-    }
-
-    /// What it said, if it failed.
-    fn build(&self) -> Result<Option<Said>> {
-        let said = self.commands.build.as_ref().map(|command| self.shell(command, None)).transpose()?;
-        Ok(said.filter(|it| it.status != Some(0)))
-    }
-
-    fn shell(&self, script: &str, test: Option<&str>) -> Result<Said> {
-        let argv = ["/bin/sh", "-c", &format!("exec 3>&-\n{script}")].map(OsString::from);
-        let mut command = self.lab.confined(&argv, &self.tree, &self.lab.readable)?;
-        command.envs(test.map(|name| (TEST_VARIABLE, name.replace('\0', "")))).env("NO_COLOR", "1");
-        timed(format_args!("run `{script}`"), || {
-            let mut process = Process::start(command, self.cancel)?;
-            process.wait(Instant::now() + self.limit())?;
-            Ok(Said { status: process.exit_status(), output: process.last_words() })
-        })
-    }
-
-    /// The plain files in the tree that match, by their path from the root. No link is followed.
-    fn files(&self, wanted: &GlobSet) -> Vec<PathBuf> {
-        let found = walkdir::WalkDir::new(&self.tree.folder)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten()
-            .filter(|it| it.file_type().is_file());
-        found
-            .filter_map(|it| Some(it.path().strip_prefix(&self.tree.folder).ok()?.to_owned()))
-            .filter(|it| wanted.is_match(it))
-            .collect()
-    }
-
-    fn clear(&self, reports: &GlobSet) -> Result<()> {
-        self.files(reports)
-            .iter()
-            .try_for_each(|it| mirror::remove(&self.tree.folder.join(it)).map_err(Error::io("remove", it)))
-    }
-
-    /// One that is too large or cannot be read is empty, and so no report.
-    fn reports(&self, wanted: &GlobSet) -> Vec<(String, String)> {
-        let read = |file: PathBuf| {
-            let path = self.tree.folder.join(&file);
-            let bytes = fs::metadata(&path)
-                .ok()
-                .filter(|it| it.len() <= LARGEST_REPORT)
-                .and_then(|_| fs::read(path).ok());
-            (
-                file.to_string_lossy().into_owned(),
-                String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned(),
-            )
-        };
-        self.files(wanted).into_iter().map(read).collect()
     }
 }
 
