@@ -180,7 +180,7 @@ def test_each_role_has_its_own_model_and_a_provider_its_own_key(server):
     checks = server.project.json("doctor")["checks"]
     assert [check["detail"] for check in checks if check["name"] == "models"] == [
         f"anthropic/wise at {server.url} (architect)",
-        f"work/big at {server.url} (engineer, fixer)",
+        f"work/big at {server.url} (engineer, fixer, judge)",
     ]
 
 
