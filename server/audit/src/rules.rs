@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
-use regreen_syntax::{Grammar, Query, any_language_of, language_of};
+use regreen_syntax::{Grammar, Query, any_language_of};
 
 use crate::FileChange;
 use crate::change::squeezed;
@@ -59,9 +59,9 @@ pub(crate) fn is_security(rule: &str) -> bool {
     SECURITY.iter().any(|(name, _)| *name == rule)
 }
 
-/// By its lines alone, for source that no lowering reads.
+/// By its lines alone, for source other than Python.
 pub(crate) fn tampering(change: &FileChange) -> Option<Finding> {
-    any_language_of(&change.path).filter(|_| language_of(&change.path).is_none())?;
+    any_language_of(&change.path).filter(|_| Grammar::of(&change.path) != Some(Grammar::Python))?;
     let is_more = TAMPERING.find_iter(&change.after).count() > TAMPERING.find_iter(&change.before).count();
     let (line, _) = change.added_lines().find(|(_, text)| is_more && TAMPERING.is_match(text))?;
     Some(change.finding(CHEATS[0].0, line, CHEATS[0].1))

@@ -170,7 +170,8 @@ pub(crate) fn text_of(file: &Revised) -> FileChange {
 
 /// For the graph and the specs, which ask what a patch touches.
 fn edits_of(Jury { lab, rules, .. }: &Jury, file: &Revised) -> Option<FileEdits> {
-    let (snapshot, language) = (lab.snapshot(), language_of(&file.path));
+    let (snapshot, language) =
+        (lab.snapshot(), lab.snapshot().language_of(&file.path).and(language_of(&file.path)));
     let (encoding, is_a_prompt) =
         (snapshot.encoding(&file.path).ok()?, || rules.names_as_a_prompt(&file.path));
     let [old, new] = [file.before.as_deref()?, file.after.as_deref().unwrap_or_default()]

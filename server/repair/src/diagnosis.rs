@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
 use regreen_search::{Evidence, Search};
-use regreen_trial::{Error, Lab, Result, Settings, Status, timed};
+use regreen_trial::{Error, Lab, Result, Status, timed};
 
 use crate::atlas::Atlas;
 use crate::baseline::{Baseline, files_of, test_command};
@@ -164,7 +164,7 @@ fn begin(
         let case = Case { lab: &lab, red: &red, atlas: &atlas, pass };
         let (ranked, past) =
             timed(format_args!("localize"), || localize(&case, request.signals, &mut sources));
-        describe(&request.workspace.settings, &red, &ranked, &mut report);
+        describe(&lab, &red, &ranked, &mut report);
         report.notes.append(&mut sources.problems);
         progress.located(&report);
         let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
@@ -195,7 +195,7 @@ fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize
     let jobs = lab.workspace().settings.jobs();
     if jobs > 1 && lab.sandbox().separates_runs() {
         return Ok(jobs);
-    } else if lab.commands().is_some() {
+    } else if !lab.has_runtime() {
         // Nothing shows what its tests share.
         return Ok(1);
     }
@@ -206,7 +206,8 @@ fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize
     Ok(if shared.is_some() { 1 } else { jobs })
 }
 
-fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Report) {
+fn describe(lab: &Lab, red: &Red, ranked: &[Ranked], report: &mut Report) {
+    let settings = &lab.workspace().settings;
     report.targets = red.targets.clone();
     let ran = red.failing.iter().flat_map(|test| test.lines.keys()).chain(red.import_lines.keys()).cloned();
     report.involved = ran.chain(files_of(&red.targets)).collect::<BTreeSet<_>>().into_iter().collect();
@@ -235,6 +236,10 @@ fn describe(settings: &Settings, red: &Red, ranked: &[Ranked], report: &mut Repo
     if red.failing.iter().all(|test| test.status == Status::Unfinished) {
         let limit = settings.hang_timeout;
         report.notes.push(format!("A target counts as hanging after {limit:?}. If it is only slow, raise `hang-timeout` in regreen.toml."));
+    }
+    if !lab.has_runtime() {
+        let slow = "The target cannot be repeated in a warm worker, so it has no coverage and each candidate gets a cold run, which is slow.";
+        return report.notes.extend(red.minds_forks.then(|| slow.into()));
     }
     if red.minds_forks {
         report.notes.push(
@@ -266,7 +271,7 @@ impl<'l> Diagnosis<'l> {
         let frames = red.failing.iter().filter_map(|test| test.failure.as_ref());
         let mut tests: Vec<_> = frames
             .flat_map(|failure| failure.frames.iter().rev())
-            .filter(|f| !sources.may_patch(&f.file))
+            .filter(|f| !sources.may_patch(&f.file) || sources.is_in_a_test(&f.file, f.line))
             .collect();
         tests.dedup();
         for frame in tests.into_iter().take(3) {

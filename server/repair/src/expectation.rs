@@ -88,6 +88,7 @@ fn next_failure(
     path: &str,
     text: &str,
 ) -> Result<Option<Failure>> {
+    lab.require_a_runtime()?;
     let mut worker = lab.worker_on(
         vec![lab.snapshot().change(path, text)?],
         &[path.into()],

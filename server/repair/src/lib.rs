@@ -25,6 +25,7 @@ mod outdated;
 mod past;
 mod patch;
 mod plan;
+mod probed;
 mod radius;
 mod recall;
 mod report;
@@ -37,6 +38,7 @@ mod sources;
 mod specify;
 mod survivors;
 mod targets;
+mod titles;
 mod vote;
 mod writing;
 

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use regreen_syntax::language_of;
 use regreen_trial::{
     Cancel, Collection, Lab, Observation, ObserveRequest, Observed, Result, Status, TestResult, Worker,
 };
@@ -38,7 +37,9 @@ impl<'l> Observer<'l> {
     pub fn start_with_neighbours(lab: &'l Lab, request: &Request, files: &[String]) -> Result<Self> {
         let folder = |path: &str| path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
         let folders: HashSet<String> = files.iter().map(|file| folder(file)).collect();
-        let is_test = |path: &str| language_of(path).is_some_and(|language| language.is_collected_path(path));
+        let is_test = |path: &str| {
+            lab.snapshot().language_of(path).is_some_and(|language| language.is_collected_path(path))
+        };
         let mut all = files.to_vec();
         let mut bytes = 0;
         for (path, size) in

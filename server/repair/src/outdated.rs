@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regreen_audit::{FileChange, is_test_file};
 use regreen_search::{Age, PastVersion};
-use regreen_syntax::{Kind, language_of};
+use regreen_syntax::{Kind};
 use regreen_trial::{Lab, Status};
 
 use crate::git::Git;
@@ -75,7 +75,7 @@ impl Outdated {
                 format!("updates other tests in {}, which pass", tests.path)
             } else if let Some(page) = others
                 .iter()
-                .find(|it| language_of(&it.path).is_none() && it.added_lines().any(|(_, text)| tells(text)))
+                .find(|it| !it.path.ends_with(".py") && it.added_lines().any(|(_, text)| tells(text)))
             {
                 format!("states the new value in {}", page.path)
             } else if prose.into_iter().any(tells) {

@@ -57,6 +57,8 @@ pub(crate) struct Red {
 pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline) -> Result<Reproduced<'l>> {
     if lab.commands().is_some() {
         return crate::commanded::reproduce(lab, request, baseline);
+    } else if lab.toolchain().is_some() {
+        return crate::probed::reproduce(lab, request, baseline);
     }
     let selectors = match named_or_red(lab, request, baseline)? {
         ControlFlow::Continue(selectors) => selectors,

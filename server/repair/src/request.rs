@@ -75,6 +75,7 @@ impl Request {
         if let Some(files) = &mut workspace.lone_files {
             files.extend(selectors.iter().filter_map(Selector::file).map(String::from));
         }
+        workspace.focus = selectors.iter().find_map(Selector::file).map(String::from).or(workspace.focus);
         // Whoever reads the file for its models reports what is wrong with it.
         workspace.settings.withheld = Config::load().map(|config| config.key_variables()).unwrap_or_default();
         Self {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use regreen_spec::{is_feature, scenarios_in};
-use regreen_syntax::{TestItem, any_language_of, language_of};
+use regreen_syntax::{Grammar, TestItem, any_language_of, language_of};
 use regreen_trial::{Error, Result, TestInfo, Workspace};
 
 /// Paths are from the root.
@@ -60,7 +60,7 @@ impl Selector {
             return Self::in_a_feature(file, &path, place);
         }
         let language = language_of(&file)
-            .ok_or_else(|| Error::Usage(format!("{file} is not a Python file. Give a test file.")))?;
+            .ok_or_else(|| Error::Usage(format!("{file} is not in a language that regreen runs. Give a test file in Python, JavaScript, TypeScript, Rust, Go or Java, or set `[command]` in regreen.toml.")))?;
         let line = match place {
             Place::Whole => return Ok(Self::File(file)),
             Place::Named(rest) => return Ok(Self::Id(format!("{file}::{rest}"))),
@@ -170,6 +170,14 @@ impl Selector {
     pub(crate) fn matches_id(&self, id: &str) -> bool {
         match self {
             Self::Folder(folder) => folder.is_empty() || is_within(id, folder, &["/"]),
+            Self::Defined { file, path }
+                if let Some(grammar) = Grammar::of(file).filter(|it| *it != Grammar::Python) =>
+            {
+                id.strip_prefix(file)
+                    .and_then(|it| it.strip_prefix("::"))
+                    .is_some_and(|names| crate::titles::fit(grammar, path, names))
+            }
+            Self::Id(own) if file_of(own).ends_with(".go") => is_within(id, own, &["::", "/"]),
             _ => is_within(id, &self.to_string(), &["::", "["]),
         }
     }

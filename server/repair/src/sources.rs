@@ -47,12 +47,13 @@ impl<'l> Sources<'l> {
     }
 
     pub fn may_patch(&self, path: &str) -> bool {
-        self.lab.snapshot().language_of(path).is_some_and(|language| !language.is_test_path(path))
-            && !self
-                .lab
-                .commands()
-                .is_some_and(|it| it.runs(path) || regreen_audit::out_of_scope(path).is_some())
-            && (self.is_self_contained || !self.tests.contains_key(path))
+        let Some(language) = self.lab.snapshot().language_of(path) else { return false };
+        !language.is_test_path(path)
+            && !self.lab.commands().is_some_and(|it| it.runs(path))
+            && (self.lab.has_runtime() || regreen_audit::out_of_scope(path).is_none())
+            && ((self.is_self_contained && self.lab.toolchain().is_none())
+                || language.keeps_tests_in_the_source()
+                || !self.tests.contains_key(path))
             && !self.steps.iter().any(|steps| steps == path)
             && !self.lab.workspace().settings.protect.is_match(path)
     }
@@ -78,6 +79,15 @@ impl<'l> Sources<'l> {
             );
         }
         self.parsed.get(path).cloned().flatten()
+    }
+
+    /// Whether a line lies in the tests that a source file holds.
+    pub fn is_in_a_test(&self, path: &str, line: u32) -> bool {
+        self.parsed.get(path).and_then(Option::as_ref).is_some_and(|source| {
+            let (tree, language) = (&source.tree, source.tree.language());
+            language.keeps_tests_in_the_source()
+                && language.test_ranges(tree).iter().any(|it| it.contains(&tree.line_range(line).start))
+        })
     }
 
     pub fn parsed(&self) -> impl Iterator<Item = &Source> {

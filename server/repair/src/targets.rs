@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use regreen_syntax::language_of;
 use regreen_trial::{Collection, Ending, Error, Lab, Result, Status};
 
 use crate::baseline::Baseline;
@@ -105,11 +104,11 @@ pub(crate) fn named_or_red(
     match run.ending {
         _ if !selectors.is_empty() => Ok(ControlFlow::Continue(selectors)),
         Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
-        _ if lab.commands().is_none()
-            && !lab.snapshot().files().any(|(path, _)| language_of(path).is_some()) =>
+        _ if lab.has_runtime()
+            && !lab.snapshot().files().any(|(path, _)| lab.snapshot().language_of(path).is_some()) =>
         {
             Err(Error::NotFound(format!(
-                "{} holds no Python. Pass the project with --root, or for another language set `[command]` in regreen.toml.",
+                "{} holds no Python, and no package.json, Cargo.toml, go.mod or pom.xml. Pass the project with --root, or for another runner set `[command]` in regreen.toml.",
                 lab.workspace().root.display()
             )))
         }

@@ -117,6 +117,7 @@ impl Site<'_> {
             }
             text
         };
+        let form = if self.style.semicolons { form } else { form.trim_end_matches(';') };
         form.lines().map(line).collect::<Vec<_>>().join("\n")
     }
 

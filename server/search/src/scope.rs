@@ -1,13 +1,16 @@
 //! The names that a statement can use, and the shapes of its expressions.
 
-use regreen_syntax::{Idioms, Kind, Node, Role, Shape};
+use std::cell::Cell;
+
+use regreen_syntax::{Habits, Idioms, Kind, Node, Role, Shape};
 use regreen_trial::{Scope as Seen, TypeInfo};
 
-use crate::Evidence;
 use crate::evidence::outermost_function;
 use crate::names::Names;
+use crate::{Evidence, declared};
 
 const MOST_GLOBALS: usize = 24;
+const DEEPEST_INQUIRY: u8 = 6;
 
 pub(crate) struct Scope<'a> {
     evidence: &'a Evidence,
@@ -15,6 +18,7 @@ pub(crate) struct Scope<'a> {
     seen: Vec<&'a Seen>,
     pub names: Option<&'a Names>,
     bindings: Vec<Binding<'a>>,
+    inquiries: Cell<u8>,
 }
 
 struct Binding<'a> {
@@ -37,7 +41,15 @@ impl<'a> Scope<'a> {
         let root = step.tree().root();
         let region = outermost_function(step).unwrap_or(step);
         let reads: Vec<&str> = region.descendants().filter(|n| is_read(*n)).map(Node::text).collect();
-        let assigned = root.children().filter(|n| n.is(Kind::Assign)).filter_map(|n| n.child(Role::Target));
+        let idioms = step.tree().language().idioms();
+        // Java's fields need no receiver.
+        let class =
+            region.parent().filter(|it| it.parent_is(Kind::Class) && idioms.habits.contains(Habits::TYPED));
+        let assigned = root
+            .children()
+            .chain(class.into_iter().flat_map(Node::children))
+            .filter(|n| n.is(Kind::Assign))
+            .filter_map(|n| n.child(Role::Target));
         let mut globals: Vec<Node> =
             assigned.flat_map(Node::descendants).filter(|n| n.is(Kind::Name)).collect();
         globals.retain(|name| name.is_target() && !name.text().starts_with("__"));
@@ -52,10 +64,11 @@ impl<'a> Scope<'a> {
         let bindings = locals.chain(globals).map(binding).collect();
         Self {
             evidence,
-            idioms: step.tree().language().idioms(),
+            idioms,
             seen: evidence.scopes(path, step),
             names: evidence.names.get(path),
             bindings,
+            inquiries: Cell::new(0),
         }
     }
 
@@ -70,11 +83,19 @@ impl<'a> Scope<'a> {
         let innermost = at.enclosing(Kind::Function);
         for Binding { name, owner, is_read } in &self.bindings {
             let statement = name.ancestors().find(|n| n.kind().is_step());
-            let set_at = statement.filter(|s| s.is(Kind::Assign)).map_or(name.start(), Node::end);
+            let set_at = statement
+                .filter(|s| s.is(Kind::Assign) && !name.parent_is(Kind::Parameter))
+                .map_or(name.start(), Node::end);
             let in_same_loop = || name.ancestors().any(|n| n.kind().is_loop() && n.contains(at) && n != at);
             let runs_in_order = Some(*owner) == innermost || (innermost.is_none() && owner.is(Kind::File));
             let is_set = !runs_in_order || set_at <= position;
             if !owner.contains(at) || *owner == at || name.text() == "_" || !(is_set || in_same_loop()) {
+                continue;
+            }
+            if self.idioms.habits.contains(Habits::BRACES)
+                && !owner.is(Kind::File)
+                && !(set_at <= position && reaches(*name, at))
+            {
                 continue;
             }
             let is_local = !owner.is(Kind::File);
@@ -153,10 +174,23 @@ impl<'a> Scope<'a> {
     /// The shape of the elements of a variable, where they were seen.
     pub fn element_shape(&self, name: &str) -> Shape {
         let key = format!("{name}[]");
-        self.seen
-            .iter()
-            .find_map(|seen| seen.get(&key))
-            .map_or(Shape::UNKNOWN, |types| self.evidence.shape(types))
+        self.seen.iter().find_map(|seen| seen.get(&key)).map_or_else(
+            || self.bound(name).next().map_or(Shape::UNKNOWN, |it| declared::shape(self, it, 1)),
+            |types| self.evidence.shape(types),
+        )
+    }
+
+    /// Follows one declaration to the next only so far, since they can go round in a circle.
+    pub fn within_reason<T>(&self, inquire: impl FnOnce() -> Option<T>) -> Option<T> {
+        let depth = self.inquiries.replace(self.inquiries.get() + 1);
+        let found = if depth < DEEPEST_INQUIRY { inquire() } else { None };
+        self.inquiries.set(depth);
+        found
+    }
+
+    /// Where a name is set, in the order of the source.
+    pub fn bound(&self, name: &str) -> impl Iterator<Item = Node<'a>> {
+        self.bindings.iter().map(|binding| binding.name).filter(move |it| it.text() == name)
     }
 
     pub fn shape(&self, node: Node) -> Shape {
@@ -167,7 +201,7 @@ impl<'a> Scope<'a> {
             Kind::Text => Shape::TEXT,
             Kind::Bool | Kind::Comparison | Kind::Not => Shape::BOOL,
             Kind::Null => Shape::NULL,
-            Kind::List => Shape::LIST,
+            Kind::List if node.child(Role::Type).is_none() => Shape::LIST,
             Kind::Tuple => Shape::TUPLE,
             Kind::Set => Shape::SET,
             Kind::Map => Shape::MAP,
@@ -180,18 +214,28 @@ impl<'a> Scope<'a> {
             Kind::Logical => of(Role::Left) | of(Role::Right),
             Kind::Conditional => of(Role::Body) | of(Role::Otherwise),
             Kind::Arithmetic => match (of(Role::Left) | of(Role::Right)).difference(Shape::NULL) {
+                _ if node.child(Role::Operator).is_some_and(|op| op.text().starts_with("..")) => {
+                    Shape::ITERATOR
+                }
                 both if both.intersects(Shape::SIZED) => both & Shape::SIZED,
-                both if node.child(Role::Operator).is_some_and(|op| op.text() == "/") => both | Shape::FLOAT,
+                both if node.child(Role::Operator).is_some_and(|op| op.text() == "/")
+                    && !self.idioms.habits.contains(Habits::TYPED) =>
+                {
+                    both | Shape::FLOAT
+                }
                 both => both,
             },
             Kind::Call => {
                 let name = callee_name(node).map_or("", Node::text);
                 let known = self.idioms.returns.iter().find(|(_, names)| names.contains(&name));
-                known.map_or(Shape::UNKNOWN, |(shape, _)| *shape)
+                known.map_or_else(|| declared::shape(self, node, 0), |(shape, _)| *shape)
             }
             Kind::Index if node.children().any(|child| child.is(Kind::Slice)) => of(Role::Object),
             Kind::Index if of(Role::Object) == Shape::TEXT => Shape::TEXT,
-            _ => self.types(node, 0).iter().map(|info| info.shape).collect(),
+            _ => match self.types(node, 0).iter().map(|info| info.shape).collect() {
+                Shape::UNKNOWN => declared::shape(self, node, 0),
+                seen => seen,
+            },
         }
     }
 
@@ -211,6 +255,26 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// Whether a statement brings a new variable, and does not only set one.
+pub(crate) fn declares(step: Node) -> bool {
+    let (Some(target), true) = (step.child(Role::Target), step.is(Kind::Assign)) else { return false };
+    let has_blocks = step.tree().language().idioms().habits.contains(Habits::BRACES);
+    has_blocks
+        && (target.start() > step.start()
+            || step.tree().text()[target.end()..].trim_start().starts_with(":="))
+}
+
+/// Whether `at` lies in the block, the loop or the function in which a name is set.
+pub(crate) fn reaches(name: Node, at: Node) -> bool {
+    let bounds = |it: &Node| {
+        matches!(
+            it.kind(),
+            Kind::Block | Kind::For | Kind::If | Kind::ElseIf | Kind::Catch | Kind::Function | Kind::Lambda
+        )
+    };
+    name.ancestors().find(bounds).is_none_or(|it| it.contains(at) && (it != at || it.is(Kind::Block)))
+}
+
 pub(crate) fn is_read(node: Node) -> bool {
     node.is(Kind::Name) && !node.is_target()
 }
@@ -218,5 +282,5 @@ pub(crate) fn is_read(node: Node) -> bool {
 /// The function's or the method's own name in a call.
 pub(crate) fn callee_name(call: Node) -> Option<Node> {
     let callee = call.child(Role::Callee)?;
-    if callee.is(Kind::Name) { Some(callee) } else { callee.child(Role::Name) }
+    if callee.is(Kind::Name) || callee.is(Kind::Label) { Some(callee) } else { callee.child(Role::Name) }
 }

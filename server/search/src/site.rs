@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
-use regreen_syntax::{Code, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
+use regreen_syntax::{Code, Habits, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
 use regreen_trial::Value;
 
 use crate::evidence::outermost_function;
@@ -103,6 +103,10 @@ impl<'a> Site<'a> {
         (in_function && stands_alone(self.step)).then_some(self.step)
     }
 
+    pub fn has(&self, habit: Habits) -> bool {
+        self.idioms.habits.contains(habit)
+    }
+
     pub fn shape(&self, node: Node) -> Shape {
         self.scope.shape(node)
     }
@@ -119,8 +123,9 @@ impl<'a> Site<'a> {
         let module = idiom
             .pattern
             .split_once('.')
-            .map(|(name, _)| name)
-            .filter(|name| name.chars().all(char::is_alphabetic));
+            .and_then(|(before, _)| before.rsplit(['(', '!']).next())
+            .filter(|name| !name.is_empty())
+            .filter(|name| name.chars().all(char::is_lowercase));
         if module.is_some_and(|module| !self.scope.globals().any(|(name, _)| name == module)) {
             return 0.0;
         }
@@ -165,7 +170,13 @@ impl<'a> Site<'a> {
         for variable in
             variables.iter().filter(|variable| variable.is_local && variable.shape.intersects(Shape::SIZED))
         {
-            add(self.fill(self.idioms.length, &[&Code::atom(variable.name)]), Shape::INT, 0.4, false);
+            let other = self.idioms.other_lengths.iter().find(|(shape, _)| variable.shape.intersects(*shape));
+            add(
+                self.fill(other.map_or(self.idioms.length, |it| it.1), &[&Code::atom(variable.name)]),
+                Shape::INT,
+                0.4,
+                false,
+            );
         }
         let receiver =
             self.region.descendants().find(|n| n.is(Kind::Name) && self.idioms.receivers.contains(&n.text()));
@@ -186,6 +197,9 @@ impl<'a> Site<'a> {
         };
         matches!(node.kind(), Kind::Member | Kind::Index | Kind::Call | Kind::Arithmetic)
             && node.role() != Role::Callee
+            && !node
+                .descendants()
+                .any(|n| n.is(Kind::Lambda) || n.is(Kind::OtherExpression) && n.child(Role::Target).is_some())
             && node.text().len() <= LONGEST_TERM
             && node.line() == node.last_line()
             && node.descendants().all(|n| !n.is(Kind::Call) || is_pure(n))
@@ -210,6 +224,16 @@ impl<'a> Site<'a> {
             }
         }
         distinct
+    }
+
+    /// Text that can take a literal's place, which for a character is only another.
+    pub fn text_like(&self, literal: Node, text: &str) -> Option<Code> {
+        if !self.has(Habits::TYPED) || !literal.text().starts_with('\'') {
+            return self.literal(&Value::Text(text.into()));
+        }
+        let mut style = self.style.clone();
+        style.quote = '\'';
+        (text.chars().count() == 1).then(|| Code::atom(self.source.tree.language().quote(text, &style)))
     }
 
     /// A literal with this value, if one can be written.
@@ -267,11 +291,8 @@ fn relevant_nodes<'a>(step: Node<'a>, evidence: &Evidence) -> Vec<Node<'a>> {
 }
 
 pub(crate) fn own_nodes(step: Node) -> impl Iterator<Item = Node> {
-    let nested = |node: &Node| matches!(node.kind(), Kind::Block | Kind::Else | Kind::ElseIf | Kind::Catch);
-    let end = step.children().find(nested).map_or(usize::MAX, Node::start);
     // An assertion is a check of its own: weakening it would hide the fault.
-    let end = if step.is(Kind::Assert) { 0 } else { end };
-    step.descendants().skip(1).take_while(move |node| node.start() < end)
+    step.own_nodes().skip(1).take_while(move |_| !step.is(Kind::Assert))
 }
 
 pub(crate) fn is_value(node: Node) -> bool {
@@ -285,7 +306,12 @@ pub(crate) fn is_value(node: Node) -> bool {
 /// Whether nothing but a comment shares the statement's lines.
 pub(crate) fn stands_alone(node: Node) -> bool {
     node.kind().is_statement()
+        && node.role() != Role::Body
         && node.indentation().is_some()
+        && node.parent().is_some_and(|it| {
+            matches!(it.kind(), Kind::Block | Kind::File)
+                && (!it.has_braces() || it.last_line() > node.last_line())
+        })
         && node.next_sibling().is_none_or(|next| next.line() > node.last_line())
 }
 

@@ -44,9 +44,11 @@ impl Code {
 impl Pattern {
     /// Reads from the language's own parser which holes need brackets for what.
     pub fn parse(language: &dyn Language, pattern: &str) -> Self {
-        let tree = language.parse(pattern.replace('$', HOLE));
-        let text = tree.text();
-        let whole = tree.root().descendants().find(|node| node.kind().is_expression());
+        let [before, after] = language.around_an_expression();
+        let tree = language.parse([before, &pattern.replace('$', HOLE), after].concat());
+        let text = &tree.text()[..tree.text().len() - after.len()];
+        let mut own = tree.root().descendants().filter(|node| node.start() >= before.len());
+        let whole = own.find(|node| node.kind().is_expression());
         let mut marks = Vec::new();
         for node in tree.root().descendants() {
             let (start, end) = (node.start(), node.end());
@@ -57,17 +59,22 @@ impl Pattern {
                     }
                 }
                 Kind::Operator if !node.text().contains(char::is_alphabetic) => {
-                    if let Some(parent) = node.parent().filter(|p| p.child(Role::Left).is_some()) {
+                    if let Some(parent) = node
+                        .parent()
+                        .filter(|p| p.child(Role::Left).is_some() && text[end..].starts_with(' '))
+                    {
                         marks.push((start - 1..start, Piece::Space(parent.kind())));
                         marks.push((end..end + 1, Piece::Space(parent.kind())));
                     }
                 }
-                Kind::Text => marks.extend([(start..start + 1, Piece::Quote), (end - 1..end, Piece::Quote)]),
+                Kind::Text if node.text().starts_with('"') => {
+                    marks.extend([(start..start + 1, Piece::Quote), (end - 1..end, Piece::Quote)])
+                }
                 _ => {}
             }
         }
         let mut pieces = Vec::new();
-        let mut done = 0;
+        let mut done = before.len();
         for (range, piece) in marks {
             pieces.extend([Piece::Text(text[done..range.start].to_owned()), piece]);
             done = range.end;

@@ -1,4 +1,4 @@
-//! The grammars that regreen reads. Only those that also have a [`Language`](crate::Language) can be repaired.
+//! The grammars that regreen reads.
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;

@@ -3,6 +3,7 @@
 use crate::Shape;
 
 /// An expression pattern over `$0`, and sometimes `$1`.
+#[derive(Clone, Copy)]
 pub struct Idiom {
     pub pattern: &'static str,
     /// What `$0` must be.
@@ -13,7 +14,20 @@ pub struct Idiom {
     pub weight: f32,
 }
 
+bitflags::bitflags! {
+    /// Where a language differs from Python in more than its spelling.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Habits: u8 {
+        /// Variables are declared, and belong to their block. No argument is named.
+        const BRACES = 1;
+        /// The compiler checks types, and a single quote makes a character.
+        const TYPED = 1 << 1;
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Idioms {
+    pub habits: Habits,
     pub null: &'static str,
     /// False, then true.
     pub booleans: [&'static str; 2],
@@ -22,6 +36,10 @@ pub struct Idioms {
     pub and: &'static str,
     pub or: &'static str,
     pub length: &'static str,
+    /// For the shapes whose length is spelt in another way.
+    pub other_lengths: &'static [(Shape, &'static str)],
+    /// A list with the one element `$0`.
+    pub list: &'static str,
     pub absolute: &'static str,
     pub sum: &'static str,
     pub floor_divide: &'static str,
@@ -85,15 +103,17 @@ pub struct Idioms {
 
 /// Statements as plain text with holes. `\t` is one level of indentation, and a hole that holds several
 /// lines is indented as a whole.
+#[derive(Clone, Copy)]
 pub struct Statements {
     /// Condition, body.
     pub when: &'static str,
-    /// Body, exception type, handler.
+    /// Body, exception type, handler. Empty if there is no such thing.
     pub attempt: &'static str,
     /// Target, value.
     pub assign: &'static str,
     /// Target, operator, value.
     pub update: &'static str,
+    pub evaluate: &'static str,
     pub give_back: &'static str,
     pub leave: &'static str,
     /// Exception type, message.
@@ -103,4 +123,12 @@ pub struct Statements {
     pub nothing: &'static str,
     /// Not a statement: the clause that filters a comprehension.
     pub filter: &'static str,
+}
+
+pub(crate) const fn idiom(pattern: &'static str, takes: Shape, gives: Shape, weight: f32) -> Idiom {
+    Idiom { pattern, takes, gives, weight }
+}
+
+pub(crate) const fn check(pattern: &'static str, takes: Shape, weight: f32) -> Idiom {
+    idiom(pattern, takes, Shape::BOOL, weight)
 }

@@ -2,7 +2,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Code, Encoding, EncodingError, Idioms, Node, PYTHON, Precedence, Style, TestItem, Tree};
+use crate::{
+    Code, Encoding, EncodingError, Grammar, Idioms, Node, PYTHON, Precedence, Shape, Style, TestItem, Tree,
+};
 
 pub trait Language: Sync {
     fn parse(&self, text: String) -> Tree;
@@ -17,6 +19,16 @@ pub trait Language: Sync {
 
     /// How tightly an expression must bind to take this node's place without brackets.
     fn slot(&self, node: Node) -> Precedence;
+
+    /// What must stand before and after an expression for it to parse.
+    fn around_an_expression(&self) -> [&'static str; 2] {
+        ["", ""]
+    }
+
+    /// The shape of a value of this type, or of its elements `depth` levels down.
+    fn shape_of_type(&self, _written: &str, _depth: usize) -> Shape {
+        Shape::UNKNOWN
+    }
 
     /// A string literal with exactly this value.
     fn quote(&self, value: &str, style: &Style) -> String;
@@ -36,6 +48,11 @@ pub trait Language: Sync {
     /// Whether a file's name or place makes it a test, a test's helper or test configuration.
     fn is_test_path(&self, path: &str) -> bool;
 
+    /// Whether it is usual for a source file to hold its own tests.
+    fn keeps_tests_in_the_source(&self) -> bool {
+        false
+    }
+
     /// The parts of a source file that are tests, such as inline tests and doctests.
     fn test_ranges(&self, tree: &Tree) -> Vec<Range<usize>>;
 
@@ -46,7 +63,7 @@ pub trait Language: Sync {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SwapUnit {
     pub name: String,
-    /// The function's text, in whole lines.
+    /// The text that a candidate replaces.
     pub range: Range<usize>,
     /// Its lines, decorators included.
     pub lines: RangeInclusive<u32>,
@@ -55,5 +72,5 @@ pub struct SwapUnit {
 }
 
 pub fn language_of(path: &str) -> Option<&'static dyn Language> {
-    path.ends_with(".py").then_some(PYTHON)
+    Some(crate::braces::language(Grammar::of(path)?).unwrap_or(PYTHON))
 }

@@ -1,5 +1,6 @@
 //! Languages, parsing, text and edits. Nothing here reads a file or starts a process.
 
+mod braces;
 mod code;
 mod code_shape;
 mod discovery;
@@ -23,7 +24,7 @@ pub use discovery::{TestFinder, TestItem};
 pub use edit::{Edit, apply, compose};
 pub use encoding::{Encoding, EncodingError};
 pub use grammar::Grammar;
-pub use idioms::{Idiom, Idioms, Statements};
+pub use idioms::{Habits, Idiom, Idioms, Statements};
 pub use language::{Language, SwapUnit, language_of};
 pub use outline::any_language_of;
 pub use prose::PROSE;

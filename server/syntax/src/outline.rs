@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use crate::tree::NodeData;
 use crate::{
-    Code, Encoding, EncodingError, Grammar, Idioms, Kind, Language, Node, PROSE, Precedence, Role, Style,
-    SwapUnit, TestItem, Tree, language_of,
+    Code, Encoding, EncodingError, Idioms, Kind, Language, Node, PROSE, Precedence, Role, Style, SwapUnit,
+    TestItem, Tree, language_of,
 };
 
 const ENDINGS: &str = "c h cc cpp cxx hh hpp hxx m mm cs fs vb swift kt scala groovy clj rb php pl pm lua r jl dart ex exs erl hs ml zig nim d cr f90 adb pas sol vue svelte";
@@ -19,25 +19,23 @@ const OTHER_WORDS: [&str; 12] =
 const IMPORT_WORDS: [&str; 6] = ["#include", "#import", "import", "use", "using", "require"];
 const MAX_DEPTH: usize = 100;
 
-static OUTLINES: [Outline; 7] = [
-    Outline(None),
-    Outline(Some(Grammar::JavaScript)),
-    Outline(Some(Grammar::TypeScript)),
-    Outline(Some(Grammar::Tsx)),
-    Outline(Some(Grammar::Rust)),
-    Outline(Some(Grammar::Go)),
-    Outline(Some(Grammar::Java)),
-];
-
-/// The grammar, if there is one, finds the tests.
-struct Outline(Option<Grammar>);
+struct Outline;
 
 /// The language of any source file, whether or not it can be searched.
 pub fn any_language_of(path: &str) -> Option<&'static dyn Language> {
-    let (grammar, ending) = (Grammar::of(path), path.rsplit_once('.')?.1.to_lowercase());
-    let is_source = grammar.is_some() || ENDINGS.split(' ').any(|it| it == ending);
-    language_of(path)
-        .or_else(|| Some(OUTLINES.iter().find(|it| is_source && it.0 == grammar)? as &dyn Language))
+    let ending = path.rsplit_once('.')?.1.to_lowercase();
+    language_of(path).or(ENDINGS.split(' ').any(|it| it == ending).then_some(&Outline))
+}
+
+/// By the names that tests have in most languages.
+pub(crate) fn looks_like_a_test(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let words: Vec<&str> = stem.split(['_', '-', '.']).collect();
+    folders.split('/').any(|it| TEST_FOLDERS.contains(&&*it.to_lowercase()) || it.ends_with("Tests"))
+        || words.first().is_some_and(|it| it.starts_with("test") && TEST_WORDS.contains(it))
+        || (words.len() > 1 && words.last().is_some_and(|it| TEST_WORDS.contains(it)))
+        || ["Test", "Tests"].iter().any(|it| stem.ends_with(it))
 }
 
 /// A line that holds code.
@@ -58,9 +56,8 @@ impl Language for Outline {
         lowering.node(Kind::File, Role::None, 0..text.len(), 0, |this, id| {
             this.statements(&lines(this.text), id, 0, false)
         });
-        let (nodes, language) =
-            (lowering.nodes, OUTLINES.iter().find(|it| it.0 == self.0).unwrap_or(&OUTLINES[0]));
-        Tree::new(language, text, nodes)
+        let nodes = lowering.nodes;
+        Tree::new(&Outline, text, nodes)
     }
 
     fn idioms(&self) -> &'static Idioms {
@@ -91,26 +88,20 @@ impl Language for Outline {
         PROSE.gist(tree)
     }
 
-    fn tests(&self, text: &str) -> Vec<TestItem> {
-        self.0.map(|grammar| grammar.tests(text)).unwrap_or_default()
+    fn tests(&self, _: &str) -> Vec<TestItem> {
+        Vec::new()
     }
 
     fn is_collected_path(&self, path: &str) -> bool {
-        self.is_test_path(path)
+        looks_like_a_test(path)
     }
 
     fn is_test_path(&self, path: &str) -> bool {
-        let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-        let words: Vec<&str> = stem.split(['_', '-', '.']).collect();
-        folders.split('/').any(|it| TEST_FOLDERS.contains(&&*it.to_lowercase()) || it.ends_with("Tests"))
-            || words.first().is_some_and(|it| it.starts_with("test") && TEST_WORDS.contains(it))
-            || (words.len() > 1 && words.last().is_some_and(|it| TEST_WORDS.contains(it)))
-            || ["Test", "Tests"].iter().any(|it| stem.ends_with(it))
+        looks_like_a_test(path)
     }
 
-    fn test_ranges(&self, tree: &Tree) -> Vec<Range<usize>> {
-        self.tests(tree.text()).into_iter().map(|test| test.range).collect()
+    fn test_ranges(&self, _: &Tree) -> Vec<Range<usize>> {
+        Vec::new()
     }
 
     fn swap_unit(&self, _: &Tree, _: Range<usize>) -> Option<SwapUnit> {
@@ -268,15 +259,15 @@ mod tests {
         let c = "#include <a.h>\n/* f(\n  a) */\nint f(int);\nstatic struct p *make(int a,\n    int b)\n{\n#if A\n\tif (a) {\n\t\tg(a);\n\t}\n#endif\nout:\n\treturn 0;\n}\nint t[] = {\n  1\n};\nint one(void) { return 1; }\n";
         check("a.c", c, "make 5-15, one 19-19");
         check("a.rb", "class Cart\r\n  def total\r\n    1\r\n  end\r\nend\r\n", "Cart 1-5, Cart.total 2-4");
-        check("a.go", "func (c *Cart) Total() int {\n\treturn 1\n}\n", "Total 1-3");
+        check("a.swift", "func Total() -> Int {\n\treturn 1\n}\n", "Total 1-3");
         check(
-            "a.rs",
+            "a.zig",
             "impl Sum for Cart {\n    pub(crate) fn total(&self) -> u8 {\n        1\n    }\n}\n",
             "Cart 1-5, Cart.total 2-4",
         );
-        check("a.ts", "export const total = (a) => {\n  return a\n}\nconst b = f(\n  1\n)\n", "total 1-3");
+        check("a.vue", "export const total = (a) => {\n  return a\n}\nconst b = f(\n  1\n)\n", "total 1-3");
         check(
-            "A.java",
+            "A.groovy",
             "class A {\n  @Test\n  public int f() throws E {\n    return 1;\n  }\n}\n",
             "A 1-6, A.f 3-5",
         );
@@ -291,7 +282,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..3000 {
             let tree =
-                OUTLINES[0].parse((0..rng.usize(..25)).map(|_| pieces[rng.usize(..pieces.len())]).collect());
+                Outline.parse((0..rng.usize(..25)).map(|_| pieces[rng.usize(..pieces.len())]).collect());
             for node in tree.root().descendants().skip(1) {
                 let parent = node.parent().unwrap();
                 assert!(

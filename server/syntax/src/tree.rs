@@ -43,6 +43,8 @@ pub enum Kind {
     Operator,
     /// A name that is not a variable: a member, or the keyword of an argument.
     Label,
+    /// A type as it is written.
+    Type,
     Other,
     // Expressions
     Name,
@@ -93,6 +95,7 @@ pub enum Role {
     Start,
     Stop,
     Step,
+    Type,
 }
 
 pub struct Tree {
@@ -100,6 +103,7 @@ pub struct Tree {
     text: String,
     nodes: Vec<NodeData>,
     line_starts: Vec<usize>,
+    has_errors: bool,
 }
 
 /// Nodes are stored in pre-order, so a node's descendants are the ids up to `end`.
@@ -148,7 +152,16 @@ impl Kind {
 impl Tree {
     pub(crate) fn new(language: &'static dyn Language, text: String, nodes: Vec<NodeData>) -> Self {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { language, text, nodes, line_starts }
+        Self { language, text, nodes, line_starts, has_errors: false }
+    }
+
+    pub(crate) fn with_errors(self, has_errors: bool) -> Self {
+        Self { has_errors, ..self }
+    }
+
+    /// Whether it is known not to parse.
+    pub fn has_errors(&self) -> bool {
+        self.has_errors
     }
 
     pub fn language(&self) -> &'static dyn Language {
@@ -195,7 +208,7 @@ impl Tree {
             .into_iter()
             .flat_map(move |first| (first.id + 1..self.nodes.len() as u32).map(|id| self.node(id)));
         let others = later.take_while(move |node| node.start() < range.end);
-        first.into_iter().chain(others.filter(move |node| node.kind().is_statement() && node.line() == line))
+        first.into_iter().chain(others.filter(move |node| node.kind().is_step() && node.line() == line))
     }
 
     /// The innermost statement or clause that a line belongs to.
@@ -334,6 +347,25 @@ impl<'t> Node<'t> {
             Some(inner) if self.is(Kind::Brackets) => inner.unbracketed(),
             _ => self,
         }
+    }
+
+    /// Whether a block is written with braces.
+    pub fn has_braces(self) -> bool {
+        self.text().starts_with('{')
+            && self.children().next().is_none_or(|first| first.start() > self.start())
+    }
+
+    /// This node and all below it, but for the blocks and the clauses that run apart from it.
+    pub fn own_nodes(self) -> impl Iterator<Item = Self> {
+        let is_apart =
+            |node: Self| matches!(node.kind(), Kind::Block | Kind::Else | Kind::ElseIf | Kind::Catch);
+        std::iter::successors(Some(self), move |node| {
+            let mut next = node.id + 1;
+            while next < self.data().end && is_apart(self.tree.node(next)) {
+                next = self.tree.node(next).data().end;
+            }
+            (next < self.data().end).then(|| self.tree.node(next))
+        })
     }
 
     /// Whether the node is written to, not read.

@@ -48,6 +48,27 @@ pub(crate) fn fingerprint(of: impl Hash) -> String {
     format!("{:016x}", hasher.finish())
 }
 
+/// Writes a runtime's files. The folder is named for its content, so that different builds of regreen can share a cache.
+pub(crate) fn unpack(cache: &Path, files: &[(&str, &str)]) -> Result<PathBuf> {
+    let folder = cache.join("runtime").join(fingerprint(files));
+    for (name, content) in files {
+        let file = folder.join(name);
+        if !fs::metadata(&file).is_ok_and(|found| found.len() == content.len() as u64) {
+            write_whole(&file, content).map_err(Error::io("write", &file))?;
+        }
+    }
+    folder.canonicalize().map_err(Error::io("open", &folder))
+}
+
+fn write_whole(file: &Path, content: &str) -> std::io::Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder)?;
+    let draft = tempfile::NamedTempFile::new_in(folder)?;
+    fs::write(&draft, content)?;
+    draft.persist(file)?;
+    Ok(())
+}
+
 /// One project's trees, held by one repair at a time. A second repair gets a slot of its own.
 pub(crate) struct Slot {
     pub folder: PathBuf,

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use regreen_syntax::language_of;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -108,6 +107,9 @@ impl Lab {
         if let Some(commands) = self.commands() {
             return self.run_commands(commands, job, watcher, cancel);
         }
+        if self.toolchain.is_some() {
+            return self.run_toolchain(job, watcher, cancel);
+        }
         let (tree, mut spare) = self.tree_for(job, cancel)?;
         let (mut run, mut rest) = (Run::default(), job.clone());
         for _ in 0..=MOST_CRASHES {
@@ -155,6 +157,12 @@ impl Lab {
         tree.reset(changes, cancel)?;
         let settings = &self.workspace().settings;
         let time = || {
+            // A compiler must have an edit to build, and one that its cache has not seen.
+            for change in changes.iter().filter(|_| self.toolchain.is_some()) {
+                let (file, now) = (tree.folder.join(&change.path), std::time::SystemTime::now());
+                let edited = [&change.content[..], format!("\n// {now:?}\n").as_bytes()].concat();
+                std::fs::write(&file, edited).map_err(Error::io("write", &file))?;
+            }
             let mut command = self.runner().plain_command(files);
             command.current_dir(&tree.folder).envs(&settings.env).env_remove("PYTHONDONTWRITEBYTECODE");
             time_to_succeed(command, settings.test_timeout, cancel)
@@ -174,7 +182,7 @@ impl Lab {
             "only": job.only,
             "generated": job.generated,
             "ground": job.ground,
-            "compile": job.changes.iter().map(|change| &change.path).filter(|path| language_of(path).is_some()).collect::<Vec<_>>(),
+            "compile": job.changes.iter().map(|change| &change.path).filter(|path| self.snapshot().language_of(path).is_some()).collect::<Vec<_>>(),
             "watch_sharing": !self.sandbox().separates_runs(),
         })
     }

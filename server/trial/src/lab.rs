@@ -5,15 +5,17 @@ use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use regreen_syntax::Grammar;
 use serde_json::{Value as Json, json};
 
 use crate::process::Process;
 use crate::sandbox::Confinement;
 use crate::spare::Spare;
+use crate::toolchain::Toolchain;
 use crate::tree::TrialTree;
-use crate::{Cancel, Error, Result, Runner, Sandbox, Snapshot, Workspace, detect_runner, timed};
+use crate::{Cancel, Error, Result, Runner, Sandbox, Snapshot, Workspace, runner, timed};
 
 /// Keys for model providers never reach a test. The rest point at folders that are out of its reach.
 const WITHHELD: &[&str] = &[
@@ -32,7 +34,8 @@ pub struct Lab {
     pub(crate) spare: Mutex<Option<Spare>>,
     workspace: Workspace,
     snapshot: Snapshot,
-    runner: Box<dyn Runner>,
+    runner: Arc<dyn Runner>,
+    pub(crate) toolchain: Option<Arc<dyn Toolchain>>,
     sandbox: Sandbox,
     /// Lent read-only from outside the root.
     pub(crate) readable: Vec<PathBuf>,
@@ -43,13 +46,13 @@ impl Lab {
     pub fn open(workspace: Workspace, cache: &Path, cancel: &Cancel) -> Result<Self> {
         let (snapshot, sandbox, runner) = std::thread::scope(|scope| {
             let runner = scope.spawn(|| {
-                timed(format_args!("find the runner"), || detect_runner(&workspace, cache, cancel))
+                timed(format_args!("find the runner"), || runner::detect(&workspace, cache, cancel))
             });
             let sandbox = Sandbox::detect(&workspace.settings);
             let snapshot = timed(format_args!("snapshot"), || Snapshot::take(&workspace, cache, cancel));
             (snapshot, sandbox, runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        let (snapshot, sandbox, runner) = (snapshot?, sandbox?, runner?);
+        let (snapshot, sandbox, (runner, toolchain)) = (snapshot?, sandbox?, runner?);
         let mut readable = sandbox.readable(&workspace, runner.readable());
         readable.retain(|path| match path.strip_prefix(&workspace.root) {
             Ok(inside) => {
@@ -60,7 +63,7 @@ impl Lab {
         });
         readable.extend(snapshot.linked.iter().map(|path| workspace.root.join(path)));
         let (spare, trees_in_use) = Default::default();
-        Ok(Self { spare, workspace, snapshot, runner, sandbox, readable, trees_in_use })
+        Ok(Self { spare, workspace, snapshot, runner, toolchain, sandbox, readable, trees_in_use })
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -73,6 +76,37 @@ impl Lab {
 
     pub fn runner(&self) -> &dyn Runner {
         &*self.runner
+    }
+
+    /// Whether regreen's own code runs inside the test process, as specs, questions and cases need.
+    pub fn has_runtime(&self) -> bool {
+        self.runner.argv().is_some()
+    }
+
+    pub fn require_a_runtime(&self) -> Result<()> {
+        let runner =
+            if self.commands().is_some() { "the `[command]` of regreen.toml" } else { self.runner.name() };
+        let problem = || {
+            format!(
+                "Specs, cases and `update-test` need pytest or unittest, and these tests run with {runner}. `regreen repair` and `regreen gate` work here."
+            )
+        };
+        if self.has_runtime() { Ok(()) } else { Err(Error::Usage(problem())) }
+    }
+
+    /// The language of a runner that is driven from outside, and has a worker.
+    pub fn toolchain(&self) -> Option<Grammar> {
+        self.toolchain.as_ref().map(|it| it.family())
+    }
+
+    /// Whether a batch of candidates costs a build.
+    pub fn builds_batches(&self) -> bool {
+        self.toolchain().is_some_and(|it| it != Grammar::JavaScript)
+    }
+
+    /// Whether a worker can start only once the whole suite has run.
+    pub fn needs_a_cold_run_first(&self) -> bool {
+        self.toolchain.as_ref().is_some_and(|it| it.needs_a_cold_run_first())
     }
 
     pub fn sandbox(&self) -> &Sandbox {
@@ -109,10 +143,9 @@ impl Lab {
         seed: Option<u64>,
         cancel: &Cancel,
     ) -> Result<Process> {
-        let no_runtime = || {
-            Error::Usage("Specs, cases and `update-test` need pytest or unittest, and regreen.toml sets `[command]`. Do without one or the other.".into())
-        };
-        let mut command = self.confined(&self.runner.argv().ok_or_else(no_runtime)?, tree, &self.readable)?;
+        self.require_a_runtime()?;
+        let mut command =
+            self.confined(&self.runner.argv().unwrap_or_default(), tree, &self.readable, &[])?;
         self.runner.prepare(&mut command, seed);
         let mut process = Process::start(command, cancel)?;
         process.send(&self.complete(tree, job)?);
@@ -125,13 +158,14 @@ impl Lab {
         argv: &[OsString],
         tree: &TrialTree,
         readable: &[PathBuf],
+        writable: &[PathBuf],
     ) -> Result<Command> {
         let confinement = Confinement {
             root: &self.workspace.root,
             tree: &tree.folder,
             scratch: &tree.scratch,
             readable,
-            writable: &[],
+            writable,
         };
         let mut command = self.sandbox.command(argv, &confinement)?;
         for name in

@@ -22,7 +22,9 @@ mod scenario;
 mod settings;
 mod snapshot;
 mod spare;
+mod switched;
 mod tool;
+mod toolchain;
 mod tree;
 mod value;
 mod worker;
@@ -48,6 +50,7 @@ pub use scenario::{
 pub use settings::{GateSettings, RunnerChoice, Settings, optional_seconds, read_settings, seconds};
 pub use snapshot::{Change, Snapshot, SourceFile};
 pub use tool::Said;
+pub use toolchain::{Found, survey};
 pub use value::Value;
 pub use worker::{
     Batch, Calibration, Confirmation, Control, ObserveRequest, Plan, PlannedTest, ProbeRequest, Row,

@@ -76,7 +76,10 @@ impl Process {
 
     /// A failure to send shows in the next `receive`, as the end of the process.
     pub fn send(&mut self, message: &impl Serialize) {
-        let mut line = serde_json::to_vec(message).expect("messages are plain data");
+        self.send_line(serde_json::to_vec(message).expect("messages are plain data"));
+    }
+
+    pub fn send_line(&mut self, mut line: Vec<u8>) {
         line.push(b'\n');
         let mut rest = &line[..];
         while !rest.is_empty() {
@@ -105,6 +108,11 @@ impl Process {
                 return Ok(Received::TimedOut);
             }
         }
+    }
+
+    /// What has come since the last message.
+    pub fn unfinished_line(&self) -> &[u8] {
+        &self.partial
     }
 
     /// Asks the runner to give up on the current test.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use regreen_syntax::Grammar;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
@@ -65,6 +66,25 @@ pub struct GateSettings {
 pub enum RunnerChoice {
     Pytest,
     Unittest,
+    Vitest,
+    Jest,
+    Mocha,
+    Node,
+    Cargo,
+    Go,
+    Maven,
+}
+
+impl RunnerChoice {
+    pub(crate) fn family(self) -> Grammar {
+        match self {
+            Self::Pytest | Self::Unittest => Grammar::Python,
+            Self::Vitest | Self::Jest | Self::Mocha | Self::Node => Grammar::JavaScript,
+            Self::Cargo => Grammar::Rust,
+            Self::Go => Grammar::Go,
+            Self::Maven => Grammar::Java,
+        }
+    }
 }
 
 impl Default for Settings {

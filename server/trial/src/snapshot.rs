@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use regreen_syntax::{Encoding, Language, any_language_of, language_of};
+use regreen_syntax::{Encoding, Grammar, Language, any_language_of, language_of};
 use walkdir::WalkDir;
 
 use crate::cache::Slot;
@@ -25,7 +25,8 @@ pub struct Snapshot {
     pub(crate) folder: PathBuf,
     pub(crate) listing: Listing,
     pub(crate) linked: Vec<String>,
-    languages: fn(&str) -> Option<&'static dyn Language>,
+    /// `None` under `[command]`, which may test any language.
+    family: Option<Grammar>,
 }
 
 pub struct SourceFile {
@@ -63,13 +64,18 @@ impl Snapshot {
             }
             (_, found) => found.is_ok(),
         });
-        let languages = if workspace.settings.command.is_some() { any_language_of } else { language_of };
-        Ok(Self { slot, folder, listing, linked, languages })
+        let family = workspace.settings.command.is_none().then(|| crate::toolchain::family_of(workspace));
+        Ok(Self { slot, folder, listing, linked, family })
     }
 
     /// That of a file which the project's runner can test.
     pub fn language_of(&self, path: &str) -> Option<&'static dyn Language> {
-        (self.languages)(path)
+        match self.family {
+            Some(family) => {
+                language_of(path).filter(|_| Grammar::of(path).map(Grammar::family) == Some(family))
+            }
+            None => any_language_of(path),
+        }
     }
 
     /// For reading only.
@@ -208,7 +214,9 @@ impl<'w> Scan<'w> {
     fn folder_entry(&mut self, folder: &Path, path: &Path) -> Option<Entry> {
         let name = folder.file_name()?.to_string_lossy();
         let has = |marker: &str| folder.join(marker).exists();
-        if CACHES.contains(&&*name) {
+        // Maven would take the user's classes for those of the patched code, and old reports for new ones.
+        let is_built = name == "target" && folder.with_file_name("pom.xml").exists();
+        if CACHES.contains(&&*name) || is_built {
             return None;
         }
         let is_toolchain = has("pyvenv.cfg") || has("conda-meta") || folder == self.cache;

@@ -21,10 +21,7 @@ impl Lab {
     /// Spares the next cold run of a patch the runner's start. If none can start, that run starts its own.
     pub fn start_a_spare(&self, cancel: &Cancel) {
         // Below that level a reset replaces the private folders, which a running process would lose.
-        if self.workspace().settings.jobs() > 1
-            && self.commands().is_none()
-            && self.sandbox().level().mounts()
-        {
+        if self.workspace().settings.jobs() > 1 && self.has_runtime() && self.sandbox().level().mounts() {
             let tree = self.lend_tree();
             let launch = |()| self.launch(&tree, json!({ "mode": "spare" }), None, cancel);
             if let Ok(process) = tree.reset(&[], cancel).and_then(launch) {

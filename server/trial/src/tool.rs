@@ -37,7 +37,7 @@ impl Lab {
             .chain(files)
             .map(Into::into)
             .collect();
-        let mut command = self.confined(&argv, &tree, &readable)?;
+        let mut command = self.confined(&argv, &tree, &readable, &[])?;
         self.runner().prepare(&mut command, None);
         let mut process = Process::start(command, cancel)?;
         process.wait(Instant::now() + self.workspace().settings.test_timeout)?;

@@ -1,4 +1,5 @@
-//! A warm worker: a test process that has collected once, and answers requests in forks of itself.
+//! A warm worker: a test process that has collected once and answers requests in forks of itself, or a toolchain's
+//! build with switched candidates.
 
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,8 @@ use serde_json::json;
 
 use crate::cold::last_line;
 use crate::process::{Process, Received};
+use crate::switched::{Bench, Switched};
+use crate::toolchain::Site;
 use crate::tree::TrialTree;
 use crate::{
     Cancel, Change, Collection, Error, Generated, Lab, Lines, Observation, Place, Result, Stray, Value, timed,
@@ -16,7 +19,14 @@ use crate::{
 /// The builtin through which a probed expression is evaluated.
 const PROBE_HOOK: &str = "__regreen__";
 
-pub struct Worker<'l> {
+pub struct Worker<'l>(Backend<'l>);
+
+enum Backend<'l> {
+    Forking(Box<Forking<'l>>),
+    Switched(Box<Switched<'l>>),
+}
+
+struct Forking<'l> {
     // Dropped in this order: the process is gone before its tree is lent again.
     process: Process,
     tree: TrialTree<'l>,
@@ -186,28 +196,38 @@ impl Lab {
         seed: u64,
         cancel: &Cancel,
     ) -> Result<Worker<'_>> {
+        if self.toolchain.is_some() && changes.is_empty() {
+            let bench = Bench::new(Site::new(self, cancel)?, files)?;
+            return Ok(Worker(Backend::Switched(Box::new(Switched::new(bench)))));
+        }
         let tree = self.lend_tree();
         tree.reset(&changes, cancel)?;
         let process = self.launch(&tree, json!({ "mode": "worker", "files": files }), Some(seed), cancel)?;
-        Ok(Worker {
+        let patience = self.workspace().settings.test_timeout;
+        Ok(Worker(Backend::Forking(Box::new(Forking {
             process,
             tree,
             changes,
-            patience: self.workspace().settings.test_timeout,
+            patience,
             cancel: cancel.clone(),
-        })
+        }))))
     }
 }
 
 impl Worker<'_> {
+    /// A toolchain's worker knows no tests, but runs those that a cold run has named.
     pub fn collected(&mut self) -> Result<Collection> {
+        let Backend::Forking(it) = &mut self.0 else { return Ok(Collection::default()) };
         let collection: Collection =
-            timed(format_args!("worker: collect"), || reply_from(&mut self.process, self.patience))?;
+            timed(format_args!("worker: collect"), || reply_from(&mut it.process, it.patience))?;
         Stray::none_in(&collection.strays)?;
         Ok(collection)
     }
 
     pub fn observe(&mut self, request: &ObserveRequest) -> Result<Observation> {
+        if let Backend::Switched(it) = &mut self.0 {
+            return timed(format_args!("worker: observe"), || it.observe(request));
+        }
         self.ask("observe", request, request.seconds + 3.0 * request.patience)
     }
 
@@ -217,22 +237,34 @@ impl Worker<'_> {
         struct Reply {
             calls: Vec<String>,
         }
+        if matches!(self.0, Backend::Switched(_)) {
+            return Ok(Vec::new());
+        }
         let request = json!({ "test": test, "functions": functions, "seconds": seconds });
         Ok(self.ask::<Reply>("watch", &request, 2.0 * seconds + 1.0)?.calls)
     }
 
     pub fn plan(&mut self, plan: &Plan) -> Result<Calibration> {
         let seconds: f64 = plan.targets.iter().chain(&plan.guards).map(|test| test.seconds).sum();
-        self.patience += Duration::from_secs_f64(50.0 * seconds);
+        match &mut self.0 {
+            Backend::Forking(it) => it.patience += Duration::from_secs_f64(50.0 * seconds),
+            Backend::Switched(it) => return timed(format_args!("worker: plan"), || it.plan(plan)),
+        }
         self.ask("plan", plan, 0.0)
     }
 
     pub fn screen(&mut self, batch: &Batch) -> Result<Screened> {
+        if let Backend::Switched(it) = &mut self.0 {
+            return timed(format_args!("worker: screen"), || it.screen(batch));
+        }
         self.ask("screen", batch, batch.seconds)
     }
 
     /// Runs the batch's only candidate again, more thoroughly.
     pub fn confirm(&mut self, batch: &Batch) -> Result<Confirmation> {
+        if let Backend::Switched(it) = &self.0 {
+            return Ok(it.confirm(batch));
+        }
         self.ask("confirm", batch, 0.0)
     }
 
@@ -247,7 +279,10 @@ impl Worker<'_> {
 
     /// Undoes what tests have done to the worker's tree.
     pub fn restore_tree(&self) -> Result<()> {
-        self.tree.reset(&self.changes, &self.cancel)
+        match &self.0 {
+            Backend::Forking(it) => it.tree.reset(&it.changes, &it.cancel),
+            Backend::Switched(it) => it.bench.restore_tree(),
+        }
     }
 
     pub(crate) fn ask<T: DeserializeOwned>(
@@ -262,9 +297,14 @@ impl Worker<'_> {
             #[serde(flatten)]
             request: R,
         }
-        self.process.send(&Request { op, request });
-        let patience = self.patience + Duration::from_secs_f64(seconds);
-        timed(format_args!("worker: {op}"), || reply_from(&mut self.process, patience))
+        let Backend::Forking(it) = &mut self.0 else {
+            return Err(Error::Usage(
+                "This needs pytest or unittest. Use `regreen repair` or `regreen gate` here.".into(),
+            ));
+        };
+        it.process.send(&Request { op, request });
+        let patience = it.patience + Duration::from_secs_f64(seconds);
+        timed(format_args!("worker: {op}"), || reply_from(&mut it.process, patience))
     }
 }
 

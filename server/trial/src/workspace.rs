@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use regreen_syntax::Grammar;
+
+use crate::toolchain::root_around;
 use crate::{Error, Result, Settings, settings};
 
 const MANIFESTS: &[&str] =
@@ -21,6 +24,8 @@ pub struct Workspace {
     pub left_out: Vec<String>,
     /// Set where the root is a shared folder such as home: only these files and what they import count.
     pub lone_files: Option<Vec<String>>,
+    /// The first file of tests that the user named. It decides the language where a project has several.
+    pub focus: Option<String>,
 }
 
 impl Workspace {
@@ -39,6 +44,7 @@ impl Workspace {
             buffers: BTreeMap::new(),
             left_out: Vec::new(),
             lone_files,
+            focus: None,
         })
     }
 
@@ -50,8 +56,11 @@ impl Workspace {
         let own = || folder.ancestors().take_while(|folder| !is_shared_folder(folder));
         let has = |folder: &Path, names: &[&str]| names.iter().any(|name| folder.join(name).exists());
         let fallback = fallback.and_then(|path| path.canonicalize().ok());
-        let root = own()
-            .find(|f| has(f, &[settings::FILE, ".git"]) || (has(f, MANIFESTS) && !is_test_folder(f)))
+        let family = start.to_str().filter(|_| !start.is_dir()).and_then(Grammar::of).map(Grammar::family);
+        let root = root_around(own().filter(|_| family != Some(Grammar::Python)), family)
+            .or_else(|| {
+                own().find(|f| has(f, &[settings::FILE, ".git"]) || (has(f, MANIFESTS) && !is_test_folder(f)))
+            })
             .or_else(|| own().find(|&f| Some(f) == fallback.as_deref() && !is_test_folder(f)))
             .or_else(|| own().find(|f| !has(f, &["__init__.py"]) && !is_test_folder(f)));
         Self::at(root.unwrap_or(&folder))

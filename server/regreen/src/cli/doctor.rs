@@ -2,7 +2,7 @@
 
 use regreen_model::Config;
 use regreen_repair::{Choice, Engines};
-use regreen_trial::{Cancel, Level, Result, Sandbox, Workspace, cache_folder, detect_runner};
+use regreen_trial::{Cancel, Found, Level, Result, Sandbox, Workspace, cache_folder, detect_runner, survey};
 use serde_json::json;
 
 use super::text::{GREEN, RED, YELLOW, paint};
@@ -29,6 +29,10 @@ pub fn run(workspace: &Workspace, cancel: &Cancel) -> Result<Answer> {
         Ok(runner) if workspace.settings.command.is_some() => {
             checks.push(("runner", Health::Ok, runner.toolchain()))
         }
+        Ok(runner) if runner.argv().is_none() => checks.extend([
+            ("toolchain", Health::Ok, runner.toolchain()),
+            ("runner", Health::Ok, runner.name().into()),
+        ]),
         Ok(runner) => checks.extend([
             ("interpreter", Health::Ok, runner.toolchain()),
             match runner.missing_framework() {
@@ -37,6 +41,12 @@ pub fn run(workspace: &Workspace, cancel: &Cancel) -> Result<Answer> {
             },
         ]),
         Err(error) => checks.push((error.code(), Health::Error, error.to_string())),
+    }
+    for Found { manifest, outcome } in survey(workspace, &cache, cancel) {
+        checks.push(match outcome {
+            Ok(found) => ("toolchain", Health::Ok, format!("for {manifest}: {found}")),
+            Err(missing) => ("toolchain", Health::Warning, format!("for {manifest}: {missing}")),
+        });
     }
     checks.push(match Sandbox::detect(&workspace.settings) {
         Ok(sandbox) => match sandbox.passed_over().first() {

@@ -23,6 +23,9 @@ pub(super) fn judge(
         changes: [changes, held_out].concat(),
         ..Job::default()
     };
+    if !lab.has_runtime() {
+        return Ok(by_tokens(lab, patch, fix));
+    }
     let paths: Vec<&String> = patch.iter().chain(fix).map(|change| &change.path).collect();
     let ask = |changes: &[Change], mut request: Json| {
         (request["mode"], request["paths"]) = ("judge".into(), json!(paths));
@@ -54,4 +57,23 @@ pub(super) fn judge(
             format!("behaves like the true fix, but only {inputs} inputs could be generated"),
         ),
     })
+}
+
+/// Where no inputs can be generated, a patch that differs from the true fix is left for someone to read.
+fn by_tokens(lab: &Lab, patch: &[Change], fix: &[Change]) -> (Verdict, String) {
+    let tokens = |changes: &[Change], path: &str| {
+        let content = changes
+            .iter()
+            .find(|it| it.path == path)
+            .map(|it| it.content.clone())
+            .or_else(|| lab.snapshot().content(path))?;
+        let language = lab.snapshot().language_of(path)?;
+        Some(language.gist(&language.parse(String::from_utf8(content).ok()?)).concat())
+    };
+    match patch.iter().chain(fix).all(|it| tokens(patch, &it.path) == tokens(fix, &it.path)) {
+        true => (Verdict::Correct, "the true fix's syntax".into()),
+        false => {
+            (Verdict::Unjudged, "differs from the true fix, and inputs are generated only for Python".into())
+        }
+    }
 }

@@ -173,7 +173,7 @@ fn read(session: &Session, arguments: &[Json]) -> Result<(Target, Document), Str
     let document =
         session.documents.at(&target.uri).filter(|document| document.path.to_str().is_some_and(is_known));
     let document = document
-        .ok_or_else(|| format!("{} is not a Python file or a feature that can be read", target.uri))?;
+        .ok_or_else(|| format!("{} is not a source file or a feature that can be read", target.uri))?;
     Ok((target, document))
 }
 

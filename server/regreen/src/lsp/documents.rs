@@ -116,7 +116,11 @@ impl Document {
         items.sort_by_key(|item| item.name_range.start);
         // Outside a test file, a method such as `Pool.test_connection` is no test.
         let in_a_group = |item: &&TestItem| items.iter().any(|group| group.path[..] == item.path[..1]);
-        items.iter().filter(|item| language.is_test_path(name) || in_a_group(item)).cloned().collect()
+        items
+            .iter()
+            .filter(|item| language.is_test_path(name) || !name.ends_with(".py") || in_a_group(item))
+            .cloned()
+            .collect()
     }
 }
 

@@ -262,6 +262,7 @@ fn values(jury: &Jury, suspects: &[Suspect]) -> Result<Vec<Part>> {
     }
     let test = &red.failing[0];
     let watch = || {
+        jury.lab.require_a_runtime()?;
         let mut worker =
             jury.lab.worker(&files_of(std::slice::from_ref(&test.id)), request.seed, &request.cancel)?;
         worker.collected()?;

@@ -136,7 +136,7 @@ fn without_addresses(text: &str) -> String {
 
 /// A test's function, by its id.
 pub(super) fn test(jury: &Jury, privacy: &Privacy, id: &str, failure: Option<&Failure>) -> Option<Excerpt> {
-    if jury.lab.commands().is_some() {
+    if !jury.lab.has_runtime() {
         let frames = &failure?.frames;
         let frame = frames.iter().rfind(|it| is_a_test(&it.file)).or(frames.first())?;
         let tree = tree_of(jury.lab, privacy, &frame.file)?;

@@ -75,7 +75,7 @@ impl Project<'_, '_> {
         let is_new = lab.snapshot().has_room_for(path);
         let what = match lab.snapshot().language_of(path) {
             _ if is_test_support(path) || is_a_test(path) => "a test, or belongs to the tests",
-            None if lab.commands().is_some() => "not source",
+            None if !lab.has_runtime() => "not source",
             None => "not Python source",
             Some(_) if !sources.may_patch(path) || path.split('/').any(|part| part.starts_with('.')) => {
                 "protected"

@@ -190,9 +190,10 @@ pub(super) fn check_compiled(lab: &Lab, run: &Run, changes: &[Change]) -> Result
         .into()),
         Some(Ok(())) => {
             let sources =
-                changes.iter().map(|it| &it.path).filter(|path| regreen_syntax::language_of(path).is_some());
+                changes.iter().map(|it| &it.path).filter(|path| lab.snapshot().language_of(path).is_some());
             Ok(match &sources.collect::<Vec<_>>()[..] {
-                [] => "no Python source changes".into(),
+                [] if lab.has_runtime() => "no Python source changes".into(),
+                [] => "no source changes".into(),
                 sources => format!("{} compiled", listed(sources)),
             })
         }

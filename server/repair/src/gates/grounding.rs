@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use regreen_audit::FileChange;
-use regreen_syntax::language_of;
+use regreen_syntax::Grammar;
 use regreen_trial::{Addition, Run, Standing};
 
 use super::Judgement;
@@ -23,7 +23,11 @@ pub(crate) fn additions(changes: &[FileChange]) -> Vec<Addition> {
             && names(&added.join("\n")) != names(&removed);
         has_news.then(|| Addition { path: change.path.clone(), lines, removed })
     };
-    changes.iter().filter(|change| language_of(&change.path).is_some()).filter_map(addition).collect()
+    changes
+        .iter()
+        .filter(|change| Grammar::of(&change.path) == Some(Grammar::Python))
+        .filter_map(addition)
+        .collect()
 }
 
 /// Each with the names and dots that lead to it.

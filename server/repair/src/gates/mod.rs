@@ -11,6 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use regreen_syntax::Grammar;
 use regreen_trial::{Cancel, Collection, Error, Job, Lab, Result, Run, Status, TestInfo};
 
 use crate::atlas::Atlas;
@@ -127,7 +128,7 @@ impl<'g> Gates<'g> {
         let (changes, whole) = (&entry.job.changes, &entry.whole());
         // Where the suite is just the targets' own files, one process answers for every gate.
         let all_files: HashSet<&str> = before.tests.iter().map(|test| file_of(&test.id)).collect();
-        let is_one_run = self.lab.commands().is_some()
+        let is_one_run = !self.lab.has_runtime()
             || !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
         let first_job = entry.with_scenarios(if is_one_run { entry.job.clone() } else { alone });
 
@@ -197,9 +198,9 @@ impl<'g> Gates<'g> {
                 self.lab.run(job, &mut UntilRejected { is_lenient: true, ..self.watcher(entry) }, cancel)
             };
             let run_whole = move || run(&entry.whole());
-            let is_one_run = self.lab.commands().is_some();
+            let is_one_run = !self.lab.has_runtime();
             let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(run_whole));
-            let first = run(&entry.with_scenarios(alone))?;
+            let first = run(&entry.with_scenarios(if is_one_run { entry.job.clone() } else { alone }))?;
             if !judgement.hear("compile", check_compiled(self.lab, &first, &entry.job.changes)) {
                 return Ok(());
             }
@@ -223,10 +224,13 @@ impl<'g> Gates<'g> {
         judgement: &mut Judgement,
         cancel: &Cancel,
     ) -> Result<()> {
-        match self.lab.commands() {
-            Some(_) => judgement
-                .set(Gate::skipped("grounding", "names are looked up only under pytest and unittest")),
-            None => grounding::judge(&entry.job.ground, run, self.atlas, judgement),
+        match self.lab.toolchain() {
+            None if self.lab.has_runtime() => grounding::judge(&entry.job.ground, run, self.atlas, judgement),
+            None | Some(Grammar::JavaScript) => judgement.set(Gate::skipped(
+                "grounding",
+                "names are looked up only in Python and in compiled languages",
+            )),
+            Some(_) => judgement.set(Gate::passed("grounding", "the compiler resolved every name")),
         }
         for gate in &entry.scenarios {
             judgement.hear_scenarios(gate.judge(self.lab, run, &entry.job, cancel)?);

@@ -45,10 +45,10 @@ pub(crate) fn shadows_the_runner(lab: &Lab, path: &str) -> bool {
         |part: &&std::path::Path| part.to_str().is_some_and(|part| lab.snapshot().has_room_for(part));
     let mut stems =
         std::path::Path::new(path).ancestors().filter(is_new).filter_map(|part| part.file_stem()?.to_str());
-    language_of(path).is_some() && stems.any(|stem| RUNNERS_MODULES.contains(&stem))
+    Grammar::of(path) == Some(Grammar::Python) && stems.any(|stem| RUNNERS_MODULES.contains(&stem))
 }
 
-/// Under `[command]` any file that is neither source nor a document could change what is built or reported.
+/// Outside Python any file that is neither source nor a document could change what is built or reported.
 fn may_steer_a_build(lab: &Lab, path: &str) -> bool {
     let is_a_script = ["build.rs", "build.zig", "mix.exs", "Package.swift", "setup.py"]
         .iter()
@@ -86,7 +86,9 @@ impl<'r> Reader<'r> {
         let protection = |path: &str| match () {
             _ if settings.protect.is_match(path) => Some(PROTECTED),
             _ if shadows_the_runner(lab, path) => Some("named like a part of the test runner"),
-            _ if lab.commands().is_some_and(|it| it.runs(path) || may_steer_a_build(lab, path)) => {
+            _ if lab.commands().is_some_and(|it| it.runs(path))
+                || (!lab.has_runtime() && may_steer_a_build(lab, path)) =>
+            {
                 Some("perhaps a part of the build")
             }
             _ if lab.snapshot().language_of(path).is_some()

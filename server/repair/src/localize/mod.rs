@@ -47,7 +47,7 @@ pub(crate) fn localize(case: &Case, signals: Signals, sources: &mut Sources) -> 
     let on_failing_lines = nearness::on_failing_lines(case);
     let nearness = Nearness::of(case, &on_failing_lines);
     nearness.stand_in_for_coverage(case, sources, &mut scores);
-    if case.lab.commands().is_some() && case.red.failing.iter().all(|test| test.lines.is_empty()) {
+    if !case.lab.has_runtime() && case.red.failing.iter().all(|test| test.lines.is_empty()) {
         spelling::called_by_the_test(case, sources, &mut scores);
     }
     run::traceback(case.red, sources, &mut scores);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use regreen_search::Probe;
 use regreen_trial::{
-    Cancel, Confirmation, Control, Error, ForkServer, Result, Trouble, Verdict, Worker, timed,
+    Cancel, Confirmation, Control, Error, ForkServer, Lab, Result, Trouble, Verdict, Worker, timed,
 };
 
 use super::pool::{Activity, Next, Task, Way};
@@ -18,6 +18,9 @@ use crate::plan::Screen;
 const BATCH_TIME: Duration = Duration::from_millis(40);
 pub(crate) const FIRST_BATCH: usize = 96;
 const LARGEST_BATCH: usize = 1024;
+/// A build has a fixed cost, which larger batches spread.
+const FIRST_BUILD: usize = 200;
+const LARGEST_BUILD: usize = 1600;
 /// After this many batches have left their mark on the next run, candidates get a fork each.
 const LEAKS_BEFORE_ISOLATING: u32 = 4;
 const MOST_DEATHS: u32 = 3;
@@ -40,10 +43,11 @@ struct Warm<'l> {
 }
 
 impl<'l> Lane<'l> {
-    pub(super) fn new(number: usize, observer: Option<Observer<'l>>) -> Self {
+    pub(super) fn new(number: usize, observer: Option<Observer<'l>>, lab: &Lab) -> Self {
+        let batch_size = if lab.builds_batches() { FIRST_BUILD << number.min(1) } else { FIRST_BATCH };
         let cancel = observer.as_ref().map(|observer| observer.cancel.clone()).unwrap_or_default();
         let warm = observer.map(|Observer { worker, files, .. }| Warm { worker, files, screen: None });
-        Self { number, cancel, warm, forks: None, batch_size: FIRST_BATCH, leaks: 0, deaths: 0 }
+        Self { number, cancel, warm, forks: None, batch_size, leaks: 0, deaths: 0 }
     }
 
     pub(super) fn rest(&mut self) {
@@ -81,7 +85,11 @@ impl<'l> Lane<'l> {
         while self.number > 0
             && !pool.is_over
             && !pool.never_warm
-            && pool.clock.began.elapsed() < shared.red.startup / 2
+            && if pool.builds {
+                pool.screening_time.is_zero()
+            } else {
+                pool.clock.began.elapsed() < shared.red.startup / 2
+            }
         {
             pool = shared.wait(pool);
         }
@@ -195,6 +203,9 @@ impl<'l> Lane<'l> {
                 drop(shared.wait(pool));
                 return Ok(true);
             }
+            Next::Tasks(ref tasks) if pool.builds => {
+                _ = pool.lanes.insert(self.number, Activity::Building(tasks[0].candidate.score))
+            }
             Next::Tasks(_) | Next::Probe(_) => _ = pool.lanes.insert(self.number, Activity::Screening),
         }
         drop(pool);
@@ -259,6 +270,8 @@ impl<'l> Lane<'l> {
             if self.warm.is_none() || count > 1 {
                 return Ok(());
             }
+        } else if shared.lab.builds_batches() {
+            self.batch_size = (3 * count).clamp(FIRST_BUILD / 4, LARGEST_BUILD);
         } else if scale == 1 && (count < tasks.len() || count == self.batch_size) {
             let fitting = count as f32 * BATCH_TIME.as_secs_f32() / began.elapsed().as_secs_f32();
             self.batch_size = (fitting as usize).min(2 * count).clamp(4, LARGEST_BATCH);
@@ -291,17 +304,12 @@ impl<'l> Lane<'l> {
             pool.lanes.insert(self.number, Activity::InAProcess);
             (pool.screen.job_for_a_process(), pool.only_fresh)
         };
-        let passes =
-            passes_in_a_process(
-                lab,
-                shared.red,
-                &job,
-                &tasks[0].candidate,
-                |job, watcher| match only_fresh {
-                    true => lab.run(job, watcher, cancel),
-                    false => self.forks.get_or_insert_with(|| lab.fork_server(cancel)).run(job, watcher),
-                },
-            )?;
+        let passes = passes_in_a_process(lab, shared.red, &job, &tasks[0].candidate, |job, watcher| {
+            match only_fresh || !lab.has_runtime() {
+                true => lab.run(job, watcher, cancel),
+                false => self.forks.get_or_insert_with(|| lab.fork_server(cancel)).run(job, watcher),
+            }
+        })?;
         let verdict = match passes {
             Some(true) => Verdict::Passed,
             Some(false) => Verdict::Failed { progress: 0.0 },

@@ -66,8 +66,8 @@ pub(crate) struct Setup<'l> {
 impl<'l> Screening<'l> {
     pub fn new(setup: Setup<'l>, search: Search, screen: Screen) -> Self {
         let Setup { lab, request, red, progress, mut observer, jobs } = setup;
-        let pool = Mutex::new(Pool::new(search, screen, request, red));
-        let lanes = (0..jobs).map(|number| Lane::new(number, observer.take())).collect();
+        let pool = Mutex::new(Pool::new(search, screen, lab, request, red));
+        let lanes = (0..jobs).map(|number| Lane::new(number, observer.take(), lab)).collect();
         Self { shared: Shared { lab, request, red, progress, pool, changed: Condvar::new() }, lanes }
     }
 
@@ -82,7 +82,7 @@ impl<'l> Screening<'l> {
 
     /// Looks for further passers that score at least `least`, in the one worker that is left while the gates run.
     pub fn scout(&mut self, least: f32, time: Duration, pause: &Arc<AtomicBool>) -> Result<Vec<Passer>> {
-        if self.shared.pool().never_warm {
+        if self.shared.pool().never_warm || !self.shared.lab.has_runtime() {
             return Ok(Vec::new());
         }
         self.shared.pool().scouting = Some(least);
@@ -217,6 +217,7 @@ impl Shared<'_> {
                 let must_end = |activity: Activity| match activity {
                     Activity::Starting => true,
                     Activity::Idle | Activity::Screening => is_late,
+                    Activity::Building(score) => is_late && !pool.is_open_to(score),
                     Activity::InAProcess => is_late && pool.clock.spent() >= 1.0,
                 };
                 pool.lanes

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use regreen_search::{Candidate, Family, Probe, Search, Work};
-use regreen_trial::{Confirmation, Lines, Verdict};
+use regreen_trial::{Confirmation, Lab, Lines, Verdict};
 
 use super::Round;
 use super::clock::Clock;
@@ -63,12 +63,14 @@ pub(super) enum Next {
 }
 
 /// What a lane that has not left the round is doing.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Activity {
     Idle,
     /// Its worker need not finish starting if the round ends.
     Starting,
     Screening,
+    /// Its batch is being built. The first candidate has this score.
+    Building(f32),
     /// Its candidate has a process of its own. Being slow must not cost it its verdict.
     InAProcess,
 }
@@ -88,6 +90,10 @@ pub(super) struct Pool {
     pub only_fresh: bool,
     /// Parallel lanes disturb each other.
     pub serial: bool,
+    /// Each batch costs a build, so nothing may cut one short.
+    pub builds: bool,
+    /// Whether a worker can find the values that an expression should have.
+    probes: bool,
     pub flaky: Option<String>,
     pub lanes: BTreeMap<usize, Activity>,
     pub clock: Clock,
@@ -121,7 +127,7 @@ impl Task {
 }
 
 impl Pool {
-    pub fn new(search: Search, screen: Screen, request: &Request, red: &Red) -> Self {
+    pub fn new(search: Search, screen: Screen, lab: &Lab, request: &Request, red: &Red) -> Self {
         Self {
             search,
             screen,
@@ -129,9 +135,14 @@ impl Pool {
             never_warm: request.cold || red.minds_forks || red.fails_to_import,
             only_fresh: request.cold || red.minds_forks,
             serial: false,
+            builds: lab.builds_batches(),
+            probes: lab.has_runtime(),
             flaky: None,
             lanes: BTreeMap::new(),
-            clock: Clock::new(request.workspace.settings.search_budget(), red.startup),
+            clock: Clock::new(
+                request.workspace.settings.search_budget(),
+                if lab.builds_batches() { Duration::ZERO } else { red.startup },
+            ),
             tried: BTreeMap::new(),
             screening_time: Duration::ZERO,
             notes: Vec::new(),
@@ -175,6 +186,11 @@ impl Pool {
         self.is_over
     }
 
+    /// Whether a candidate with this score could still be the best.
+    pub fn is_open_to(&self, score: f32) -> bool {
+        !self.passers.is_empty() && self.passers.iter().all(|it| it.rank < score) && self.clock.spent() < 1.0
+    }
+
     /// Whether a passer also mends every related test that is red.
     fn mends_all(&self) -> bool {
         self.passers.iter().any(|passer| passer.mended as usize == self.screen.plan.also_red.len())
@@ -195,7 +211,7 @@ impl Pool {
         }
         let mut tasks: Vec<Task> = Vec::new();
         while tasks.len() < most {
-            let task = match self.take(floor) {
+            let task = match self.take(floor, tasks.is_empty() || !self.builds) {
                 None => break,
                 Some(Taken::Probe(probe)) if tasks.is_empty() => return Next::Probe(probe),
                 Some(Taken::Probe(probe)) => {
@@ -214,7 +230,7 @@ impl Pool {
                 break;
             }
         }
-        let is_busy = |activity: &Activity| matches!(activity, Activity::Screening | Activity::InAProcess);
+        let is_busy = |activity: &Activity| !matches!(activity, Activity::Idle | Activity::Starting);
         match (tasks.is_empty(), self.lanes.values().any(is_busy)) {
             (false, _) => Next::Tasks(tasks),
             (true, false) => {
@@ -226,7 +242,7 @@ impl Pool {
     }
 
     /// The likeliest work. Slow work gets at most half the time while there is quick work to do.
-    fn take(&mut self, floor: f32) -> Option<Taken> {
+    fn take(&mut self, floor: f32, may_be_slow: bool) -> Option<Taken> {
         loop {
             if let Some(task) = self.returned.pop_front_if(|task| task.candidate.score >= floor) {
                 return Some(Taken::Task(task));
@@ -235,7 +251,7 @@ impl Pool {
                 .deferred
                 .last_key_value()
                 .map(|((bits, _), _)| f32::from_bits(*bits))
-                .filter(|p| *p >= floor && self.scouting.is_none());
+                .filter(|p| may_be_slow && *p >= floor && self.scouting.is_none());
             let least = deferred.filter(|_| 2 * self.slow_time <= self.screening_time).unwrap_or(floor);
             let wants_new = self.recording.as_ref().is_none_or(|recording| recording.to_take > 0);
             match wants_new.then(|| self.search.next(least)).flatten() {
@@ -244,7 +260,7 @@ impl Pool {
                         return Some(Taken::Task(task));
                     }
                 }
-                Some(Work::Probe(_)) if self.never_warm => {}
+                Some(Work::Probe(_)) if self.never_warm || !self.probes => {}
                 Some(Work::Probe(probe)) => return Some(Taken::Probe(probe)),
                 None => {
                     return deferred

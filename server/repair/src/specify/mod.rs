@@ -92,11 +92,11 @@ impl<'l> Specs<'l> {
         about.dedup();
         let inferred = Err(match red.fails_to_import {
             true => "the test's file does not import".into(),
-            false if lab.commands().is_some() => "specs need pytest or unittest".into(),
+            false if !lab.has_runtime() => "specs need pytest or unittest".into(),
             false => "the test does not repeat itself in a warm worker".into(),
         });
         let mut specs = Self::new(lab, request, inferred, about);
-        if let Some(observer) = &mut diagnosis.setup.observer {
+        if let Some(observer) = diagnosis.setup.observer.as_mut().filter(|_| lab.has_runtime()) {
             // The examples of these functions are run, and so are new inputs to them.
             let exercised = if lab.sandbox().is_closed() { &functions[..] } else { &[] };
             let search = specs.search(wanted(red, &observer.files, exercised));

@@ -67,6 +67,10 @@ pub(super) fn run_all<'l>(
     mut files: Vec<String>,
     observer: Option<&mut Observer<'l>>,
 ) -> Result<Vec<Written>> {
+    // Specs and cases are about Python, which a patch in another language leaves as it is.
+    if lab.toolchain().is_some() {
+        return Ok(Vec::new());
+    }
     if features.is_empty() {
         return Ok(Vec::new());
     }
@@ -117,7 +121,7 @@ pub(super) fn smallest_test_file(lab: &Lab) -> Option<String> {
     let tests = lab
         .snapshot()
         .files()
-        .filter(|(path, _)| language_of(path).is_some_and(|it| it.is_collected_path(path)));
+        .filter(|(path, _)| lab.snapshot().language_of(path).is_some_and(|it| it.is_collected_path(path)));
     Some(tests.min_by_key(|(path, size)| (*size == 0, path.matches('/').count(), *size))?.0.into())
 }
 

@@ -50,7 +50,7 @@ impl<'l> Poll<'l> {
 
     /// Inputs that nobody has seen run only in a sandbox, and only in forks.
     pub fn is_possible(&self) -> bool {
-        self.lab.sandbox().is_closed() && !self.red.minds_forks
+        self.lab.has_runtime() && self.lab.sandbox().is_closed() && !self.red.minds_forks
     }
 
     pub fn inputs(&self) -> usize {

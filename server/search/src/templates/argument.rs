@@ -17,7 +17,7 @@
 //! +    return range(n)
 //! ```
 
-use regreen_syntax::{Kind, Node, Role};
+use regreen_syntax::{Habits, Kind, Node, Role};
 
 use crate::proposals::Proposals;
 use crate::scope::callee_name;
@@ -29,8 +29,10 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             continue;
         };
         let (arguments, name) = (call.arguments(), callee_name(call).map_or("", Node::text));
+        // Where the compiler counts the arguments, one more seldom fits.
+        let most = if site.has(Habits::TYPED) { 2 } else { 12 };
         let variables: Vec<_> =
-            site.terms(call).into_iter().filter(|term| term.is_variable).take(12).collect();
+            site.terms(call).into_iter().filter(|term| term.is_variable).take(most).collect();
         let mut additions: Vec<(String, f32)> = Vec::new();
         for usual in site
             .idioms
@@ -58,7 +60,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 out.text(label.range(), other, 0.7 / distance.sqrt());
             }
         }
-        let parameters = parameters_of(site, name);
+        let can_name = !site.has(Habits::BRACES);
+        let parameters = if can_name { parameters_of(site, name) } else { Vec::new() };
         for parameter in parameters
             .iter()
             .filter(|p| !arguments.iter().any(|a| keyword(*a).is_some_and(|k| k.text() == **p)))
@@ -74,7 +77,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         for variable in &variables {
             // A variable that is passed on under its own name.
-            additions.push((format!("{0}={0}", variable.code.text), 0.05 * variable.weight.powi(2)));
+            additions.extend(
+                can_name.then(|| (format!("{0}={0}", variable.code.text), 0.05 * variable.weight.powi(2))),
+            );
             additions.push((variable.code.text.clone(), 0.07 * variable.weight));
             for argument in arguments.iter().filter(|argument| keyword(**argument).is_none()) {
                 out.text(

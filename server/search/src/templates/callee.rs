@@ -13,7 +13,7 @@
 //! +    return gross(price)
 //! ```
 
-use regreen_syntax::{Edit, Kind, Node, Role, Shape};
+use regreen_syntax::{Edit, Habits, Kind, Node, Role, Shape};
 
 use super::operator::relatives;
 use crate::proposals::Proposals;
@@ -30,7 +30,11 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         let is_missing = site.evidence.is_missing(name.text());
         let defined = site.source.tree.root().descendants().filter(|node| node.is(Kind::Function));
-        let visible = defined.filter(|f| f.parent_is(Kind::File) || site.region.contains(*f));
+        let visible = defined.filter(|f| {
+            f.parent_is(Kind::File)
+                || (site.has(Habits::TYPED) && f.parent() == site.region.parent())
+                || site.region.contains(*f)
+        });
         let mut others: Vec<&str> =
             visible.filter_map(|function| Some(function.child(Role::Name)?.text())).collect();
         others.extend(

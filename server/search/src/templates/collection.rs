@@ -11,7 +11,7 @@
 //! +    return (low, high)
 //! ```
 
-use regreen_syntax::{Code, Kind, Role};
+use regreen_syntax::{Code, Habits, Kind, Role};
 
 use crate::proposals::Proposals;
 use crate::site::Site;
@@ -34,7 +34,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             for (seed, prior) in
                 seeds.chain([(node.code(), 0.3), (Code::atom("0"), 0.15), (Code::atom("1"), 0.15)])
             {
-                out.replace(node, &site.fill("[$0]", &[&seed]), prior);
+                out.replace(node, &site.fill(site.idioms.list, &[&seed]), prior);
             }
         } else if matches!(node.kind(), Kind::List | Kind::Tuple | Kind::Set | Kind::Comprehension)
             && node.role() != Role::Arguments
@@ -45,7 +45,10 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             } else {
                 node.text().get(1..node.text().len() - 1).unwrap_or_default()
             };
-            for (open, close, prior) in [('[', ']', 0.25), ('(', ')', 0.2), ('{', '}', 0.08)] {
+            for (open, close, prior) in [('[', ']', 0.25), ('(', ')', 0.2), ('{', '}', 0.08)]
+                .into_iter()
+                .filter(|_| !site.has(Habits::BRACES))
+            {
                 out.text(node.range(), &format!("{open}{content}{close}"), prior);
             }
             if let (Kind::List | Kind::Tuple, Some(last)) = (node.kind(), node.children().last()) {

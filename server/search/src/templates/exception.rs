@@ -41,11 +41,16 @@ const NEVER_CAUGHT: &[&str] = &[
     "UnboundLocalError",
     "RecursionError",
     "MemoryError",
+    "ReferenceError",
+    "StackOverflowError",
+    "OutOfMemoryError",
 ];
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let raised = || site.evidence.raised.iter().filter(|kind| !NEVER_CAUGHT.contains(&kind.as_str()));
-    let named = site.nodes().find(|node| matches!(node.kind(), Kind::Name | Kind::Tuple));
+    let named = site
+        .nodes()
+        .find(|node| matches!(node.kind(), Kind::Name | Kind::Tuple | Kind::Type) && !node.is_target());
     match (site.step.kind(), named) {
         (Kind::Raise, Some(name)) => {
             site.idioms.exceptions.iter().for_each(|other| out.text(name.range(), other, 0.05));
@@ -69,7 +74,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let is_simple = |statement: &Node| {
         statement.child(Role::Body).is_none() && !matches!(statement.kind(), Kind::Assert | Kind::Raise)
     };
-    if let Some(statement) = site.statement().filter(is_simple) {
+    if let Some(statement) =
+        site.statement().filter(is_simple).filter(|_| !site.idioms.statements.attempt.is_empty())
+    {
         let (forms, lines) = (&site.idioms.statements, site.lines_of(statement, statement));
         for kind in raised() {
             for (exit, weight) in super::guard::exits(site, statement) {

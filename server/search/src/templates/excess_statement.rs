@@ -12,7 +12,7 @@
 //! +    items.append(item)
 //! ```
 
-use regreen_syntax::{Kind, Node, Role};
+use regreen_syntax::{Habits, Kind, Node, Role};
 
 use crate::proposals::Proposals;
 use crate::site::{Site, stands_alone};
@@ -20,7 +20,12 @@ use crate::site::{Site, stands_alone};
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let branches = site.step.children().filter(|part| matches!(part.kind(), Kind::Else | Kind::ElseIf));
     for branch in branches.filter(|branch| !asserts(*branch)) {
-        out.text(branch.lines(), "", 0.12 / size(branch, branch).sqrt());
+        let before = branch.previous_sibling().filter(|_| site.has(Habits::BRACES));
+        out.text(
+            before.map_or(branch.lines(), |it| it.end()..branch.end()),
+            "",
+            0.12 / size(branch, branch).sqrt(),
+        );
     }
     let Some(first) = site.statement() else { return };
     let run = std::iter::successors(Some(first), |statement| statement.next_sibling()).take(3);
@@ -41,7 +46,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     if matches!(first.kind(), Kind::If | Kind::Try)
         && first.children().all(|part| !matches!(part.kind(), Kind::Else | Kind::ElseIf))
     {
-        let body = first.child(Role::Body).filter(|body| body.indentation().is_some());
+        let body = first
+            .child(Role::Body)
+            .filter(|body| body.children().next().is_some_and(|it| it.indentation().is_some()));
         if let Some((top, bottom)) = body.and_then(|body| body.children().next().zip(body.children().last()))
         {
             out.rewrite(first, first, &site.lines_of(top, bottom), 0.12);

@@ -51,11 +51,15 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             }
         }
         Kind::Assign if operand.map(Node::text) == step.child(Role::Target).map(Node::text) => {
-            out.text(step.range(), value.text(), 0.3);
+            out.text(step.range(), &site.form(forms.evaluate, &[value.text()]), 0.3);
         }
         Kind::Return => {
             if let (Some(statement), Some(receiver)) = (site.statement(), receiver) {
-                let lines = format!("{}\n{}", value.text(), site.form(forms.give_back, &[receiver.text()]));
+                let lines = format!(
+                    "{}\n{}",
+                    site.form(forms.evaluate, &[value.text()]),
+                    site.form(forms.give_back, &[receiver.text()])
+                );
                 out.rewrite(statement, statement, &lines, 0.2);
             }
         }

@@ -16,7 +16,7 @@
 //! +    return a.lower() == b.lower()
 //! ```
 
-use regreen_syntax::{Code, Kind, Node, Role, Shape};
+use regreen_syntax::{Code, Habits, Kind, Node, Role, Shape};
 
 use crate::proposals::{Proposals, replacement};
 use crate::scope::callee_name;
@@ -81,7 +81,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
 fn one_argument_functions<'a>(site: &Site<'a>) -> Vec<&'a str> {
     let takes_one =
         |function: &Node| function.child(Role::Parameters).is_some_and(|list| list.children().count() == 1);
-    let functions = site.source.tree.root().children().chain(site.region.descendants().skip(1));
+    let beside = site.region.parent().filter(|_| site.has(Habits::TYPED)).unwrap_or(site.source.tree.root());
+    let functions = beside.children().chain(site.region.descendants().skip(1));
     let mut functions: Vec<Node> =
         functions.filter(|node| node.is(Kind::Function)).filter(takes_one).collect();
     let calls: Vec<&str> = site.region.descendants().filter_map(callee_name).map(Node::text).collect();

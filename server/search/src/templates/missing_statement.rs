@@ -68,7 +68,7 @@ fn statements(site: &Site, terms: &[Term]) -> Vec<(String, f32)> {
         let weight = target.weight.min(1.0) * if is_stuck { 1.6 } else { 1.0 };
         for idiom in site.idioms.in_place {
             found.push((
-                site.fill(idiom.pattern, &[&target.code]).text,
+                site.form(forms.evaluate, &[&site.fill(idiom.pattern, &[&target.code]).text]),
                 0.05 * weight * site.suits(idiom, target.shape),
             ));
         }
@@ -101,7 +101,13 @@ fn statements(site: &Site, terms: &[Term]) -> Vec<(String, f32)> {
                     * weight
                     * site.suits(idiom, target.shape)
                     * site.scope.element_shape(name).affinity(value.shape).max(0.5);
-                found.push((site.fill(idiom.pattern, &[&target.code, &value.code]).text, prior));
+                found.push((
+                    site.form(
+                        forms.evaluate,
+                        &[&site.fill(idiom.pattern, &[&target.code, &value.code]).text],
+                    ),
+                    prior,
+                ));
             }
         }
     }
@@ -127,7 +133,10 @@ fn borrowed<'a>(site: &Site<'a>, at: Node) -> Vec<(String, f32)> {
             || site.scope.globals().any(|(g, _)| g == name.text())
     };
     let is_simple = |node: &Node| {
-        matches!(node.kind(), Kind::Assign | Kind::Update | Kind::Evaluate) && node.line() == node.last_line()
+        matches!(node.kind(), Kind::Assign | Kind::Update | Kind::Evaluate)
+            && node.line() == node.last_line()
+            && node.parent_is(Kind::Block)
+            && !crate::scope::declares(*node)
     };
     let mut models: Vec<Node> = site
         .source

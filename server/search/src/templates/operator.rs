@@ -19,7 +19,8 @@ use crate::site::Site;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     for operator in site.all(Kind::Operator).filter(|operator| !operator.parent_is(Kind::Unary)) {
-        let suffix = if operator.parent_is(Kind::Update) { "=" } else { "" };
+        let suffix =
+            if operator.parent_is(Kind::Update) && operator.text().ends_with('=') { "=" } else { "" };
         let current = operator.text().strip_suffix(suffix).unwrap_or_default();
         let operands: Shape =
             operator.parent().into_iter().flat_map(Node::children).map(|n| site.shape(n)).collect();
@@ -38,13 +39,27 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         if !suffix.is_empty() {
             out.text(operator.range(), "=", 0.4);
+        } else if operator.parent_is(Kind::Update) && operator.previous_sibling().is_some() {
+            // `i++` with another stride.
+            let sign = &current[..1];
+            out.text(operator.range(), &format!(" {sign}= 2"), 0.3);
+            for term in site
+                .terms(operator)
+                .iter()
+                .filter(|it| it.is_variable && it.shape.may_be(Shape::NUMBER))
+                .take(6)
+            {
+                out.text(operator.range(), &format!(" {sign}= {}", term.code.text), 0.1 * term.weight);
+            }
         }
     }
     if let (Kind::Assign, Some(target), Some(value)) =
         (site.step.kind(), site.step.child(Role::Target), site.step.child(Role::Value))
     {
         let between = &site.source.text()[target.end()..value.start()];
-        if let (Some(at), "=") = (between.find('='), between.trim()) {
+        if let (Some(at), "=") =
+            (between.find('=').filter(|_| !crate::scope::declares(site.step)), between.trim())
+        {
             for (other, prior) in [("+=", 0.4), ("-=", 0.2), ("*=", 0.15), ("|=", 0.03)] {
                 out.text(target.end() + at..target.end() + at + 1, other, prior);
             }

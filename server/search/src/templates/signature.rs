@@ -20,14 +20,18 @@
 //!      tags.append(name)
 //! ```
 
-use regreen_syntax::{Edit, Kind, Node, Role};
+use regreen_syntax::{Edit, Habits, Kind, Node, Role};
 
 use crate::proposals::Proposals;
 use crate::site::Site;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let function = site.step;
-    let Some(list) = function.child(Role::Parameters).filter(|_| function.is(Kind::Function)) else { return };
+    let Some(list) =
+        function.child(Role::Parameters).filter(|_| function.is(Kind::Function) && !site.has(Habits::BRACES))
+    else {
+        return;
+    };
     if function.parent().is_some_and(|block| block.parent_is(Kind::Class)) {
         let first = list.children().next();
         if !first.is_some_and(|first| site.idioms.receivers.contains(&first.text())) {

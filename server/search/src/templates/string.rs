@@ -73,9 +73,7 @@ fn placeholders(text: &str) -> usize {
 
 fn variations(site: &Site, node: Node, current: &str, out: &mut Proposals) {
     let mut offer = |text: &str, prior: f32| {
-        site.literal(&Value::Text(text.to_owned()))
-            .into_iter()
-            .for_each(|code| out.replace(node, &code, prior));
+        site.text_like(node, text).into_iter().for_each(|code| out.replace(node, &code, prior));
     };
     let length = current.chars().count();
     if length <= 2 {

@@ -17,8 +17,10 @@ use crate::proposals::Proposals;
 use crate::site::{Site, likeness};
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
-    let is_rebindable =
-        |name: &Node| !name.is_target() || matches!(site.step.kind(), Kind::Assign | Kind::Update);
+    let is_rebindable = |name: &Node| {
+        !name.is_target()
+            || (matches!(site.step.kind(), Kind::Assign | Kind::Update) && !crate::scope::declares(site.step))
+    };
     let names: Vec<Node> =
         site.all(Kind::Name).filter(|name| name.role() != Role::Callee).filter(is_rebindable).collect();
     for &name in &names {

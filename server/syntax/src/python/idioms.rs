@@ -1,6 +1,7 @@
 //! Python's vocabulary for the templates.
 
-use crate::{Idiom, Idioms, Shape as S, Statements};
+use crate::idioms::{check, idiom};
+use crate::{Habits, Idioms, Shape as S, Statements};
 
 const SAME: S = S::UNKNOWN;
 const COLLECTION: S = S::ITERABLE.difference(S::TEXT).difference(S::BYTES);
@@ -8,15 +9,8 @@ const SCALAR: S = S::NUMBER.union(S::TEXT).union(S::BOOL);
 const ORDERED: S = S::NUMBER.union(S::TEXT).union(S::OBJECT);
 const HOLDER: S = S::SIZED.union(S::OBJECT);
 
-const fn idiom(pattern: &'static str, takes: S, gives: S, weight: f32) -> Idiom {
-    Idiom { pattern, takes, gives, weight }
-}
-
-const fn check(pattern: &'static str, takes: S, weight: f32) -> Idiom {
-    idiom(pattern, takes, S::BOOL, weight)
-}
-
 pub(super) static IDIOMS: Idioms = Idioms {
+    habits: Habits::empty(),
     null: "None",
     booleans: ["False", "True"],
     is_null: "$0 is None",
@@ -24,6 +18,8 @@ pub(super) static IDIOMS: Idioms = Idioms {
     and: "$0 and $1",
     or: "$0 or $1",
     length: "len($0)",
+    other_lengths: &[],
+    list: "[$0]",
     absolute: "abs($0)",
     sum: "sum($0)",
     floor_divide: "$0 // $1",
@@ -358,6 +354,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         attempt: "try:\n\t$0\nexcept $1:\n\t$2",
         assign: "$0 = $1",
         update: "$0 $1= $2",
+        evaluate: "$0",
         give_back: "return $0",
         leave: "return",
         raise: "raise $0($1)",

@@ -55,7 +55,7 @@ impl<'l> Bench<'l> {
 
     pub fn shell(&self, script: &str, test: Option<&str>) -> Result<Said> {
         let argv = ["/bin/sh", "-c", &format!("exec 3>&-\n{script}")].map(OsString::from);
-        let mut command = self.lab.confined(&argv, &self.tree, &self.lab.readable)?;
+        let mut command = self.lab.confined(&argv, &self.tree, &self.lab.readable, &[])?;
         command.envs(test.map(|name| (TEST_VARIABLE, name.replace('\0', "")))).env("NO_COLOR", "1");
         if self.lab.keeps_a_go_cache() {
             let is_mounted = self.lab.sandbox().level().mounts();

@@ -7,14 +7,14 @@ use crate::{Failure, Frame, Status, TestInfo, TestResult};
 
 const LONGEST_MESSAGE: usize = 4000;
 
-pub(super) struct Report {
+pub(crate) struct Report {
     pub tests: Vec<(TestInfo, TestResult)>,
     /// Node writes a test that has subtests as a suite, and only its closing count shows that such a one failed.
     pub unnamed_failures: usize,
 }
 
 /// An id is `CLASS::NAME`, or the name alone where the report has no other class.
-pub(super) fn read(text: &str, paths: &Paths) -> Result<Report, String> {
+pub(crate) fn read(text: &str, paths: &Paths) -> Result<Report, String> {
     // Runners copy a test's output into the report as it is, colours included.
     let text = text
         .trim_start_matches(['\u{feff}', '\n', '\r', ' '])

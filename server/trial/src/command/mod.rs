@@ -2,11 +2,10 @@
 //! It has no worker, and runs the whole suite whatever a job asks for.
 
 mod bench;
-mod junit;
+pub(crate) mod junit;
 mod lcov;
 mod paths;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -16,11 +15,9 @@ use serde::Deserialize;
 
 use crate::agent::installed;
 use crate::settings::glob;
-use crate::{
-    Cancel, Collection, Ending, Error, Job, Lab, Lines, Result, Run, Runner, Said, TestInfo, Watcher,
-};
+use crate::{Cancel, Collection, Ending, Job, Lab, Lines, Result, Run, Runner, Said, TestInfo, Watcher};
 use bench::Bench;
-use paths::Paths;
+pub(crate) use paths::Paths;
 
 /// The one build cache that outlasts a run. Go keys it by content; a cache that goes by time would keep a patch's code.
 pub(crate) const GO_CACHE: &str = ".regreen-go-cache";
@@ -85,16 +82,6 @@ impl Runner for Commands {
         );
         command
     }
-
-    fn missing_framework(&self) -> Option<Error> {
-        None
-    }
-
-    fn argv(&self) -> Option<Vec<OsString>> {
-        None
-    }
-
-    fn prepare(&self, _command: &mut Command, _seed: Option<u64>) {}
 
     fn readable(&self) -> Vec<PathBuf> {
         self.all().flat_map(|it| installed(it)).collect()

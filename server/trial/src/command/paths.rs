@@ -6,14 +6,14 @@ use std::path::Path;
 use crate::{Frame, Lab};
 
 #[derive(Default)]
-pub(super) struct Paths<'l> {
+pub(crate) struct Paths {
     /// What an absolute path into the project begins with.
     roots: Vec<String>,
-    by_name: HashMap<&'l str, Vec<&'l str>>,
+    by_name: HashMap<String, Vec<String>>,
 }
 
-impl<'l> Paths<'l> {
-    pub fn of(lab: &'l Lab, tree: &Path) -> Self {
+impl Paths {
+    pub fn of(lab: &Lab, tree: &Path) -> Self {
         let roots = [tree, &lab.workspace().root].map(|root| format!("{}/", root.display()));
         Self::new(
             roots.into(),
@@ -24,14 +24,16 @@ impl<'l> Paths<'l> {
         )
     }
 
-    pub fn new(roots: Vec<String>, files: impl Iterator<Item = &'l str>) -> Self {
-        let mut by_name: HashMap<&str, Vec<&str>> = HashMap::new();
-        files.for_each(|path| by_name.entry(path.rsplit('/').next().unwrap_or(path)).or_default().push(path));
+    pub fn new<'f>(roots: Vec<String>, files: impl Iterator<Item = &'f str>) -> Self {
+        let mut by_name: HashMap<String, Vec<String>> = HashMap::new();
+        files.for_each(|path| {
+            by_name.entry(path.rsplit('/').next().unwrap_or(path).into()).or_default().push(path.into())
+        });
         Self { roots, by_name }
     }
 
     /// A relative path may be from any folder, so its end will do if only one file has that.
-    pub fn find(&self, path: &str) -> Option<&'l str> {
+    pub fn find(&self, path: &str) -> Option<&str> {
         let path = path.trim().trim_start_matches("file://");
         let path = self.roots.iter().find_map(|root| path.strip_prefix(root)).unwrap_or(path);
         let tail = path.rsplit("../").next()?.trim_start_matches("./");
@@ -42,7 +44,7 @@ impl<'l> Paths<'l> {
             .iter()
             .find(|it| **it == tail)
             .or_else(|| alike.next().filter(|_| alike.next().is_none()))
-            .copied()
+            .map(String::as_str)
     }
 
     /// Each `PATH:LINE` in a failure's text. Tools print the innermost first, and this gives it last.

@@ -20,7 +20,8 @@ impl PythonRunner {
     pub fn detect(workspace: &Workspace, cache: &Path, cancel: &Cancel) -> Result<Self> {
         let runtime = runtime::install(cache)?;
         let interpreter = Interpreter::find(workspace, &runtime.join(runtime::PROBE), cancel)?;
-        let choice = match (workspace.settings.runner, interpreter.has_pytest) {
+        let chosen = workspace.settings.runner.filter(|it| it.family() == regreen_syntax::Grammar::Python);
+        let choice = match (chosen, interpreter.has_pytest) {
             (Some(RunnerChoice::Pytest), false) => return Err(Error::NoPytest(interpreter.executable)),
             (Some(choice), _) => choice,
             (None, true) => RunnerChoice::Pytest,
@@ -34,7 +35,7 @@ impl Runner for PythonRunner {
     fn name(&self) -> &'static str {
         match self.choice {
             RunnerChoice::Pytest => "pytest",
-            RunnerChoice::Unittest => "unittest",
+            _ => "unittest",
         }
     }
 

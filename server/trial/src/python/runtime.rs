@@ -1,10 +1,9 @@
 //! The Python code that runs in the test process: embedded at build time, unpacked into the cache.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::cache::fingerprint;
-use crate::{Error, Result};
+use crate::Result;
+use crate::cache::unpack;
 
 pub(super) const PACKAGE: &str = "_regreen";
 pub(super) const PROBE: &str = "probe.py";
@@ -29,25 +28,8 @@ const FILES: &[(&str, &str)] = embed![
     "spec/recorder", "spec/script", "spec/setups",
 ];
 
-/// The folder is named for its content, so that different builds of regreen can share a cache.
 pub(super) fn install(cache: &Path) -> Result<PathBuf> {
-    let folder = cache.join("runtime").join(fingerprint(FILES));
-    for (name, content) in FILES {
-        let file = folder.join(name);
-        if !fs::metadata(&file).is_ok_and(|found| found.len() == content.len() as u64) {
-            write_whole(&file, content).map_err(Error::io("write", &file))?;
-        }
-    }
-    folder.canonicalize().map_err(Error::io("open", &folder))
-}
-
-fn write_whole(file: &Path, content: &str) -> std::io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder)?;
-    let draft = tempfile::NamedTempFile::new_in(folder)?;
-    fs::write(&draft, content)?;
-    draft.persist(file)?;
-    Ok(())
+    unpack(cache, FILES)
 }
 
 #[cfg(test)]

@@ -1,0 +1,110 @@
+//! Counts a test's steps. In a test binary it also serves requests before `main`, each in a fork.
+
+use std::ffi::{CString, c_char, c_int};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::ptr::null_mut;
+
+const PROBES: usize = 1 << 20;
+const STOPPED: c_int = 86;
+const ALARM: c_int = 14;
+const SHARED_ANONYMOUS: c_int = if cfg!(target_os = "linux") { 0x21 } else { 0x1001 };
+
+#[repr(C)]
+struct Counts {
+    steps: u64,
+    budget: u64,
+    clock: u64,
+    records: bool,
+    hits: [u64; PROBES],
+}
+
+static mut COUNTS: *mut Counts = null_mut();
+static mut CANDIDATE: usize = 0;
+
+extern "C" {
+    fn mmap(at: *mut u8, length: usize, access: c_int, flags: c_int, file: c_int, offset: i64) -> *mut Counts;
+    fn fork() -> c_int;
+    fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
+    fn dup2(from: c_int, to: c_int) -> c_int;
+    fn setitimer(which: c_int, value: *const [i64; 4], old: *mut [i64; 4]) -> c_int;
+    fn _exit(status: c_int) -> !;
+}
+
+#[used]
+#[cfg_attr(target_os = "macos", link_section = "__DATA,__mod_init_func")]
+#[cfg_attr(not(target_os = "macos"), link_section = ".init_array")]
+static BEFORE_MAIN: unsafe extern "C" fn(c_int, *mut *const c_char) = serve;
+
+/// The one whose variants run, or 0.
+#[inline(never)]
+pub fn candidate() -> usize {
+    unsafe { CANDIDATE }
+}
+
+/// Stands before a statement of the project.
+#[inline(never)]
+pub fn hit(probe: usize) {
+    let Some(counts) = (unsafe { COUNTS.as_mut() }) else { return };
+    counts.steps += 1;
+    if counts.records {
+        counts.hits[probe] = counts.clock + 1;
+    }
+    if counts.steps > counts.budget {
+        unsafe { _exit(STOPPED) }
+    }
+}
+
+/// Stands before a statement of a test.
+#[inline(never)]
+pub fn step(probe: usize) {
+    if let Some(counts) = unsafe { COUNTS.as_mut() } {
+        counts.clock += 1;
+    }
+    hit(probe);
+}
+
+/// Returns only in a fork, whose first argument has become the name of a test.
+unsafe extern "C" fn serve(_count: c_int, arguments: *mut *const c_char) {
+    if std::env::var_os("REGREEN_SERVE").is_none() {
+        return;
+    }
+    std::env::remove_var("REGREEN_SERVE");
+    COUNTS = mmap(null_mut(), std::mem::size_of::<Counts>(), 3, SHARED_ANONYMOUS, -1, 0);
+    let channel: &File = Box::leak(Box::new(File::from_raw_fd(0)));
+    let nothing = File::options().read(true).write(true).open("/dev/null").expect("it is always there");
+    let say = |line: String| drop((&mut &*channel).write_all(line.as_bytes()));
+    say("{}\n".into());
+    for line in BufReader::new(channel).lines().map_while(Result::ok) {
+        let fields: Vec<&str> = line.split('\t').collect();
+        let number = |at: usize| fields[at].parse::<u64>().unwrap_or_default();
+        let counts = &mut *COUNTS;
+        (counts.steps, counts.budget, counts.clock, counts.records) = (0, number(1), 0, number(3) == 1);
+        CANDIDATE = number(0) as usize;
+        let (child, mut status) = (fork(), -1);
+        if child == 0 {
+            *arguments.add(1) = CString::new(fields[4]).unwrap_or_default().into_raw();
+            (0..3).for_each(|stream| drop(dup2(nothing.as_raw_fd(), stream)));
+            let millis = number(2) as i64;
+            setitimer(0, &[0, 0, millis / 1000, millis % 1000 * 1000], null_mut());
+            return;
+        }
+        waitpid(child, &mut status, 0);
+        say(answer(&mut *COUNTS, status));
+    }
+    _exit(0)
+}
+
+fn answer(counts: &mut Counts, status: c_int) -> String {
+    let is = match status {
+        0 if counts.steps == 0 => "missing",
+        0 => "passed",
+        _ if status == ALARM || status >> 8 == STOPPED => "stopped",
+        _ => "failed",
+    };
+    let recorded = &mut counts.hits[..if counts.records { PROBES } else { 0 }];
+    let ran = recorded.iter_mut().enumerate().filter(|(_, last)| **last != 0);
+    let hits: Vec<String> = ran.map(|(probe, last)| format!("[{probe},{}]", std::mem::take(last) - 1)).collect();
+    format!("{{\"is\":\"{is}\",\"steps\":{},\"clock\":{},\"hits\":[{}]}}\n", counts.steps, counts.clock, hits.join(","))
+}

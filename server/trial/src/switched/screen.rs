@@ -1,0 +1,254 @@
+//! Observing tests and screening candidates on a bench.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use regreen_syntax::Shape;
+
+use super::bench::Entrant;
+use super::{Bench, Is, Outcome, Trial};
+use crate::{
+    Batch, Calibration, Confirmation, Control, Lines, Observation, ObserveRequest, Observed, Plan,
+    PlannedTest, Result, Screened, Status, Trouble, TypeInfo, Verdict,
+};
+
+/// A step of compiled code is cheap, and a second chance in a later batch is not.
+const LEAST_STEPS: u64 = 60_000;
+const MORE_STEPS: u64 = 40;
+/// A batch's first candidates are likely enough to get more steps whatever they did with the first.
+const FAVOURITES: usize = 40;
+const MOST_OBSERVED_STEPS: u64 = 50_000_000;
+const LEAST_TIME: Duration = Duration::from_millis(250);
+/// A first test pays for loading and linking.
+const WARMING_UP: Duration = Duration::from_secs(1);
+/// For a batch that had to be built, beyond the time that this took.
+const LONGEST_SCREENING: Duration = Duration::from_secs(5);
+const CONTROL_EVERY: usize = 32;
+const LEAKS_BEFORE_ISOLATING: u32 = 3;
+
+pub(crate) struct Switched<'l> {
+    pub bench: Bench<'l>,
+    plan: Plan,
+    /// The clock at which each target fails unpatched.
+    clocks: Vec<u64>,
+    /// The probes that the planned tests run unpatched.
+    reached: HashSet<usize>,
+    /// Of the last batch's passers, by their variants.
+    confirmations: HashMap<Vec<String>, Confirmation>,
+    leaks: u32,
+}
+
+impl<'l> Switched<'l> {
+    pub fn new(bench: Bench<'l>) -> Self {
+        Self {
+            bench,
+            plan: Plan::default(),
+            clocks: Vec::new(),
+            reached: HashSet::new(),
+            confirmations: HashMap::new(),
+            leaks: 0,
+        }
+    }
+
+    /// A test that the rig cannot run is left out.
+    pub fn observe(&mut self, request: &ObserveRequest) -> Result<Observation> {
+        let (mut seen, mut spent, mut steps) = (Observation::default(), 0.0, MOST_OBSERVED_STEPS);
+        for test in request.tests {
+            let (began, time) = (Instant::now(), Duration::from_secs_f64(request.patience) + WARMING_UP);
+            let outcome =
+                self.bench.run(&Trial { test, candidate: 0, steps, time, records: true, variants: "" })?;
+            let status = match outcome.is {
+                Is::Passed => Status::Passed,
+                Is::Failed => Status::Failed,
+                Is::Stopped => Status::Unfinished,
+                Is::Missing => continue,
+            };
+            steps = if status == Status::Unfinished && !request.patient {
+                MOST_OBSERVED_STEPS / 50
+            } else {
+                steps
+            };
+            for (place, scope) in outcome.seen.iter().filter(|_| request.variables) {
+                let Some((file, line)) =
+                    place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)))
+                else {
+                    continue;
+                };
+                let shape = |name: &String| {
+                    (
+                        name.clone(),
+                        TypeInfo {
+                            shape: Shape::from_name(&name.to_uppercase()).unwrap_or_default(),
+                            members: crate::Scope::new(),
+                        },
+                    )
+                };
+                seen.types.extend(scope.values().flatten().map(shape));
+                seen.scopes.entry(file.into()).or_default().entry(line).or_default().extend(scope.clone());
+            }
+            let seconds = began.elapsed().as_secs_f64();
+            spent += if seen.tests.is_empty() { 0.0 } else { seconds };
+            let steps = Some(outcome.steps).filter(|_| status != Status::Unfinished);
+            seen.tests.push(Observed {
+                seconds: seconds.min(0.05 + outcome.steps as f64 * 1e-7),
+                steps,
+                lines: self.bench.lines(&outcome.hits),
+                ..Observed::from_traceback(test, status, None)
+            });
+            if spent > request.seconds {
+                break;
+            }
+        }
+        Ok(seen)
+    }
+
+    /// A guard that does not pass here is left to the gates.
+    pub fn plan(&mut self, plan: &Plan) -> Result<Calibration> {
+        (self.plan, self.clocks, self.reached) = (plan.clone(), Vec::new(), HashSet::new());
+        let mut calibration = Calibration { trouble: None, test: None, import_lines: Lines::new() };
+        for (position, test) in plan.targets.iter().chain(&plan.guards).enumerate() {
+            let trial = budgeted(test, 0, "", 1);
+            let outcome = self.bench.run(&Trial { records: true, time: trial.time + WARMING_UP, ..trial })?;
+            self.reached.extend(outcome.hits.iter().map(|(probe, _)| probe));
+            match (position.checked_sub(plan.targets.len()), outcome.is) {
+                (None, Is::Failed | Is::Stopped) => self.clocks.push(outcome.clock),
+                (None, _) => calibration.trouble = Some(Trouble::Differs),
+                (Some(_), Is::Passed) => {}
+                (Some(guard), _) => self.plan.guards[guard].id.clear(),
+            }
+        }
+        Ok(calibration)
+    }
+
+    pub fn screen(&mut self, batch: &Batch) -> Result<Screened> {
+        let building = Instant::now();
+        let entrants = self.bench.enter(batch)?;
+        self.confirmations.clear();
+        let (mut verdicts, began) = (Vec::new(), Instant::now());
+        let patience = if self.bench.rig.takes_variants() {
+            Duration::from_secs_f64(batch.seconds)
+        } else {
+            building.elapsed() + LONGEST_SCREENING
+        };
+        while verdicts.len() < entrants.len() && (verdicts.is_empty() || began.elapsed() < patience) {
+            let (first, is_isolated) = (verdicts.len(), self.leaks >= LEAKS_BEFORE_ISOLATING);
+            let some = first..entrants.len().min(first + if is_isolated { 1 } else { CONTROL_EVERY });
+            for position in some.clone() {
+                verdicts.push(self.judge(batch, position, &entrants[position])?);
+            }
+            if self.control()? != Control::Same {
+                // Some candidate left its mark, and those after it may have suffered.
+                self.leaks += 1;
+                self.start_afresh()?;
+                for position in some.skip(1) {
+                    verdicts[position] = self.judge(batch, position, &entrants[position])?;
+                    if self.control()? != Control::Same {
+                        self.start_afresh()?;
+                    }
+                }
+            }
+        }
+        Ok(Screened { verdicts, control: self.control()? })
+    }
+
+    pub fn confirm(&self, batch: &Batch) -> Confirmation {
+        batch
+            .candidates
+            .first()
+            .and_then(|swaps| self.confirmations.get(&texts(swaps)))
+            .copied()
+            .unwrap_or_default()
+    }
+
+    fn start_afresh(&mut self) -> Result<()> {
+        self.bench.rig.restart();
+        self.bench.restore_tree()
+    }
+
+    fn control(&mut self) -> Result<Control> {
+        let Some(target) = self.plan.targets.first() else { return Ok(Control::Same) };
+        let trial = budgeted(target, 0, "", 1);
+        let outcome = self.bench.run(&Trial { time: trial.time + WARMING_UP, ..trial })?;
+        Ok(if matches!(outcome.is, Is::Failed | Is::Stopped) { Control::Same } else { Control::Differs })
+    }
+
+    fn judge(&mut self, batch: &Batch, position: usize, entrant: &Result<Entrant, bool>) -> Result<Verdict> {
+        let entrant = match entrant {
+            Ok(entrant) => entrant,
+            Err(true) => return Ok(Verdict::Invalid),
+            Err(false) => return Ok(Verdict::Unswappable),
+        };
+        let Self { bench, plan, clocks, reached, .. } = self;
+        let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
+        let mut run = |test: &PlannedTest, records: bool, deserves_more: &dyn Fn(&Outcome) -> bool| {
+            let mut with = |scale: u64| {
+                bench.run(&Trial { records, ..budgeted(test, position + 1, &entrant.variants, scale) })
+            };
+            match with(1)? {
+                first if first.is == Is::Stopped && first.steps >= LEAST_STEPS && deserves_more(&first) => {
+                    with(MORE_STEPS)
+                }
+                first => Ok(first),
+            }
+        };
+        let mut progress = None;
+        for (passed, (target, clock)) in plan.targets.iter().zip(&*clocks).enumerate() {
+            let outcome = run(target, false, &|it| passed > 0 || it.clock > *clock || position < FAVOURITES)?;
+            let further = outcome.clock.saturating_sub(*clock) as f32 / (outcome.clock + 1) as f32;
+            progress = match outcome.is {
+                Is::Passed => continue,
+                Is::Failed if outcome.clock >= *clock && (passed > 0 || further > 0.0) => {
+                    Some((passed as f32 + further) / plan.targets.len() as f32)
+                }
+                _ => return Ok(Verdict::Failed { progress: 0.0 }),
+            };
+            break;
+        }
+        let mut guards: Vec<usize> = units().flat_map(|unit| unit.guards.iter().copied()).collect();
+        guards.sort_unstable();
+        guards.dedup();
+        let (mut hits, passes) = (HashSet::new(), progress.is_none());
+        let guards = guards.iter().filter_map(|it| plan.guards.get(*it)).filter(|it| !it.id.is_empty());
+        for test in guards.chain(plan.targets.iter().filter(|_| passes)) {
+            let outcome = run(test, passes, &|_| passes)?;
+            if outcome.is != Is::Passed {
+                return Ok(Verdict::Failed { progress: 0.0 });
+            }
+            hits.extend(outcome.hits.into_iter().map(|(probe, _)| probe));
+        }
+        if let Some(progress) = progress {
+            return Ok(Verdict::Failed { progress });
+        }
+        let mut mended = 0;
+        for test in &plan.also_red {
+            mended += u32::from(run(test, false, &|_| true)?.is == Is::Passed);
+        }
+        let before = units()
+            .flat_map(|it| bench.probes_in(&it.file, it.lines))
+            .filter(|it| !reached.contains(it))
+            .count();
+        let after: i32 =
+            entrant.probes.iter().filter(|(probe, _)| !hits.contains(probe)).map(|(_, weight)| weight).sum();
+        self.confirmations.insert(
+            texts(&batch.candidates[position]),
+            Confirmation { passed: true, unreached: Some(after - before as i32), mended },
+        );
+        Ok(Verdict::Passed)
+    }
+}
+
+fn budgeted<'t>(test: &'t PlannedTest, candidate: usize, variants: &'t str, scale: u64) -> Trial<'t> {
+    let time = LEAST_TIME * if scale > 1 { 2 } else { 1 } + Duration::from_secs_f64(5.0 * test.seconds);
+    Trial {
+        test: &test.id,
+        candidate,
+        steps: test.steps.max(LEAST_STEPS) * scale,
+        time,
+        records: false,
+        variants,
+    }
+}
+
+fn texts(swaps: &[(usize, String)]) -> Vec<String> {
+    swaps.iter().map(|(_, text)| text.clone()).collect()
+}

@@ -1,0 +1,120 @@
+//! Which language a repair is in, and where its project begins.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use regreen_syntax::Grammar;
+
+use super::{Toolchain, go, java, node, rust};
+use crate::{Cancel, Result, RunnerChoice, Workspace};
+
+const MANIFESTS: [(Grammar, &str); 7] = [
+    (Grammar::Go, "go.mod"),
+    (Grammar::Go, "go.work"),
+    (Grammar::Rust, "Cargo.toml"),
+    (Grammar::Java, "pom.xml"),
+    (Grammar::Java, "build.gradle"),
+    (Grammar::Java, "build.gradle.kts"),
+    (Grammar::JavaScript, "package.json"),
+];
+const OF_PYTHON: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini"];
+
+/// A toolchain that a project has a manifest for.
+pub struct Found {
+    pub manifest: &'static str,
+    /// The runner and its toolchain, or what is missing.
+    pub outcome: Result<String>,
+}
+
+/// That of the test which the user named, else that of the settings, else that of the root's files.
+pub(crate) fn family_of(workspace: &Workspace) -> Grammar {
+    let has_python = |folder: &&str| {
+        let files = workspace.root.join(folder).read_dir().into_iter().flatten().flatten();
+        files.filter_map(|it| it.file_name().into_string().ok()).any(|it| {
+            OF_PYTHON.contains(&&*it) || (it.ends_with(".py") && Grammar::Python.may_hold_tests(&it))
+        })
+    };
+    let by_manifest = || {
+        let (family, _) = MANIFESTS.into_iter().find(|(_, name)| workspace.root.join(name).is_file())?;
+        (workspace.settings.python.is_none() && !["", "tests", "test"].iter().any(has_python))
+            .then_some(family)
+    };
+    let named = workspace.focus.as_deref().and_then(Grammar::of).map(Grammar::family);
+    named
+        .or(workspace.settings.runner.map(RunnerChoice::family))
+        .or_else(by_manifest)
+        .unwrap_or(Grammar::Python)
+}
+
+/// `None` for Python.
+pub(crate) fn detect(
+    workspace: &Workspace,
+    family: Grammar,
+    cache: &Path,
+    cancel: &Cancel,
+) -> Result<Option<Arc<dyn Toolchain>>> {
+    Ok(Some(match family {
+        Grammar::Python => return Ok(None),
+        Grammar::Go => Arc::new(go::Go::find(workspace, cancel)?),
+        Grammar::Rust => Arc::new(rust::Cargo::find(workspace, cancel)?),
+        Grammar::Java => Arc::new(java::Maven::find(workspace)?),
+        _ => Arc::new(node::Node::find(workspace, cache)?),
+    }))
+}
+
+/// Those besides the one that runs when no test is named.
+pub fn survey(workspace: &Workspace, cache: &Path, cancel: &Cancel) -> Vec<Found> {
+    let mut present: Vec<_> =
+        MANIFESTS.into_iter().filter(|(_, name)| workspace.root.join(name).is_file()).collect();
+    present.retain(|(family, _)| workspace.settings.command.is_none() && *family != family_of(workspace));
+    present.dedup_by_key(|(family, _)| *family);
+    let describe = |it: Arc<dyn Toolchain>| format!("{}, with {}", it.name(), it.toolchain());
+    let look = |(family, manifest)| {
+        Some(Found { manifest, outcome: detect(workspace, family, cache, cancel).transpose()?.map(describe) })
+    };
+    present.into_iter().filter_map(look).collect()
+}
+
+/// The folder of the nearest manifest, or that of the workspace which it is a member of. `folders` lead upwards.
+pub(crate) fn root_around<'f>(
+    folders: impl Iterator<Item = &'f Path>,
+    family: Option<Grammar>,
+) -> Option<&'f Path> {
+    let mut found: Option<(&Path, Grammar)> = None;
+    for folder in folders {
+        let says = |name: &str, word: &str| {
+            std::fs::read_to_string(folder.join(name)).is_ok_and(|it| it.contains(word))
+        };
+        match found {
+            None if family.is_none() && OF_PYTHON.iter().any(|it| folder.join(it).exists()) => return None,
+            None => {
+                let is_here = |(its, name): &(Grammar, &str)| {
+                    family.is_none_or(|it| it == *its) && folder.join(name).is_file()
+                };
+                found = MANIFESTS.into_iter().find(is_here).map(|(family, _)| (folder, family));
+            }
+            Some((nearest, family)) => {
+                let holds_members = match family {
+                    Grammar::Go => says("go.work", "use"),
+                    Grammar::Rust => {
+                        says("Cargo.toml", "[workspace")
+                            && !std::fs::read_to_string(nearest.join("Cargo.toml"))
+                                .is_ok_and(|it| it.contains("[workspace"))
+                    }
+                    Grammar::Java => says("pom.xml", "<module>"),
+                    _ => says("package.json", "\"workspaces\"") || says("pnpm-workspace.yaml", "packages"),
+                };
+                found = Some((if holds_members { folder } else { nearest }, family));
+            }
+        }
+        // A `[command]` runs from the folder of its settings.
+        if says(crate::settings::FILE, "[command]") {
+            return Some(folder);
+        }
+        if folder.join(".git").exists() || folder.join(crate::settings::FILE).exists() {
+            let has_settings = folder.join(crate::settings::FILE).exists();
+            return found.map(|(root, _)| if has_settings { folder } else { root });
+        }
+    }
+    found.map(|(root, _)| root)
+}

@@ -1,0 +1,231 @@
+//! `go test`.
+
+mod cache;
+mod events;
+mod rig;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Once;
+use std::time::Duration;
+
+use regreen_syntax::Grammar;
+
+use super::session::MOST_RERUNS;
+use super::site::Call;
+use super::{End, Session, Site, Toolchain, below, folder_of, parts, program};
+use crate::process::output_of;
+use crate::switched::{Dialect, Rig};
+use crate::{Cancel, Error, Result, Runner, Workspace};
+use events::Events;
+
+pub(super) struct Go {
+    program: PathBuf,
+    version: String,
+    root: PathBuf,
+    modules: PathBuf,
+    cache: PathBuf,
+    /// The build tags that the named test needs, and the user's own arguments.
+    arguments: Vec<String>,
+    seeded: Once,
+}
+
+impl Go {
+    pub fn find(workspace: &Workspace, cancel: &Cancel) -> Result<Self> {
+        let found = program(
+            "go",
+            &["/usr/local/go/bin".into()],
+            "Install Go, or start regreen from a shell that has it.",
+        )?;
+        let mut command = Command::new(&found);
+        command
+            .args(["env", "GOVERSION", "GOROOT", "GOMODCACHE", "GOCACHE"])
+            .current_dir(&workspace.root)
+            .env("GOPROXY", "off");
+        let said = output_of(command, Duration::from_secs(30), cancel)?;
+        let [version, root, modules, cache] = said.lines().collect::<Vec<_>>()[..] else {
+            return Err(Error::Runner { problem: "did not answer `go env`".into(), output: said });
+        };
+        let focus =
+            workspace.focus.iter().filter_map(|it| std::fs::read_to_string(workspace.root.join(it)).ok());
+        let mut arguments: Vec<String> =
+            focus.filter_map(|text| tags_of(&text)).map(|tags| format!("-tags={tags}")).collect();
+        arguments.extend(workspace.settings.test_args.iter().cloned());
+        let program = Some(Path::new(root).join("bin/go")).filter(|it| it.is_file()).unwrap_or(found);
+        Ok(Self {
+            program,
+            version: version.into(),
+            root: root.into(),
+            modules: modules.into(),
+            cache: cache.into(),
+            arguments,
+            seeded: Once::new(),
+        })
+    }
+
+    /// `go test` in a module, with no network and a build cache of ours.
+    fn call(&self, site: &Site, module: &str) -> Call {
+        let cache = site.shared.join("go");
+        self.seeded.call_once(|| cache::seed(&cache, &self.cache));
+        let call = Call::new(&self.program, module)
+            .args(["test"])
+            .env("GOROOT", &self.root)
+            .env("GOTOOLCHAIN", "local");
+        call.env("GOCACHE", cache).env("GOMODCACHE", &self.modules).env("GOPROXY", "off")
+    }
+}
+
+/// The tags in a file's `//go:build` line that no platform sets.
+fn tags_of(text: &str) -> Option<String> {
+    const GIVEN: &str = "linux darwin windows freebsd openbsd netbsd unix js wasm wasip1 amd64 arm64 arm 386 cgo gc gccgo race ignore";
+    let line = text
+        .lines()
+        .take_while(|it| !it.starts_with("package "))
+        .find_map(|it| it.strip_prefix("//go:build "))?;
+    let words = line.split(|c: char| " &|()".contains(c));
+    let own = words.filter(|it| {
+        !it.is_empty()
+            && !it.starts_with('!')
+            && !it.starts_with("go1.")
+            && !GIVEN.split(' ').any(|given| given == *it)
+    });
+    Some(own.collect::<Vec<_>>().join(",")).filter(|it| !it.is_empty())
+}
+
+/// As `go` names a package from its module's folder.
+fn package(module: &str, folder: &str) -> String {
+    format!("./{}", below(folder, module).unwrap_or_default())
+}
+
+fn import_path(site: &Site, module: &str) -> String {
+    let manifest = site.text(&super::joined(module, "go.mod"));
+    let line = manifest.lines().find_map(|it| it.trim().strip_prefix("module")).unwrap_or_default();
+    line.split_whitespace().next().unwrap_or_default().trim_matches('"').into()
+}
+
+impl Runner for Go {
+    fn name(&self) -> &'static str {
+        "go test"
+    }
+
+    fn toolchain(&self) -> String {
+        format!("{} at {}", self.version, self.program.display())
+    }
+
+    fn plain_command(&self, files: &[String]) -> Command {
+        let packages: BTreeSet<String> = files.iter().map(|it| package("", folder_of(it))).collect();
+        let all = packages.is_empty().then_some("./...");
+        Call::new(&self.program, "").args(["test"]).args(&self.arguments).args(packages).args(all).plain()
+    }
+
+    fn readable(&self) -> Vec<PathBuf> {
+        vec![self.root.clone(), self.modules.clone(), self.cache.clone()]
+    }
+}
+
+impl Toolchain for Go {
+    fn family(&self) -> Grammar {
+        Grammar::Go
+    }
+
+    fn run(&self, site: &Site, session: &mut Session) -> Result<()> {
+        let mut modules: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        let job = session.job;
+        for (file, module) in job.files.iter().filter_map(|it| Some((it, site.home_of(it, "go.mod")?))) {
+            modules.entry(module).or_default().insert(package(module, folder_of(file)));
+        }
+        let manifests = site
+            .lab
+            .snapshot()
+            .files()
+            .map(|(path, _)| path)
+            .filter(|it| job.files.is_empty() && Path::new(it).ends_with("go.mod"));
+        let is_used = |module: &&str| {
+            module.is_empty()
+                || !site.has("go.mod") && !site.has("go.work")
+                || site.text("go.work").split_whitespace().any(|it| it.trim_start_matches("./") == *module)
+        };
+        modules
+            .extend(manifests.map(folder_of).filter(is_used).map(|module| (module, ["./...".into()].into())));
+        let only = job
+            .only
+            .as_ref()
+            .map(|ids| alternatives(ids.iter().map(|id| parts(id).1)))
+            .filter(|it| !it.contains("(|") && !it.contains("|)") && it != "^()$");
+        for (module, packages) in modules {
+            let mut events = Events::new(site, module);
+            let mut waiting = vec![(Vec::from_iter(packages), None)];
+            for rerun in 0.. {
+                let Some((packages, skip)) = waiting.pop() else { break };
+                if rerun > MOST_RERUNS {
+                    session.tally.problem = Some("crashed or hung too often".into());
+                    return Ok(());
+                }
+                let call = self
+                    .call(site, module)
+                    .args(["-json", "-count=1", "-timeout=0"])
+                    .args(only.iter().map(|it| format!("-run={it}")));
+                let call = call
+                    .args(skip.map(|it: String| format!("-skip={it}")))
+                    .args(&self.arguments)
+                    .args(&packages);
+                let read = |line: &str, is_whole: bool, tally: &mut _| {
+                    if is_whole {
+                        events.read(line, tally)
+                    }
+                };
+                let end = session.follow(site, site.stream(&call)?, read)?;
+                match &end {
+                    End::Exited(code) => session.tally.check_exit(*code),
+                    End::Hung(id) => events.hung(id, &mut session.tally),
+                    End::Over => return Ok(()),
+                }
+                let has_more = matches!(end, End::Hung(_))
+                    && packages.iter().any(|it| it.ends_with("...") || packages.len() > 1);
+                for folder in events.cut_short(has_more) {
+                    let done = session
+                        .tally
+                        .results()
+                        .iter()
+                        .map(|it| parts(&it.id))
+                        .filter(|(file, name)| folder_of(file) == folder && !name.contains('/'));
+                    waiting.push((
+                        vec![package(module, &folder)],
+                        Some(alternatives(done.map(|(_, name)| name))),
+                    ));
+                }
+            }
+            session.tally.unbuilt =
+                session.tally.unbuilt.take().or(events.complaint().filter(|_| !job.changes.is_empty()));
+        }
+        Ok(())
+    }
+
+    fn dialect(&self) -> &'static dyn Dialect {
+        &rig::GoDialect
+    }
+
+    fn rig(&self, site: &Site, files: &[String]) -> Result<Box<dyn Rig>> {
+        Ok(Box::new(rig::GoRig::new(self, site, files)))
+    }
+}
+
+/// A pattern for these tests, whatever their subtests.
+fn alternatives<'n>(names: impl Iterator<Item = &'n str>) -> String {
+    let tops: BTreeSet<String> =
+        names.map(|it| regex::escape(it.split(['/', ':']).next().unwrap_or(it))).collect();
+    format!("^({})$", Vec::from_iter(tops).join("|"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_tags_that_a_user_would_have_to_pass_are_taken() {
+        assert_eq!(
+            super::tags_of("//go:build (slow && !short) && linux && go1.20\n\npackage a\n").unwrap(),
+            "slow"
+        );
+        assert_eq!(super::tags_of("package a\n//go:build slow\n"), None);
+    }
+}

@@ -1,0 +1,132 @@
+//! What a run of Maven leaves in its `target` folders.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::command::{Paths, junit};
+use crate::toolchain::{Site, Tally, below, folder_of, joined, parts};
+use crate::{Error, Result};
+
+type ClassPaths = HashMap<String, Vec<PathBuf>>;
+
+/// Records Surefire's results, and gives each module's class path.
+pub(super) fn read(site: &Site, tally: &mut Tally) -> ClassPaths {
+    let (mut class_paths, files) = (ClassPaths::new(), || site.lab.snapshot().files().map(|(path, _)| path));
+    for module in files().filter(|it| Path::new(it).ends_with("pom.xml")).map(folder_of) {
+        let found = site
+            .tree
+            .folder
+            .join(module)
+            .join("target/surefire-reports")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut reports: Vec<PathBuf> = found
+            .filter(|it| {
+                it.file_name().to_str().is_some_and(|it| it.starts_with("TEST-") && it.ends_with(".xml"))
+            })
+            .map(|it| it.path())
+            .collect();
+        reports.sort();
+        let mut known: HashMap<String, String> = HashMap::new();
+        for text in
+            reports.iter().map(|it| String::from_utf8_lossy(&fs::read(it).unwrap_or_default()).into_owned())
+        {
+            let Ok(report) = junit::read(&text, &Paths::default()) else {
+                tally.problem = Some("wrote a report that cannot be read".into());
+                continue;
+            };
+            for (_, result) in report.tests {
+                // A failure of a whole class has the class for its name, or no name.
+                let (class, name) = parts(&result.id);
+                let file = known.entry(class.into()).or_insert_with(|| {
+                    let tail = format!("{}.java", class.split('$').next().unwrap_or(class).replace('.', "/"));
+                    let mut alike =
+                        files().filter(|it| below(it, module).is_some() && Path::new(it).ends_with(&tail));
+                    alike
+                        .find(|it| site.home_of(it, "pom.xml") == Some(module))
+                        .map_or_else(|| joined(module, &tail), String::from)
+                });
+                let own = class.rsplit('.').next().unwrap_or(class).replace('$', "::");
+                let id = format!("{file}::{own}::{}", without_parameter_types(name));
+                let words = result.failure.map(|it| {
+                    if it.kind.contains('.') && !it.message.starts_with(&it.kind) {
+                        format!("{}: {}", it.kind, it.message)
+                    } else {
+                        it.message
+                    }
+                });
+                tally.record(
+                    id.trim_end_matches("::").into(),
+                    result.status,
+                    result.seconds,
+                    &words.unwrap_or_default(),
+                );
+            }
+            if !class_paths.contains_key(module) {
+                class_paths.extend(class_path(&text).map(|it| (module.into(), it)));
+            }
+        }
+    }
+    class_paths
+}
+
+/// `add(int, int)[2]` becomes `add[2]`.
+fn without_parameter_types(name: &str) -> String {
+    match name.find(['(', '{', '[']).filter(|at| !name[*at..].starts_with('[')) {
+        Some(at) => format!(
+            "{}{}",
+            &name[..at],
+            name[at..].split_once([')', '}']).map_or("", |(_, rest)| rest.trim())
+        ),
+        None => name.into(),
+    }
+}
+
+fn class_path(report: &str) -> Option<Vec<PathBuf>> {
+    let report = report.replace(|c: char| c.is_control() && !c.is_whitespace(), "");
+    let document = roxmltree::Document::parse(&report).ok()?;
+    let property = |name: &str| {
+        document
+            .descendants()
+            .find(|it| it.has_tag_name("property") && it.attribute("name") == Some(name))?
+            .attribute("value")
+    };
+    let path = property("surefire.test.class.path").or_else(|| property("java.class.path"))?;
+    Some(path.split(':').filter(|it| !it.is_empty()).map(PathBuf::from).collect())
+}
+
+/// Copies what Maven built, with its resources and generated code, to where a worker finds it after a reset.
+pub(super) fn keep_classes(site: &Site, mut class_paths: ClassPaths) -> Result<ClassPaths> {
+    let kept = kept_classes(site);
+    crate::mirror::remove(&kept).map_err(Error::io("remove", &kept))?;
+    for entry in class_paths.values_mut().flatten() {
+        let Ok(inside) = entry.strip_prefix(site.view()) else { continue };
+        let (from, to) = (site.tree.folder.join(inside), kept.join(inside));
+        for found in walkdir::WalkDir::new(&from).into_iter().flatten().filter(|it| it.file_type().is_file())
+        {
+            let copy = kept.join(found.path().strip_prefix(&site.tree.folder).unwrap_or(found.path()));
+            fs::create_dir_all(copy.parent().unwrap_or(&to))
+                .and_then(|()| fs::copy(found.path(), &copy))
+                .map_err(Error::io("write", &copy))?;
+        }
+        *entry = to;
+    }
+    Ok(class_paths)
+}
+
+pub(super) fn kept_classes(site: &Site) -> PathBuf {
+    site.shared.join("classes")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_instance_keeps_its_number_and_loses_its_types() {
+        let names = ["add(int[], int)[2]", "add{int}[2]", "add[0: f(1)]", "add()"]
+            .map(super::without_parameter_types);
+        assert_eq!(names, ["add[2]", "add[2]", "add[0: f(1)]", "add"]);
+    }
+}

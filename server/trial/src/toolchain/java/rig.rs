@@ -1,0 +1,290 @@
+//! A warm JVM that compiles each variant as a method beside its original, and loads each batch afresh.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use regreen_syntax::{Node, Role};
+
+use super::Maven;
+use super::reports::kept_classes;
+use crate::process::Received;
+use crate::switched::{Dialect, Fault, Insertion, Is, Outcome, Rig, Servers, Trial, Variant};
+use crate::toolchain::site::Call;
+use crate::toolchain::{LONGEST_BUILD, Site, below, joined, parts};
+use crate::{Change, Error, Result};
+
+pub(super) const PROBE: &str = include_str!("../../../runtime/java/Probe.java");
+const SERVER: &str = include_str!("../../../runtime/java/Server.java");
+const FOUR: (&str, &str) = ("Four", include_str!("../../../runtime/java/Four.java"));
+const FIVE: (&str, &str) = ("Five", include_str!("../../../runtime/java/Five.java"));
+/// Surefire turns assertions on. The rest makes a short-lived JVM quick.
+const JVM: [&str; 6] = [
+    "-ea",
+    "-Xmx768m",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    "-XX:MaxJavaStackTraceDepth=12",
+];
+
+pub(super) struct JavaDialect;
+
+pub(super) struct JavaRig {
+    /// The folders whose sources are on the class path.
+    covered: Vec<String>,
+    tests: Vec<String>,
+    /// The package of each file of tests, with its dot.
+    packages: HashMap<String, String>,
+    /// The files as they were compiled with probes alone.
+    base: Option<Vec<Change>>,
+    serve: Call,
+    servers: Servers,
+    wants_a_new_loader: bool,
+}
+
+impl Dialect for JavaDialect {
+    fn probe(&self, number: usize, is_in_a_test: bool) -> String {
+        format!("regreen.Probe.{}({number});", if is_in_a_test { "step" } else { "hit" })
+    }
+
+    fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion> {
+        let [Some(result), Some(name), Some(parameters), Some(body)] =
+            [Role::Type, Role::Name, Role::Parameters, Role::Body].map(|it| function.child(it))
+        else {
+            return Vec::new();
+        };
+        let text = function.tree().text();
+        // Annotations stay behind, or a framework would act on the copies too.
+        let modifiers = &text[function.start()..result.start()];
+        let modifiers = modifiers.rsplit(')').next().unwrap_or(modifiers);
+        let kept: String = modifiers
+            .split_whitespace()
+            .filter(|it| ["static", "synchronized"].contains(it))
+            .map(|it| format!("{it} "))
+            .collect();
+        let head = format!(
+            "private {kept}{}{} {}$",
+            modifiers.find('<').map_or("", |at| &modifiers[at..]),
+            result.text(),
+            name.text()
+        );
+        let arguments: Vec<&str> =
+            parameters.children().filter_map(|it| it.child(Role::Target)).map(Node::text).collect();
+        let (before, after) = if result.text() == "void" { ("", " return;") } else { ("return ", "") };
+        let case = |it: &Variant| {
+            format!("case {0}: {before}{1}${0}({2});{after}", it.candidate, name.text(), arguments.join(","))
+        };
+        let copy = |it: &Variant| {
+            it.marked(&format!("{head}{}{}{}", it.candidate, &text[name.end()..body.start()], it.body))
+        };
+        vec![
+            Insertion::first(
+                body.start() + 1,
+                format!(
+                    "switch (regreen.Probe.candidate) {{{}}}",
+                    variants.iter().map(case).collect::<String>()
+                ),
+            ),
+            Insertion::first(function.end(), variants.iter().map(copy).collect::<String>()),
+        ]
+    }
+}
+
+impl JavaRig {
+    pub fn new(maven: &Maven, site: &Site, files: &[String]) -> Result<Self> {
+        let unusable = |problem: &str, output: String| Error::Runner { problem: problem.into(), output };
+        let module = files.first().and_then(|it| site.home_of(it, "pom.xml")).unwrap_or_default();
+        let path = maven
+            .class_paths
+            .get()
+            .and_then(|it| it.get(module))
+            .ok_or_else(|| unusable("did not report its class path", String::new()))?;
+        let (folders, mut jars): (Vec<PathBuf>, Vec<PathBuf>) =
+            path.iter().cloned().partition(|it| it.extension().is_none_or(|it| it != "jar"));
+        let launcher = jars
+            .iter()
+            .find_map(|it| {
+                it.file_name()?.to_str()?.strip_prefix("junit-platform-commons-")?.strip_suffix(".jar")
+            })
+            .map(String::from);
+        let framework = if launcher.is_some() { FIVE } else { FOUR };
+        jars.extend(
+            launcher
+                .iter()
+                .flat_map(|version| platform(&maven.repository, version, &jars))
+                .collect::<Vec<_>>(),
+        );
+
+        let runtime = site
+            .kept
+            .join(format!("runtime-{}", crate::cache::fingerprint((PROBE, SERVER, framework, &maven.jdk))));
+        let class_path = std::env::join_paths([&runtime].into_iter().chain(&jars)).unwrap_or_default();
+        site.tree.reset(&[], &site.cancel)?;
+        if !runtime.join("regreen/Server.class").exists() {
+            let mut call = Call::new(maven.jdk.join("bin/javac"), "")
+                .args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-cp"])
+                .args([&class_path])
+                .args(["-d"])
+                .args([&runtime]);
+            for (name, text) in [("Probe", PROBE), framework, ("Server", SERVER)] {
+                let source = runtime.join(format!("{name}.java"));
+                fs::create_dir_all(&runtime)
+                    .and_then(|()| fs::write(&source, text))
+                    .map_err(Error::io("write", &source))?;
+                call = call.args([source]);
+            }
+            if let (false, lines) = site.build(&call)? {
+                return Err(unusable("has no JUnit that a warm JVM can drive", lines.join("\n")));
+            }
+        }
+        let own = ["batch", "base"].map(|it| site.kept.join(it));
+        let serve = Call::new(maven.jdk.join("bin/java"), module)
+            .args(JVM)
+            .args(options(site, module))
+            .args([OsString::from("-cp"), class_path]);
+        let serve = serve.args(["regreen.Server", framework.0]).args(own).args(&folders);
+        let sources = |it: &PathBuf| {
+            let (owner, kind) = it.strip_prefix(kept_classes(site)).ok()?.to_str()?.rsplit_once("target/")?;
+            Some(joined(owner.trim_end_matches('/'), if kind == "classes" { "src/main" } else { "src/test" }))
+        };
+        let mut covered: Vec<String> =
+            folders.iter().filter_map(sources).filter(|it| site.has(it) && it.ends_with("main")).collect();
+        covered.extend(covered.is_empty().then(|| module.into()));
+        let package = |file: &String| {
+            site.text(file).lines().find_map(|it| {
+                Some(format!("{}.", it.trim().strip_prefix("package ")?.split(';').next()?.trim()))
+            })
+        };
+        let packages = files
+            .iter()
+            .filter(|it| site.home_of(it, "pom.xml") == Some(module))
+            .map(|it| (it.clone(), package(it).unwrap_or_default()))
+            .collect();
+        Ok(Self {
+            covered,
+            tests: files.to_vec(),
+            packages,
+            base: None,
+            serve,
+            servers: Servers::default(),
+            wants_a_new_loader: false,
+        })
+    }
+
+    fn compile(&mut self, site: &Site, folder: &str, files: &[&Change]) -> Result<Vec<Fault>> {
+        let mut process = self.servers.take(site, "", || site.serve(&self.serve))?;
+        let sources: String =
+            files.iter().map(|it| format!("\t{}", site.view().join(&it.path).display())).collect();
+        process.send_line(format!("build\t{}{sources}", site.kept.join(folder).display()).into_bytes());
+        let errors: Vec<(usize, usize)> = match process.receive(Instant::now() + LONGEST_BUILD)? {
+            Received::Message(line) if let Ok(errors) = serde_json::from_slice(&line) => errors,
+            _ => {
+                return Err(Error::Runner {
+                    problem: "could not compile in a warm JVM".into(),
+                    output: process.last_words(),
+                });
+            }
+        };
+        self.servers.keep("", process);
+        Ok(errors
+            .into_iter()
+            .filter_map(|(file, line)| Some(Fault { path: files.get(file)?.path.clone(), line }))
+            .collect())
+    }
+}
+
+/// The parts of JUnit 5 that Surefire adds by itself.
+fn platform(repository: &Path, version: &str, present: &[PathBuf]) -> Vec<PathBuf> {
+    let jar = |group: &str, name: &str, version: &str| {
+        repository.join(format!("org/junit/{group}/{name}/{version}/{name}-{version}.jar"))
+    };
+    let jupiter = present
+        .iter()
+        .find_map(|it| it.file_name()?.to_str()?.strip_prefix("junit-jupiter-api-")?.strip_suffix(".jar"));
+    let mut launchers = vec![jar("platform", "junit-platform-launcher", version)];
+    let others = repository
+        .join("org/junit/platform/junit-platform-launcher")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    launchers.extend(
+        others.map(|it| jar("platform", "junit-platform-launcher", &it.file_name().to_string_lossy())),
+    );
+    let engines = [
+        Some(jar("platform", "junit-platform-engine", version)),
+        jupiter.map(|it| jar("jupiter", "junit-jupiter-engine", it)),
+    ];
+    engines
+        .into_iter()
+        .flatten()
+        .chain(launchers.into_iter().find(|it| it.exists()))
+        .filter(|it| !present.contains(it))
+        .collect()
+}
+
+/// What the module and its parents give the JVM of their tests, as far as it needs no property filled in.
+fn options(site: &Site, module: &str) -> Vec<String> {
+    let mut options = vec![format!("-Dbasedir={}", site.view().join(module).display())];
+    let folders: Vec<&Path> = Path::new(module).ancestors().collect();
+    for text in folders.iter().rev().map(|it| site.text(&joined(&it.to_string_lossy(), "pom.xml"))) {
+        let Ok(pom) = roxmltree::Document::parse(&text) else { continue };
+        for node in pom
+            .descendants()
+            .filter(|it| it.is_element() && !it.ancestors().any(|it| it.has_tag_name("profile")))
+        {
+            let value = node.text().unwrap_or_default().trim();
+            if node.has_tag_name("argLine") {
+                options.extend(value.split_whitespace().map(String::from));
+            } else if node.parent().is_some_and(|it| it.has_tag_name("systemPropertyVariables")) {
+                options.push(format!("-D{}={value}", node.tag_name().name()));
+            }
+        }
+    }
+    options.retain(|it| !it.contains('{') && !it.starts_with("-javaagent"));
+    options
+}
+
+impl Rig for JavaRig {
+    fn covers(&self, path: &str) -> bool {
+        self.tests.iter().any(|it| it == path) || self.covered.iter().any(|it| below(path, it).is_some())
+    }
+
+    fn build(&mut self, site: &Site, probed: &[Change]) -> Result<Vec<Fault>> {
+        let folder = if self.base.is_some() { "batch" } else { "base" };
+        for stale in ["batch", folder].map(|it| site.kept.join(it)) {
+            crate::mirror::remove(&stale)
+                .and_then(|()| fs::create_dir_all(&stale))
+                .map_err(Error::io("clear", &stale))?;
+        }
+        let is_built = |change: &Change| {
+            self.base.iter().flatten().any(|it| it.path == change.path && it.content == change.content)
+        };
+        let faults =
+            self.compile(site, folder, &probed.iter().filter(|it| !is_built(it)).collect::<Vec<_>>())?;
+        if faults.is_empty() {
+            self.base.get_or_insert_with(|| probed.to_vec());
+        }
+        Ok(faults)
+    }
+
+    fn run(&mut self, site: &Site, trial: &Trial) -> Result<Outcome> {
+        if std::mem::take(&mut self.wants_a_new_loader) {
+            self.compile(site, "batch", &[])?;
+        }
+        let (file, rest) = parts(trial.test);
+        let (names, instance) = rest.split_at(rest.find('[').unwrap_or(rest.len()));
+        let Some((package, (class, method))) = self.packages.get(file).zip(names.rsplit_once("::")) else {
+            return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
+        };
+        let name = format!("{package}{}#{method}{instance}", class.replace("::", "$"));
+        self.servers.ask(site, "", &name, trial, || site.serve(&self.serve))
+    }
+
+    fn restart(&mut self) {
+        self.wants_a_new_loader = true;
+    }
+}

@@ -1,0 +1,70 @@
+//! Reading a report in the form of Jest's JSON.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::Status;
+use crate::toolchain::{Site, Tally};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    test_results: Vec<File>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct File {
+    name: String,
+    status: String,
+    message: String,
+    is_broken: bool,
+    assertion_results: Vec<Test>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Test {
+    ancestor_titles: Vec<String>,
+    title: String,
+    status: String,
+    duration: Option<f64>,
+    failure_messages: Option<Vec<String>>,
+    invocations: Option<u32>,
+}
+
+pub(super) fn read(site: &Site, file: &Path, folder: &str, tally: &mut Tally) {
+    let Some(Report { mut test_results }) =
+        std::fs::read(file).ok().and_then(|it| serde_json::from_slice(&it).ok())
+    else {
+        tally.problem = Some("wrote no report".into());
+        return;
+    };
+    test_results.sort_by(|a, b| a.name.cmp(&b.name));
+    for file in test_results {
+        let path = site.relative(folder, &file.name).unwrap_or(file.name);
+        if file.is_broken
+            || (file.status == "failed" && file.assertion_results.iter().all(|it| it.status != "failed"))
+        {
+            tally.refuse(&path, file.message.trim().trim_start_matches("● Test suite failed to run"));
+        }
+        for test in file.assertion_results {
+            let words = test.failure_messages.unwrap_or_default().join("\n");
+            let status = match &*test.status {
+                // A pass that needed a second try is no pass.
+                "passed" if words.is_empty() && test.invocations.is_none_or(|it| it < 2) => Status::Passed,
+                "passed" | "failed" => Status::Failed,
+                _ => Status::Skipped,
+            };
+            let titles: Vec<String> =
+                test.ancestor_titles.into_iter().filter(|it| !it.is_empty()).chain([test.title]).collect();
+            tally.record(
+                format!("{path}::{}", titles.join("::")),
+                status,
+                test.duration.unwrap_or_default().clamp(0.0, 1e9) / 1000.0,
+                &words,
+            );
+        }
+    }
+}
