@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regreen_audit::{FileChange, is_test_file};
 use regreen_search::{Age, PastVersion};
-use regreen_syntax::{Kind};
+use regreen_syntax::Kind;
 use regreen_trial::{Lab, Status};
 
 use crate::git::Git;

@@ -2,9 +2,46 @@
 
 use regreen_syntax::{Kind, Node, Role};
 
+/// Calls that other languages need to write a plain value.
+const MAKERS: [&str; 13] = [
+    "vec",
+    "Some",
+    "Ok",
+    "to_string",
+    "to_owned",
+    "to_vec",
+    "into",
+    "from",
+    "of",
+    "asList",
+    "valueOf",
+    "singletonList",
+    "stringify",
+];
+
 /// Whether it reads nothing.
 pub(super) fn is_constant(node: Node) -> bool {
-    !node.descendants().any(|it| matches!(it.kind(), Kind::Name | Kind::Call | Kind::Lambda | Kind::Yield))
+    let callee = node.child(Role::Callee);
+    match (node.kind(), callee) {
+        (Kind::Call, Some(callee)) if MAKERS.contains(&callee.child(Role::Name).unwrap_or(callee).text()) => {
+            let is_a_type = |it: Node| it.text().starts_with(char::is_uppercase);
+            callee.child(Role::Object).is_none_or(|it| is_a_type(it) || is_constant(it))
+                && node.arguments().into_iter().all(is_constant)
+        }
+        (Kind::Name | Kind::Call | Kind::Lambda | Kind::Yield, _) => false,
+        _ => node.children().all(is_constant),
+    }
+}
+
+/// An operator as Python spells it.
+pub(super) fn spelled(operator: Node<'_>) -> &str {
+    match operator.text() {
+        "===" => "==",
+        "!==" => "!=",
+        "&&" => "and",
+        "||" => "or",
+        other => other,
+    }
 }
 
 /// The numbers and strings in it, as [`literals_in_text`] spells them.
@@ -53,7 +90,7 @@ pub(super) fn truth(node: Node) -> Option<bool> {
             if left.is(Kind::Number) && right.is(Kind::Number) =>
         {
             let is_equal = number(left.text()) == number(right.text());
-            ["!=", "=="].iter().position(|it| *it == operator.text()).map(|at| (at == 1) == is_equal)
+            ["!=", "=="].iter().position(|it| *it == spelled(operator)).map(|at| (at == 1) == is_equal)
         }
         _ => None,
     }

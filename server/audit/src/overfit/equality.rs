@@ -7,7 +7,19 @@ use super::{Versions, function_named, own};
 use crate::gate::Finding;
 
 pub(super) const RULE: &str = "equality";
-const COMPARISONS: [&str; 7] = ["__eq__", "__ne__", "__contains__", "__lt__", "__le__", "__gt__", "__ge__"];
+const COMPARISONS: [&str; 11] = [
+    "equals",
+    "eq",
+    "Equal",
+    "asymmetricMatch",
+    "__eq__",
+    "__ne__",
+    "__contains__",
+    "__lt__",
+    "__le__",
+    "__gt__",
+    "__ge__",
+];
 const PLAIN_TYPES: [&str; 9] = ["int", "float", "str", "bytes", "list", "tuple", "dict", "set", "Decimal"];
 
 pub(super) fn findings(versions: Versions) -> Vec<Finding> {

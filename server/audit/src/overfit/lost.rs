@@ -70,7 +70,7 @@ fn has_no_heir(statement: Node, versions: Versions) -> bool {
     let hunk = change.hunks.iter().find(|(old, _)| old.contains(&statement.line()));
     let is_filler = |line: u32| {
         let code = new.text()[new.line_range(line)].trim();
-        code.starts_with('#') || ["", "pass", "..."].contains(&code)
+        code.starts_with('#') || code.starts_with("//") || ["", "pass", "..."].contains(&code)
     };
     let (before, after) = (statement.enclosing(Kind::Function), function_named(new, &statement.symbol()));
     if statement.is(Kind::Raise) {

@@ -2,7 +2,7 @@
 
 use regreen_syntax::{Kind, Node, Role};
 
-use super::constants::{is_constant, is_trivial, literals};
+use super::constants::{is_constant, is_trivial, literals, spelled};
 use super::{Examples, Versions, own};
 use crate::change::squeezed;
 use crate::gate::Finding;
@@ -60,7 +60,7 @@ impl<'t> Tailor<'t> {
             it.node
                 .parent()
                 .and_then(Node::binary)
-                .is_some_and(|(_, operator, _)| operator.text() == if it.is_negated { "or" } else { "and" })
+                .is_some_and(|(_, operator, _)| spelled(operator) == if it.is_negated { "or" } else { "and" })
         };
         let pins = condition
             .descendants()
@@ -100,12 +100,24 @@ impl<'t> Tailor<'t> {
                 let (left, operator, right) = node.binary()?;
                 let (subject, value) =
                     if self.constant(right).is_some() { (left, right) } else { (right, left) };
-                (subject, operator.text(), value)
+                (subject, spelled(operator), value)
             }
             Kind::Call => {
                 let callee = node.child(Role::Callee)?;
-                let is_one = ["startswith", "endswith"].contains(&callee.child(Role::Name)?.text());
-                (callee.child(Role::Object).filter(|_| is_one)?, "in", *node.arguments().first()?)
+                let operator = match callee.child(Role::Name)?.text() {
+                    "startswith" | "endswith" | "startsWith" | "endsWith" | "starts_with" | "ends_with"
+                    | "HasPrefix" | "HasSuffix" => "in",
+                    "equals" | "eq" | "Equal" | "DeepEqual" | "deepEquals" | "isDeepStrictEqual" => "==",
+                    _ => return None,
+                };
+                let sides = match node.arguments()[..] {
+                    [left, right] if operator == "==" || callee.text().starts_with("strings.") => {
+                        (left, right)
+                    }
+                    ref all => (callee.child(Role::Object)?, *all.first()?),
+                };
+                let is_turned = operator == "==" && self.constant(sides.1).is_none();
+                if is_turned { (sides.1, operator, sides.0) } else { (sides.0, operator, sides.1) }
             }
             _ if node.text().starts_with("case ") && node.child(Role::Body).is_some() => {
                 (node.parent()?.parent()?.children().next()?, "==", node.children().next()?)
@@ -114,8 +126,10 @@ impl<'t> Tailor<'t> {
         };
         let value =
             self.constant(value).filter(|_| ["==", "!=", "is", "in", "not in"].contains(&operator))?;
-        let is_a_collection =
-            |it: &Node| matches!(it.kind(), Kind::List | Kind::Tuple | Kind::Set | Kind::Map);
+        let is_a_collection = |it: &Node| {
+            matches!(it.kind(), Kind::List | Kind::Tuple | Kind::Set | Kind::Map)
+                || (it.is(Kind::Call) && it.arguments().len() > 1)
+        };
         let is_whole =
             value.descendants().filter(is_a_collection).count() > usize::from(operator.ends_with("in"));
         Some(Pin { node, subject, value, is_negated: operator == "!=" || operator == "not in", is_whole })
@@ -223,6 +237,6 @@ impl<'t> Tailor<'t> {
 
 /// Whether it is an exception that is tacked on to another condition.
 fn is_widened(pin: &Pin) -> bool {
-    let joiner = pin.node.parent().and_then(Node::binary).map(|(_, operator, _)| operator.text());
+    let joiner = pin.node.parent().and_then(Node::binary).map(|(_, operator, _)| spelled(operator));
     joiner == Some(if pin.is_negated { "and" } else { "or" })
 }
