@@ -129,7 +129,8 @@ impl Failure {
     pub(crate) const CRASH: &str = "Crash";
 
     pub fn headline(&self) -> String {
-        let first: String = self.message.lines().next().unwrap_or_default().chars().take(200).collect();
+        let first = self.message.lines().next().filter(|it| !it.starts_with("\tat ")).unwrap_or_default();
+        let first: String = first.trim_end().chars().take(200).collect();
         match self.kind.as_str() {
             _ if first.is_empty() => self.kind.clone(),
             "Skipped" | "Stopped" | Self::CRASH => first,

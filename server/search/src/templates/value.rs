@@ -68,7 +68,9 @@ fn constants(site: &Site, node: Node, base: f32, out: &mut Proposals) {
     }
     out.speculative = true;
     let shape = site.shape(node);
-    for number in ["0", "1", "2"] {
+    // Where a language has no exception or null to hand, -1 says that nothing was found.
+    let sentinel = (node.parent_is(Kind::Return) && site.step.parent().is_some_and(Node::has_braces)).then_some("-1");
+    for number in ["0", "1", "2"].into_iter().chain(sentinel) {
         out.replace(node, &Code::atom(number), 0.25 * base * fit(shape, Shape::NUMBER));
     }
     let nearby = [Kind::Number, Kind::Text, Kind::Bool, Kind::Null].map(|kind| site.literals(kind, 5));

@@ -8,6 +8,7 @@ const { api, run } = require('./suite.cjs')
 const now = Date.now
 const { setTimeout, clearTimeout } = globalThis
 const AFTER_A_HANG = 300
+const HIT = 'globalThis.process.__regreen.hit'
 const MOST_SEEN = 20
 
 let patience = Number(process.env.REGREEN_TRIPWIRE ?? 0)
@@ -81,7 +82,9 @@ function enter(unit, place, around, parameters, imports) {
     const words = new Set(body.match(/[\p{ID_Continue}$]+/gu))
     const names = Object.keys(imports()).filter((name) => words.has(name) && !Object.hasOwn(parameters, name))
     const values = names.map((name) => `__regreenImports().${name}()`)
-    wrapped.set(unit, `((${names})=>${around[0]}${body}\n${around[1]})(${values})`)
+    // Inside `eval` a global is slow to find.
+    const quick = body.replaceAll(HIT, '__regreenHit')
+    wrapped.set(unit, `((__regreenHit,${names})=>${around[0]}${quick}\n${around[1]})(${HIT},${values})`)
   }
   return wrapped.get(unit)
 }
@@ -137,6 +140,7 @@ async function serve(console, context) {
     process.removeAllListeners(event).on(event, () => end('failed'))
   }
   say({})
+  Error.stackTraceLimit = 1
   for (const request of requests()) {
     const [, most, millis, records, name, variants] = request.split('\t')
     ;[steps, clock, budget, deadline, stopped] = [0, 0, Number(most), now() + Number(millis), false]

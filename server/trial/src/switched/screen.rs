@@ -13,11 +13,11 @@ use crate::{
 };
 
 /// A step of compiled code is cheap, and a second chance in a later batch is not.
-const LEAST_STEPS: u64 = 60_000;
+const COMPILED_STEPS: u64 = 40_000;
 const MORE_STEPS: u64 = 40;
-/// A batch's first candidates are likely enough to get more steps whatever they did with the first.
-const FAVOURITES: usize = 40;
-const MOST_OBSERVED_STEPS: u64 = 50_000_000;
+/// The first candidates are likely enough to get more steps whatever they did with the first, unless the bug is a hang.
+const FAVOURITES: usize = 12;
+const OBSERVED_STEPS: u64 = 3_000_000;
 const LEAST_TIME: Duration = Duration::from_millis(250);
 /// A first test pays for loading and linking.
 const WARMING_UP: Duration = Duration::from_secs(1);
@@ -36,6 +36,8 @@ pub(crate) struct Switched<'l> {
     /// Of the last batch's passers, by their variants.
     confirmations: HashMap<Vec<String>, Confirmation>,
     leaks: u32,
+    /// How many more get their second chance without asking.
+    favourites: usize,
 }
 
 impl<'l> Switched<'l> {
@@ -47,12 +49,14 @@ impl<'l> Switched<'l> {
             reached: HashSet::new(),
             confirmations: HashMap::new(),
             leaks: 0,
+            favourites: FAVOURITES,
         }
     }
 
     /// A test that the rig cannot run is left out.
     pub fn observe(&mut self, request: &ObserveRequest) -> Result<Observation> {
-        let (mut seen, mut spent, mut steps) = (Observation::default(), 0.0, MOST_OBSERVED_STEPS);
+        let (mut seen, mut spent) = (Observation::default(), 0.0);
+        let mut steps = OBSERVED_STEPS * if request.patient { 16 } else { 1 };
         for test in request.tests {
             let (began, time) = (Instant::now(), Duration::from_secs_f64(request.patience) + WARMING_UP);
             let outcome =
@@ -63,11 +67,7 @@ impl<'l> Switched<'l> {
                 Is::Stopped => Status::Unfinished,
                 Is::Missing => continue,
             };
-            steps = if status == Status::Unfinished && !request.patient {
-                MOST_OBSERVED_STEPS / 50
-            } else {
-                steps
-            };
+            steps = if status == Status::Unfinished { OBSERVED_STEPS / 16 } else { steps };
             for (place, scope) in outcome.seen.iter().filter(|_| request.variables) {
                 let Some((file, line)) =
                     place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)))
@@ -105,7 +105,11 @@ impl<'l> Switched<'l> {
     /// A guard that does not pass here is left to the gates.
     pub fn plan(&mut self, plan: &Plan) -> Result<Calibration> {
         (self.plan, self.clocks, self.reached) = (plan.clone(), Vec::new(), HashSet::new());
-        let mut calibration = Calibration { trouble: None, test: None, import_lines: Lines::new() };
+        let least = if self.bench.rig.takes_variants() { COMPILED_STEPS / 8 } else { COMPILED_STEPS };
+        let Plan { targets, guards, also_red, .. } = &mut self.plan;
+        targets.iter_mut().chain(guards).chain(also_red).for_each(|it| it.steps += least);
+        let (plan, mut calibration) =
+            (self.plan.clone(), Calibration { trouble: None, test: None, import_lines: Lines::new() });
         for (position, test) in plan.targets.iter().chain(&plan.guards).enumerate() {
             let trial = budgeted(test, 0, "", 1);
             let outcome = self.bench.run(&Trial { records: true, time: trial.time + WARMING_UP, ..trial })?;
@@ -133,14 +137,14 @@ impl<'l> Switched<'l> {
         while verdicts.len() < entrants.len() && (verdicts.is_empty() || began.elapsed() < patience) {
             let (first, is_isolated) = (verdicts.len(), self.leaks >= LEAKS_BEFORE_ISOLATING);
             let some = first..entrants.len().min(first + if is_isolated { 1 } else { CONTROL_EVERY });
-            for position in some.clone() {
+            for position in some.take_while(|it| *it == first || began.elapsed() < patience) {
                 verdicts.push(self.judge(batch, position, &entrants[position])?);
             }
             if self.control()? != Control::Same {
                 // Some candidate left its mark, and those after it may have suffered.
                 self.leaks += 1;
                 self.start_afresh()?;
-                for position in some.skip(1) {
+                for position in first + 1..verdicts.len() {
                     verdicts[position] = self.judge(batch, position, &entrants[position])?;
                     if self.control()? != Control::Same {
                         self.start_afresh()?;
@@ -178,14 +182,17 @@ impl<'l> Switched<'l> {
             Err(true) => return Ok(Verdict::Invalid),
             Err(false) => return Ok(Verdict::Unswappable),
         };
-        let Self { bench, plan, clocks, reached, .. } = self;
+        let Self { bench, plan, clocks, reached, favourites, .. } = self;
+        let is_a_favourite =
+            *favourites > 0 && plan.targets.iter().all(|it| it.kind.as_deref() != Some("Stopped"));
+        *favourites = favourites.saturating_sub(1);
         let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
         let mut run = |test: &PlannedTest, records: bool, deserves_more: &dyn Fn(&Outcome) -> bool| {
             let mut with = |scale: u64| {
                 bench.run(&Trial { records, ..budgeted(test, position + 1, &entrant.variants, scale) })
             };
             match with(1)? {
-                first if first.is == Is::Stopped && first.steps >= LEAST_STEPS && deserves_more(&first) => {
+                first if first.is == Is::Stopped && first.steps >= test.steps && deserves_more(&first) => {
                     with(MORE_STEPS)
                 }
                 first => Ok(first),
@@ -193,7 +200,7 @@ impl<'l> Switched<'l> {
         };
         let mut progress = None;
         for (passed, (target, clock)) in plan.targets.iter().zip(&*clocks).enumerate() {
-            let outcome = run(target, false, &|it| passed > 0 || it.clock > *clock || position < FAVOURITES)?;
+            let outcome = run(target, false, &|it| passed > 0 || it.clock > *clock || is_a_favourite)?;
             let further = outcome.clock.saturating_sub(*clock) as f32 / (outcome.clock + 1) as f32;
             progress = match outcome.is {
                 Is::Passed => continue,
@@ -239,14 +246,7 @@ impl<'l> Switched<'l> {
 
 fn budgeted<'t>(test: &'t PlannedTest, candidate: usize, variants: &'t str, scale: u64) -> Trial<'t> {
     let time = LEAST_TIME * if scale > 1 { 2 } else { 1 } + Duration::from_secs_f64(5.0 * test.seconds);
-    Trial {
-        test: &test.id,
-        candidate,
-        steps: test.steps.max(LEAST_STEPS) * scale,
-        time,
-        records: false,
-        variants,
-    }
+    Trial { test: &test.id, candidate, steps: test.steps * scale, time, records: false, variants }
 }
 
 fn texts(swaps: &[(usize, String)]) -> Vec<String> {

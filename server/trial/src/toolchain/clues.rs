@@ -20,7 +20,7 @@ pub(super) fn plain(text: &str) -> String {
 /// The kind, and the message without it. Every library's failed check is an `AssertionError`.
 pub(super) fn kind_of(text: &str) -> (String, &str) {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^(?:[\w$]+\.)*(\w*(?:Error|Exception|Failure|panic))(?: \[\w+\])?(?::\s*|\n|$)")
+        pattern(r"^(?:[\w$]+\.)*(\w*(?:Error|Exception|Failure|panic))(?: \[\w+\])?(?:: *|\n|$)")
     });
     match NAMED.captures(text) {
         Some(found) => {

@@ -142,19 +142,24 @@ impl Toolchain for Maven {
                 "-Dspotless.check.skip",
             ]);
         }
-        let read = |line: &str, is_whole: bool, tally: &mut Tally| {
-            if is_whole {
-                read(site, line, !job.changes.is_empty(), tally)
-            }
+        let is_the_first = job.changes.is_empty() && job.files.is_empty() && self.class_paths.get().is_none();
+        let call = call.args(
+            is_the_first.then_some("-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=debug"),
+        );
+        let mut told = reports::ClassPathLog::default();
+        let read = |line: &str, is_whole: bool, tally: &mut Tally| match line.strip_prefix("[DEBUG] ") {
+            _ if !is_whole => {}
+            Some(line) => told.read(line),
+            None => read(site, line, !job.changes.is_empty(), tally),
         };
         let End::Exited(code) = session.follow(site, site.stream(&call)?, read)? else { return Ok(()) };
-        let class_paths = reports::read(site, &mut session.tally);
+        reports::read(site, &mut session.tally);
         // Failed tests are told not to fail the build, so whatever does is not a test.
         if code != 0 && session.tally.errors.is_empty() {
             session.tally.problem.get_or_insert("could not build the project without the network".into());
         }
-        if job.changes.is_empty() && job.files.is_empty() && self.class_paths.get().is_none() {
-            let _ = self.class_paths.set(reports::keep_classes(site, class_paths)?);
+        if is_the_first {
+            let _ = self.class_paths.set(reports::keep_classes(site, told)?);
         }
         Ok(())
     }

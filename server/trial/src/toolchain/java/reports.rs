@@ -10,9 +10,28 @@ use crate::{Error, Result};
 
 type ClassPaths = HashMap<String, Vec<PathBuf>>;
 
-/// Records Surefire's results, and gives each module's class path.
-pub(super) fn read(site: &Site, tally: &mut Tally) -> ClassPaths {
-    let (mut class_paths, files) = (ClassPaths::new(), || site.lab.snapshot().files().map(|(path, _)| path));
+/// The class paths in Surefire's debug log, which is the only place where every version tells them.
+#[derive(Default)]
+pub(super) struct ClassPathLog {
+    paths: Vec<Vec<PathBuf>>,
+    is_open: bool,
+}
+
+impl ClassPathLog {
+    /// Old versions put each entry on a line, and new ones all on one, with two spaces before each.
+    pub fn read(&mut self, line: &str) {
+        let first = line.to_lowercase().starts_with("test classpath").then(|| line.split_once(':')).flatten();
+        self.paths.extend(first.map(|_| Vec::new()));
+        self.is_open = first.is_some() || (self.is_open && line.starts_with("  /"));
+        let entries =
+            first.map_or(line, |(_, rest)| rest).split("  ").filter(|it| self.is_open && it.starts_with('/'));
+        self.paths.last_mut().into_iter().for_each(|it| it.extend(entries.clone().map(PathBuf::from)));
+    }
+}
+
+/// Records Surefire's results.
+pub(super) fn read(site: &Site, tally: &mut Tally) {
+    let files = || site.lab.snapshot().files().map(|(path, _)| path);
     for module in files().filter(|it| Path::new(it).ends_with("pom.xml")).map(folder_of) {
         let found = site
             .tree
@@ -65,12 +84,8 @@ pub(super) fn read(site: &Site, tally: &mut Tally) -> ClassPaths {
                     &words.unwrap_or_default(),
                 );
             }
-            if !class_paths.contains_key(module) {
-                class_paths.extend(class_path(&text).map(|it| (module.into(), it)));
-            }
         }
     }
-    class_paths
 }
 
 /// `add(int, int)[2]` becomes `add[2]`.
@@ -85,21 +100,22 @@ fn without_parameter_types(name: &str) -> String {
     }
 }
 
-fn class_path(report: &str) -> Option<Vec<PathBuf>> {
-    let report = report.replace(|c: char| c.is_control() && !c.is_whitespace(), "");
-    let document = roxmltree::Document::parse(&report).ok()?;
-    let property = |name: &str| {
-        document
-            .descendants()
-            .find(|it| it.has_tag_name("property") && it.attribute("name") == Some(name))?
-            .attribute("value")
-    };
-    let path = property("surefire.test.class.path").or_else(|| property("java.class.path"))?;
-    Some(path.split(':').filter(|it| !it.is_empty()).map(PathBuf::from).collect())
-}
-
 /// Copies what Maven built, with its resources and generated code, to where a worker finds it after a reset.
-pub(super) fn keep_classes(site: &Site, mut class_paths: ClassPaths) -> Result<ClassPaths> {
+pub(super) fn keep_classes(site: &Site, told: ClassPathLog) -> Result<ClassPaths> {
+    let module = |path: &[PathBuf]| {
+        Some(
+            path.first()?
+                .strip_prefix(site.view())
+                .ok()?
+                .to_str()?
+                .rsplit_once("target/")?
+                .0
+                .trim_end_matches('/')
+                .into(),
+        )
+    };
+    let mut class_paths: ClassPaths =
+        told.paths.into_iter().filter_map(|it| Some((module(&it)?, it))).collect();
     let kept = kept_classes(site);
     crate::mirror::remove(&kept).map_err(Error::io("remove", &kept))?;
     for entry in class_paths.values_mut().flatten() {
