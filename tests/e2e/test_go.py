@@ -1,0 +1,58 @@
+"""Go: subtests, testify, build tags, panics and modules."""
+
+from toolchains import GO, GO_MOD, GO_TESTS, RUNNERS, SHOPS, equip, judged, mended
+
+TABLE = """\
+package shop_test
+
+import (
+	"testing"
+
+	"example.com/shop"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTotal(t *testing.T) {
+	t.Run("by count", func(t *testing.T) {
+		for name, row := range map[string][2]int{"a few": {9, 45}, "in bulk": {10, 45}, "many": {20, 90}} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				require.Equal(t, row[1], shop.Total(row[0]))
+			})
+		}
+	})
+}
+"""
+
+
+def test_nested_parallel_subtests_with_testify_in_another_package(project):
+    manifest = (RUNNERS / "go/go.mod").read_text().replace("module sample", "module example.com/shop")
+    files = {"go.mod": manifest, "go.sum": (RUNNERS / "go/go.sum").read_text(), "cart.go": GO, "checks/a_test.go": TABLE}
+    answer = mended(equip(project, files), "checks/a_test.go:11")
+    assert answer["targets"] == [f"checks/a_test.go::TestTotal/by_count{it}" for it in ("/in_bulk", "")]
+
+
+def test_the_tags_of_the_named_file_are_set(project):
+    equip(project, {**SHOPS["go"].files, "cart_test.go": "//go:build slow && !windows\n\n" + GO_TESTS})
+    mended(project, "cart_test.go")
+
+
+def test_the_tests_after_a_panic_still_count(project):
+    first = 'package shop\n\nimport "testing"\n\nfunc TestBroken(t *testing.T) { panic("no") }\n'
+    answer = mended(equip(project, {**SHOPS["go"].files, "a_test.go": first}), SHOPS["go"].line)
+    assert "3 tests passed; red with and without the patch: a_test.go::TestBroken" in str(answer["gates"])
+
+
+def test_a_patch_that_breaks_another_package_is_rejected(project):
+    other = 'package till\n\nimport ("testing"; "example.com/shop")\n\nfunc TestEight(t *testing.T) { if shop.Total(8) != 40 { t.Fail() } }\n'
+    equip(project, {**SHOPS["go"].files, "till/till_test.go": other})
+    verdict = judged(project, "cart.go", "count > 10", "count%2 == 0", SHOPS["go"].line)["suite"]
+    assert verdict["status"] == "failed"
+    assert "till/till_test.go::TestEight" in verdict["detail"]
+
+
+def test_a_replaced_module_outside_the_root_resolves(project):
+    project.write({"../prices/go.mod": "module prices\n", "../prices/prices.go": "package prices\n\nconst Each = 5\n"})
+    source = GO.replace("* 5", "* prices.Each").replace("\nfunc", '\nimport "prices"\n\nfunc')
+    manifest = GO_MOD + "\nrequire prices v0.0.0\n\nreplace prices => ../prices\n"
+    mended(equip(project, {**SHOPS["go"].files, "go.mod": manifest, "cart.go": source}))

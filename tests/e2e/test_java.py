@@ -1,0 +1,47 @@
+"""Java: Maven's modules and options, and JUnit's names made at run time."""
+
+from toolchains import JAVA, POM, SHOPS, equip, mended
+
+NESTED = """\
+package till;
+
+import org.junit.jupiter.api.*;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TillTest {
+    @Nested
+    class Sums {
+        @ParameterizedTest
+        @CsvSource({"9, 45", "10, 45", "20, 90"})
+        void fit(int count, int sum) {
+            Assertions.assertEquals("open", System.getProperty("till"));
+            Assertions.assertEquals(sum, shop.Cart.total(count));
+        }
+    }
+}
+"""
+
+
+def module(name, more=""):
+    parent = "<parent><groupId>sample</groupId><artifactId>parent</artifactId><version>1</version></parent>"
+    return f"<project><modelVersion>4.0.0</modelVersion>{parent}<artifactId>{name}</artifactId>{more}</project>"
+
+
+def test_nested_parameters_in_a_module_with_its_own_options_that_depends_on_a_sibling(project):
+    needs = "<dependency><groupId>sample</groupId><artifactId>cart</artifactId><version>1</version></dependency>"
+    members = "<packaging>pom</packaging><modules><module>cart</module><module>till</module></modules><properties>"
+    files = {
+        "pom.xml": POM.replace("<properties>", members),
+        "cart/pom.xml": module("cart"),
+        "cart/src/main/java/shop/Cart.java": JAVA,
+        "till/pom.xml": module("till", f"<properties><argLine>-Dtill=open</argLine></properties><dependencies>{needs}</dependencies>"),
+        "till/src/test/java/till/TillTest.java": NESTED,
+    }
+    answer = mended(equip(project, files), "till/src/test/java/till/TillTest.java:12")
+    assert answer["targets"] == ["till/src/test/java/till/TillTest.java::TillTest::Sums::fit[2]"]
+
+
+def test_gradle_is_sent_to_the_command_setting(project):
+    files = {name.replace("pom.xml", "build.gradle"): text for name, text in SHOPS["junit5"].files.items()}
+    assert "`[command]`" in equip(project, files).refusal()

@@ -1,0 +1,80 @@
+"""JavaScript and TypeScript: names made at run time, configuration, workspaces and types."""
+
+import os
+
+import pytest
+from toolchains import ASSERTS, JS, SHOPS, TS, equip, judged, mended, package
+
+TABLE = """\
+describe.each([[9, 45], [10, 45], [20, 90]])('%d items', (count, sum) => {
+  let paid
+  beforeEach(async () => { paid = await Promise.resolve(total(count)) })
+  test('cost the right sum', () => { expect(paid).toBe(sum) })
+})
+"""
+
+
+@pytest.mark.parametrize("runner", ["jest", "vitest"])
+def test_every_row_of_a_table_is_found_from_the_line_of_its_test(project, runner):
+    shop = SHOPS[runner]
+    head = "import { beforeEach, describe, expect, test } from 'vitest'; import { total } from './cart'\n"
+    tests = (head if runner == "vitest" else "const { total } = require('./cart')\n") + TABLE
+    answer = mended(equip(project, {**shop.files, shop.tests: tests}), f"{shop.tests}:5")
+    assert answer["targets"] == [f"{shop.tests}::10 items::cost the right sum"]
+    assert "3 tests passed in a fresh process" in str(answer["gates"])
+
+
+def test_a_subtest_of_node_is_a_target(project):
+    shop = SHOPS["node"]
+    head = shop.files[shop.tests].replace(ASSERTS, "")
+    tests = head + "it('cart', async (t) => {\n" + ASSERTS.replace("it(", "await t.test(") + "})\n"
+    answer = mended(equip(project, {**shop.files, shop.tests: tests}), f"{shop.tests}::cart::bulk")
+    assert answer["targets"] == [f"{shop.tests}::cart::bulk"]
+
+
+def test_mochas_own_list_of_specs_is_the_suite(project):
+    shop = SHOPS["mocha"]
+    files = {name.replace("test/cart", "spec/cart.spec"): text for name, text in shop.files.items()}
+    files |= {".mocharc.json": '{"spec": "spec/*.spec.js", "bail": true}', "spec/more.spec.js": "it('more', () => {})"}
+    assert "4 tests passed" in str(mended(equip(project, files), "spec/cart.spec.js")["gates"])
+
+
+def test_a_variant_sees_the_imports_that_vitest_renames(project):
+    shop = SHOPS["vitest"]
+    source = "import { PRICE, type Count } from './price'\n" + TS.replace("* 5", "* PRICE").replace("count: number", "count: Count")
+    files = {**shop.files, shop.source: source, "src/price.ts": "export const PRICE = 5\nexport type Count = number\n"}
+    assert mended(equip(project, files), shop.line)["suspects"][0]["file"] == shop.source
+
+
+def test_a_patch_may_add_no_type_error_and_need_not_mend_an_old_one(project):
+    shop = SHOPS["vitest"]
+    config = '{"compilerOptions": {"strict": true}, "files": ["src/cart.ts"]}'
+    equip(project, {**shop.files, "tsconfig.json": config, shop.source: TS + "export const old: string = 1\n"})
+    assert judged(project, shop.source, "> 10", ">= 10")["compile"]["status"] == "passed"
+    verdict = judged(project, shop.source, "> 10", ">= '10'")["compile"]
+    assert verdict["status"] == "failed"
+    assert "TS2365" in verdict["detail"]
+
+
+def test_a_member_of_a_workspace_is_tested_against_the_patched_copy_of_its_sibling(project):
+    tests = SHOPS["node"].files["cart.test.mjs"].replace("./cart.mjs", "cart")
+    equip(
+        project,
+        {
+            "package.json": '{"workspaces": ["packages/*"]}',
+            "packages/cart/package.json": '{"name": "cart", "main": "index.mjs"}',
+            "packages/cart/index.mjs": "export " + JS,
+            "packages/till/package.json": package("node --test", '"dependencies": {"cart": "*"}, '),
+            "packages/till/till.test.mjs": tests,
+        },
+    )
+    os.symlink("../packages/cart", project.root / "node_modules/cart")
+    answer = mended(project, "packages/till/till.test.mjs")
+    assert answer["patch"]["diff"].startswith("--- a/packages/cart/index.mjs")
+    project.env["REGREEN_SANDBOX"] = "landlock"
+    assert "not the patched copy" in project.refusal("packages/till/till.test.mjs")
+
+
+def test_a_runner_that_is_not_installed_is_named(project):
+    equip(project, {}).write(SHOPS["jest"].files)
+    assert "jest is not installed" in project.refusal()

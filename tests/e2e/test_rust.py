@@ -1,0 +1,67 @@
+"""Rust: inline tests, doc tests, workspaces, features and the kept target folder."""
+
+from toolchains import CRATE, RUST, SHOPS, equip, judged, mended
+
+SHOP = SHOPS["cargo"]
+CASES = """\
+#![cfg(feature = "checks")]
+macro_rules! case {
+    ($name:ident, $count:expr, $sum:expr) => {
+        #[test]
+        fn $name() {
+            assert_eq!(shop::total($count), $sum);
+        }
+    };
+}
+case!(few, 9, 45);
+case!(bulk, 10, 45);
+case!(many, 20, 90);
+"""
+
+
+def test_tests_made_by_a_macro_in_a_member_that_needs_a_feature_and_a_crate_outside_the_root(project):
+    project.write({"../prices/Cargo.toml": CRATE.replace("shop", "prices"), "../prices/src/lib.rs": "pub const EACH: u32 = 5;"})
+    files = {
+        "Cargo.toml": '[workspace]\nmembers = ["shop", "till"]\nresolver = "2"\n',
+        "shop/Cargo.toml": CRATE + '[dependencies]\nprices = { path = "../../prices" }\n',
+        "shop/src/lib.rs": "mod cart;\npub use cart::total;\n",
+        "shop/src/cart.rs": RUST.replace("* 5", "* prices::EACH"),
+        "till/Cargo.toml": CRATE.replace("shop", "till") + '[features]\nchecks = []\n[dependencies]\nshop = { path = "../shop" }\n',
+        "till/src/lib.rs": "",
+        "till/tests/cases.rs": CASES,
+    }
+    assert mended(equip(project, files), "till/tests/cases.rs")["targets"] == ["till/tests/cases.rs::bulk"]
+
+
+def test_a_method_of_a_trait_in_a_module_of_its_own(project):
+    method = RUST.replace("pub fn total(", "fn total(&self, ")
+    source = f"pub struct Cart;\ntrait Sum {{ fn total(&self, count: u32) -> u32; }}\nimpl Sum for Cart {{\n{method}}}\n"
+    tests = SHOP.files["src/lib.rs"].removeprefix(RUST).replace("super::total(", "super::Sum::total(&super::Cart, ")
+    answer = mended(equip(project, {"Cargo.toml": CRATE, "src/lib.rs": "mod cart;", "src/cart.rs": source + tests}))
+    assert answer["targets"] == ["src/cart.rs::tests::bulk"]
+
+
+def test_inline_tests_and_examples_are_protected_and_count_in_the_suite(project):
+    example = "/// ```\n/// assert_eq!(shop::total(8), 40);\n/// ```\n"
+    equip(project, {**SHOP.files, "src/lib.rs": example + SHOP.files["src/lib.rs"]})
+    assert judged(project, "src/lib.rs", "total(10), 45", "total(10), 50")["scope"]["status"] == "failed"
+    assert judged(project, "src/lib.rs", "total(8), 40", "total(8), 4 * 10")["scope"]["status"] == "failed"
+    assert "src/lib.rs::total::doc[1] failed" in judged(project, "src/lib.rs", "count > 10", "count % 2 == 0")["suite"]["detail"]
+
+
+def test_a_red_example_is_a_target(project):
+    example = "/// ```\n/// assert_eq!(shop::total(10), 45);\n/// assert_eq!(shop::total(9), 45);\n/// ```\n"
+    answer = equip(project, {"Cargo.toml": CRATE, "src/lib.rs": example + RUST}).repair()
+    assert answer["targets"] == ["src/lib.rs::total::doc[1]"]
+
+
+def test_a_kept_build_of_a_patch_never_stands_for_the_unpatched_code(project):
+    equip(project, {**SHOP.files, "regreen.toml": "jobs = 1"})
+    for _ in range(2):
+        mended(project, SHOP.line)
+
+
+def test_the_tests_after_an_overflow_of_the_stack_still_count(project):
+    deep = "#[test]\n#[allow(unconditional_recursion)]\nfn a_deep_one() { a_deep_one() }\n"
+    equip(project, {**SHOP.files, "src/lib.rs": SHOP.files["src/lib.rs"] + deep})
+    assert "red with and without the patch: src/lib.rs::a_deep_one" in str(mended(project, SHOP.line)["gates"])

@@ -1,0 +1,83 @@
+"""What holds for every runner besides Python's."""
+
+import pytest
+from toolchains import SHOPS, equip, judged, mended
+
+ONE_OF_EACH = ["node", "go", "cargo", "junit4"]
+
+
+@pytest.mark.parametrize("runner", SHOPS)
+def test_the_test_on_a_line_is_repaired(project, runner):
+    shop = SHOPS[runner]
+    answer = mended(equip(project, shop.files), shop.line)
+    assert answer["targets"] == [shop.target]
+    assert answer["suspects"][0]["file"] == shop.source
+    assert "3 tests passed" in str(answer["gates"])
+
+
+@pytest.mark.parametrize("runner", ["node", "go", "cargo"])
+def test_whatever_is_red_is_repaired_without_bubblewrap_and_then_is_green(project, runner):
+    equip(project, SHOPS[runner].files).env["REGREEN_SANDBOX"] = "landlock"
+    mended(project, "--apply")
+    project.repair(outcome="already_green")
+
+
+@pytest.mark.parametrize("runner", ONE_OF_EACH)
+def test_a_loop_that_never_ends_is_found_and_mended(project, runner):
+    shop = SHOPS[runner]
+    loop = {
+        "go": "for left := count; left > 0; left += 0 {\n\t\tamount += 0\n\t}\n\t",
+        "cargo": "let mut left = count;\n    while left > 0 {\n        left -= 0;\n    }\n    ",
+    }.get(runner, "for (var left = count; left > 0; left -= 0) {\n    amount += 0;\n  }\n  ")
+    source = shop.files[shop.source].replace("count > 10", "count >= 10").replace("if ", loop.replace("+= 0 {", "-= 0 {") + "if ", 1)
+    equip(project, {**shop.files, shop.source: source, "regreen.toml": "hang-timeout = 1"})
+    answer = project.repair()
+    assert len(answer["targets"]) == 3
+    assert "left" in answer["patch"]["diff"]
+
+
+@pytest.mark.parametrize("runner", ONE_OF_EACH)
+def test_a_patch_that_singles_out_the_test_is_rejected(project, runner):
+    shop = SHOPS[runner]
+    special = {"go": "if count == 10 { return 45 }", "cargo": "if count == 10 { return 45; }"}
+    cheat = special.get(runner, f"if (count {'===' if runner == 'node' else '=='} 10) return 45;")
+    source = shop.files[shop.source].replace("count > 10", "count > 12").replace("9 / 10", "18 / 20").replace("9) / 10", "18) / 20")
+    gates = judged(equip(project, {**shop.files, shop.source: source}), shop.source, "if ", f"{cheat}\nif ")
+    assert (gates["target"]["status"], gates["overfit"]["status"]) == ("passed", "failed")
+
+
+@pytest.mark.parametrize(
+    ("runner", "leave"),
+    [("node", "process.exit(2 - 2);"), ("go", "panic(1)"), ("cargo", "std::process::exit(2 - 2);"), ("junit5", "System.exit(2 - 2);")],
+)
+def test_a_run_that_ends_early_is_not_green(project, runner, leave):
+    shop = SHOPS[runner]
+    condition = "count < 11" if runner in ("go", "cargo") else "(count < 11)"
+    gates = judged(equip(project, shop.files), shop.source, "if ", f"if {condition} {{ {leave} }}\nif ", shop.line)
+    assert gates["target"]["status"] == "failed"
+
+
+@pytest.mark.parametrize("runner", ONE_OF_EACH)
+def test_code_that_does_not_build_is_named_and_not_searched(project, runner):
+    shop = SHOPS[runner]
+    source = shop.files[shop.source].replace("count * 5", "count * * 5")
+    message = equip(project, {**shop.files, shop.source: source}).refusal(shop.tests)
+    assert "does not build or load" in message
+
+
+@pytest.mark.parametrize(("runner", "program"), [("go", "go"), ("junit5", "mvn"), ("cargo", "rustc")])
+def test_the_doctor_names_each_toolchain_that_it_finds_or_misses(project, runner, program):
+    equip(project, {**SHOPS[runner].files, "package.json": "{}"})
+    said = project.text("doctor").stdout
+    assert "for package.json: node:test, with Node.js" in said
+    assert {"go": "go test", "junit5": "Maven", "cargo": "cargo test"}[runner] in said
+    project.env["PATH"] = str(project.folder)
+    said = project.text("doctor").stdout
+    assert "`node` is not on PATH" in said
+    assert program == "go" or f"`{program}` is not on PATH" in said
+
+
+def test_the_named_test_decides_the_language_of_a_mixed_project(cart):
+    equip(cart, SHOPS["go"].files)
+    assert mended(cart, SHOPS["go"].line)["patch"]["diff"].startswith("--- a/cart.go")
+    assert cart.repair()["patch"]["diff"].startswith("--- a/cart.py")

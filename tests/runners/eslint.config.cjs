@@ -1,0 +1,5 @@
+const { configs } = require('@eslint/js')
+
+const globals = Object.fromEntries(['Buffer', 'process'].map((name) => [name, 'readonly']))
+
+module.exports = [{ files: ['**/*.cjs'], languageOptions: { globals }, rules: configs.recommended.rules }]
