@@ -78,3 +78,18 @@ def test_a_member_of_a_workspace_is_tested_against_the_patched_copy_of_its_sibli
 def test_a_runner_that_is_not_installed_is_named(project):
     equip(project, {}).write(SHOPS["jest"].files)
     assert "jest is not installed" in project.refusal()
+
+
+def test_the_build_before_the_tests_runs_in_the_copy_and_the_patch_goes_to_the_source(project):
+    scripts = '"pretest": "npm run build && npm run lint", "build": "tsc -p .", "lint": "exit 1"'
+    files = {
+        "package.json": package("node --test cart.test.mjs", '"type": "module", ').replace('"test"', f'{scripts}, "test"'),
+        "tsconfig.json": '{"compilerOptions": {"outDir": "lib", "rootDir": "src", "module": "nodenext"}, "include": ["src"]}',
+        ".gitignore": "lib\nnode_modules\n",
+        "src/cart.ts": TS,
+        "lib/cart.js": "export " + JS,
+        "cart.test.mjs": SHOPS["node"].files["cart.test.mjs"].replace("./cart.mjs", "./lib/cart.js"),
+    }
+    answer = mended(equip(project, files), "cart.test.mjs")
+    assert answer["patch"]["diff"].startswith("--- a/src/cart.ts")
+    assert project.read("lib/cart.js") == files["lib/cart.js"]

@@ -150,7 +150,7 @@ def equip(project, files):
     project.write(files)
     if "package.json" in files:
         (project.root / "node_modules").mkdir(exist_ok=True)
-        for name in ("vitest", "jest", "mocha", "typescript"):
+        for name in ("vitest", "jest", "mocha", "typescript", ".bin"):
             os.symlink(RUNNERS / "node_modules" / name, project.root / "node_modules" / name)
     return project
 

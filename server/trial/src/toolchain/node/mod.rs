@@ -3,6 +3,7 @@
 mod package;
 mod report;
 mod rig;
+mod steps;
 mod types;
 
 use std::path::{Path, PathBuf};
@@ -68,12 +69,18 @@ impl Node {
                 .map(|(_, it)| it.clone())
                 .or_else(|| std::env::var(name).ok())
         };
-        let preload = has_probes
-            .then(|| format!(" --require={:?}", self.runtime.join("probe.cjs")))
-            .unwrap_or_default();
+        let preload = if has_probes { self.preload() } else { String::new() };
         call.env.extend(package.env.iter().map(|(name, value)| (name.clone(), value.into())));
         call.env("NODE_OPTIONS", variable("NODE_OPTIONS").unwrap_or_default() + &preload)
             .env("BABEL_DISABLE_CACHE", "1")
+    }
+
+    fn preload(&self) -> String {
+        format!(" --require={:?}", self.runtime.join("probe.cjs"))
+    }
+
+    fn steps(&self, site: &Site, package: &Package) -> Option<Call> {
+        steps::call(site, &self.program, &package.folder, &package.steps)
     }
 
     fn run_package(
@@ -83,6 +90,15 @@ impl Node {
         package: &Package,
         files: &[&str],
     ) -> Result<bool> {
+        if let Some(said) = steps::failure(site, self.steps(site, package).as_ref())? {
+            said.iter().for_each(|line| session.tally.heard(line));
+            let words = format!("failed in `{}`", package.steps.join(" && "));
+            match session.job.changes.is_empty() {
+                true => session.tally.problem = Some(format!("could not start, since the build {words}")),
+                false => session.tally.unbuilt = Some(format!("the build {words}: {}", said.last().map_or("", |it| it))),
+            }
+            return Ok(false);
+        }
         let report = site.kept.join("report.json");
         crate::mirror::remove(&report).map_err(Error::io("remove", &report))?;
         let (to, runtime, kept) = (report.display(), self.runtime.display(), site.kept.display());

@@ -17,6 +17,10 @@ const DROPPED_WITH_A_VALUE: &str =
 /// Their value is a path, and yet no test.
 const WITH_A_PATH: &str = "--require -r --import --loader --experimental-loader --config -c --file --ignore --exclude --root --rootDir --dir --project --env-file --opts";
 const DEEPEST_MEMBER: usize = 4;
+pub(super) const DEEPEST_SCRIPT: usize = 4;
+
+/// The runner that a script starts, the words before it and the words after it.
+type Started = (RunnerChoice, Vec<String>, Vec<String>);
 
 pub(super) struct Package {
     /// From the root.
@@ -29,6 +33,8 @@ pub(super) struct Package {
     /// The files and patterns that the script names.
     pub files: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// The commands that build what the tests import.
+    pub steps: Vec<String>,
 }
 
 fn manifest(folder: &Path) -> Json {
@@ -107,9 +113,12 @@ pub(super) fn installed(from: &Path, package: &str, command: &str) -> Option<Pat
     Some(folder.join(commands.as_str().or(commands[command].as_str())?.trim_start_matches("./")))
 }
 
-/// The runner that a script starts, the words before it and the words after it.
-fn command(manifest: &Json, script: &str, depth: usize) -> Option<(RunnerChoice, Vec<String>, Vec<String>)> {
-    let words = words(manifest["scripts"][script].as_str().filter(|_| depth < 4)?);
+fn command(manifest: &Json, script: &str, depth: usize) -> Option<Started> {
+    runner_in(manifest, manifest["scripts"][script].as_str().filter(|_| depth < DEEPEST_SCRIPT)?, depth)
+}
+
+pub(super) fn runner_in(manifest: &Json, text: &str, depth: usize) -> Option<Started> {
+    let words = words(text);
     words.split(|it| ["&&", "||", ";"].contains(&&**it)).find_map(|words| {
         let is = |word: &str, name: &str| {
             word.rsplit('/')
@@ -213,8 +222,9 @@ impl Package {
             .map(|(name, value)| (name.into(), value.into()))
             .collect();
         let for_node = before.iter().skip_while(|it| *it != "node").skip(1).cloned().collect();
+        let steps = super::steps::before_the_runner(&own);
         let mut package =
-            Self { folder, runner, program, for_node, options: Vec::new(), files: Vec::new(), env };
+            Self { folder, runner, program, for_node, options: Vec::new(), files: Vec::new(), env, steps };
         let (mut after, is_among) =
             (after.into_iter(), |list: &str, word: &str| list.split(' ').any(|it| it == word));
         while let Some(word) = after.next() {

@@ -9,7 +9,8 @@ use serde_json::json;
 use crate::switched::{Dialect, Fault, Insertion, Is, Outcome, Rig, Servers, Trial, Variant};
 use crate::toolchain::site::Call;
 use crate::toolchain::{Site, parts};
-use crate::{Change, Result, RunnerChoice};
+use super::steps;
+use crate::{Change, Error, Result, RunnerChoice};
 
 const OURS: &str = "globalThis.process.__regreen";
 const TITLE: &str = "regreen serves";
@@ -21,6 +22,9 @@ pub(super) struct NodeDialect;
 pub(super) struct NodeRig {
     /// By file of tests.
     calls: HashMap<String, (RunnerChoice, Call)>,
+    /// The probes pass through the project's own build, whose output a reset of the tree removes.
+    steps: Option<Call>,
+    is_built: bool,
     servers: Servers,
 }
 
@@ -168,7 +172,19 @@ impl NodeRig {
                 (package.runner, node.call(package, &arguments, &[file], true).env("REGREEN_RUNNER", name)),
             ))
         };
-        Self { calls: files.iter().filter_map(call).collect(), servers: Servers::default() }
+        let steps = files.iter().find_map(|it| node.steps(site, node.package_of(it)?));
+        let steps = steps.map(|it| it.env("NODE_OPTIONS", node.preload()));
+        Self { calls: files.iter().filter_map(call).collect(), steps, is_built: false, servers: Servers::default() }
+    }
+
+    fn run_the_steps(&mut self, site: &Site) -> Result<()> {
+        match steps::failure(site, self.steps.as_ref().filter(|_| !self.is_built))? {
+            Some(said) => Err(Error::Runner { problem: "could not build with probes".into(), output: said.join("\n") }),
+            None => {
+                self.is_built = true;
+                Ok(())
+            }
+        }
     }
 }
 
@@ -198,6 +214,7 @@ impl Rig for NodeRig {
     }
 
     fn build(&mut self, site: &Site, _: &[Change]) -> Result<Vec<Fault>> {
+        self.run_the_steps(site)?;
         // With one file there is no doubt which server is needed, and it can start beside the first cold run.
         if let [(file, (_, call))] = Vec::from_iter(&self.calls)[..] {
             let process = self.servers.take(site, file, || site.serve(call))?;
@@ -207,6 +224,7 @@ impl Rig for NodeRig {
     }
 
     fn run(&mut self, site: &Site, trial: &Trial) -> Result<Outcome> {
+        self.run_the_steps(site)?;
         let (file, name) = parts(trial.test);
         let Some((_, call)) = self.calls.get(file) else {
             return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
@@ -216,5 +234,6 @@ impl Rig for NodeRig {
 
     fn restart(&mut self) {
         self.servers.clear();
+        self.is_built = false;
     }
 }
