@@ -1,6 +1,6 @@
-"""Java: Maven's modules and options, and JUnit's names made at run time."""
+"""Java: Maven's and Gradle's modules and options, and JUnit's names made at run time."""
 
-from toolchains import JAVA, POM, SHOPS, equip, mended
+from toolchains import GRADLE, JAVA, POM, equip, mended
 
 NESTED = """\
 package till;
@@ -42,6 +42,13 @@ def test_nested_parameters_in_a_module_with_its_own_options_that_depends_on_a_si
     assert answer["targets"] == ["till/src/test/java/till/TillTest.java::TillTest::Sums::fit[2]"]
 
 
-def test_gradle_is_sent_to_the_command_setting(project):
-    files = {name.replace("pom.xml", "build.gradle"): text for name, text in SHOPS["junit5"].files.items()}
-    assert "`[command]`" in equip(project, files).refusal()
+def test_the_same_under_gradle(project):
+    files = {
+        "settings.gradle": "include 'cart', 'till'",
+        "build.gradle": GRADLE,
+        "cart/src/main/java/shop/Cart.java": JAVA,
+        "till/build.gradle": "dependencies { implementation project(':cart') }\ntest { systemProperty 'till', 'open' }",
+        "till/src/test/java/till/TillTest.java": NESTED,
+    }
+    answer = mended(equip(project, files), "till/src/test/java/till/TillTest.java:12")
+    assert answer["targets"] == ["till/src/test/java/till/TillTest.java::TillTest::Sums::fit[2]"]

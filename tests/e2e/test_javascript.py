@@ -93,3 +93,30 @@ def test_the_build_before_the_tests_runs_in_the_copy_and_the_patch_goes_to_the_s
     answer = mended(equip(project, files), "cart.test.mjs")
     assert answer["patch"]["diff"].startswith("--- a/src/cart.ts")
     assert project.read("lib/cart.js") == files["lib/cart.js"]
+
+
+FEATURE = """\
+Feature: Discount
+  Scenario Outline: Sums
+    Then <count> items cost <sum>
+    Examples:
+      | count | sum |
+      | 9     | 45  |
+      | 10    | 45  |
+      | 20    | 90  |
+"""
+STEPS = """\
+const { Then } = require('@cucumber/cucumber')
+const { total } = require('../../cart')
+Then('{int} items cost {int}', (count, sum) => { require('assert').equal(total(count), sum) })
+"""
+
+
+def test_a_scenario_of_cucumber_is_a_target_beside_the_unit_tests_and_its_steps_are_protected(project):
+    unit = "it('is free', () => { require('assert').equal(require('../cart').total(0), 0) })"
+    files = {"test/cart.js": unit, "features/cart.feature": FEATURE, "features/steps/cart.js": STEPS}
+    answer = mended(equip(project, {**SHOPS["mocha"].files, **files}), "features/cart.feature:3")
+    assert answer["targets"] == ["features/cart.feature::Sums[2]"]
+    assert "4 tests passed" in str(answer["gates"])
+    gates = judged(project, "features/steps/cart.js", "total(count)", "sum", "features/cart.feature")
+    assert gates["scope"]["status"] == "failed"

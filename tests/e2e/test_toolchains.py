@@ -1,6 +1,7 @@
 """What holds for every runner besides Python's."""
 
 import pytest
+from harness import gate
 from toolchains import SHOPS, equip, judged, mended
 
 ONE_OF_EACH = ["node", "go", "cargo", "junit4"]
@@ -13,6 +14,8 @@ def test_the_test_on_a_line_is_repaired(project, runner):
     assert answer["targets"] == [shop.target]
     assert answer["suspects"][0]["file"] == shop.source
     assert "3 tests passed" in str(answer["gates"])
+    assert "otal(10)`\n    Then it returns `45`" in answer["spec"]["text"]
+    assert gate(answer, "spec")["status"] == "passed"
 
 
 @pytest.mark.parametrize("runner", ["node", "go", "cargo"])

@@ -10,6 +10,7 @@ from harness import TOOLS
 
 RUNNERS = TOOLS / "runners"
 POM = (Path(__file__).parents[1] / "runners/pom.xml").read_text()
+GRADLE = (Path(__file__).parents[1] / "runners/build.gradle").read_text()
 JUNIT_4_POM = POM.replace("org.junit.jupiter", "junit").replace("junit-jupiter", "junit").replace("5.11.4", "4.13.2")
 CRATE = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
 GO_MOD = "module example.com/shop\n\ngo 1.22\n"
@@ -143,6 +144,7 @@ def equip(project, files):
         "PATH": f"{TOOLS}/toolchains/bin:{sysroot.strip()}/bin:{project.env['PATH']}",
         "JAVA_HOME": f"{TOOLS}/toolchains/lib/jvm",
         "MAVEN_OPTS": f"-Dmaven.repo.local={RUNNERS}/maven",
+        "GRADLE_USER_HOME": f"{RUNNERS}/gradle",
         "GOMODCACHE": f"{RUNNERS}/go-modules",
         "GOCACHE": f"{RUNNERS}/go-cache",
         "GOTELEMETRY": "off",
@@ -150,7 +152,7 @@ def equip(project, files):
     project.write(files)
     if "package.json" in files:
         (project.root / "node_modules").mkdir(exist_ok=True)
-        for name in ("vitest", "jest", "mocha", "typescript", ".bin"):
+        for name in ("vitest", "jest", "mocha", "typescript", "@cucumber", ".bin"):
             os.symlink(RUNNERS / "node_modules" / name, project.root / "node_modules" / name)
     return project
 

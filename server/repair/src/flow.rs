@@ -41,7 +41,7 @@ pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
 pub fn infer_spec(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let mut workspace = request.workspace.clone();
     workspace.settings.specs = true;
-    let request = &Request { workspace, ..request.clone() };
+    let request = &Request { workspace, seeks_a_reference: true, ..request.clone() };
     with_rounds(request, progress, "", |mut rounds, findings, report| {
         rounds.end = Some(End::Off);
         rounds.verify_the_spec(usize::MAX)?;

@@ -24,6 +24,8 @@ pub struct Request {
     pub signals: Signals,
     /// A revision that is known to behave correctly.
     pub reference: Option<String>,
+    /// Whether a reference is looked for even where each revision takes a build.
+    pub seeks_a_reference: bool,
     /// The file of the case that the targets stand for.
     pub case: Option<String>,
     pub cache: PathBuf,
@@ -75,7 +77,11 @@ impl Request {
         if let Some(files) = &mut workspace.lone_files {
             files.extend(selectors.iter().filter_map(Selector::file).map(String::from));
         }
-        workspace.focus = selectors.iter().find_map(Selector::file).map(String::from).or(workspace.focus);
+        let file_of = |selector: &Selector| match selector {
+            Selector::Scenario { file, .. } => Some(file.clone()),
+            other => other.file().map(String::from),
+        };
+        workspace.focus = selectors.iter().find_map(file_of).or(workspace.focus);
         // Whoever reads the file for its models reports what is wrong with it.
         workspace.settings.withheld = Config::load().map(|config| config.key_variables()).unwrap_or_default();
         Self {
@@ -88,6 +94,7 @@ impl Request {
             graph: None,
             signals: Signals::All,
             reference: None,
+            seeks_a_reference: false,
             case: None,
             cache: cache_folder(),
             state: state_folder(),

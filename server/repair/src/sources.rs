@@ -29,7 +29,10 @@ impl<'l> Sources<'l> {
         }
         let has_scenarios = red.collected.iter().any(|test| test.scenario.is_some());
         let defines_steps = |path: &&String| {
-            has_scenarios && lab.snapshot().source(path).is_ok_and(|it| it.text.contains("pytest_bdd"))
+            has_scenarios
+                && lab.snapshot().source(path).is_ok_and(|it| {
+                    ["pytest_bdd", "@cucumber/cucumber"].iter().any(|name| it.text.contains(name))
+                })
         };
         let ran = red.failing.iter().flat_map(|test| test.lines.keys()).chain(red.import_lines.keys());
         let steps = ran.collect::<HashSet<_>>().into_iter().filter(defines_steps).cloned().collect();

@@ -60,7 +60,7 @@ pub(crate) fn bound_tests(
         if tests.peek().is_none() {
             collection.errors.values().try_for_each(blame_environment)?;
             return Err(Error::NotFound(format!(
-                "{} has no test for {scenario}. Bind the feature to a test with pytest-bdd's `scenarios()`; a spec of regreen's own is run by `regreen spec check`.",
+                "{} has no test for {scenario}. Bind the feature to a test with pytest-bdd's `scenarios()`, or install cucumber-js; a spec of regreen's own is run by `regreen spec check`.",
                 lab.runner().name()
             )));
         }

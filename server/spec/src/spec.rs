@@ -47,6 +47,18 @@ pub fn is_feature(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("feature"))
 }
 
+/// That of these tests, as a doc string's media type.
+pub(crate) fn language_name(tests: &[String]) -> &'static str {
+    match tests.iter().find_map(|it| Grammar::of(it.split("::").next()?)) {
+        None | Some(Grammar::Python) => "python",
+        Some(Grammar::Go) => "go",
+        Some(Grammar::Rust) => "rust",
+        Some(Grammar::Java) => "java",
+        Some(Grammar::JavaScript) => "javascript",
+        Some(_) => "typescript",
+    }
+}
+
 /// Whether a feature says that it is one of regreen's.
 pub fn is_marked(text: &str) -> bool {
     text.lines()
@@ -119,9 +131,18 @@ impl Spec {
         Self::parse(text).map_err(|problems| problems[0].in_file(file))
     }
 
+    /// Whether it names a test in a language other than Python.
+    pub fn is_in_braces(&self) -> bool {
+        language_name(&self.tests) != "python"
+    }
+
     /// Steps whose code does not look like Python. Only the project's own interpreter can tell for sure.
     pub fn doubts(&self) -> Vec<Problem> {
-        let steps = self.scenarios.iter().flat_map(|scenario| scenario.actions.iter().zip(&scenario.lines));
+        let steps = self
+            .scenarios
+            .iter()
+            .filter(|_| !self.is_in_braces())
+            .flat_map(|scenario| scenario.actions.iter().zip(&scenario.lines));
         let is_code =
             |verb: Verb| !matches!(verb, Verb::SetUp | Verb::Fixtures | Verb::RaisesNothing | Verb::Only);
         let mut lines: Vec<u32> = steps

@@ -64,6 +64,10 @@ impl Draft<'_> {
                 }
             }
         }
+        let language = crate::spec::language_name(self.tests);
+        for fence in ["\"\"\"", "```"] {
+            text = text.replace(&format!("\n      {fence}python\n"), &format!("\n      {fence}{language}\n"));
+        }
         (text, order)
     }
 

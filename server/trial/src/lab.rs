@@ -78,20 +78,24 @@ impl Lab {
         &*self.runner
     }
 
-    /// Whether regreen's own code runs inside the test process, as specs, questions and cases need.
+    /// Whether regreen's own code runs inside the test process, which is so for Python.
     pub fn has_runtime(&self) -> bool {
         self.runner.argv().is_some()
     }
 
     pub fn require_a_runtime(&self) -> Result<()> {
-        let runner =
-            if self.commands().is_some() { "the `[command]` of regreen.toml" } else { self.runner.name() };
         let problem = || {
-            format!(
-                "Specs, cases and `update-test` need pytest or unittest, and these tests run with {runner}. `regreen repair` and `regreen gate` work here."
-            )
+            match self.commands() {
+            Some(_) => "Specs, cases and `update-test` need a runner that regreen knows, and these tests run with the `[command]` of regreen.toml. `regreen repair` and `regreen gate` work here.".into(),
+            None => format!("`update-test` needs pytest or unittest, and these tests run with {}. Edit the test yourself.", self.runner.name()),
+        }
         };
         if self.has_runtime() { Ok(()) } else { Err(Error::Usage(problem())) }
+    }
+
+    /// Whether it can run specs and cases, and compare candidates on new inputs.
+    pub fn has_a_worker(&self) -> bool {
+        self.has_runtime() || self.toolchain.is_some()
     }
 
     /// The language of a runner that is driven from outside, and has a worker.

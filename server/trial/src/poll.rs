@@ -8,7 +8,7 @@ use crate::{Batch, Result, Worker};
 
 /// A call, in a form that only the runtime reads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Input(String);
+pub struct Input(pub(crate) String);
 
 /// Where inputs come from: the calls that these tests make into these files.
 #[derive(Clone, Debug, Serialize)]
@@ -45,6 +45,9 @@ pub struct Words {
     /// Where that code runs, and the names that it takes from there.
     pub module: String,
     pub imports: Vec<String>,
+    /// Outside Python, the steps that lead up to the call.
+    #[serde(default)]
+    pub given: Vec<crate::Action>,
     /// A value, or the type of an error.
     pub result: String,
     /// The same for results that a test would take as equal.
@@ -66,6 +69,10 @@ impl Worker<'_> {
         #[derive(Deserialize)]
         struct Reply<T> {
             candidates: Vec<Option<Vec<T>>>,
+        }
+        if let Some(it) = self.switched() {
+            let answer = crate::timed(format_args!("worker: poll"), || it.poll(batch, step))?;
+            return Ok(serde_json::from_value(answer).unwrap_or_default());
         }
         let seconds = if let Step::Inputs(seeds) = step { seeds.seconds } else { 0.0 };
         let mut request = json!(step);

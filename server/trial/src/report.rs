@@ -127,6 +127,8 @@ impl TestResult {
 
 impl Failure {
     pub(crate) const CRASH: &str = "Crash";
+    /// The kind of a scenario that does not compile.
+    pub const UNBUILT: &str = "CompileError";
 
     pub fn headline(&self) -> String {
         let first = self.message.lines().next().filter(|it| !it.starts_with("\tat ")).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Batch, Result, Worker};
+use crate::{Batch, Graft, Result, Worker};
 
 /// What one step of a scenario does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,12 +72,24 @@ pub struct Generated {
     pub beside: String,
     /// The ids of those to run.
     pub tests: Vec<String>,
+    /// Under a toolchain these are what runs, in the file that it stands beside.
+    #[serde(skip)]
+    pub grafts: Arc<[Graft]>,
+}
+
+impl Generated {
+    /// Each with its id here.
+    pub(crate) fn grafts_to_run(&self) -> impl Iterator<Item = (&String, &Graft)> {
+        self.tests.iter().filter_map(|id| Some((id, self.grafts.iter().find(|it| id.ends_with(&it.name))?)))
+    }
 }
 
 #[derive(Deserialize)]
 pub struct Compiled {
     pub text: Arc<str>,
     pub scenarios: Vec<CompiledScenario>,
+    #[serde(skip)]
+    pub grafts: Arc<[Graft]>,
 }
 
 #[derive(Deserialize)]
@@ -128,6 +140,9 @@ impl Worker<'_> {
         struct Reply {
             facts: Vec<Fact>,
         }
+        if let Some(it) = self.switched() {
+            return it.facts(tests);
+        }
         let seconds = tests.iter().map(|(_, seconds)| 2.0 * seconds).sum();
         let tests: Vec<_> =
             tests.iter().map(|(id, seconds)| json!({ "id": id, "seconds": seconds })).collect();
@@ -141,7 +156,24 @@ impl Worker<'_> {
     }
 
     /// Turns named scenarios into one test file for the project's runner.
-    pub fn compile(&mut self, title: &str, scenarios: &[(&str, &[Action])]) -> Result<Compiled> {
+    pub fn compile(
+        &mut self,
+        title: &str,
+        beside: &str,
+        scenarios: &[(&str, &[Action])],
+    ) -> Result<Compiled> {
+        if let Some(lab) = self.switched().map(|it| it.bench.site.lab) {
+            let mut grafts = Vec::new();
+            let mut compile = |(_, actions): &(&str, &[Action])| match lab.graft(beside, actions) {
+                Err(mistake) => CompiledScenario::Refused { mistake },
+                Ok(graft) => {
+                    grafts.push(graft.clone());
+                    CompiledScenario::Test { name: graft.name, steps: (1..).zip(0..actions.len()).collect() }
+                }
+            };
+            let scenarios = scenarios.iter().map(&mut compile).collect();
+            return Ok(Compiled { text: "".into(), scenarios, grafts: grafts.into() });
+        }
         let scenarios: Vec<_> =
             scenarios.iter().map(|(name, actions)| json!({ "name": name, "actions": actions })).collect();
         self.ask("compile", &json!({ "title": title, "scenarios": scenarios }), 0.0)
@@ -149,6 +181,10 @@ impl Worker<'_> {
 
     /// From now on, the worker knows these tests like the project's own.
     pub fn load(&mut self, generated: &[Generated]) -> Result<()> {
+        if let Some(it) = self.switched() {
+            it.load(generated);
+            return Ok(());
+        }
         self.ask::<serde::de::IgnoredAny>("load", &json!({ "generated": generated }), 0.0).map(drop)
     }
 
@@ -157,6 +193,9 @@ impl Worker<'_> {
         #[derive(Deserialize)]
         struct Reply {
             inputs: Vec<Answered>,
+        }
+        if self.switched().is_some() {
+            return Ok(Vec::new());
         }
         let request = json!({ "tests": tests, "functions": functions, "seconds": seconds });
         Ok(self.ask::<Reply>("consult", &request, seconds)?.inputs)

@@ -70,19 +70,21 @@ pub enum RunnerChoice {
     Jest,
     Mocha,
     Node,
+    Cucumber,
     Cargo,
     Go,
     Maven,
+    Gradle,
 }
 
 impl RunnerChoice {
     pub(crate) fn family(self) -> Grammar {
         match self {
             Self::Pytest | Self::Unittest => Grammar::Python,
-            Self::Vitest | Self::Jest | Self::Mocha | Self::Node => Grammar::JavaScript,
+            Self::Vitest | Self::Jest | Self::Mocha | Self::Node | Self::Cucumber => Grammar::JavaScript,
             Self::Cargo => Grammar::Rust,
             Self::Go => Grammar::Go,
-            Self::Maven => Grammar::Java,
+            Self::Maven | Self::Gradle => Grammar::Java,
         }
     }
 }

@@ -215,7 +215,9 @@ impl<'w> Scan<'w> {
         let name = folder.file_name()?.to_string_lossy();
         let has = |marker: &str| folder.join(marker).exists();
         // Maven would take the user's classes for those of the patched code, and old reports for new ones.
-        let is_built = name == "target" && folder.with_file_name("pom.xml").exists();
+        let is_built = (name == "target" && folder.with_file_name("pom.xml").exists())
+            || (name == "build" && folder.join("tmp/compileJava").exists())
+            || (name == ".gradle" && folder.join("buildOutputCleanup").exists());
         if CACHES.contains(&&*name) || is_built {
             return None;
         }

@@ -196,8 +196,13 @@ impl Lab {
         seed: u64,
         cancel: &Cancel,
     ) -> Result<Worker<'_>> {
-        if self.toolchain.is_some() && changes.is_empty() {
-            let bench = Bench::new(Site::new(self, cancel)?, files)?;
+        if self.toolchain.is_some() {
+            if self.needs_a_cold_run_first() {
+                let settings = &self.workspace().settings;
+                let mut limits = crate::Limits { test: settings.hang_timeout, runner: settings.test_timeout };
+                self.run(&crate::Job::default(), &mut limits, cancel)?;
+            }
+            let bench = Bench::new(Site::new(self, cancel)?, files, changes)?;
             return Ok(Worker(Backend::Switched(Box::new(Switched::new(bench)))));
         }
         let tree = self.lend_tree();
@@ -214,7 +219,11 @@ impl Lab {
     }
 }
 
-impl Worker<'_> {
+impl<'l> Worker<'l> {
+    pub(crate) fn switched(&mut self) -> Option<&mut Switched<'l>> {
+        if let Backend::Switched(it) = &mut self.0 { Some(it) } else { None }
+    }
+
     /// A toolchain's worker knows no tests, but runs those that a cold run has named.
     pub fn collected(&mut self) -> Result<Collection> {
         let Backend::Forking(it) = &mut self.0 else { return Ok(Collection::default()) };

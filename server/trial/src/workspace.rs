@@ -26,9 +26,16 @@ pub struct Workspace {
     pub lone_files: Option<Vec<String>>,
     /// The first file of tests that the user named. It decides the language where a project has several.
     pub focus: Option<String>,
+    /// Scenarios that count as tests of the project.
+    pub grafts: Vec<crate::Graft>,
 }
 
 impl Workspace {
+    /// The language that runs when no test is named.
+    pub fn usual_family(&self) -> regreen_syntax::Grammar {
+        crate::toolchain::family_of(&Self { focus: None, ..self.clone() })
+    }
+
     pub fn at(root: &Path) -> Result<Self> {
         let root = root.canonicalize().map_err(Error::io("open", root))?;
         if !root.is_dir() {
@@ -45,6 +52,7 @@ impl Workspace {
             left_out: Vec::new(),
             lone_files,
             focus: None,
+            grafts: Vec::new(),
         })
     }
 

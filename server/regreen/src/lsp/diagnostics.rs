@@ -72,10 +72,18 @@ pub async fn publish(session: Arc<Session>, file: PathBuf) {
     }
 }
 
+fn is_among_python(feature: &std::path::Path) -> bool {
+    let workspace =
+        regreen_spec::project_of(feature).and_then(|root| regreen_trial::Workspace::at(&root).ok());
+    workspace.is_none_or(|it| it.usual_family() == regreen_syntax::Grammar::Python)
+}
+
 /// A spec's only while it is open.
 fn mistakes(session: &Session, document: &Document) -> Vec<Diagnostic> {
     let problems =
         match document.version.filter(|_| specs::is_ours(document)).map(|_| Spec::parse(&document.text)) {
+            // Without a test's name, the project says which language it is in.
+            Some(Ok(spec)) if spec.tests.is_empty() && !is_among_python(&document.path) => Vec::new(),
             Some(Ok(spec)) => spec.doubts(),
             Some(Err(problems)) => problems,
             None => Vec::new(),

@@ -1,4 +1,4 @@
-//! A case as the target of a repair. It becomes a test file that only the snapshot has.
+//! A case as the target of a repair. It becomes tests that only the trial trees have.
 
 use regreen_sketch::CASES;
 use regreen_trial::{Error, Result};
@@ -40,11 +40,8 @@ impl Aimed {
                 "{path} holds no approved case. Approve one with `regreen case approve ID` first."
             )));
         }
-        let (at, test, text) = as_a_test(request, cases.iter().map(|it| it.feature.clone()).collect())?;
-        let (file, mut request) = (cases[at].file.clone(), request.clone());
-        request.workspace.buffers.insert(test.clone(), text);
-        (request.selectors, request.case) = (vec![Selector::File(test)], Some(file.clone()));
-        Ok(Some(Self { request, file }))
+        let (at, request) = as_a_test(request, cases.iter().map(|it| it.feature.clone()).collect())?;
+        Ok(Some(Self { request, file: cases[at].file.clone() }))
     }
 
     /// Puts the case in the place of its tests.

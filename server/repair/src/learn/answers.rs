@@ -3,9 +3,11 @@
 use regreen_memory::History;
 use regreen_sketch::WrongPatch;
 use regreen_spec::{Draft, Role};
+use regreen_syntax::Grammar;
 use regreen_trial::{Action, Error, Result, Verb, Words};
 
 use super::{Archive, KeptCase};
+use crate::selector::file_of;
 use crate::{Engines, Question, Request};
 
 pub(super) const FROM_A_QUESTION: &str =
@@ -67,6 +69,9 @@ fn feature_for(question: &Question, answer: Answer) -> String {
         (!imports.is_empty())
             .then(|| act(Verb::Given, format!("from {} import {}", question.module, imports.join(", ")))),
     );
+    actions.extend(question.choices[0].words.given.iter().cloned());
+    let is_python =
+        question.tests.iter().all(|it| Grammar::of(file_of(it)).is_none_or(|it| it == Grammar::Python));
     let (name, mut tempting) = match answer {
         Answer::Choice(at) => {
             let Words { result, raises, is_inexact, .. } = &question.choices[at].words;
@@ -82,6 +87,14 @@ fn feature_for(question: &Question, answer: Answer) -> String {
                 format!("{call} {} {result}", if *raises { "raises" } else { "returns" }),
                 wrong.map(|(_, words)| &words.result).collect(),
             )
+        }
+        Answer::NoneOfThese if !is_python => {
+            let results: Vec<&str> =
+                all.filter(|words| !words.raises).map(|words| words.result.as_str()).collect();
+            actions.push(act(Verb::When, call.clone()));
+            actions.push(act(Verb::RaisesNothing, String::new()));
+            actions.extend(results.iter().map(|result| act(Verb::Not, (*result).into())));
+            (format!("{call} gives none of {}", results.join(", ")), Vec::new())
         }
         Answer::NoneOfThese => {
             // The right behaviour may well be an error.

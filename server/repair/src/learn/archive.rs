@@ -115,7 +115,7 @@ impl Archive<'_> {
     ) -> Result<String> {
         if self.0.workspace.settings.command.is_some() {
             return Err(Error::Usage(
-                "Cases need pytest or unittest, and regreen.toml sets `[command]`. Write the rule as a test."
+                "Cases need a runner that regreen knows, and regreen.toml sets `[command]`. Write the rule as a test."
                     .into(),
             ));
         }

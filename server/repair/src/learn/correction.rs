@@ -57,6 +57,7 @@ impl Archive<'_> {
                 .trim_end_matches("/__init__")
                 .replace('/', ".");
             match symbol.split('.').next().filter(|it| !it.is_empty()) {
+                Some(_) if !path.ends_with(".py") => vec![act(Verb::When, format!("{symbol}()"))],
                 Some(name) => vec![
                     act(Verb::Given, format!("from {module} import {name}")),
                     act(Verb::When, format!("{symbol}()")),

@@ -204,7 +204,7 @@ fn called(spec: &Spec) -> Vec<String> {
             let first = callee.text().split(['.', '(']).next().unwrap_or_default();
             let gives_an_object =
                 first.starts_with(char::is_uppercase) || !callee.descendants().any(|it| it.is(Kind::Call));
-            known.contains(&first) && gives_an_object
+            (known.contains(&first) || spec.is_in_braces()) && gives_an_object
         };
         let name = callees.find(is_the_projects)?.text().rsplit('.').next()?;
         name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| name.to_owned())

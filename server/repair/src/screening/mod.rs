@@ -82,7 +82,7 @@ impl<'l> Screening<'l> {
 
     /// Looks for further passers that score at least `least`, in the one worker that is left while the gates run.
     pub fn scout(&mut self, least: f32, time: Duration, pause: &Arc<AtomicBool>) -> Result<Vec<Passer>> {
-        if self.shared.pool().never_warm || !self.shared.lab.has_runtime() {
+        if self.shared.pool().never_warm || self.shared.lab.builds_batches() {
             return Ok(Vec::new());
         }
         self.shared.pool().scouting = Some(least);

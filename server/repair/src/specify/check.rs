@@ -39,7 +39,7 @@ pub(super) fn verify(request: &Request, file: &SpecFile, is_offered: bool) -> Re
     let is_kept = file.path.starts_with(request.workspace.root.join(FOLDER));
     let is_approved = is_kept || is_offered;
     let feature = feature(request, file)?;
-    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let lab = feature.lab(request)?;
     let (mut observer, beside) = start(&lab, request, &feature)?;
     let seconds = request.workspace.settings.hang_timeout.as_secs_f64();
     let patience = Patience::UntilAHang(seconds);
@@ -151,6 +151,11 @@ fn red_tests<'l>(
     observer: &mut Observer<'l>,
     written: &Written,
 ) -> Result<Vec<String>> {
+    if lab.toolchain().is_some() && observer.collection.tests.is_empty() {
+        let mut patience = baseline::Patience::new(lab, lab.workspace().settings.hang_timeout);
+        let job = Job { files: observer.files.clone(), ..Job::default() };
+        observer.collection = lab.run(&job, &mut patience, &request.cancel)?.collected()?.clone();
+    }
     let is_named = |id: &&String| written.feature.spec.tests.iter().any(|test| test == function_of(id));
     let mut tests: Vec<String> =
         observer.collection.tests.iter().map(|test| &test.id).filter(is_named).cloned().collect();

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use regreen_spec::{FOLDER, Record, Spec, State, Store, Verification, file_name, write_new};
-use regreen_trial::{Change, Error, Job, Lab, Limits, Result};
+use regreen_spec::{FOLDER, Record, Scenario, Spec, State, Store, Verification, file_name, write_new};
+use regreen_trial::{Change, Error, Graft, Job, Lab, Limits, Result};
 
 use super::check::verify;
 use super::engineer::{self, Patience, Tried, test_of};
@@ -55,11 +55,14 @@ pub fn approve(request: &Request, file: &SpecFile) -> Result<SpecReport> {
 /// Writes a feature as a test file: at `output`, or else beside the tests. No file is ever replaced.
 pub fn export(request: &Request, file: &SpecFile, output: Option<&Path>) -> Result<(PathBuf, String)> {
     let feature = feature(request, file)?;
-    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
-    let (beside, text) = compile(&lab, request, &feature)?;
-    let usual =
-        Path::new(&beside).with_file_name(format!("test_{}_spec.py", stem(&feature.spec, &file.path)));
+    let lab = feature.lab(request)?;
+    let beside = files_for(&lab, request, &feature)?.into_iter().next().unwrap_or_default();
+    let usual = lab.place_beside(&beside, &stem(&feature.spec, &file.path));
     let path = output.map_or_else(|| request.workspace.root.join(usual), Path::to_owned);
+    let text = match lab.toolchain() {
+        Some(_) => lab.export(&path, &grafts(&lab, &beside, &feature)?)?,
+        None => compile(&lab, request, &feature)?.1,
+    };
     let taken = || {
         Error::Usage(format!(
             "{} exists, and was left as it is. Move it, or name another file with --output.",
@@ -74,17 +77,26 @@ pub(super) fn compile(lab: &Lab, request: &Request, feature: &Feature) -> Result
     let (mut observer, beside) = start(lab, request, feature)?;
     let Spec { name, scenarios, .. } = &feature.spec;
     let named: Vec<_> = scenarios.iter().map(|it| (it.name.as_str(), &it.actions[..])).collect();
-    let compiled = observer.worker.compile(name, &named)?;
+    let compiled = observer.worker.compile(name, &beside, &named)?;
     for (scenario, outcome) in scenarios.iter().zip(compiled.scenarios) {
         test_of(scenario, outcome).map_err(|problem| problem.in_file(&feature.file))?;
     }
     Ok((beside, compiled.text.to_string()))
 }
 
+/// Each with its scenario's name.
+pub(super) fn grafts<'f>(lab: &Lab, beside: &str, feature: &'f Feature) -> Result<Vec<(&'f str, Graft)>> {
+    let graft = |it: &'f Scenario| {
+        let refused = |mistake| engineer::problem_in(it, mistake).in_file(&feature.file);
+        Ok((&*it.name, lab.graft(beside, &it.actions).map_err(refused)?))
+    };
+    feature.spec.scenarios.iter().map(graft).collect()
+}
+
 /// For benchmarks: the scenarios of a feature that do not pass cold with these changes.
 pub fn vetoes(request: &Request, file: &SpecFile, changes: &[Change]) -> Result<Vec<String>> {
-    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
     let feature = feature(request, file)?;
+    let lab = feature.lab(request)?;
     let (mut observer, beside) = start(&lab, request, &feature)?;
     let written = feature.run(&mut observer.worker, &beside, Patience::UntilAHang(0.1))?;
     let mut job = Job { changes: changes.to_vec(), ..job_for(&[]) };
@@ -110,6 +122,12 @@ pub(super) fn start<'l>(
     request: &Request,
     feature: &Feature,
 ) -> Result<(Observer<'l>, String)> {
+    let files = files_for(lab, request, feature)?;
+    let beside = files.first().cloned().unwrap_or_default();
+    Ok((Observer::start(lab, request, files)?, beside))
+}
+
+pub(super) fn files_for(lab: &Lab, request: &Request, feature: &Feature) -> Result<Vec<String>> {
     if request.workspace.lone_files.is_some() {
         let root = request.workspace.root.display();
         return Err(Error::Usage(format!(
@@ -118,8 +136,7 @@ pub(super) fn start<'l>(
     }
     let mut files = feature.test_files(lab);
     files.extend(files.is_empty().then(|| super::written::smallest_test_file(lab)).flatten());
-    let beside = files.first().cloned().unwrap_or_default();
-    Ok((Observer::start(lab, request, files)?, beside))
+    Ok(files)
 }
 
 /// A name for files made from a feature.

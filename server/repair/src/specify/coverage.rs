@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use regreen_spec::Watched;
-use regreen_syntax::{Grammar, Kind, PYTHON};
+use regreen_syntax::{Kind, language_of};
 use regreen_trial::{Lab, Lines, Place};
 
 const MOST_FILES: usize = 20;
 const MOST_FUNCTIONS: usize = 100;
 
 pub(super) fn is_source(path: &str) -> bool {
-    Grammar::of(path) == Some(Grammar::Python) && !PYTHON.is_test_path(path)
+    language_of(path).is_some_and(|it| !it.is_test_path(path))
 }
 
 /// Those of the project's source.

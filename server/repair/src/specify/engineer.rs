@@ -4,12 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use regreen_spec::{Outcome, Problem, Scenario, State};
 use regreen_trial::{
-    CompiledScenario, Failure, Generated, Job, ObserveRequest, Observed, Result, Status, Verb, Worker,
+    CompiledScenario, Failure, Generated, Job, Mistake, ObserveRequest, Observed, Result, Status, Verb,
+    Worker,
 };
 
 use crate::selector::file_of;
 
-const IMPORT_ERRORS: [&str; 4] = ["ImportError", "ModuleNotFoundError", "NameError", "UnboundLocalError"];
+const IMPORT_ERRORS: [&str; 5] =
+    ["ImportError", "ModuleNotFoundError", "NameError", "UnboundLocalError", Failure::UNBUILT];
 
 /// A worker keeps every file that it has loaded, so each needs a name of its own.
 static FILES: AtomicUsize = AtomicUsize::new(1);
@@ -54,7 +56,7 @@ pub(crate) fn try_all(
     patience: Patience,
 ) -> Result<Vec<Result<Tried, Problem>>> {
     let named: Vec<_> = scenarios.iter().map(|(it, _)| (it.name.as_str(), &it.actions[..])).collect();
-    let compiled = worker.compile("", &named)?;
+    let compiled = worker.compile("", beside, &named)?;
     let folder = &beside[..beside.rfind('/').map_or(0, |at| at + 1)];
     let path = format!("{folder}test_regreen_spec_{}.py", FILES.fetch_add(1, Ordering::Relaxed));
     let tried = |((scenario, basis), outcome): ((Scenario, Basis), CompiledScenario)| {
@@ -66,13 +68,14 @@ pub(crate) fn try_all(
             text: compiled.text.clone(),
             beside: beside.into(),
             tests: vec![id],
+            grafts: compiled.grafts.clone(),
         };
         Ok(Tried { scenario, basis, observed, now: not_run(), on_reference: None, file, steps })
     };
     let mut all: Vec<_> = scenarios.into_iter().zip(compiled.scenarios).map(tried).collect();
     for observed in observe(worker, &all.iter().flatten().collect::<Vec<_>>(), patience)? {
-        if let Some(it) = all.iter_mut().flatten().find(|it| it.id() == observed.id) {
-            (it.now, it.observed) = (it.state(observed.status, observed.failure.as_ref()), observed);
+        for it in all.iter_mut().flatten().filter(|it| it.id() == observed.id) {
+            (it.now, it.observed) = (it.state(observed.status, observed.failure.as_ref()), observed.clone());
         }
     }
     Ok(all)
@@ -84,10 +87,14 @@ pub(super) fn test_of(
 ) -> Result<(String, Vec<(u32, usize)>), Problem> {
     match outcome {
         CompiledScenario::Test { name, steps } => Ok((name, steps)),
-        CompiledScenario::Refused { mistake } => Err(Problem {
-            line: scenario.lines.get(mistake.step).copied().unwrap_or(scenario.line),
-            message: format!("This step cannot be compiled: {}. Correct it.", mistake.message),
-        }),
+        CompiledScenario::Refused { mistake } => Err(problem_in(scenario, mistake)),
+    }
+}
+
+pub(super) fn problem_in(scenario: &Scenario, mistake: Mistake) -> Problem {
+    Problem {
+        line: scenario.lines.get(mistake.step).copied().unwrap_or(scenario.line),
+        message: format!("This step cannot be compiled: {}. Correct it.", mistake.message),
     }
 }
 
@@ -126,7 +133,9 @@ fn observe(worker: &mut Worker, scenarios: &[&Tried], patience: Patience) -> Res
 /// The files that hold these scenarios, with just them to run.
 pub(crate) fn files_of<'t>(scenarios: impl Iterator<Item = &'t Tried>) -> Vec<Generated> {
     let mut files: Vec<Generated> = Vec::new();
-    for it in scenarios {
+    // One that does not compile would take its whole file down.
+    for it in scenarios.filter(|it| it.observed.failure.as_ref().is_none_or(|it| it.kind != Failure::UNBUILT))
+    {
         match files.iter_mut().find(|file| file.path == it.file.path) {
             Some(file) => file.tests.push(it.id().to_owned()),
             None => files.push(it.file.clone()),

@@ -5,11 +5,11 @@ use regreen_sketch::WrongPatch;
 use regreen_spec::State;
 use regreen_trial::{Change, Error, Job, Lab, Result};
 
-use super::commands::compile;
+use super::commands::{compile, files_for, grafts};
 use super::engineer::add_to;
 use super::written::{Feature, Written, run_all};
-use crate::Request;
 use crate::baseline::{Patience, job_for};
+use crate::{Request, Selector};
 
 const TEST_FILE: &str = "test_regreen_case.py";
 /// As the runtime's `policy.py` says it.
@@ -31,7 +31,7 @@ pub(crate) fn try_wrong(
     if cases.is_empty() || patches.is_empty() {
         return Ok(patches.iter().map(|_| Some(Vec::new())).collect());
     }
-    let lab = &Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let lab = &cases[0].lab(request)?;
     let cases = &run_all(lab, request, cases, Vec::new(), None)?;
     let jobs = if lab.sandbox().separates_runs() { lab.workspace().settings.jobs() } else { 1 };
     std::thread::scope(|scope| {
@@ -79,9 +79,9 @@ fn failures(
     Ok((!run.results.is_empty()).then(|| cases.iter().enumerate().filter_map(failed).collect()))
 }
 
-/// The position of the first case that fails today, or else 0, and a path and a text that make it a test file.
-pub(crate) fn as_a_test(request: &Request, cases: Vec<Feature>) -> Result<(usize, String, String)> {
-    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+/// The position of the first case that fails today, or else 0, and a request that has it for its tests.
+pub(crate) fn as_a_test(request: &Request, cases: Vec<Feature>) -> Result<(usize, Request)> {
+    let lab = cases[0].lab(request)?;
     let fails = |it: &Written| it.scenarios.iter().any(|it| it.now != State::Passed);
     let tried = run_all(&lab, request, cases.clone(), Vec::new(), None)?;
     let at = tried.iter().position(fails).unwrap_or_default();
@@ -90,6 +90,21 @@ pub(crate) fn as_a_test(request: &Request, cases: Vec<Feature>) -> Result<(usize
             format!("No code could pass this scenario, which {}. Correct the name.", it.now.describe());
         return Err(Error::Spec { file: cases[at].file.clone(), line: it.scenario.line, problem });
     }
-    let (beside, text) = compile(&lab, request, &cases[at])?;
-    Ok((at, std::path::Path::new(&beside).with_file_name(TEST_FILE).to_string_lossy().into_owned(), text))
+    let mut request = Request { case: Some(cases[at].file.clone()), ..request.clone() };
+    request.workspace.focus.clone_from(&lab.workspace().focus);
+    if lab.toolchain().is_some() {
+        if let Some(it) = tried[at].scenarios.iter().find(|it| matches!(it.now, State::Broken(_))) {
+            let problem = format!("This scenario {}. Correct it.", it.now.describe());
+            return Err(Error::Spec { file: cases[at].file.clone(), line: it.scenario.line, problem });
+        }
+        let beside = files_for(&lab, &request, &cases[at])?.into_iter().next().unwrap_or_default();
+        request.workspace.grafts = grafts(&lab, &beside, &cases[at])?.into_iter().map(|(_, it)| it).collect();
+        request.selectors = request.workspace.grafts.iter().map(|it| Selector::Id(it.id())).collect();
+    } else {
+        let (beside, text) = compile(&lab, &request, &cases[at])?;
+        let test = std::path::Path::new(&beside).with_file_name(TEST_FILE).to_string_lossy().into_owned();
+        request.workspace.buffers.insert(test.clone(), text);
+        request.selectors = vec![Selector::File(test)];
+    }
+    Ok((at, request))
 }

@@ -92,19 +92,18 @@ impl<'l> Specs<'l> {
         about.dedup();
         let inferred = Err(match red.fails_to_import {
             true => "the test's file does not import".into(),
-            false if !lab.has_runtime() => "specs need pytest or unittest".into(),
+            false if !lab.has_a_worker() => "specs cannot run with `[command]`".into(),
             false => "the test does not repeat itself in a warm worker".into(),
         });
         let mut specs = Self::new(lab, request, inferred, about);
-        if let Some(observer) = diagnosis.setup.observer.as_mut().filter(|_| lab.has_runtime()) {
+        if let Some(observer) = diagnosis.setup.observer.as_mut() {
             // The examples of these functions are run, and so are new inputs to them.
             let exercised = if lab.sandbox().is_closed() { &functions[..] } else { &[] };
-            let search = specs.search(wanted(red, &observer.files, exercised));
-            // With one job, two runs at once could collide.
-            if diagnosis.setup.jobs > 1 {
-                drop(scope.spawn(search))
-            } else {
-                search()
+            // Under a toolchain each revision takes a build of its own, which a repair does not wait for unasked.
+            if lab.has_runtime() || request.reference.is_some() || request.seeks_a_reference {
+                let search = specs.search(wanted(red, &observer.files, exercised));
+                // With one job, two runs at once could collide.
+                if diagnosis.setup.jobs > 1 { drop(scope.spawn(search)) } else { search() }
             }
             let infer =
                 || architect::infer(&mut observer.worker, red, suspects.first(), &functions, exercised);
@@ -328,7 +327,7 @@ impl<'l> Specs<'l> {
         (report.spec, report.observed_spec) =
             if authored.is_some() { (authored, observed) } else { (observed, None) };
         report.written_specs.clear();
-        for written in &self.written {
+        for written in self.written.iter().filter(|it| !it.scenarios.is_empty()) {
             let checked = written.checked(Verification::Approved, check::APPROVED.into(), with_patch);
             let file = root.join(&written.feature.file);
             unkept = store.keep(&file, check::record(lab, written, checked.clone())).err().or(unkept);

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use regreen_search::Candidate;
 use regreen_spec::{Checked, Problem, Scenario, Spec, State, Verification, is_feature};
-use regreen_syntax::language_of;
-use regreen_trial::{Error, Lab, Result, Status, Verb, Worker};
+use regreen_syntax::{Grammar, language_of};
+use regreen_trial::{Error, Lab, Result, Status, Verb, Worker, Workspace};
 
 use super::coverage::functions_in;
 use super::engineer::{Basis, Patience, Tried, try_all};
@@ -67,14 +67,16 @@ pub(super) fn run_all<'l>(
     mut files: Vec<String>,
     observer: Option<&mut Observer<'l>>,
 ) -> Result<Vec<Written>> {
-    // Specs and cases are about Python, which a patch in another language leaves as it is.
-    if lab.toolchain().is_some() {
-        return Ok(Vec::new());
-    }
+    // A patch in one language leaves the others as they are.
+    let (features, others): (Vec<_>, Vec<_>) =
+        features.into_iter().enumerate().partition(|(_, it)| it.is_for(lab));
+    let unrun = |(at, feature)| (at, Written { feature, scenarios: Vec::new() });
+    let mut written: BTreeMap<usize, Written> = others.into_iter().map(unrun).collect();
     if features.is_empty() {
-        return Ok(Vec::new());
+        return Ok(written.into_values().collect());
     }
-    files.extend(features.iter().flat_map(|feature| feature.test_files(lab)));
+    files.retain(|it| !is_feature(it));
+    files.extend(features.iter().flat_map(|(_, feature)| feature.test_files(lab)));
     files.extend(files.is_empty().then(|| smallest_test_file(lab)).flatten());
     let mut spare;
     let worker = match observer.filter(|it| files.iter().all(|file| it.files.contains(file))) {
@@ -87,19 +89,18 @@ pub(super) fn run_all<'l>(
     };
     // Those that import the same share a file, since each file costs a collection.
     let mut groups: BTreeMap<_, Vec<(usize, Feature)>> = BTreeMap::new();
-    for (at, feature) in features.into_iter().enumerate() {
+    for (at, feature) in features {
         let beside =
             feature.test_files(lab).into_iter().chain(files.first().cloned()).next().unwrap_or_default();
         let steps = feature.spec.scenarios.iter().flat_map(|it| &it.actions);
         let mut imports: Vec<String> = steps
-            .filter(|it| it.verb == Verb::SetUp || it.code.contains("import "))
+            .filter(|it| lab.has_runtime() && (it.verb == Verb::SetUp || it.code.contains("import ")))
             .map(|it| it.code.clone())
             .collect();
         imports.sort_unstable();
         imports.dedup();
         groups.entry((beside, imports)).or_default().push((at, feature));
     }
-    let mut written = BTreeMap::new();
     for ((beside, _), group) in groups {
         let scenarios = group.iter().flat_map(|(_, feature)| feature.scenarios()).collect();
         let mut tried = try_all(worker, scenarios, &beside, Patience::UntilAHang(PATIENCE))?.into_iter();
@@ -118,17 +119,48 @@ pub(crate) fn utf8<'b>(file: &str, bytes: &'b [u8]) -> Result<&'b str> {
 }
 
 pub(super) fn smallest_test_file(lab: &Lab) -> Option<String> {
-    let tests = lab
+    let language = |path: &str| lab.snapshot().language_of(path);
+    let is_collected = |path: &str| language(path).is_some_and(|it| it.is_collected_path(path));
+    let mut files: Vec<_> = lab
         .snapshot()
         .files()
-        .filter(|(path, _)| lab.snapshot().language_of(path).is_some_and(|it| it.is_collected_path(path)));
-    Some(tests.min_by_key(|(path, size)| (*size == 0, path.matches('/').count(), *size))?.0.into())
+        .filter(|(path, _)| {
+            is_collected(path) || language(path).is_some_and(|it| it.keeps_tests_in_the_source())
+        })
+        .collect();
+    files.sort_by_key(|(path, size)| (!is_collected(path), *size == 0, path.matches('/').count(), *size));
+    let has_tests = |path: &&str| {
+        lab.has_runtime()
+            || lab.snapshot().source(path).is_ok_and(|it| !it.language.tests(&it.text).is_empty())
+    };
+    files.into_iter().map(|(path, _)| path).find(has_tests).map(String::from)
 }
 
 impl Feature {
     pub fn of(file: String, bytes: &[u8]) -> Result<Self> {
         let text = utf8(&file, bytes)?;
         Ok(Self { spec: Spec::read(text, &file)?, text: text.into(), file })
+    }
+
+    fn first_test_file(&self) -> Option<&str> {
+        let set_ups = self.spec.scenarios.iter().filter_map(|scenario| scenario.set_up_file());
+        set_ups.chain(self.spec.tests.iter().map(|test| file_of(test))).find(|it| Grammar::of(it).is_some())
+    }
+
+    /// Its code is in the language of the test that it names, and else in the project's usual one.
+    pub fn is_for(&self, lab: &Lab) -> bool {
+        let own = self
+            .first_test_file()
+            .and_then(Grammar::of)
+            .map_or_else(|| lab.workspace().usual_family(), Grammar::family);
+        lab.commands().is_some() || own == lab.toolchain().unwrap_or(Grammar::Python)
+    }
+
+    /// A lab with the runner of its language.
+    pub fn lab(&self, request: &Request) -> Result<Lab> {
+        let workspace =
+            Workspace { focus: self.first_test_file().map(String::from), ..request.workspace.clone() };
+        Lab::open(workspace, &request.cache, &request.cancel)
     }
 
     /// The project's test files that it names. Its scenarios run beside the first.

@@ -50,7 +50,7 @@ impl<'l> Poll<'l> {
 
     /// Inputs that nobody has seen run only in a sandbox, and only in forks.
     pub fn is_possible(&self) -> bool {
-        self.lab.has_runtime() && self.lab.sandbox().is_closed() && !self.red.minds_forks
+        self.lab.has_a_worker() && self.lab.sandbox().is_closed() && !self.red.minds_forks
     }
 
     pub fn inputs(&self) -> usize {
@@ -168,7 +168,9 @@ impl<'l> Poll<'l> {
     }
 
     fn alone<T: DeserializeOwned>(&mut self, candidate: &Candidate, step: Step) -> Result<Vec<T>> {
-        let most = if self.request.engines.can_ask() { MOST_WITH_A_MODEL } else { MOST_OWN_WORKERS };
+        // Under a toolchain it takes a whole build.
+        let without_a_model = if self.lab.has_runtime() { MOST_OWN_WORKERS } else { 0 };
+        let most = if self.request.engines.can_ask() { MOST_WITH_A_MODEL } else { without_a_model };
         let (identity, as_it_is) =
             (candidate.identity(), Batch { candidates: vec![Vec::new()], ..Batch::default() });
         let mut poll = || {

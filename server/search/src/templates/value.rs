@@ -69,7 +69,8 @@ fn constants(site: &Site, node: Node, base: f32, out: &mut Proposals) {
     out.speculative = true;
     let shape = site.shape(node);
     // Where a language has no exception or null to hand, -1 says that nothing was found.
-    let sentinel = (node.parent_is(Kind::Return) && site.step.parent().is_some_and(Node::has_braces)).then_some("-1");
+    let sentinel =
+        (node.parent_is(Kind::Return) && site.step.parent().is_some_and(Node::has_braces)).then_some("-1");
     for number in ["0", "1", "2"].into_iter().chain(sentinel) {
         out.replace(node, &Code::atom(number), 0.25 * base * fit(shape, Shape::NUMBER));
     }

@@ -145,7 +145,8 @@ impl Lowering<'_> {
                 || matches!(kind, Kind::Type | Kind::Operator | Kind::Import)
                 || depth > MAX_DEPTH => {}
             ("expression_list" | "literal_element" | "mut_pattern", Some(only))
-                if raw.named_child_count() == 1 || raw.kind() == "mut_pattern" =>
+                if (raw.named_child_count() == 1 && only.parent() == Some(raw))
+                    || raw.kind() == "mut_pattern" =>
             {
                 return self.part(only, role, false, depth + 1);
             }

@@ -144,6 +144,9 @@ impl Language for Braces {
             self.tests(tree.text()).into_iter().filter(|it| !it.is_group).map(|it| it.range).collect();
         let raw = self.keeps_tests_in_the_source().then(|| self.0.parse(tree.text())).flatten();
         ranges.extend(raw.iter().flat_map(|raw| tests_within::of_rust(raw, tree.text())));
+        let defines_steps =
+            ['"', '\''].iter().any(|it| tree.text().contains(&format!("{it}@cucumber/cucumber{it}")));
+        ranges.extend(defines_steps.then(|| 0..tree.text().len()));
         ranges
     }
 

@@ -23,6 +23,7 @@ var (
 	clock         uint64
 	hits          []uint64
 	failed        bool
+	said          string
 	stopped       int32
 	hasFailed     = func() bool { return false }
 )
@@ -57,6 +58,11 @@ func Guard() {
 	}
 }
 
+// Hear takes the words with which a scenario fails.
+func Hear(words string) {
+	said = words
+}
+
 // Watch names the test whose failure ends the run.
 func Watch(test interface{ Failed() bool }) {
 	hasFailed = test.Failed
@@ -78,7 +84,7 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 		Candidate, _ = strconv.Atoi(fields[0])
 		budget, _ = strconv.ParseUint(fields[1], 10, 64)
 		millis, _ := strconv.Atoi(fields[2])
-		steps, clock, failed, stopped, hits = 0, 0, false, 0, nil
+		steps, clock, failed, stopped, hits, said = 0, 0, false, 0, nil, ""
 		if fields[3] == "1" {
 			hits = recorded
 		}
@@ -90,7 +96,7 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 		timer := time.AfterFunc(time.Duration(millis)*time.Millisecond, func() { atomic.StoreInt32(&stopped, 1) })
 		found, passed := run(top, strings.Join(names, "/"))
 		timer.Stop()
-		fmt.Fprintf(channel, `{"is":%q,"steps":%d,"clock":%d,"hits":[%s]}`+"\n", verdict(found, passed), steps, clock, taken())
+		fmt.Fprintf(channel, `{"is":%q,"steps":%d,"clock":%d,"hits":[%s],"said":"%.4096x"}`+"\n", verdict(found, passed), steps, clock, taken(), said)
 	}
 }
 

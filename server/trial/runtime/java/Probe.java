@@ -4,6 +4,8 @@ package regreen;
 public final class Probe {
     /** The one whose variants run, or 0. */
     public static int candidate;
+    /** The words with which a scenario has failed. */
+    public static String said = "";
     static long steps, clock, budget = Long.MAX_VALUE;
     static long[] hits;
     static volatile boolean stopped;

@@ -76,7 +76,8 @@ public final class Server {
             for (Diagnostic<? extends JavaFileObject> it : said.getDiagnostics()) {
                 if (it.getKind() == Diagnostic.Kind.ERROR) {
                     int file = it.getSource() == null ? 0 : Math.max(0, sources.indexOf(it.getSource().getName()));
-                    errors.add("[" + file + "," + Math.max(0, it.getLineNumber()) + "]");
+                    String words = it.getMessage(null).replaceAll("[\\s\\p{Cntrl}\"\\\\]+", " ");
+                    errors.add("[" + file + "," + Math.max(0, it.getLineNumber()) + ",\"" + words + "\"]");
                 }
             }
         }
@@ -98,6 +99,7 @@ public final class Server {
         Probe.hits = fields[3].equals("1") ? RECORDED : null;
         Probe.steps = Probe.clock = 0;
         Probe.stopped = false;
+        Probe.said = "";
         String[] names = fields[4].split("#", 2);
         Boolean passes;
         try {
@@ -116,6 +118,8 @@ public final class Server {
                 RECORDED[probe] = 0;
             }
         }
-        return "{\"is\":\"" + is + "\",\"steps\":" + Probe.steps + ",\"clock\":" + Probe.clock + ",\"hits\":" + hits + "}";
+        byte[] words = Probe.said.substring(0, Math.min(4096, Probe.said.length())).getBytes(StandardCharsets.UTF_8);
+        String said = words.length == 0 ? "" : new java.math.BigInteger(1, words).toString(16);
+        return "{\"said\":\"" + said + "\",\"is\":\"" + is + "\",\"steps\":" + Probe.steps + ",\"clock\":" + Probe.clock + ",\"hits\":" + hits + "}";
     }
 }

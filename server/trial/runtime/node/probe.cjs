@@ -10,6 +10,7 @@ const { setTimeout, clearTimeout } = globalThis
 const AFTER_A_HANG = 300
 const HIT = 'globalThis.process.__regreen.hit'
 const MOST_SEEN = 20
+const LONGEST_WORDS = 4096
 
 let patience = Number(process.env.REGREEN_TRIPWIRE ?? 0)
 let [steps, clock, budget, deadline, stopped] = [0, 0, Infinity, Infinity, false]
@@ -22,6 +23,7 @@ let bodies = {}
 /** @type {Map<string, string>} */
 let wrapped = new Map()
 let isOn = false
+let said = ''
 
 /** @param {number} probe */
 function hit(probe) {
@@ -131,8 +133,9 @@ function say(message) {
  * Answers requests from inside one real test of the runner.
  * @param {Record<string, unknown>} console The test file's own.
  * @param {object} [context] What the runner gave that test.
+ * @param {typeof run} runOne For a runner that keeps its tests itself.
  */
-async function serve(console, context) {
+async function serve(console, context, runOne = run) {
   for (const name of ['log', 'info', 'warn', 'error', 'debug']) console[name] = () => {}
   /** @type {(is: string) => void} */
   let end = () => {}
@@ -145,20 +148,22 @@ async function serve(console, context) {
     const [, most, millis, records, name, variants] = request.split('\t')
     ;[steps, clock, budget, deadline, stopped] = [0, 0, Number(most), now() + Number(millis), false]
     ;[hits, seen, wrapped] = [records === '1' ? new Map() : null, new Map(), new Map()]
-    bodies = JSON.parse(variants || '{}')
+    ;[bodies, said] = [JSON.parse(variants || '{}'), '']
     isOn = hits !== null || variants !== ''
     const timer = setTimeout(() => end('stopped'), Number(millis))
     const is = await new Promise((resolve) => {
       end = resolve
-      run(name, context).then((found) => resolve(found ? 'passed' : 'missing'), () => resolve('failed'))
+      runOne(name, context).then((found) => resolve(found ? 'passed' : 'missing'), () => resolve('failed'))
     })
     clearTimeout(timer)
     const shapes = [...seen].map(([place, { shapes }]) => [
       place,
       Object.fromEntries(Object.entries(shapes).map(([name, all]) => [name, [...all]])),
     ])
-    say({ is: stopped ? 'stopped' : is, steps, clock, hits: [...(hits ?? [])], seen: shapes })
+    say({ is: stopped ? 'stopped' : is, steps, clock, hits: [...(hits ?? [])], seen: shapes, said })
   }
 }
 
-Object.assign(process, { __regreen: { hit, step, enter, serve, api, isOn: () => isOn } })
+const hear = (/** @type {string} */ words) => (said = Buffer.from(words.slice(0, LONGEST_WORDS)).toString('hex'))
+
+Object.assign(process, { __regreen: { hit, step, hear, enter, serve, api, isOn: () => isOn } })

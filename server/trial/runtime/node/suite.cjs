@@ -156,6 +156,9 @@ const chosen = new Map()
  * @param {string} name
  */
 function choose(name) {
+  // A scenario's name is its own, whatever titles the groups around it are given.
+  const scenario = tests.find((test) => test.titles.at(-1) === /::(regreenSpec\w+)$/.exec(name)?.[1])
+  if (scenario) return [scenario]
   const isIt = (/** @type {Test} */ test) => `${name}::`.startsWith(`${test.titles.join('::')}::`)
   const fits = (/** @type {Test} */ test) => {
     const parts = test.templates.join('::').split(PLACEHOLDER)

@@ -17,6 +17,7 @@ struct Counts {
     budget: u64,
     clock: u64,
     records: bool,
+    said: (usize, [u8; 4096]),
     hits: [u64; PROBES],
 }
 
@@ -65,6 +66,14 @@ pub fn step(probe: usize) {
     hit(probe);
 }
 
+/// Takes the words with which a scenario fails.
+pub fn hear(words: &str) {
+    if let Some(Counts { said: (length, room), .. }) = unsafe { COUNTS.as_mut() } {
+        *length = words.len().min(room.len());
+        room[..*length].copy_from_slice(&words.as_bytes()[..*length]);
+    }
+}
+
 /// Returns only in a fork, whose first argument has become the name of a test.
 unsafe extern "C" fn serve(_count: c_int, arguments: *mut *const c_char) {
     if std::env::var_os("REGREEN_SERVE").is_none() {
@@ -106,5 +115,8 @@ fn answer(counts: &mut Counts, status: c_int) -> String {
     let recorded = &mut counts.hits[..if counts.records { PROBES } else { 0 }];
     let ran = recorded.iter_mut().enumerate().filter(|(_, last)| **last != 0);
     let hits: Vec<String> = ran.map(|(probe, last)| format!("[{probe},{}]", std::mem::take(last) - 1)).collect();
-    format!("{{\"is\":\"{is}\",\"steps\":{},\"clock\":{},\"hits\":[{}]}}\n", counts.steps, counts.clock, hits.join(","))
+    let said = &counts.said.1[..std::mem::take(&mut counts.said.0)];
+    let said: String = said.iter().map(|byte| format!("{byte:02x}")).collect();
+    let (steps, clock, hits) = (counts.steps, counts.clock, hits.join(","));
+    format!("{{\"is\":\"{is}\",\"steps\":{steps},\"clock\":{clock},\"hits\":[{hits}],\"said\":\"{said}\"}}\n")
 }

@@ -6,15 +6,19 @@ use std::ops::Range;
 use regreen_syntax::{Grammar, Kind, Node, Role, Tree};
 use serde_json::json;
 
+use super::grafts::Grafts;
 use super::probes::{MOST_PROBES, Probed, Prober, tests_in};
-use super::{Dialect, Insertion, Outcome, Rig, Trial, Variant};
+use super::{Dialect, Insertion, Is, Outcome, Rig, Trial, Variant};
+use crate::grafted::{Cut, cuts};
 use crate::toolchain::Site;
-use crate::{Batch, Change, Error, Lines, Result, timed};
+use crate::{Action, Batch, Change, Error, Graft, Lines, Result, timed};
 
 /// A compiler may hide some errors behind others.
 const MOST_BUILDS: usize = 8;
 /// Probes from here on lie in variants.
 const FIRST_OF_A_VARIANT: usize = MOST_PROBES - (1 << 14);
+/// So many scenarios are built with the probes on a guess, which saves a spec a build of its own.
+const MOST_GUESSED: usize = 40;
 
 pub(crate) struct Bench<'l> {
     // Dropped in this order: the servers are gone before the tree is lent again.
@@ -24,6 +28,9 @@ pub(crate) struct Bench<'l> {
     files: Vec<File>,
     /// Each with the position of its file.
     probes: Vec<(usize, Probed)>,
+    pub(super) grafts: Grafts,
+    /// What stands for the snapshot's own files.
+    changes: Vec<Change>,
     /// What the tree holds.
     built: Vec<Change>,
 }
@@ -34,6 +41,7 @@ struct File {
     tree: Tree,
     insertions: Vec<Insertion>,
     probes: Range<usize>,
+    cuts: Vec<Cut>,
 }
 
 /// A candidate that is ready to run.
@@ -48,7 +56,7 @@ pub(super) struct Entrant {
 type Switches = BTreeMap<(usize, u32), Vec<Variant>>;
 
 impl<'l> Bench<'l> {
-    pub fn new(site: Site<'l>, tests: &[String]) -> Result<Self> {
+    pub fn new(site: Site<'l>, tests: &[String], changes: Vec<Change>) -> Result<Self> {
         let toolchain = site.lab.toolchain.as_deref().expect("only a toolchain has a bench");
         let (rig, dialect, snapshot) =
             (toolchain.rig(&site, tests)?, toolchain.dialect(), site.lab.snapshot());
@@ -56,7 +64,11 @@ impl<'l> Bench<'l> {
         for (path, _) in snapshot.files().filter(|(path, _)| rig.covers(path)) {
             site.cancel.check()?;
             let (Some(grammar), Ok(source)) = (Grammar::of(path), snapshot.source(path)) else { continue };
-            let tree = source.language.parse(source.text);
+            let changed = changes
+                .iter()
+                .find(|it| it.path == path)
+                .map(|it| String::from_utf8_lossy(&it.content).into());
+            let tree = source.language.parse(changed.unwrap_or(source.text));
             let first = probes.len();
             let (mut insertions, probed) =
                 Prober { dialect, grammar, first, tests: &tests_in(path, &tree), is_sparse: false }
@@ -71,19 +83,52 @@ impl<'l> Bench<'l> {
                 files.push(File {
                     path: path.into(),
                     grammar,
+                    cuts: if is_served { cuts(path, &tree) } else { Vec::new() },
                     tree,
                     insertions,
                     probes: first..probes.len(),
                 });
             }
         }
-        let mut bench = Self { rig, site, dialect, files, probes, built: Vec::new() };
+        let mut bench =
+            Self { rig, site, dialect, files, probes, grafts: Grafts::default(), changes, built: Vec::new() };
+        let workspace = bench.site.lab.workspace();
+        workspace.grafts.iter().for_each(|it| bench.grafts.add(it));
+        let guessed =
+            tests.iter().flat_map(|file| bench.cuts(file).iter().map(move |it| (file, it.actions.clone())));
+        let guessed: Vec<_> = guessed.take(MOST_GUESSED + 1).collect();
+        if workspace.settings.specs && guessed.len() <= MOST_GUESSED {
+            guessed.iter().for_each(|(file, actions)| drop(bench.graft(file, actions)));
+        }
         timed(format_args!("worker: build with probes"), || bench.build(Switches::new()))?;
         Ok(bench)
     }
 
     pub fn run(&mut self, trial: &Trial) -> Result<Outcome> {
-        self.rig.run(&self.site, trial)
+        let Some(test) = self.grafts.find(trial.test).map(Graft::id) else {
+            return self.rig.run(&self.site, trial);
+        };
+        if self.grafts.are_new {
+            self.build(Switches::new())?;
+        }
+        match self.grafts.refusal(&test) {
+            Some(_) => Ok(Outcome { is: Is::Missing, ..Outcome::default() }),
+            None => self.rig.run(&self.site, &Trial { test: &test, ..*trial }),
+        }
+    }
+
+    /// The scenarios that can be cut from a file of tests.
+    pub(super) fn cuts(&self, file: &str) -> &[Cut] {
+        self.files.iter().find(|it| it.path == file).map_or(&[], |it| &it.cuts)
+    }
+
+    /// Adds a scenario to the next build, and gives its id.
+    pub(super) fn graft(&mut self, file: &str, actions: &[Action]) -> Option<String> {
+        let graft =
+            Graft::new(self.site.lab, file, &self.files.iter().find(|it| it.path == file)?.tree, actions)
+                .ok()?;
+        self.grafts.add(&graft);
+        Some(graft.id())
     }
 
     pub fn restore_tree(&self) -> Result<()> {
@@ -163,7 +208,7 @@ impl<'l> Bench<'l> {
         };
         let mut entrants: Vec<_> =
             batch.candidates.iter().zip(1..).map(|(swaps, number)| enter(number, swaps)).collect();
-        if !switches.is_empty() {
+        if !switches.is_empty() || self.grafts.are_new {
             for (candidate, is_its_fault) in self.build(switches)? {
                 entrants[candidate - 1] = Err(is_its_fault);
             }
@@ -186,28 +231,37 @@ impl<'l> Bench<'l> {
     /// Drops what does not compile until the rest does. Gives the candidates that went, and whether each is to blame.
     fn build(&mut self, mut switches: Switches) -> Result<Vec<(usize, bool)>> {
         let mut dropped = Vec::new();
+        if std::mem::take(&mut self.grafts.are_new) {
+            self.rig.restart();
+        }
         for _ in 0..MOST_BUILDS {
             let probed: Vec<Change> =
                 (0..self.files.len()).filter_map(|file| self.text(file, &switches)).collect();
-            self.built = [self.rig.support(), probed].concat();
+            self.built = [self.changes.clone(), probed, self.rig.support()].concat();
             self.restore_tree()?;
             let count: usize = switches.values().map(Vec::len).sum();
             let faults =
                 timed(format_args!("build {count} variants"), || self.rig.build(&self.site, &self.built))?;
             if faults.is_empty() {
+                self.built.extend(self.rig.support());
                 return Ok(dropped);
             }
-            let (mut invalid, mut broken) = (HashSet::new(), HashSet::new());
-            for change in self.built.iter().filter(|it| faults.iter().any(|fault| fault.path == it.path)) {
+            let (mut invalid, mut broken, mut lost_a_graft) = (HashSet::new(), HashSet::new(), false);
+            let built: BTreeMap<&String, &Change> = self.built.iter().map(|it| (&it.path, it)).collect();
+            for change in built.into_values().filter(|it| faults.iter().any(|fault| fault.path == it.path)) {
                 let owners = Variant::owners(&String::from_utf8_lossy(&change.content));
                 for fault in faults.iter().filter(|it| it.path == change.path) {
                     match owners.get(fault.line.saturating_sub(1)) {
+                        Some(&owner) if self.grafts.refuse(owner, &fault.words) => lost_a_graft = true,
                         Some(&owner) if owner > 0 => drop(invalid.insert(owner)),
                         _ => broken.extend(self.files.iter().position(|it| it.path == change.path)),
                     }
                 }
             }
-            let is_blamed = !invalid.is_empty();
+            let is_blamed = !invalid.is_empty() || lost_a_graft;
+            if !is_blamed && faults.iter().any(|it| self.grafts.refuse_all(&it.path, &it.words)) {
+                continue;
+            }
             if !is_blamed && count == 0 && !broken.is_empty() {
                 broken.into_iter().for_each(|file| self.files[file].insertions.clear());
                 continue;
@@ -222,7 +276,7 @@ impl<'l> Bench<'l> {
                         .map(|it| it.candidate),
                 );
             }
-            if invalid.is_empty() {
+            if invalid.is_empty() && !lost_a_graft {
                 break;
             }
             switches.values_mut().for_each(|all| all.retain(|it| !invalid.contains(&it.candidate)));
@@ -239,7 +293,7 @@ impl<'l> Bench<'l> {
         let mut all: Vec<Insertion> = own
             .flat_map(|((_, function), variants)| self.dialect.switch(tree.node(*function), variants))
             .collect();
-        all.extend(insertions.iter().cloned());
+        all.extend(insertions.iter().cloned().chain(self.grafts.insertions(path, tree)));
         Some(Change {
             path: path.clone(),
             content: self

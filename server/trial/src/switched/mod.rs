@@ -2,7 +2,9 @@
 //! candidates behind a switch.
 
 mod bench;
+mod grafts;
 mod probes;
+mod scenarios;
 mod screen;
 mod server;
 
@@ -14,7 +16,7 @@ use serde::Deserialize;
 use crate::toolchain::Site;
 use crate::{Change, Result};
 pub(crate) use bench::Bench;
-pub(crate) use probes::{Insertion, with_probes};
+pub(crate) use probes::{Insertion, tests_in, with_probes};
 pub(crate) use screen::Switched;
 pub(crate) use server::Servers;
 
@@ -53,6 +55,7 @@ pub(crate) trait Rig: Send {
     /// Whether a file is a part of what it builds.
     fn covers(&self, path: &str) -> bool;
 
+    /// Files that the tree must hold besides those with probes, or in their place.
     fn support(&self) -> Vec<Change> {
         Vec::new()
     }
@@ -79,6 +82,7 @@ pub(crate) trait Rig: Send {
 pub(crate) struct Fault {
     pub path: String,
     pub line: usize,
+    pub words: String,
 }
 
 #[derive(Clone, Copy)]
@@ -105,6 +109,15 @@ pub(crate) struct Outcome {
     pub hits: Vec<(usize, u64)>,
     /// By a function's `path:line`, the shapes of its parameters.
     pub seen: Vec<(String, crate::Scope)>,
+    /// The words with which a scenario failed, in hexadecimal.
+    pub said: String,
+}
+
+impl Outcome {
+    pub fn words(&self) -> String {
+        let byte = |at: usize| u8::from_str_radix(self.said.get(2 * at..2 * at + 2)?, 16).ok();
+        String::from_utf8_lossy(&(0..).map_while(byte).collect::<Vec<u8>>()).into()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -46,7 +46,7 @@ impl Insertion {
     }
 
     /// Those at one place keep their order.
-    pub(super) fn apply(text: &str, within: Range<usize>, mut all: Vec<Self>) -> String {
+    pub fn apply(text: &str, within: Range<usize>, mut all: Vec<Self>) -> String {
         all.sort_by_key(|it| (it.at, !it.is_first));
         let (mut whole, mut done) = (String::new(), within.start);
         for Self { at, text: added, .. } in
@@ -137,7 +137,7 @@ impl Prober<'_> {
 }
 
 /// The parts of a file that are tests or their helpers.
-pub(super) fn tests_in(path: &str, tree: &Tree) -> Vec<Range<usize>> {
+pub(crate) fn tests_in(path: &str, tree: &Tree) -> Vec<Range<usize>> {
     match tree.language() {
         language if language.is_test_path(path) => std::iter::once(0..tree.text().len()).collect(),
         language if language.keeps_tests_in_the_source() => language.test_ranges(tree),

@@ -7,9 +7,11 @@ use regreen_syntax::Shape;
 
 use super::bench::Entrant;
 use super::{Bench, Is, Outcome, Trial};
+use crate::grafted::failure_in;
+use crate::toolchain::parts;
 use crate::{
-    Batch, Calibration, Confirmation, Control, Lines, Observation, ObserveRequest, Observed, Plan,
-    PlannedTest, Result, Screened, Status, Trouble, TypeInfo, Verdict,
+    Batch, Calibration, Confirmation, Control, Failure, Generated, Lines, Observation, ObserveRequest,
+    Observed, Plan, PlannedTest, Result, Screened, Status, Trouble, TypeInfo, Verdict,
 };
 
 /// A step of compiled code is cheap, and a second chance in a later batch is not.
@@ -38,6 +40,11 @@ pub(crate) struct Switched<'l> {
     leaks: u32,
     /// How many more get their second chance without asking.
     favourites: usize,
+    /// By test, the lines that it was seen to run.
+    pub(super) ran: HashMap<String, Lines>,
+    /// By name, what scenarios did while facts were gathered.
+    pub(super) tried: HashMap<String, Outcome>,
+    pub(super) results: super::scenarios::Results,
 }
 
 impl<'l> Switched<'l> {
@@ -50,6 +57,9 @@ impl<'l> Switched<'l> {
             confirmations: HashMap::new(),
             leaks: 0,
             favourites: FAVOURITES,
+            ran: HashMap::new(),
+            tried: HashMap::new(),
+            results: HashMap::new(),
         }
     }
 
@@ -59,12 +69,26 @@ impl<'l> Switched<'l> {
         let mut steps = OBSERVED_STEPS * if request.patient { 16 } else { 1 };
         for test in request.tests {
             let (began, time) = (Instant::now(), Duration::from_secs_f64(request.patience) + WARMING_UP);
-            let outcome =
-                self.bench.run(&Trial { test, candidate: 0, steps, time, records: true, variants: "" })?;
+            let outcome = match self.tried.get(test.rsplit("::").next().unwrap_or_default()) {
+                Some(known) => known.clone(),
+                None => {
+                    self.bench.run(&Trial { test, candidate: 0, steps, time, records: true, variants: "" })?
+                }
+            };
+            let refusal = self
+                .bench
+                .grafts
+                .refusal(test)
+                .map(|it| format!("scenario step 0: {}: {it}", Failure::UNBUILT));
+            let words =
+                refusal.clone().or((outcome.is == Is::Stopped).then(|| "scenario step 0: Stopped: ".into()));
+            let failure = failure_in(&words.unwrap_or_else(|| outcome.words()), parts(test).0)
+                .filter(|_| self.bench.grafts.find(test).is_some());
             let status = match outcome.is {
                 Is::Passed => Status::Passed,
                 Is::Failed => Status::Failed,
                 Is::Stopped => Status::Unfinished,
+                Is::Missing if refusal.is_some() => Status::Failed,
                 Is::Missing => continue,
             };
             steps = if status == Status::Unfinished { OBSERVED_STEPS / 16 } else { steps };
@@ -89,11 +113,13 @@ impl<'l> Switched<'l> {
             let seconds = began.elapsed().as_secs_f64();
             spent += if seen.tests.is_empty() { 0.0 } else { seconds };
             let steps = Some(outcome.steps).filter(|_| status != Status::Unfinished);
+            let lines = self.bench.lines(&outcome.hits);
+            self.ran.insert(test.clone(), lines.clone());
             seen.tests.push(Observed {
                 seconds: seconds.min(0.05 + outcome.steps as f64 * 1e-7),
                 steps,
-                lines: self.bench.lines(&outcome.hits),
-                ..Observed::from_traceback(test, status, None)
+                lines,
+                ..Observed::from_traceback(test, status, failure)
             });
             if spent > request.seconds {
                 break;
@@ -102,9 +128,14 @@ impl<'l> Switched<'l> {
         Ok(seen)
     }
 
+    pub fn load(&mut self, generated: &[Generated]) {
+        generated.iter().flat_map(Generated::grafts_to_run).for_each(|(_, it)| self.bench.grafts.add(it));
+    }
+
     /// A guard that does not pass here is left to the gates.
     pub fn plan(&mut self, plan: &Plan) -> Result<Calibration> {
         (self.plan, self.clocks, self.reached) = (plan.clone(), Vec::new(), HashSet::new());
+        self.load(&plan.generated);
         let least = if self.bench.rig.takes_variants() { COMPILED_STEPS / 8 } else { COMPILED_STEPS };
         let Plan { targets, guards, also_red, .. } = &mut self.plan;
         targets.iter_mut().chain(guards).chain(also_red).for_each(|it| it.steps += least);
@@ -118,6 +149,8 @@ impl<'l> Switched<'l> {
                 (None, Is::Failed | Is::Stopped) => self.clocks.push(outcome.clock),
                 (None, _) => calibration.trouble = Some(Trouble::Differs),
                 (Some(_), Is::Passed) => {}
+                // A patch must mend a scenario that is red today.
+                (Some(_), Is::Failed | Is::Stopped) if self.bench.grafts.find(&test.id).is_some() => {}
                 (Some(guard), _) => self.plan.guards[guard].id.clear(),
             }
         }
@@ -215,11 +248,18 @@ impl<'l> Switched<'l> {
         guards.sort_unstable();
         guards.dedup();
         let (mut hits, passes) = (HashSet::new(), progress.is_none());
-        let guards = guards.iter().filter_map(|it| plan.guards.get(*it)).filter(|it| !it.id.is_empty());
-        for test in guards.chain(plan.targets.iter().filter(|_| passes)) {
+        let mut guards: Vec<_> =
+            guards.iter().filter_map(|it| plan.guards.get(*it)).filter(|it| !it.id.is_empty()).collect();
+        let is_a_scenario = |test: &PlannedTest| plan.generated.iter().any(|it| it.tests.contains(&test.id));
+        guards.sort_by_key(|it| is_a_scenario(it));
+        for test in guards.into_iter().chain(plan.targets.iter().filter(|_| passes)) {
             let outcome = run(test, passes, &|_| passes)?;
             if outcome.is != Is::Passed {
-                return Ok(Verdict::Failed { progress: 0.0 });
+                return Ok(if passes && is_a_scenario(test) {
+                    Verdict::Vetoed
+                } else {
+                    Verdict::Failed { progress: 0.0 }
+                });
             }
             hits.extend(outcome.hits.into_iter().map(|(probe, _)| probe));
         }
@@ -249,6 +289,6 @@ fn budgeted<'t>(test: &'t PlannedTest, candidate: usize, variants: &'t str, scal
     Trial { test: &test.id, candidate, steps: test.steps * scale, time, records: false, variants }
 }
 
-fn texts(swaps: &[(usize, String)]) -> Vec<String> {
+pub(super) fn texts(swaps: &[(usize, String)]) -> Vec<String> {
     swaps.iter().map(|(_, text)| text.clone()).collect()
 }

@@ -8,13 +8,15 @@ use regreen_syntax::Grammar;
 use super::{Toolchain, go, java, node, rust};
 use crate::{Cancel, Result, RunnerChoice, Workspace};
 
-const MANIFESTS: [(Grammar, &str); 7] = [
+const MANIFESTS: [(Grammar, &str); 9] = [
     (Grammar::Go, "go.mod"),
     (Grammar::Go, "go.work"),
     (Grammar::Rust, "Cargo.toml"),
     (Grammar::Java, "pom.xml"),
     (Grammar::Java, "build.gradle"),
     (Grammar::Java, "build.gradle.kts"),
+    (Grammar::Java, "settings.gradle"),
+    (Grammar::Java, "settings.gradle.kts"),
     (Grammar::JavaScript, "package.json"),
 ];
 const OF_PYTHON: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini"];
@@ -57,7 +59,7 @@ pub(crate) fn detect(
         Grammar::Python => return Ok(None),
         Grammar::Go => Arc::new(go::Go::find(workspace, cancel)?),
         Grammar::Rust => Arc::new(rust::Cargo::find(workspace, cancel)?),
-        Grammar::Java => Arc::new(java::Maven::find(workspace)?),
+        Grammar::Java => java::find(workspace)?,
         _ => Arc::new(node::Node::find(workspace, cache)?),
     }))
 }
@@ -101,7 +103,10 @@ pub(crate) fn root_around<'f>(
                             && !std::fs::read_to_string(nearest.join("Cargo.toml"))
                                 .is_ok_and(|it| it.contains("[workspace"))
                     }
-                    Grammar::Java => says("pom.xml", "<module>"),
+                    Grammar::Java => {
+                        says("pom.xml", "<module>")
+                            || ["settings.gradle", "settings.gradle.kts"].iter().any(|it| says(it, "include"))
+                    }
                     _ => says("package.json", "\"workspaces\"") || says("pnpm-workspace.yaml", "packages"),
                 };
                 found = Some((if holds_members { folder } else { nearest }, family));

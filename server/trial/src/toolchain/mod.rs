@@ -53,11 +53,11 @@ fn program(name: &str, usual: &[std::path::PathBuf], remedy: &str) -> Result<std
     found.ok_or_else(|| Error::Environment(format!("`{name}` is not on PATH. {remedy}")))
 }
 
-fn folder_of(path: &str) -> &str {
+pub(crate) fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-fn joined(folder: &str, name: &str) -> String {
+pub(crate) fn joined(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
 }
 

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::{LONGEST_BUILD, Site, Toolchain, clues, parts};
 use crate::command::Paths;
+use crate::grafted::failure_in;
 use crate::process::{Process, Received};
 use crate::switched::{STOPPED, with_probes};
 use crate::{
-    Cancel, Collection, Ending, Failure, Job, Lab, Result, Run, Status, TestInfo, TestResult, Watcher, timed,
+    Cancel, Collection, Ending, Failure, Generated, Graft, Job, Lab, Result, Run, Status, TestInfo,
+    TestResult, Watcher, timed,
 };
 
 /// How often a run goes on past a test that hung or took its process down.
@@ -186,7 +188,12 @@ impl Tally {
                 id: it.id.clone(),
                 file: Some(file.into()),
                 name: name.replace("::", "."),
-                scenario: None,
+                scenario: file.ends_with(".feature").then(|| {
+                    let is_a_row = |(_, row): &(&str, &str)| {
+                        row.strip_suffix(']').is_some_and(|it| it.parse::<u32>().is_ok())
+                    };
+                    (file.into(), name.rsplit_once('[').filter(is_a_row).map_or(name, |(it, _)| it).into())
+                }),
             }
         };
         let collection = Collection {
@@ -208,14 +215,39 @@ impl Tally {
 impl Lab {
     /// The tests are known only once they have run, so the watcher hears of nothing but hangs before the end.
     pub(crate) fn run_toolchain(&self, job: &Job, watcher: &mut dyn Watcher, cancel: &Cancel) -> Result<Run> {
-        let (mut tally, is_abandoned) =
-            timed(format_args!("cold run of {:?}", job.files), || self.tally(job, watcher, None, cancel))?;
+        let scenarios: Vec<(&String, &Graft)> =
+            job.generated.iter().flat_map(Generated::grafts_to_run).collect();
+        let mut own = job.clone();
+        own.only.iter_mut().for_each(|it| it.extend(scenarios.iter().map(|(_, graft)| graft.id())));
+        let mut attempt = |job: &Job| {
+            timed(format_args!("cold run of {:?}", job.files), || self.tally(job, watcher, None, cancel))
+        };
+        let (mut tally, mut is_abandoned) = attempt(&own)?;
+        // A project's own checks may object to a scenario, which is no fault of the patch.
+        let is_refused = |file: &String| scenarios.iter().any(|(_, it)| it.file == *file);
+        let has_trouble =
+            tally.unbuilt.is_some() || tally.problem.is_some() || tally.errors.keys().any(is_refused);
+        if has_trouble && !scenarios.is_empty() && !is_abandoned {
+            (tally, is_abandoned) = attempt(&Job { generated: Vec::new(), ..job.clone() })?;
+        }
+        let mut results = HashMap::new();
+        for (id, graft) in &scenarios {
+            let Some(found) = tally.results.iter().find(|it| it.id.contains(&graft.name)) else { continue };
+            let failure =
+                found.failure.as_ref().map(|it| failure_in(&it.message, parts(id).0).unwrap_or(it.clone()));
+            results.insert((*id).clone(), TestResult { id: (*id).clone(), failure, ..found.clone() });
+        }
+        let is_a_scenario = |id: &str| {
+            scenarios.iter().any(|(_, it)| id.contains(&it.name) && !self.workspace().grafts.contains(it))
+        };
+        tally.results.retain(|it| !is_a_scenario(&it.id));
         let ending = match tally.problem.take() {
             _ if is_abandoned => Ending::Abandoned,
             Some(problem) => Ending::Early { problem, output: tally.last_lines.make_contiguous().join("\n") },
             None => Ending::Complete,
         };
-        let run = tally.run(Some(ending));
+        let mut run = tally.run(Some(ending));
+        run.results.extend(results);
         let _ = watcher.saw(&run, None);
         Ok(run)
     }
@@ -229,9 +261,11 @@ impl Lab {
     ) -> Result<(Tally, bool)> {
         let toolchain: &dyn Toolchain = self.toolchain.as_deref().expect("only a toolchain has sessions");
         let site = Site::new(self, cancel)?;
-        let mut changes = job.changes.clone();
+        let grafts = job.generated.iter().flat_map(Generated::grafts_to_run).map(|(_, it)| it);
+        let mut changes =
+            self.with_grafts(job.changes.clone(), &Vec::from_iter(grafts.chain(&self.workspace().grafts)));
         if tripwire.is_some() {
-            changes.extend(with_probes(self, toolchain.dialect(), &job.changes));
+            changes.extend(with_probes(self, toolchain.dialect(), &changes));
             changes.extend(toolchain.tripwire(&site));
         }
         site.tree.reset(&changes, cancel)?;

@@ -142,10 +142,11 @@ impl Rig for GoRig {
                 .args([package(&self.module, folder)]);
             let (false, lines) = site.build(&call)? else { continue };
             let fault = |line: &String| {
-                let mut fields = line.split(':');
+                let mut fields = line.splitn(4, ':');
                 Some(Fault {
                     path: site.relative(&self.module, fields.next()?)?,
                     line: fields.next()?.parse().ok()?,
+                    words: fields.last().unwrap_or_default().trim().into(),
                 })
             };
             let faults: Vec<Fault> =

@@ -1,19 +1,18 @@
-//! What a run of Maven leaves in its `target` folders.
+//! What a build leaves behind: Surefire's reports, and the classes.
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::{Module, module_of};
 use crate::command::{Paths, junit};
-use crate::toolchain::{Site, Tally, below, folder_of, joined, parts};
+use crate::toolchain::{Site, Tally, folder_of, joined, parts};
 use crate::{Error, Result};
-
-type ClassPaths = HashMap<String, Vec<PathBuf>>;
 
 /// The class paths in Surefire's debug log, which is the only place where every version tells them.
 #[derive(Default)]
 pub(super) struct ClassPathLog {
-    paths: Vec<Vec<PathBuf>>,
+    pub paths: Vec<Vec<PathBuf>>,
     is_open: bool,
 }
 
@@ -60,16 +59,8 @@ pub(super) fn read(site: &Site, tally: &mut Tally) {
             for (_, result) in report.tests {
                 // A failure of a whole class has the class for its name, or no name.
                 let (class, name) = parts(&result.id);
-                let file = known.entry(class.into()).or_insert_with(|| {
-                    let tail = format!("{}.java", class.split('$').next().unwrap_or(class).replace('.', "/"));
-                    let mut alike =
-                        files().filter(|it| below(it, module).is_some() && Path::new(it).ends_with(&tail));
-                    alike
-                        .find(|it| site.home_of(it, "pom.xml") == Some(module))
-                        .map_or_else(|| joined(module, &tail), String::from)
-                });
-                let own = class.rsplit('.').next().unwrap_or(class).replace('$', "::");
-                let id = format!("{file}::{own}::{}", without_parameter_types(name));
+                let file = known.entry(class.into()).or_insert_with(|| file_of(site, module, class));
+                let id = id_of(file, class, name);
                 let words = result.failure.map(|it| {
                     if it.kind.contains('.') && !it.message.starts_with(&it.kind) {
                         format!("{}: {}", it.kind, it.message)
@@ -77,15 +68,22 @@ pub(super) fn read(site: &Site, tally: &mut Tally) {
                         it.message
                     }
                 });
-                tally.record(
-                    id.trim_end_matches("::").into(),
-                    result.status,
-                    result.seconds,
-                    &words.unwrap_or_default(),
-                );
+                tally.record(id, result.status, result.seconds, &words.unwrap_or_default());
             }
         }
     }
+}
+
+pub(super) fn file_of(site: &Site, module: &str, class: &str) -> String {
+    let tail = format!("{}.java", class.split('$').next().unwrap_or(class).replace('.', "/"));
+    let mut files = site.lab.snapshot().files().map(|(path, _)| path);
+    let found = files.find(|it| Path::new(it).ends_with(&tail) && module_of(site, it) == module);
+    found.map_or_else(|| joined(module, &tail), String::from)
+}
+
+pub(super) fn id_of(file: &str, class: &str, name: &str) -> String {
+    let own = class.rsplit('.').next().unwrap_or(class).replace('$', "::");
+    format!("{file}::{own}::{}", without_parameter_types(name)).trim_end_matches("::").into()
 }
 
 /// `add(int, int)[2]` becomes `add[2]`.
@@ -100,25 +98,14 @@ fn without_parameter_types(name: &str) -> String {
     }
 }
 
-/// Copies what Maven built, with its resources and generated code, to where a worker finds it after a reset.
-pub(super) fn keep_classes(site: &Site, told: ClassPathLog) -> Result<ClassPaths> {
-    let module = |path: &[PathBuf]| {
-        Some(
-            path.first()?
-                .strip_prefix(site.view())
-                .ok()?
-                .to_str()?
-                .rsplit_once("target/")?
-                .0
-                .trim_end_matches('/')
-                .into(),
-        )
-    };
-    let mut class_paths: ClassPaths =
-        told.paths.into_iter().filter_map(|it| Some((module(&it)?, it))).collect();
+/// Copies what was built, with its resources and generated code, to where a worker finds it after a reset.
+pub(super) fn keep_classes(
+    site: &Site,
+    mut modules: HashMap<String, Module>,
+) -> Result<HashMap<String, Module>> {
     let kept = kept_classes(site);
     crate::mirror::remove(&kept).map_err(Error::io("remove", &kept))?;
-    for entry in class_paths.values_mut().flatten() {
+    for entry in modules.values_mut().flat_map(|it| &mut it.class_path) {
         let Ok(inside) = entry.strip_prefix(site.view()) else { continue };
         let (from, to) = (site.tree.folder.join(inside), kept.join(inside));
         for found in walkdir::WalkDir::new(&from).into_iter().flatten().filter(|it| it.file_type().is_file())
@@ -130,7 +117,7 @@ pub(super) fn keep_classes(site: &Site, told: ClassPathLog) -> Result<ClassPaths
         }
         *entry = to;
     }
-    Ok(class_paths)
+    Ok(modules)
 }
 
 pub(super) fn kept_classes(site: &Site) -> PathBuf {

@@ -8,8 +8,8 @@ use std::time::Instant;
 
 use regreen_syntax::{Node, Role};
 
-use super::Maven;
 use super::reports::kept_classes;
+use super::{Jvm, module_of};
 use crate::process::Received;
 use crate::switched::{Dialect, Fault, Insertion, Is, Outcome, Rig, Servers, Trial, Variant};
 use crate::toolchain::site::Call;
@@ -94,16 +94,16 @@ impl Dialect for JavaDialect {
 }
 
 impl JavaRig {
-    pub fn new(maven: &Maven, site: &Site, files: &[String]) -> Result<Self> {
+    pub fn new(jvm: &Jvm, site: &Site, files: &[String]) -> Result<Self> {
         let unusable = |problem: &str, output: String| Error::Runner { problem: problem.into(), output };
-        let module = files.first().and_then(|it| site.home_of(it, "pom.xml")).unwrap_or_default();
-        let path = maven
-            .class_paths
+        let module = files.first().map_or("", |it| module_of(site, it));
+        let own = jvm
+            .modules
             .get()
             .and_then(|it| it.get(module))
             .ok_or_else(|| unusable("did not report its class path", String::new()))?;
         let (folders, mut jars): (Vec<PathBuf>, Vec<PathBuf>) =
-            path.iter().cloned().partition(|it| it.extension().is_none_or(|it| it != "jar"));
+            own.class_path.iter().cloned().partition(|it| it.extension().is_none_or(|it| it != "jar"));
         let launcher = jars
             .iter()
             .find_map(|it| {
@@ -114,17 +114,18 @@ impl JavaRig {
         jars.extend(
             launcher
                 .iter()
-                .flat_map(|version| platform(&maven.repository, version, &jars))
+                .zip(&jvm.repository)
+                .flat_map(|(version, repository)| platform(repository, version, &jars))
                 .collect::<Vec<_>>(),
         );
 
         let runtime = site
             .kept
-            .join(format!("runtime-{}", crate::cache::fingerprint((PROBE, SERVER, framework, &maven.jdk))));
+            .join(format!("runtime-{}", crate::cache::fingerprint((PROBE, SERVER, framework, &jvm.jdk))));
         let class_path = std::env::join_paths([&runtime].into_iter().chain(&jars)).unwrap_or_default();
         site.tree.reset(&[], &site.cancel)?;
         if !runtime.join("regreen/Server.class").exists() {
-            let mut call = Call::new(maven.jdk.join("bin/javac"), "")
+            let mut call = Call::new(jvm.jdk.join("bin/javac"), "")
                 .args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-cp"])
                 .args([&class_path])
                 .args(["-d"])
@@ -140,18 +141,19 @@ impl JavaRig {
                 return Err(unusable("has no JUnit that a warm JVM can drive", lines.join("\n")));
             }
         }
-        let own = ["batch", "base"].map(|it| site.kept.join(it));
-        let serve = Call::new(maven.jdk.join("bin/java"), module)
+        let built = ["batch", "base"].map(|it| site.kept.join(it));
+        let serve = Call::new(jvm.jdk.join("bin/java"), module)
             .args(JVM)
-            .args(options(site, module))
+            .args(&own.options)
             .args([OsString::from("-cp"), class_path]);
-        let serve = serve.args(["regreen.Server", framework.0]).args(own).args(&folders);
+        let serve = serve.args(["regreen.Server", framework.0]).args(built).args(&folders);
         let sources = |it: &PathBuf| {
-            let (owner, kind) = it.strip_prefix(kept_classes(site)).ok()?.to_str()?.rsplit_once("target/")?;
-            Some(joined(owner.trim_end_matches('/'), if kind == "classes" { "src/main" } else { "src/test" }))
+            let inside = it.strip_prefix(kept_classes(site)).ok()?.to_str()?;
+            let owner =
+                inside.strip_suffix("target/classes").or(inside.strip_suffix("build/classes/java/main"))?;
+            Some(joined(owner.trim_end_matches('/'), "src/main"))
         };
-        let mut covered: Vec<String> =
-            folders.iter().filter_map(sources).filter(|it| site.has(it) && it.ends_with("main")).collect();
+        let mut covered: Vec<String> = folders.iter().filter_map(sources).filter(|it| site.has(it)).collect();
         covered.extend(covered.is_empty().then(|| module.into()));
         let package = |file: &String| {
             site.text(file).lines().find_map(|it| {
@@ -160,7 +162,7 @@ impl JavaRig {
         };
         let packages = files
             .iter()
-            .filter(|it| site.home_of(it, "pom.xml") == Some(module))
+            .filter(|it| module_of(site, it) == module)
             .map(|it| (it.clone(), package(it).unwrap_or_default()))
             .collect();
         Ok(Self {
@@ -179,7 +181,7 @@ impl JavaRig {
         let sources: String =
             files.iter().map(|it| format!("\t{}", site.view().join(&it.path).display())).collect();
         process.send_line(format!("build\t{}{sources}", site.kept.join(folder).display()).into_bytes());
-        let errors: Vec<(usize, usize)> = match process.receive(Instant::now() + LONGEST_BUILD)? {
+        let errors: Vec<(usize, usize, String)> = match process.receive(Instant::now() + LONGEST_BUILD)? {
             Received::Message(line) if let Ok(errors) = serde_json::from_slice(&line) => errors,
             _ => {
                 return Err(Error::Runner {
@@ -191,7 +193,9 @@ impl JavaRig {
         self.servers.keep("", process);
         Ok(errors
             .into_iter()
-            .filter_map(|(file, line)| Some(Fault { path: files.get(file)?.path.clone(), line }))
+            .filter_map(|(file, line, words)| {
+                Some(Fault { path: files.get(file)?.path.clone(), line, words })
+            })
             .collect())
     }
 }
@@ -226,28 +230,6 @@ fn platform(repository: &Path, version: &str, present: &[PathBuf]) -> Vec<PathBu
         .collect()
 }
 
-/// What the module and its parents give the JVM of their tests, as far as it needs no property filled in.
-fn options(site: &Site, module: &str) -> Vec<String> {
-    let mut options = vec![format!("-Dbasedir={}", site.view().join(module).display())];
-    let folders: Vec<&Path> = Path::new(module).ancestors().collect();
-    for text in folders.iter().rev().map(|it| site.text(&joined(&it.to_string_lossy(), "pom.xml"))) {
-        let Ok(pom) = roxmltree::Document::parse(&text) else { continue };
-        for node in pom
-            .descendants()
-            .filter(|it| it.is_element() && !it.ancestors().any(|it| it.has_tag_name("profile")))
-        {
-            let value = node.text().unwrap_or_default().trim();
-            if node.has_tag_name("argLine") {
-                options.extend(value.split_whitespace().map(String::from));
-            } else if node.parent().is_some_and(|it| it.has_tag_name("systemPropertyVariables")) {
-                options.push(format!("-D{}={value}", node.tag_name().name()));
-            }
-        }
-    }
-    options.retain(|it| !it.contains('{') && !it.starts_with("-javaagent"));
-    options
-}
-
 impl Rig for JavaRig {
     fn covers(&self, path: &str) -> bool {
         self.tests.iter().any(|it| it == path) || self.covered.iter().any(|it| below(path, it).is_some())
@@ -260,11 +242,15 @@ impl Rig for JavaRig {
                 .and_then(|()| fs::create_dir_all(&stale))
                 .map_err(Error::io("clear", &stale))?;
         }
+        self.wants_a_new_loader = false;
         let is_built = |change: &Change| {
             self.base.iter().flatten().any(|it| it.path == change.path && it.content == change.content)
         };
-        let faults =
-            self.compile(site, folder, &probed.iter().filter(|it| !is_built(it)).collect::<Vec<_>>())?;
+        let faults = self.compile(
+            site,
+            folder,
+            &probed.iter().filter(|it| it.path.ends_with(".java") && !is_built(it)).collect::<Vec<_>>(),
+        )?;
         if faults.is_empty() {
             self.base.get_or_insert_with(|| probed.to_vec());
         }

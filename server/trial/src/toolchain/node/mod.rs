@@ -1,4 +1,4 @@
-//! Vitest, Jest, Mocha and `node:test`.
+//! Vitest, Jest, Mocha, `node:test` and cucumber-js.
 
 mod package;
 mod report;
@@ -21,7 +21,8 @@ macro_rules! embed {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../runtime/node/", $name)))),*] };
 }
 
-const RUNTIME: &[(&str, &str)] = embed!["probe.cjs", "suite.cjs", "report.cjs", "mocha.cjs", "node.cjs"];
+const RUNTIME: &[(&str, &str)] =
+    embed!["probe.cjs", "suite.cjs", "report.cjs", "mocha.cjs", "node.cjs", "vite.cjs", "cucumber.cjs"];
 
 pub(super) struct Node {
     program: PathBuf,
@@ -44,13 +45,17 @@ impl Node {
     }
 
     fn package_of(&self, file: &str) -> Option<&Package> {
-        self.packages.iter().filter(|it| below(file, &it.folder).is_some()).max_by_key(|it| it.folder.len())
+        self.packages.iter().filter(|it| below(file, &it.folder).is_some()).max_by_key(|it| {
+            (it.folder.len(), (it.runner == RunnerChoice::Cucumber) == file.ends_with(".feature"))
+        })
     }
 
     /// The package's runner with these arguments, on these files or else on those of its script.
     fn call(&self, package: &Package, arguments: &[String], files: &[&str], has_probes: bool) -> Call {
-        let mut call =
-            Call::new(&self.program, &package.folder).args(&package.for_node).args(&package.program);
+        let is_driven = package.runner == RunnerChoice::Cucumber && arguments == ["--"];
+        let program =
+            if is_driven { Some(self.runtime.join("cucumber.cjs")) } else { package.program.clone() };
+        let mut call = Call::new(&self.program, &package.folder).args(&package.for_node).args(program);
         let own = files.iter().filter_map(|it| below(it, &package.folder)).map(|it| match package.runner {
             RunnerChoice::Jest => regex::escape(it),
             _ if it.starts_with('-') => format!("./{it}"),
@@ -69,14 +74,15 @@ impl Node {
                 .map(|(_, it)| it.clone())
                 .or_else(|| std::env::var(name).ok())
         };
-        let preload = if has_probes { self.preload() } else { String::new() };
+        let mut preload = if has_probes { self.preload("probe.cjs") } else { String::new() };
+        preload.extend((package.runner == RunnerChoice::Vitest).then(|| self.preload("vite.cjs")));
         call.env.extend(package.env.iter().map(|(name, value)| (name.clone(), value.into())));
         call.env("NODE_OPTIONS", variable("NODE_OPTIONS").unwrap_or_default() + &preload)
             .env("BABEL_DISABLE_CACHE", "1")
     }
 
-    fn preload(&self) -> String {
-        format!(" --require={:?}", self.runtime.join("probe.cjs"))
+    fn preload(&self, file: &str) -> String {
+        format!(" --require={:?}", self.runtime.join(file))
     }
 
     fn steps(&self, site: &Site, package: &Package) -> Option<Call> {
@@ -95,7 +101,10 @@ impl Node {
             let words = format!("failed in `{}`", package.steps.join(" && "));
             match session.job.changes.is_empty() {
                 true => session.tally.problem = Some(format!("could not start, since the build {words}")),
-                false => session.tally.unbuilt = Some(format!("the build {words}: {}", said.last().map_or("", |it| it))),
+                false => {
+                    session.tally.unbuilt =
+                        Some(format!("the build {words}: {}", said.last().map_or("", |it| it)))
+                }
             }
             return Ok(false);
         }
@@ -125,6 +134,7 @@ impl Node {
             RunnerChoice::Mocha => {
                 vec![format!("--reporter={runtime}/mocha.cjs"), "--no-bail".into(), "--exit".into()]
             }
+            RunnerChoice::Cucumber => vec!["--".into()],
             _ => vec!["--test".into(), format!("--test-reporter={runtime}/node.cjs")],
         };
         let mut call =
@@ -156,6 +166,7 @@ impl Runner for Node {
             RunnerChoice::Vitest => "Vitest",
             RunnerChoice::Jest => "Jest",
             RunnerChoice::Mocha => "Mocha",
+            RunnerChoice::Cucumber => "cucumber-js",
             _ => "node:test",
         }
     }
@@ -200,7 +211,7 @@ impl Toolchain for Node {
             session.tally.unbuilt = types::new_error(self, site, &job.changes)?;
         }
         for package in &self.packages {
-            let is_its = |file: &&String| self.package_of(file).is_some_and(|it| it.folder == package.folder);
+            let is_its = |file: &&String| self.package_of(file).is_some_and(|it| std::ptr::eq(it, package));
             let files: Vec<&str> = job.files.iter().filter(is_its).map(String::as_str).collect();
             let is_wanted = session.tally.unbuilt.is_none() && (job.files.is_empty() || !files.is_empty());
             if is_wanted && !self.run_package(site, session, package, &files)? {

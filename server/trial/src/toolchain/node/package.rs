@@ -8,8 +8,13 @@ use serde_json::Value as Json;
 use crate::toolchain::below;
 use crate::{Error, Result, RunnerChoice, Workspace};
 
-const RUNNERS: [(RunnerChoice, &str); 3] =
-    [(RunnerChoice::Vitest, "vitest"), (RunnerChoice::Jest, "jest"), (RunnerChoice::Mocha, "mocha")];
+const RUNNERS: [(RunnerChoice, &str); 4] = [
+    (RunnerChoice::Vitest, "vitest"),
+    (RunnerChoice::Jest, "jest"),
+    (RunnerChoice::Mocha, "mocha"),
+    (RunnerChoice::Cucumber, "cucumber-js"),
+];
+const CUCUMBER: &str = "@cucumber/cucumber";
 /// Options that choose a report or a mode, which regreen does itself. The second list's take a value.
 const DROPPED: &str = "run watch --run --watch --watchAll -w --coverage --test --experimental-test-coverage --bail -b --ui --parallel -p -u --update --updateSnapshot";
 const DROPPED_WITH_A_VALUE: &str =
@@ -51,7 +56,23 @@ pub(super) fn all(workspace: &Workspace) -> Result<Vec<Package>> {
         folders.insert(0, String::new());
     }
     folders.sort_by_key(|it| !is_named(it));
-    folders.into_iter().map(|folder| Package::at(workspace, folder)).collect()
+    let mut packages = Vec::new();
+    for folder in folders {
+        // Its scenarios are a part of the suite if one of them is named, or if `npm test` runs them.
+        let (own, place) = (manifest(&workspace.root.join(&folder)), workspace.root.join(&folder));
+        let is_wanted = (is_named(&folder)
+            && workspace.focus.as_ref().is_some_and(|it| it.ends_with(".feature")))
+            || own["scripts"]["test"].as_str().is_some_and(|it| it.contains("cucumber"));
+        let usual = Package::at(workspace, folder.clone(), None)?;
+        if is_wanted
+            && usual.runner != RunnerChoice::Cucumber
+            && installed(&place, CUCUMBER, "cucumber-js").is_some()
+        {
+            packages.push(Package::at(workspace, folder, Some(RunnerChoice::Cucumber))?);
+        }
+        packages.push(usual);
+    }
+    Ok(packages)
 }
 
 fn members(root: &Path) -> Vec<String> {
@@ -172,7 +193,7 @@ fn words(script: &str) -> Vec<String> {
 }
 
 impl Package {
-    fn at(workspace: &Workspace, folder: String) -> Result<Self> {
+    fn at(workspace: &Workspace, folder: String, forced: Option<RunnerChoice>) -> Result<Self> {
         let (place, settings) = (workspace.root.join(&folder), &workspace.settings);
         let own = manifest(&place);
         let test = workspace
@@ -192,12 +213,14 @@ impl Package {
         ]
         .into_iter()
         .find(|(_, name)| imports(name));
+        let package_of = |name| if name == "cucumber-js" { CUCUMBER } else { name };
         let listed = RUNNERS.into_iter().find(|(_, name)| {
+            let name = package_of(*name);
             own["devDependencies"][name].is_string() || own["dependencies"][name].is_string()
         });
         let script = command(&own, "test", 0);
-        let chosen = settings
-            .runner
+        let chosen = forced
+            .or(settings.runner)
             .filter(|it| it.family() == regreen_syntax::Grammar::JavaScript)
             .or(imported.map(|it| it.0));
         let runner =
@@ -211,10 +234,13 @@ impl Package {
         let program = RUNNERS
             .iter()
             .find(|it| it.0 == runner)
-            .map(|(_, name)| installed(&place, name, name).ok_or_else(|| missing(name)))
+            .map(|(_, name)| installed(&place, package_of(name), name).ok_or_else(|| missing(name)))
             .transpose()?;
+        let others =
+            own["scripts"].as_object().into_iter().flatten().filter(|_| runner == RunnerChoice::Cucumber);
+        let mut scripts = script.into_iter().chain(others.filter_map(|(name, _)| command(&own, name, 0)));
         let (_, before, after) =
-            script.filter(|it| it.0 == runner).unwrap_or((runner, Vec::new(), Vec::new()));
+            scripts.find(|it| it.0 == runner).unwrap_or((runner, Vec::new(), Vec::new()));
         let env = before
             .iter()
             .filter(|it| !it.starts_with('-'))
@@ -230,6 +256,7 @@ impl Package {
         while let Some(word) = after.next() {
             let name = word.split('=').next().unwrap_or_default();
             match () {
+                _ if runner == RunnerChoice::Cucumber => package.options.push(word),
                 _ if is_among(DROPPED_WITH_A_VALUE, &word) => drop(after.next()),
                 _ if is_among(DROPPED, name) || is_among(DROPPED_WITH_A_VALUE, name) => {}
                 _ if is_among(WITH_A_PATH, &word) => {

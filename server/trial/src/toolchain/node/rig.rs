@@ -6,10 +6,10 @@ use std::collections::HashMap;
 use regreen_syntax::{Kind, Node, Role};
 use serde_json::json;
 
+use super::steps;
 use crate::switched::{Dialect, Fault, Insertion, Is, Outcome, Rig, Servers, Trial, Variant};
 use crate::toolchain::site::Call;
 use crate::toolchain::{Site, parts};
-use super::steps;
 use crate::{Change, Error, Result, RunnerChoice};
 
 const OURS: &str = "globalThis.process.__regreen";
@@ -22,9 +22,10 @@ pub(super) struct NodeDialect;
 pub(super) struct NodeRig {
     /// By file of tests.
     calls: HashMap<String, (RunnerChoice, Call)>,
-    /// The probes pass through the project's own build, whose output a reset of the tree removes.
+    /// The probes pass through the project's own build, once.
     steps: Option<Call>,
-    is_built: bool,
+    /// What that wrote, which a reset of the tree must not remove.
+    output: Vec<Change>,
     servers: Servers,
 }
 
@@ -165,6 +166,7 @@ impl NodeRig {
                     "mocha",
                     vec!["--reporter=dot".into(), "--no-parallel".into(), format!("--fgrep={TITLE}")],
                 ),
+                RunnerChoice::Cucumber => ("cucumber", vec!["--".into()]),
                 _ => ("node", Vec::new()),
             };
             Some((
@@ -173,18 +175,30 @@ impl NodeRig {
             ))
         };
         let steps = files.iter().find_map(|it| node.steps(site, node.package_of(it)?));
-        let steps = steps.map(|it| it.env("NODE_OPTIONS", node.preload()));
-        Self { calls: files.iter().filter_map(call).collect(), steps, is_built: false, servers: Servers::default() }
+        let steps = steps.map(|it| it.env("NODE_OPTIONS", node.preload("probe.cjs")));
+        Self {
+            calls: files.iter().filter_map(call).collect(),
+            steps,
+            output: Vec::new(),
+            servers: Servers::default(),
+        }
     }
 
     fn run_the_steps(&mut self, site: &Site) -> Result<()> {
-        match steps::failure(site, self.steps.as_ref().filter(|_| !self.is_built))? {
-            Some(said) => Err(Error::Runner { problem: "could not build with probes".into(), output: said.join("\n") }),
-            None => {
-                self.is_built = true;
-                Ok(())
-            }
+        let Some(call) = self.steps.take() else { return Ok(()) };
+        let before = steps::dates(site);
+        if let Some(said) = steps::failure(site, Some(&call))? {
+            return Err(Error::Runner {
+                problem: "could not build with probes".into(),
+                output: said.join("\n"),
+            });
         }
+        let written = steps::dates(site).into_iter().filter(|(path, date)| before.get(path) != Some(date));
+        let kept = |(path, _): (String, _)| {
+            Some(Change { content: std::fs::read(site.tree.folder.join(&path)).ok()?, path })
+        };
+        self.output = written.filter_map(kept).collect();
+        Ok(())
     }
 }
 
@@ -209,6 +223,10 @@ impl Rig for NodeRig {
         format!("{text}\n;{serve}\n")
     }
 
+    fn support(&self) -> Vec<Change> {
+        self.output.clone()
+    }
+
     fn takes_variants(&self) -> bool {
         true
     }
@@ -224,7 +242,6 @@ impl Rig for NodeRig {
     }
 
     fn run(&mut self, site: &Site, trial: &Trial) -> Result<Outcome> {
-        self.run_the_steps(site)?;
         let (file, name) = parts(trial.test);
         let Some((_, call)) = self.calls.get(file) else {
             return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
@@ -234,6 +251,5 @@ impl Rig for NodeRig {
 
     fn restart(&mut self) {
         self.servers.clear();
-        self.is_built = false;
     }
 }

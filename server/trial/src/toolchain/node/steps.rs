@@ -1,6 +1,8 @@
 //! What `npm test` builds before it starts the runner, for tests that import the output.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
@@ -11,8 +13,20 @@ use crate::toolchain::site::Call;
 
 /// A step with one of these words only checks or prints. It would object to probes, and no test needs it.
 const IDLE: [&str; 14] = [
-    "lint", "eslint", "jshint", "standard", "xo", "prettier", "biome", "oxlint", "format", "check", "typecheck",
-    "noEmit", "tsd", "echo",
+    "lint",
+    "eslint",
+    "jshint",
+    "standard",
+    "xo",
+    "prettier",
+    "biome",
+    "oxlint",
+    "format",
+    "check",
+    "typecheck",
+    "noEmit",
+    "tsd",
+    "echo",
 ];
 
 /// The commands of `pretest`, and those of `test` that come before the runner.
@@ -24,7 +38,8 @@ pub(super) fn before_the_runner(manifest: &Json) -> Vec<String> {
 /// True once the runner is reached.
 fn expand(manifest: &Json, script: &str, depth: usize, steps: &mut Vec<String>) -> bool {
     let texts = [format!("pre{script}"), script.into(), format!("post{script}")];
-    let texts = texts.iter().filter_map(|it| manifest["scripts"][it].as_str()).filter(|_| depth < DEEPEST_SCRIPT);
+    let texts =
+        texts.iter().filter_map(|it| manifest["scripts"][it].as_str()).filter(|_| depth < DEEPEST_SCRIPT);
     texts.flat_map(|it| it.split("&&")).map(str::trim).any(|step| {
         let is_idle = step.split(|c: char| !c.is_alphanumeric()).any(|it| IDLE.contains(&it));
         match step.split_whitespace().collect::<Vec<_>>()[..] {
@@ -49,12 +64,26 @@ pub(super) fn call(site: &Site, node: &Path, folder: &str, steps: &[String]) -> 
     let own = place.ancestors().map(|it| it.join("node_modules/.bin")).chain(node.parent().map(Into::into));
     let path = std::env::join_paths(own.chain(std::env::split_paths(&path))).unwrap_or(path);
     let call = Call::new("/bin/sh", folder).args(["-c", &steps.join(" && ")]).env("PATH", path);
-    (!steps.is_empty()).then(|| call.env("npm_config_update_notifier", "false").env("BABEL_DISABLE_CACHE", "1"))
+    (!steps.is_empty())
+        .then(|| call.env("npm_config_update_notifier", "false").env("BABEL_DISABLE_CACHE", "1"))
 }
 
 /// What the steps said, if they failed.
 pub(super) fn failure(site: &Site, call: Option<&Call>) -> Result<Option<Vec<String>>> {
     Ok(call.map(|it| site.build(it)).transpose()?.filter(|(has_built, _)| !has_built).map(|(_, lines)| lines))
+}
+
+/// When each file of the tree was last written.
+pub(super) fn dates(site: &Site) -> HashMap<String, SystemTime> {
+    let walk =
+        walkdir::WalkDir::new(&site.tree.folder).into_iter().flatten().filter(|it| it.file_type().is_file());
+    let dated = |it: walkdir::DirEntry| {
+        Some((
+            it.path().strip_prefix(&site.tree.folder).ok()?.to_str()?.into(),
+            it.metadata().ok()?.modified().ok()?,
+        ))
+    };
+    walk.filter_map(dated).collect()
 }
 
 #[cfg(test)]

@@ -135,10 +135,9 @@ impl Rig for RustRig {
         let mut faults = Vec::new();
         for message in lines.iter().filter_map(|it| serde_json::from_str(it).ok()) {
             self.binaries.extend(binary_in(site, &message).map(|(binary, root)| (root, binary.into())));
-            faults.extend(
-                error_in(&message)
-                    .and_then(|(file, line, _)| Some(Fault { path: site.relative("", file)?, line })),
-            );
+            faults.extend(error_in(&message).and_then(|(file, line, words)| {
+                Some(Fault { path: site.relative("", file)?, line, words: words.into() })
+            }));
         }
         match has_built || !faults.is_empty() {
             true => Ok(faults),

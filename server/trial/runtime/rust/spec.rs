@@ -1,0 +1,50 @@
+extern crate std;
+
+use self::std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
+use self::std::prelude::v1::*;
+use self::std::{fmt, format, panic};
+
+/// Runs the steps of a scenario, and says at which one it fails.
+pub struct Spec {
+    pub step: usize,
+    has_panicked: bool,
+}
+
+struct Unmet(String);
+
+pub fn run(steps: fn(&mut Spec)) {
+    let mut spec = Spec { step: 0, has_panicked: false };
+    if let Err(cause) = catch_unwind(AssertUnwindSafe(|| steps(&mut spec))) {
+        let text = cause.downcast_ref::<String>().map(|it| &**it).or(cause.downcast_ref::<&str>().cloned());
+        let words = match cause.downcast_ref::<Unmet>() {
+            Some(unmet) => format!("scenario step {}: AssertionError: {}", spec.step, unmet.0),
+            None => format!("scenario step {}: panic: {}", spec.step, text.unwrap_or("")),
+        };
+        // The words are heard here.
+        panic!("{}", words);
+    }
+}
+
+impl Spec {
+    pub fn attempt<F: FnOnce()>(&mut self, call: F) {
+        self.has_panicked = catch_unwind(AssertUnwindSafe(call)).is_err();
+    }
+
+    pub fn returned(&self, is_right: bool, result: &dyn fmt::Debug) {
+        demand(is_right, &format!("it returns {:?}", result))
+    }
+
+    pub fn raised(&self) {
+        demand(self.has_panicked, "it returns without a panic")
+    }
+
+    pub fn holds(&self, is_true: bool) {
+        demand(is_true, "")
+    }
+}
+
+fn demand(is_met: bool, words: &str) {
+    if !is_met {
+        resume_unwind(Box::new(Unmet(words.to_owned())))
+    }
+}

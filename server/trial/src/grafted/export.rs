@@ -1,0 +1,127 @@
+//! Grafts as a file of their own, for people to keep: the file that they ran in, without its tests.
+
+use std::path::Path;
+
+use regreen_syntax::{Edit, Grammar, Kind, Node, apply};
+
+use super::steps::{mentions, package_in};
+use super::{Graft, Host};
+use crate::switched::Insertion;
+use crate::toolchain::{folder_of, joined};
+use crate::{Lab, Result};
+
+impl Lab {
+    /// Where the runner would find a new file of tests. `stem` is in lower case, with underscores.
+    pub fn place_beside(&self, beside: &str, stem: &str) -> String {
+        let (folder, own) = (folder_of(beside), beside.rsplit('/').next().unwrap_or_default());
+        let capital = |it: &str| {
+            it.chars().take(1).flat_map(char::to_uppercase).chain(it.chars().skip(1)).collect::<String>()
+        };
+        match Grammar::of(beside).filter(|_| self.toolchain.is_some()) {
+            None => joined(folder, &format!("test_{stem}_spec.py")),
+            Some(Grammar::Go) => joined(folder, &format!("{stem}_spec_test.go")),
+            Some(Grammar::Java) => {
+                joined(folder, &format!("Spec{}Test.java", stem.split('_').map(capital).collect::<String>()))
+            }
+            Some(Grammar::Rust) => {
+                joined(crate_of(beside).unwrap_or(folder_of(folder)), &format!("tests/{stem}_spec.rs"))
+            }
+            Some(_) => {
+                joined(folder, &format!("{stem}_spec.{}", own.split_once('.').map_or("js", |(_, it)| it)))
+            }
+        }
+    }
+
+    /// The text for `path`. Each graft comes with its scenario's name, and all are of one file.
+    pub fn export(&self, path: &Path, grafts: &[(&str, Graft)]) -> Result<String> {
+        let beside = &*grafts[0].1.file;
+        let source = self.snapshot().source(beside)?;
+        let (language, stem) =
+            (source.language, |it: &Path| it.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        let (tree, mut own) =
+            (language.parse(source.text), Vec::from_iter(grafts.iter().map(|(_, it)| it.clone())));
+        let statements =
+            language.tests(tree.text()).into_iter().filter(|it| !it.is_group).filter_map(|test| {
+                let node = tree.covering(test.range.clone());
+                let whole = if beside.ends_with(".rs") || node.is(Kind::Function) {
+                    None
+                } else {
+                    Some(node.parent().filter(|it| it.is(Kind::Evaluate)).unwrap_or(node))
+                };
+                whole.map_or(Some(test.range), |it| it.is(Kind::Evaluate).then(|| it.range()))
+            });
+        let mut cuts: Vec<Edit> = statements.map(|it| Edit::replace(it, String::new())).collect();
+        cuts.sort_by_key(|it| it.range.start);
+        cuts.dedup_by(|inner, outer| inner.range.end <= outer.range.end);
+        let mut text = apply(tree.text(), &cuts);
+        match Grammar::of(beside) {
+            Some(Grammar::Go) => {
+                let clause =
+                    tree.root().children().find(|it| it.text().starts_with("package ")).map_or(0, Node::end);
+                let imports = tree
+                    .root()
+                    .children()
+                    .filter(|it| it.text().starts_with("import"))
+                    .flat_map(|it| it.text().lines());
+                let is_used = |it: &&str| {
+                    it.contains('"')
+                        && package_in(it).is_some_and(|name| own.iter().any(|it| mentions(&it.body, name)))
+                };
+                let used = imports
+                    .filter(is_used)
+                    .map(|it| format!("\nimport {}", it.trim_start_matches("import").trim()));
+                text = format!("{}\n{}\n", &tree.text()[..clause], used.collect::<String>());
+            }
+            Some(Grammar::Java) => {
+                let (old, new) = (stem(Path::new(beside)), stem(path));
+                text = text.replace(&old, &new);
+                own.iter_mut()
+                    .flat_map(|it| it.group.first_mut())
+                    .for_each(|it| *it = it.replace(&old, &new));
+            }
+            Some(Grammar::Rust) if let Some(name) = super::own_crate(self, beside) => {
+                let inside = beside.rsplit_once("src/").map_or("", |(_, it)| it).trim_end_matches(".rs");
+                let modules = inside
+                    .split('/')
+                    .filter(|it| !["lib", "mod", "tests"].contains(it))
+                    .map(|it| format!("::{it}"));
+                let module = format!("{name}{}::", modules.collect::<String>());
+                text = format!("#[allow(unused_imports)]\nuse {module}*;\n");
+                own.iter_mut().for_each(|it| {
+                    (it.body, it.group) = (
+                        it.body.replace("crate::", &format!("{name}::")).replace("super::", &module),
+                        Vec::new(),
+                    )
+                });
+            }
+            _ => {}
+        }
+        // The scenarios may also be grafted onto the old file, under their own names.
+        own.iter_mut().for_each(|it| it.name += "_kept");
+        let (tree, path) = (
+            language.parse(text),
+            &*path
+                .with_extension(Path::new(beside).extension().unwrap_or_default())
+                .to_string_lossy()
+                .into_owned(),
+        );
+        let titled = |at: usize, code: &str| match code.starts_with("import ") {
+            true => format!("\n{code}\n"),
+            false => format!(
+                "\n// {}\n{code}\n",
+                grafts[at].0.replace(|c: char| c.is_control() || "\\\u{2028}\u{2029}".contains(c), " ")
+            ),
+        };
+        let host = Host { path, tree: &tree, is_warm: false, runner: self.runner().name() };
+        Ok(Insertion::apply(
+            tree.text(),
+            0..tree.text().len(),
+            host.insertions(&Vec::from_iter(&own), &titled),
+        ))
+    }
+}
+
+/// The package's folder, for a file among its sources.
+pub(super) fn crate_of(file: &str) -> Option<&str> {
+    file.rsplit_once("/src/").map(|(home, _)| home).or(file.starts_with("src/").then_some(""))
+}
