@@ -56,3 +56,10 @@ def test_a_replaced_module_outside_the_root_resolves(project):
     source = GO.replace("* 5", "* prices.Each").replace("\nfunc", '\nimport "prices"\n\nfunc')
     manifest = GO_MOD + "\nrequire prices v0.0.0\n\nreplace prices => ../prices\n"
     mended(equip(project, {**SHOPS["go"].files, "go.mod": manifest, "cart.go": source}))
+
+
+def test_a_bug_that_vet_objects_to_is_repaired_but_is_not_green_while_no_test_fails(project):
+    never = GO.replace("count > 10", "count == 10 && count == 20")
+    assert "||" in equip(project, {**SHOPS["go"].files, "cart.go": never}).repair()["patch"]["diff"]
+    project.write({"cart.go": GO.replace("count > 10", "count >= 10 || count == 1 && count == 2")})
+    assert "suspect and" in project.refusal()

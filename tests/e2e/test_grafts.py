@@ -1,9 +1,8 @@
 """Specs, questions and cases in the languages other than Python."""
 
-import json
-
 import pytest
 from harness import added_lines, gate
+from rules import command
 from toolchains import CRATE, GO_MOD, MAIN, POM, SHOPS, TEST, equip, judged, mended, package
 
 CALLS = {"vitest": "total", "jest": "total", "go": "Total", "cargo": "super::total", "junit4": "Cart.total"}
@@ -22,14 +21,15 @@ SPANS = {
         "package.json": package("node --test"),
         "span.js": "function span(a, b) {\n  return [a - b, a]\n}\nmodule.exports = { span }\n",
         "span.test.js": "const assert = require('assert')\nconst { span } = require('./span')\n"
-        "require('node:test')('two', () => { assert.deepEqual(span(2, 2), [4, 2]) })\n",
+        "const test = require('node:test')\ntest('two', () => { assert.deepEqual(span(2, 2), [4, 2]) })\n",
     },
     "go": {
         "go.mod": GO_MOD,
         "span.go": "package shop\n\nfunc Span(a, b int) (int, error) {\n\treturn a - b, nil\n}\n",
         "span_test.go": 'package shop\n\nimport "testing"\n\nfunc TestSpan(t *testing.T) {\n'
         "\tfor _, row := range []struct{ a, b, want int }{{2, 2, 4}} {\n"
-        "\t\tif got, _ := Span(row.a, row.b); got != row.want {\n\t\t\tt.Fail()\n\t\t}\n\t}\n}\n",
+        "\t\tgot, err := Span(row.a, row.b)\n\t\tif err != nil {\n\t\t\tt.Fatal(err)\n\t\t}\n"
+"\t\tif got != row.want {\n\t\t\tt.Fail()\n\t\t}\n\t}\n}\n",
     },
     "cargo": {
         "Cargo.toml": CRATE,
@@ -46,21 +46,17 @@ SPANS = {
 }
 
 
-def run(project, *arguments):
-    done = project.text(*arguments, "--json")
-    assert done.returncode == 0, done.stdout
-    return json.loads(done.stdout)
-
-
 def feature(runner):
     return FEATURE.format(test=SHOPS[runner].target, call=CALLS[runner])
 
 
 @pytest.mark.parametrize("runner", SPANS)
 def test_an_answer_becomes_a_case_that_decides_the_next_repair(project, runner):
-    question = equip(project, SPANS[runner]).repair()["question"]
-    product = next(at for at, it in enumerate(question["choices"], 1) if "with `*`" in str(it))
-    run(project, "answer", question["id"], product)
+    answer = equip(project, SPANS[runner]).repair()
+    question, patches = answer["question"], [answer["patch"], *answer["alternatives"]]
+    choices = enumerate(question["choices"], 1)
+    product = next(at for at, it in choices if "a * b" in patches[it["patches"][0]]["diff"])
+    command(project, "answer", question["id"], product)
     answer = project.repair()
     assert "a * b" in added_lines(answer)[0]
     assert gate(answer, "regression-set")["status"] == "passed"
@@ -79,7 +75,7 @@ def test_a_kept_spec_vetoes_a_patch_that_passes_every_test(project, runner):
 def test_an_exported_spec_is_a_test_that_the_runner_finds(project, runner):
     shop = SHOPS[runner]
     equip(project, {**shop.files, "limit.feature": feature(runner)})
-    exported = run(project, "spec", "export", "limit.feature")["file"]
+    exported = command(project, "spec", "export", "limit.feature")["file"]
     verdict = judged(project, shop.source, "count > 10", "count >= 10 && count < 32", shop.line)["suite"]
     assert verdict["status"] == "failed"
     assert exported.rsplit("/")[-1] in verdict["detail"]
@@ -89,8 +85,8 @@ def test_a_case_is_a_target_even_where_the_tests_share_its_file(project):
     shop = SHOPS["cargo"]
     source = shop.files[shop.source].replace("total(10), 45", "total(11), 49")
     equip(project, {**shop.files, shop.source: source, "ten.feature": feature("cargo").replace("60", "10").replace("270", "45")})
-    case = run(project, "case", "add", "ten.feature")["case"]
-    run(project, "case", "approve", case["id"])
+    case = command(project, "case", "add", "ten.feature")["case"]
+    command(project, "case", "approve", case["id"])
     mended(project, case["file"], "--apply")
     assert project.read(shop.source) == source.replace("count > 10", "count >= 10")
 

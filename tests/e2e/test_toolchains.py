@@ -1,7 +1,7 @@
 """What holds for every runner besides Python's."""
 
 import pytest
-from harness import gate
+from harness import added_lines, gate
 from toolchains import SHOPS, equip, judged, mended
 
 ONE_OF_EACH = ["node", "go", "cargo", "junit4"]
@@ -66,6 +66,14 @@ def test_code_that_does_not_build_is_named_and_not_searched(project, runner):
     source = shop.files[shop.source].replace("count * 5", "count * * 5")
     message = equip(project, {**shop.files, shop.source: source}).refusal(shop.tests)
     assert "does not build or load" in message
+
+
+@pytest.mark.parametrize(("runner", "name"), [("go", "Total"), ("cargo", "total"), ("node", "total")])
+def test_a_test_that_does_not_build_for_a_name_of_the_projects_own_is_a_target(project, runner, name):
+    shop = SHOPS[runner]
+    source = shop.files[shop.source].replace("count > 10", "count >= 10").replace(name, name + "s", 1)
+    answer = equip(project, {**shop.files, shop.source: source}).repair(shop.line)
+    assert f" {name}(" in added_lines(answer)[0]
 
 
 @pytest.mark.parametrize(("runner", "program"), [("go", "go"), ("junit5", "mvn"), ("cargo", "rustc")])

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use regreen_syntax::Grammar;
-use regreen_trial::{Error, Lab, Limits, Observation, Observed, Result, Run, Status, TestResult};
+use regreen_trial::{Error, Failure, Lab, Limits, Observation, Observed, Result, Run, Status, TestResult};
 
 use crate::baseline::{Baseline, files_of, job_for};
 use crate::observe::Observer;
@@ -21,7 +21,13 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     let early = can_start.then(|| start(lab, request, &named)).transpose()?;
     let suite = baseline.finished()?;
     let startup = began.elapsed();
-    let (selectors, selected) = match choose(lab, request, baseline, &suite)? {
+    let chosen = match choose(lab, request, baseline, &suite) {
+        Err(Error::Environment(_)) if let Some(red) = unbuilt(request, &suite, startup) => {
+            return Ok(Reproduced::Red(Box::new(red), None));
+        }
+        chosen => chosen?,
+    };
+    let (selectors, selected) = match chosen {
         ControlFlow::Continue(chosen) => chosen,
         ControlFlow::Break(message) => {
             return Ok(Reproduced::Settled { outcome: Outcome::AlreadyGreen, message, targets: Vec::new() });
@@ -94,11 +100,28 @@ fn choose(
     let is_named = |place: &&String| request.selectors.iter().any(|it| it.file() == Some(place));
     match (chosen, collection.errors.keys().find(is_named).or(collection.errors.keys().next())) {
         (Err(Error::NotFound(_)), Some(place)) => Err(Error::Environment(format!(
-            "{place} does not build or load ({}), so its tests cannot run. Correct that first: regreen mends tests that run and fail.",
+            "{place} does not build or load ({}), so its tests cannot run. Correct that first. If a name or a type of your own is at fault, name the test to have that repaired.",
             collection.errors[place].headline().trim_start_matches("Error: ")
         ))),
         (chosen, _) => Ok(chosen?.map_continue(|(selected, selectors)| (selectors, selected))),
     }
+}
+
+/// Named tests that do not build are still targets, if that is for a name or a type of the project's own.
+fn unbuilt(request: &Request, suite: &Run, startup: Duration) -> Option<Red> {
+    let is_a_slip = |it: &&Failure| {
+        it.clues.missing_name.is_some()
+            || ["mismatched types", "incompatible types", "cannot use "]
+                .iter()
+                .any(|words| it.message.contains(words))
+    };
+    let collection = suite.collection.as_ref()?;
+    let failure = collection.errors.values().next().filter(is_a_slip)?;
+    let targets: Vec<String> =
+        request.selectors.iter().map(|it| it.file().map(|_| it.to_string())).collect::<Option<_>>()?;
+    let failing = vec![Observed::from_traceback(targets.first()?, Status::Failed, Some(failure.clone()))];
+    let (selectors, collected) = (request.selectors.clone(), collection.tests.clone());
+    Some(Red { selectors, targets, failing, collected, startup, fails_to_import: true, ..Red::default() })
 }
 
 /// `None` if the tests do not build or start with probes.

@@ -144,6 +144,9 @@ fn repair_in(
         command.arg("--python").arg(python);
     }
     command.arg("--").args(&case.tests).current_dir(&workspace.root).stdin(Stdio::null());
+    // Only regreen's cache starts empty. Go's would move with it, and the cold runs have theirs.
+    let of_go = regreen_trial::cache_folder().with_file_name("go-build");
+    command.env("GOCACHE", std::env::var_os("GOCACHE").unwrap_or(of_go.into()));
     command.env("XDG_CACHE_HOME", cache).env("XDG_STATE_HOME", cache);
     let began = Instant::now();
     let output = command.output().map_err(Error::io("start", &program))?;

@@ -7,6 +7,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null_mut;
 
 const PROBES: usize = 1 << 20;
+const OF_VARIANTS: usize = PROBES - (1 << 14);
 const STOPPED: c_int = 86;
 const ALARM: c_int = 14;
 const SHARED_ANONYMOUS: c_int = if cfg!(target_os = "linux") { 0x21 } else { 0x1001 };
@@ -18,6 +19,8 @@ struct Counts {
     clock: u64,
     records: bool,
     said: (usize, [u8; 4096]),
+    /// No probe between this and those of the variants has run.
+    end: usize,
     hits: [u64; PROBES],
 }
 
@@ -51,6 +54,9 @@ pub fn hit(probe: usize) {
     counts.steps += 1;
     if counts.records {
         counts.hits[probe] = counts.clock + 1;
+        if probe < OF_VARIANTS && probe >= counts.end {
+            counts.end = probe + 1;
+        }
     }
     if counts.steps > counts.budget {
         unsafe { _exit(STOPPED) }
@@ -112,9 +118,15 @@ fn answer(counts: &mut Counts, status: c_int) -> String {
         _ if status == ALARM || status >> 8 == STOPPED => "stopped",
         _ => "failed",
     };
-    let recorded = &mut counts.hits[..if counts.records { PROBES } else { 0 }];
-    let ran = recorded.iter_mut().enumerate().filter(|(_, last)| **last != 0);
-    let hits: Vec<String> = ran.map(|(probe, last)| format!("[{probe},{}]", std::mem::take(last) - 1)).collect();
+    let mut hits = Vec::new();
+    for (mut probe, end) in [(0, counts.end), (OF_VARIANTS, PROBES)] {
+        while counts.records && probe < end {
+            if counts.hits[probe] != 0 {
+                hits.push(format!("[{probe},{}]", std::mem::take(&mut counts.hits[probe]) - 1));
+            }
+            probe += 1;
+        }
+    }
     let said = &counts.said.1[..std::mem::take(&mut counts.said.0)];
     let said: String = said.iter().map(|byte| format!("{byte:02x}")).collect();
     let (steps, clock, hits) = (counts.steps, counts.clock, hits.join(","));

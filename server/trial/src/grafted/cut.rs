@@ -71,22 +71,24 @@ fn of_one(grammar: Grammar, path: &str, statement: Node, tests: &[TestItem]) -> 
     let before: Vec<Node> = before.chain(opening).filter(|it| !is_a_check(*it)).collect();
     let is_a_row = rows.is_some();
     let cut = |row: Row| {
-        let expected = match assertion.expected {
+        let mut expected = match assertion.expected {
             Expected::Code(code) => filled(code, &row)?,
             Expected::Word(word) => word.into(),
         };
         let mut given = before.clone();
-        let gives_it = |last: &mut Node| {
-            let is_sole = last
-                .children()
-                .filter(|it| it.role() == Role::Target)
-                .map(Node::text)
-                .eq([assertion.subject.text()]);
-            last.is(Kind::Assign) && is_sole && !mentions(&expected, assertion.subject.text())
-        };
-        let last = given.iter().rposition(|it| mentions(it.text(), assertion.subject.text()));
-        let made =
-            last.filter(|at| gives_it(&mut given[*at]) && given[at + 1..].iter().all(|it| !has_a_call(*it)));
+        let name = assertion.subject.text();
+        let last =
+            given.iter().rposition(|it| mentions(it.text(), name)).filter(|at| given[*at].is(Kind::Assign));
+        let targets = last.and_then(|at| given[at].child(Role::Target)).map(Node::text);
+        // A Go test that goes on to look at a result has had no error.
+        let has_an_error = grammar == Grammar::Go && targets == Some(&format!("{name}, err"));
+        let is_sole = |at: &usize| given[*at].children().filter(|it| it.role() == Role::Target).count() == 1;
+        let made = last.filter(is_sole).filter(|at| {
+            (has_an_error || targets == Some(name))
+                && !mentions(&expected, name)
+                && given[at + 1..].iter().all(|it| !has_a_call(*it))
+        });
+        expected.extend(made.filter(|_| has_an_error).map(|_| ", nil"));
         let subject = made.and_then(|at| given.remove(at).child(Role::Value)).unwrap_or(assertion.subject);
         let call = filled(subject, &row)?;
         let mut actions =

@@ -1,12 +1,12 @@
 //! Grafts as a file of their own, for people to keep: the file that they ran in, without its tests.
 
+use std::ops::Range;
 use std::path::Path;
 
-use regreen_syntax::{Edit, Grammar, Kind, Node, apply};
+use regreen_syntax::{Edit, Grammar, Kind, Node, Tree, apply};
 
 use super::steps::{mentions, package_in};
 use super::{Graft, Host};
-use crate::switched::Insertion;
 use crate::toolchain::{folder_of, joined};
 use crate::{Lab, Result};
 
@@ -40,20 +40,7 @@ impl Lab {
             (source.language, |it: &Path| it.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         let (tree, mut own) =
             (language.parse(source.text), Vec::from_iter(grafts.iter().map(|(_, it)| it.clone())));
-        let statements =
-            language.tests(tree.text()).into_iter().filter(|it| !it.is_group).filter_map(|test| {
-                let node = tree.covering(test.range.clone());
-                let whole = if beside.ends_with(".rs") || node.is(Kind::Function) {
-                    None
-                } else {
-                    Some(node.parent().filter(|it| it.is(Kind::Evaluate)).unwrap_or(node))
-                };
-                whole.map_or(Some(test.range), |it| it.is(Kind::Evaluate).then(|| it.range()))
-            });
-        let mut cuts: Vec<Edit> = statements.map(|it| Edit::replace(it, String::new())).collect();
-        cuts.sort_by_key(|it| it.range.start);
-        cuts.dedup_by(|inner, outer| inner.range.end <= outer.range.end);
-        let mut text = apply(tree.text(), &cuts);
+        let mut text = tree.text().to_owned();
         match Grammar::of(beside) {
             Some(Grammar::Go) => {
                 let clause =
@@ -113,12 +100,27 @@ impl Lab {
             ),
         };
         let host = Host { path, tree: &tree, is_warm: false, runner: self.runner().name() };
-        Ok(Insertion::apply(
-            tree.text(),
-            0..tree.text().len(),
-            host.insertions(&Vec::from_iter(&own), &titled),
-        ))
+        let added = host
+            .insertions(&Vec::from_iter(&own), &titled)
+            .into_iter()
+            .map(|it| Edit::replace(it.at..it.at, it.text));
+        let mut edits: Vec<Edit> =
+            tests_of(&tree).map(|it| Edit::replace(it, String::new())).chain(added).collect();
+        edits.sort_by_key(|it| (it.range.start, !it.range.is_empty()));
+        edits.dedup_by(|inner, outer| inner.range.start < outer.range.end);
+        Ok(apply(tree.text(), &edits))
     }
+}
+
+/// Those that are whole statements, each with the white space before it.
+fn tests_of(tree: &Tree) -> impl Iterator<Item = Range<usize>> {
+    tree.language().tests(tree.text()).into_iter().filter(|it| !it.is_group).filter_map(|test| {
+        let node = tree.covering(test.range.clone());
+        let statement = node.parent().filter(|_| node.is(Kind::Call)).unwrap_or(node);
+        let end = if statement.is(Kind::Evaluate) { statement.end() } else { test.range.end };
+        (!node.is(Kind::Call) || statement.is(Kind::Evaluate))
+            .then(|| tree.text()[..test.range.start].trim_end().len()..end)
+    })
 }
 
 /// The package's folder, for a file among its sources.

@@ -136,7 +136,7 @@ impl Host<'_> {
                 (imports, code.to_owned(), "regreen_.Hear(words)")
             }
             Grammar::Java => (
-                "import java.util.*;",
+                "\nimport java.util.*;",
                 include_str!("../../runtime/java/Spec.java").into(),
                 "regreen.Probe.said = words;",
             ),

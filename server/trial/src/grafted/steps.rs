@@ -172,7 +172,9 @@ impl Writer {
         match verb {
             Verb::SetUp | Verb::Only | Verb::RaisesNothing => {}
             Verb::Fixtures => {
-                return Err("only pytest has fixtures, and ``the set-up of `TEST` `` takes their place".into());
+                return Err(
+                    "only pytest has fixtures, and ``the set-up of `TEST` `` takes their place".into()
+                );
             }
             Verb::Given => {
                 let code = self.without_imports(code, host);

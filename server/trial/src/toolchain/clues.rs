@@ -46,9 +46,16 @@ pub(super) fn of(message: &str) -> Clues {
         .map(pattern)
         .into()
     });
+    static MISSING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?:undefined: (?:\w+\.)?|has no field or method |export named '|symbol: +(?:method|variable) ",
+            r"|cannot find (?:function|value|type) `|no (?:method|function or associated item) named `|unresolved import `(?:\w+::)+)(\w+)"
+        ))
+    });
     let sides = COMPARED.iter().find_map(|it| it.captures(message));
     Clues {
         compared: sides.map(|it| vec![value(&it[1]), value(&it[2])]).unwrap_or_default(),
+        missing_name: MISSING.captures(message).map(|it| it[1].into()),
         ..Clues::default()
     }
 }

@@ -101,6 +101,11 @@ impl Tally {
         &self.results
     }
 
+    pub fn forget_after(&mut self, count: usize) {
+        self.results.truncate(count);
+        self.places.retain(|_, place| *place < count);
+    }
+
     /// Keeps a line for the message about a run that broke.
     pub fn heard(&mut self, line: &str) {
         self.last_lines.push_back(line.trim_end().chars().take(400).collect());

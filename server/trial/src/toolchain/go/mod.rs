@@ -130,6 +130,30 @@ impl Toolchain for Go {
     }
 
     fn run(&self, site: &Site, session: &mut Session) -> Result<()> {
+        self.test(site, session, &[])?;
+        // What `go vet` objects to may be the very bug. A patch must satisfy it all the same.
+        if session.job.changes.is_empty() && !session.tally.errors.is_empty() {
+            let (errors, known) = (std::mem::take(&mut session.tally.errors), session.tally.results().len());
+            self.test(site, session, &["-vet=off"])?;
+            if !session.tally.results()[known..].iter().any(|it| it.status.is_red()) {
+                session.tally.errors = errors;
+                session.tally.forget_after(known);
+            }
+        }
+        Ok(())
+    }
+
+    fn dialect(&self) -> &'static dyn Dialect {
+        &rig::GoDialect
+    }
+
+    fn rig(&self, site: &Site, files: &[String]) -> Result<Box<dyn Rig>> {
+        Ok(Box::new(rig::GoRig::new(self, site, files)))
+    }
+}
+
+impl Go {
+    fn test(&self, site: &Site, session: &mut Session, flags: &[&str]) -> Result<()> {
         let mut modules: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         let job = session.job;
         for (file, module) in job.files.iter().filter_map(|it| Some((it, site.home_of(it, "go.mod")?))) {
@@ -165,6 +189,7 @@ impl Toolchain for Go {
                 let call = self
                     .call(site, module)
                     .args(["-json", "-count=1", "-timeout=0"])
+                    .args(flags)
                     .args(only.iter().map(|it| format!("-run={it}")));
                 let call = call
                     .args(skip.map(|it: String| format!("-skip={it}")))
@@ -200,14 +225,6 @@ impl Toolchain for Go {
                 session.tally.unbuilt.take().or(events.complaint().filter(|_| !job.changes.is_empty()));
         }
         Ok(())
-    }
-
-    fn dialect(&self) -> &'static dyn Dialect {
-        &rig::GoDialect
-    }
-
-    fn rig(&self, site: &Site, files: &[String]) -> Result<Box<dyn Rig>> {
-        Ok(Box::new(rig::GoRig::new(self, site, files)))
     }
 }
 

@@ -200,6 +200,7 @@ fn read(site: &Site, line: &str, is_patched: bool, tally: &mut Tally) {
     if !line.trim().is_empty() && !line.starts_with("> Task") && !line.starts_with("Picked up") {
         tally.heard(line);
     }
+    super::name_the_symbol(line, tally);
     if let Some((place, words)) = line.split_once(": error: ")
         && let Some((file, number)) = place.rsplit_once(':')
         && let Some(file) = site.relative("", file.trim_start())

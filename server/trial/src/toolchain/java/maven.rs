@@ -179,6 +179,7 @@ fn read(site: &Site, line: &str, is_patched: bool, tally: &mut Tally) {
             let file = site.relative("", &format!("{file}.java"))?;
             Some((format!("{file}:{}: {words}", place.split(',').next()?), file))
         });
+    super::name_the_symbol(line, tally);
     if let Some((words, file)) = error {
         tally.refuse(&file, &words);
         tally.unbuilt = tally.unbuilt.take().or(is_patched.then_some(words));

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::{Site, Toolchain, joined, program};
+use super::{Site, Tally, Toolchain, joined, program};
 use crate::{Change, Error, Result, RunnerChoice, Workspace};
 
 const OF_GRADLE: [&str; 4] = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
@@ -73,4 +73,13 @@ fn tripwire(site: &Site) -> Vec<Change> {
         content: rig::PROBE.into(),
     };
     modules.into_iter().map(probe).collect()
+}
+
+/// The compiler says on a later line which symbol it cannot find.
+fn name_the_symbol(line: &str, tally: &mut Tally) {
+    let Some((_, symbol)) = line.split_once("  symbol: ") else { return };
+    if let Some(failure) = tally.errors.values_mut().find(|it| it.message.ends_with("cannot find symbol")) {
+        failure.message += &format!(": {}", symbol.trim());
+        failure.clues = super::clues::of(&failure.message);
+    }
 }

@@ -104,7 +104,8 @@ impl RustRig {
                 "--edition=2021",
                 "--crate-type=rlib",
                 "--cap-lints=allow",
-                "-Copt-level=1",
+                // Optimising takes longer than it saves.
+                "-Cdebug-assertions=off",
                 "--out-dir",
             ]);
             if let (false, lines) = site.build(&call.args([&folder, &source]))? {
