@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::agent::AgentSettings;
 use crate::endpoint::ProviderSettings;
 use crate::provider::Protocol;
-use crate::{Agent, Endpoint};
+use crate::{Agent, Endpoint, Relay};
 
 const VERSION: u32 = 1;
 const MOST_CANDIDATES: usize = 32;
@@ -39,6 +39,9 @@ pub struct Config {
     providers: BTreeMap<String, ProviderSettings>,
     agents: BTreeMap<String, AgentSettings>,
     pub osv: Osv,
+    /// Set where an editor offers its own models.
+    #[serde(skip)]
+    pub relay: Option<Relay>,
 }
 
 /// Where known vulnerabilities are looked up.
@@ -78,6 +81,7 @@ impl Default for Config {
             providers: BTreeMap::new(),
             agents: BTreeMap::new(),
             osv: Osv::default(),
+            relay: None,
         }
     }
 }
@@ -121,7 +125,9 @@ impl Config {
     /// The roles that have a model.
     pub fn endpoints(&self) -> Result<BTreeMap<Role, Endpoint>> {
         let named = |role: Role| Some((role, self.roles.get(&role).or(self.model.as_ref())?));
-        let endpoint = |(role, name): (Role, &String)| Ok((role, Endpoint::named(name, &self.providers)?));
+        let endpoint = |(role, name): (Role, &String)| {
+            Ok((role, Endpoint::named(name, &self.providers, self.relay.as_ref())?))
+        };
         Role::ALL.into_iter().filter_map(named).map(endpoint).collect()
     }
 

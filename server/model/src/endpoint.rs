@@ -8,9 +8,10 @@ use regreen_trial::{Error, Result, optional_seconds};
 use reqwest::Url;
 use serde::Deserialize;
 
-use crate::Config;
 use crate::config::variable;
 use crate::provider::Protocol;
+use crate::relay::EDITOR;
+use crate::{Config, Relay};
 
 const HOSTED_TIMEOUT: Duration = Duration::from_secs(180);
 const HOSTED_CONTEXT: usize = 128_000;
@@ -48,14 +49,25 @@ pub struct Endpoint {
     max_output: Option<usize>,
     /// `None` leaves it to the repair's budget: a local server is slow, and queues its requests.
     pub(crate) timeout: Option<Duration>,
+    /// Takes the place of the protocol and the address.
+    pub(crate) relay: Option<Relay>,
 }
 
 impl Endpoint {
-    pub(crate) fn named(name: &str, providers: &BTreeMap<String, ProviderSettings>) -> Result<Self> {
+    pub(crate) fn named(
+        name: &str,
+        providers: &BTreeMap<String, ProviderSettings>,
+        relay: Option<&Relay>,
+    ) -> Result<Self> {
         let file = Config::file().display().to_string();
         let (provider, model) = name.split_once('/').unwrap_or_default();
         let (usual, own) = (Protocol::named(provider), providers.get(provider));
-        if model.is_empty() || (usual.is_none() && own.is_none()) {
+        if provider == EDITOR && own.is_none() {
+            let unoffered = format!(
+                "`{name}` is a model of VS Code, which only its extension can ask. Choose another here."
+            );
+            return relay.map(|relay| Self::relayed(name, model, relay)).ok_or(Error::Usage(unoffered));
+        } else if model.is_empty() || (usual.is_none() && own.is_none()) {
             return Err(Error::Usage(format!(
                 "`{name}` is no model. Write PROVIDER/NAME, where PROVIDER is openai, anthropic, gemini, ollama \
                  or a table of `providers` in {file}."
@@ -86,12 +98,29 @@ impl Endpoint {
             context: own.context.map_or(if is_local { LOCAL_CONTEXT } else { HOSTED_CONTEXT }, usize::from),
             max_output: own.max_output.map(usize::from),
             timeout: own.timeout.or((!is_local).then_some(HOSTED_TIMEOUT)),
+            relay: None,
         })
+    }
+
+    fn relayed(name: &str, model: &str, relay: &Relay) -> Self {
+        Self {
+            name: name.into(),
+            parallel: usize::MAX,
+            provider: EDITOR.into(),
+            model: model.into(),
+            protocol: Protocol::OpenAi,
+            url: Url::parse("editor:").expect("a scheme alone is an address"),
+            key_variable: None,
+            context: relay.context.unwrap_or(LOCAL_CONTEXT),
+            max_output: None,
+            timeout: None,
+            relay: Some(relay.clone()),
+        }
     }
 
     /// Without any credentials that the address holds.
     pub fn server(&self) -> String {
-        self.url.origin().ascii_serialization()
+        if self.relay.is_some() { "your editor".into() } else { self.url.origin().ascii_serialization() }
     }
 
     /// The variable that should hold its key, if that is empty and the server is known to need one.

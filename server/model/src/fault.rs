@@ -30,6 +30,8 @@ pub(crate) enum Trouble {
     Busy(Option<Duration>),
     Timeout,
     Unreachable,
+    /// The editor, or its user, would not ask its model.
+    Declined,
     Other,
 }
 
@@ -79,6 +81,11 @@ impl Trouble {
                 "{name} could not be reached at {}{said}. Check that the server runs, and its address.",
                 endpoint.server()
             ),
+            Self::Declined => {
+                format!(
+                    "The editor gave no answer from {name}{said}. Allow regreen to use it, or choose another model."
+                )
+            }
             Self::Parameter(_) | Self::Other => {
                 format!("{name} failed{said}. Check the model's name, and the address {}.", endpoint.server())
             }
@@ -87,6 +94,14 @@ impl Trouble {
 
     /// Whether any other request would fare the same.
     pub fn is_lasting(&self) -> bool {
-        matches!(self, Self::Key | Self::Quota | Self::UnknownModel | Self::Unreachable | Self::Busy(Some(_)))
+        matches!(
+            self,
+            Self::Key
+                | Self::Quota
+                | Self::UnknownModel
+                | Self::Unreachable
+                | Self::Declined
+                | Self::Busy(Some(_))
+        )
     }
 }

@@ -11,6 +11,7 @@ mod models;
 mod prompt;
 mod provider;
 mod recording;
+mod relay;
 mod reply;
 mod secrets;
 
@@ -23,5 +24,6 @@ pub use http::post_json;
 pub use models::{Ending, Models, Question, Reply};
 pub use prompt::{Part, Prompt, Template};
 pub use recording::{Recording, digest};
+pub use relay::Relay;
 pub use reply::{Files, Proposal, feature_in, fenced_in, graft, read_diff, read_edits};
 pub use secrets::{Redactor, TOKEN_SHAPES, is_secret_file};

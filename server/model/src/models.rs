@@ -180,6 +180,22 @@ impl<'m> Models<'m> {
         cancel: &Cancel,
     ) -> Result<Result<Reply, (Trouble, String)>, Fault> {
         let (endpoint, deadline) = (request.endpoint, self.budget.deadline);
+        let Some(relay) = &endpoint.relay else { return self.post(request, call, cancel) };
+        Ok(match relay.ask(&endpoint.name, request.conversation, deadline, cancel)? {
+            Ok(text) => {
+                Ok(self.reply(request, call, Completion { text, ending: Ending::Complete, usage: None }))
+            }
+            Err(why) => Err((Trouble::Declined, why)),
+        })
+    }
+
+    fn post(
+        &self,
+        request: &Request,
+        call: Call,
+        cancel: &Cancel,
+    ) -> Result<Result<Reply, (Trouble, String)>, Fault> {
+        let (endpoint, deadline) = (request.endpoint, self.budget.deadline);
         let until = endpoint.timeout.map_or(deadline, |timeout| deadline.min(Instant::now() + timeout));
         let response = match http::post(&endpoint.protocol.post(request), until, cancel) {
             Ok(response) => response,
@@ -195,19 +211,19 @@ impl<'m> Models<'m> {
             }
         };
         let body = serde_json::from_str(&response.text).unwrap_or_default();
-        let Some(Completion { text, ending, usage }) =
-            endpoint.protocol.read(&body).filter(|_| (200..300).contains(&response.status))
-        else {
-            return Ok(Err(trouble_in(&response, &body)));
-        };
+        let completion = endpoint.protocol.read(&body).filter(|_| (200..300).contains(&response.status));
+        Ok(completion.map(|it| self.reply(request, call, it)).ok_or_else(|| trouble_in(&response, &body)))
+    }
+
+    fn reply(&self, request: &Request, call: Call, Completion { text, ending, usage }: Completion) -> Reply {
         let estimate =
             Usage { input: request.conversation.tokens(), output: tokens_in(&text), is_estimate: true };
         let usage = usage.unwrap_or(estimate);
         call.used(usage);
         let ending =
             if let Ending::Refused(why) = ending { Ending::Refused(self.quote(&why)) } else { ending };
-        let (author, asked) = (endpoint.name.clone(), request.conversation.to_string());
-        Ok(Ok(Reply { text, ending, author, asked, usage }))
+        let (author, asked) = (request.endpoint.name.clone(), request.conversation.to_string());
+        Reply { text, ending, author, asked, usage }
     }
 
     fn give_up(&self, endpoint: &Endpoint, trouble: &Trouble, said: &str) -> Fault {

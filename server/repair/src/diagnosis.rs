@@ -19,7 +19,7 @@ use crate::recall::{Pass, Recall};
 use crate::reproduce::{Red, Reproduced, reproduce};
 use crate::screening::{Screening, Setup};
 use crate::sources::Sources;
-use crate::{Outcome, Progress, Report, Request, Selector, Stage};
+use crate::{Causes, Outcome, Progress, Report, Request, Selector, Stage};
 
 const SUSPECTS_SHOWN: usize = 20;
 pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regreen may patch: the fault is in the test itself, in a \
@@ -258,6 +258,16 @@ impl<'l> Diagnosis<'l> {
     pub fn bench(&self) -> Bench<'l> {
         let Setup { lab, request, red, jobs, .. } = self.setup;
         Bench { lab, request, red, baseline: self.baseline, atlas: self.atlas, rules: self.rules, jobs }
+    }
+
+    pub fn causes(&mut self) -> Causes {
+        let Setup { lab, request, red, .. } = self.setup;
+        // These have no ids that a second run could be aimed at.
+        let is_one = lab.commands().is_some() || red.fails_to_import || request.case.is_some();
+        match is_one || red.targets.len() == 1 {
+            true => Causes { wide: vec![red.targets.clone()], narrow: Vec::new() },
+            false => Causes::of(red, &mut self.findings.sources),
+        }
     }
 
     pub fn search(&self) -> Search {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use regreen_model::{Agent, Config, Endpoint, Recording, Role};
+use regreen_model::{Agent, Config, Endpoint, Recording, Relay, Role};
 use regreen_trial::{Error, Result, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +23,7 @@ pub struct Choice {
     pub agent: Option<String>,
     pub record: Option<PathBuf>,
     pub replay: Option<PathBuf>,
+    pub relay: Option<Relay>,
 }
 
 #[derive(Clone)]
@@ -65,6 +66,7 @@ impl Engines {
         let is_wanted = |engine: Engine| choice.engines.is_empty() || choice.engines.contains(&engine);
         let mut config = Config::load()?;
         config.choose(choice.model.clone(), choice.agent.clone());
+        config.relay.clone_from(&choice.relay);
         let models = if is_wanted(Engine::Model) { config.endpoints()? } else { BTreeMap::new() };
         let agent = if is_wanted(Engine::Agent) { config.agent()? } else { None };
         let stands_in =

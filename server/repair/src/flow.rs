@@ -86,6 +86,13 @@ fn with_rounds(
         let has_cases =
             command == REPAIR && request.selectors.is_empty() && request.workspace.root.join(CASES).exists();
         diagnose_or(request, progress, has_cases.then_some(&tell_of_the_cases), |mut diagnosis, report| {
+            if let Some(shard) = request.shard {
+                report.causes = diagnosis.causes();
+                if report.causes.wide.len() > 1 || shard.index > 1 {
+                    report.outcome = Outcome::Located;
+                    return Ok(());
+                }
+            }
             std::thread::scope(|scope| {
                 let mut search = diagnosis.search();
                 memory.experience().taken.iter().for_each(|(family, taken)| search.favour(family, *taken));

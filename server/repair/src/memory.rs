@@ -46,7 +46,7 @@ impl Memory {
 
     /// Once only, and not for what merely looks at a project.
     pub fn record(&self, command: &str, report: &mut Report) {
-        if report.run.is_some() || command.is_empty() {
+        if report.run.is_some() || command.is_empty() || report.outcome == Outcome::Located {
             return;
         }
         let gate = |gate: &Gate| KeptGate {

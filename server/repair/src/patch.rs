@@ -1,5 +1,6 @@
 //! A verified patch: its edits, and its diff.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use regreen_audit::FileChange;
@@ -78,6 +79,29 @@ impl Patch {
             blast_radius,
             fingerprint: fingerprint(candidate),
         })
+    }
+
+    /// `next` was made on the text that this patch leaves. The gates have not seen the result.
+    pub(crate) fn followed_by(mut self, next: Self) -> Self {
+        for file in next.files {
+            match self.files.iter_mut().find(|it| it.path == file.path) {
+                Some(first) => first.edits = vec![Edit::replace(0..first.before.len(), file.after())],
+                None => self.files.push(file),
+            }
+        }
+        self.blast_radius.affected.extend(next.blast_radius.affected);
+        self.blast_radius.affected.sort_by_key(|it| it.distance);
+        let mut seen = HashSet::new();
+        self.blast_radius.affected.retain(|it| seen.insert((it.file.clone(), it.symbol.clone())));
+        Self {
+            summary: format!("{}; {}", self.summary, next.summary),
+            engine: if self.author.is_some() { self.engine } else { next.engine },
+            author: self.author.or(next.author),
+            votes: self.votes.min(next.votes),
+            gates: Vec::new(),
+            fingerprint: regreen_model::digest([&*self.fingerprint, &*next.fingerprint].into_iter()),
+            ..self
+        }
     }
 
     /// What the gate `suite` saw.

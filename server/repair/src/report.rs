@@ -8,7 +8,7 @@ use regreen_model::Spent;
 use regreen_search::Candidate;
 use regreen_spec::Checked;
 
-use crate::{Answer, Confidence, Gate, Level, Outdated, Patch, Question};
+use crate::{Answer, Causes, Confidence, Gate, Level, Outdated, Patch, Question};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -20,6 +20,11 @@ pub struct Report {
     pub failure: Option<String>,
     pub patch: Option<Patch>,
     pub alternatives: Vec<Patch>,
+    pub causes: Causes,
+    /// Where the targets have several causes, the repair of each.
+    pub parts: Vec<Report>,
+    /// For only some of those. It has passed every gate, with their tests as its targets.
+    pub partial: Option<Patch>,
     /// Survivors behave differently, whether or not a question can tell them apart.
     pub is_contested: bool,
     pub question: Option<Question>,
@@ -171,6 +176,18 @@ impl Attempt {
 }
 
 impl Stats {
+    /// The work, and not the time.
+    pub(crate) fn add(&mut self, other: &Self) {
+        other.tried.iter().for_each(|(family, count)| *self.tried.entry(family).or_default() += count);
+        self.screening += other.screening;
+        self.jobs = other.jobs;
+        self.agent_runs += other.agent_runs;
+        self.spent.calls += other.spent.calls;
+        self.spent.input_tokens += other.spent.input_tokens;
+        self.spent.output_tokens += other.spent.output_tokens;
+        self.spent.is_estimate |= other.spent.is_estimate;
+    }
+
     /// What was spent on models and agents, if anything was.
     pub fn cost(&self) -> Option<String> {
         let Spent { calls, input_tokens, output_tokens, is_estimate } = self.spent;
@@ -216,7 +233,12 @@ impl Report {
     /// Those of the patch, or else of the best candidate that a gate rejected.
     pub fn gates(&self) -> &[Gate] {
         let rejected = self.rejections.first().map(|rejection| &rejection.gates);
-        self.patch.as_ref().map(|patch| &patch.gates).or(rejected).unwrap_or(&self.verdicts)
+        self.patch
+            .as_ref()
+            .or(self.partial.as_ref())
+            .map(|patch| &patch.gates)
+            .or(rejected)
+            .unwrap_or(&self.verdicts)
     }
 }
 

@@ -6,7 +6,7 @@ use regreen_graph::Graph;
 use regreen_model::Config;
 use regreen_trial::{Cancel, Workspace, cache_folder, state_folder};
 
-use crate::{Engines, Report, Selector};
+use crate::{Engines, Report, Selector, Shard};
 
 #[derive(Clone)]
 pub struct Request {
@@ -28,6 +28,8 @@ pub struct Request {
     pub seeks_a_reference: bool,
     /// The file of the case that the targets stand for.
     pub case: Option<String>,
+    /// If there is one, a repair ends once it has found several causes, or none that is its own.
+    pub shard: Option<Shard>,
     pub cache: PathBuf,
     pub state: PathBuf,
     pub cancel: Cancel,
@@ -96,6 +98,7 @@ impl Request {
             reference: None,
             seeks_a_reference: false,
             case: None,
+            shard: None,
             cache: cache_folder(),
             state: state_folder(),
             cancel,

@@ -1,6 +1,9 @@
 //! Snapshots, trial trees, the sandbox, test runners and warm workers: all that runs a project's tests.
 //! Nothing here ever runs in, or writes to, the user's own tree.
 
+#[cfg(windows)]
+compile_error!("regreen does not run on Windows. Install it in WSL, and open your project there.");
+
 mod agent;
 mod cache;
 mod cancel;

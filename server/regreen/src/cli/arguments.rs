@@ -5,27 +5,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use regreen_repair::Choice;
-use regreen_trial::Settings;
+use clap_complete::Shell;
+use regreen_repair::{Choice, Shard};
+use regreen_trial::{Cancel, Settings};
 
 use super::case::CaseCommand;
+use super::help;
 use super::sketch::SketchCommand;
-
-const EXAMPLES: &str = "Examples:
-  regreen demo                                  repair a built-in sample
-  regreen repair                                repair whatever is red
-  regreen repair tests/test_cart.py:14 --apply  repair the test on that line, and write the patch
-  regreen repair --model ollama/qwen3-coder     ask a model too, when the search finds nothing
-  regreen gate --patch fix.diff                 run every gate on anyone's patch
-  regreen locate tests/test_cart.py::test_total rank the suspects
-  regreen spec infer tests/test_cart.py:14      state what the test expects, as Gherkin
-  regreen graph blast-radius Cart.total         what a change to it could affect
-
-Exit status: 0 repaired, already green, accepted or verified; 1 not repaired, flaky, rejected or refuted; 2 could not run.";
 
 /// Repairs the failing test under the cursor.
 #[derive(Parser)]
-#[command(name = "regreen", version, after_help = EXAMPLES)]
+#[command(name = "regreen", version, after_help = help::EXAMPLES)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -33,7 +23,7 @@ pub struct Arguments {
     pub common: Common,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
     /// The project's folder [default: the project around the test, or around the current folder]
@@ -45,13 +35,18 @@ pub struct Common {
     /// The interpreter to run tests with [default: the project's own]
     #[arg(long, global = true, value_name = "PATH")]
     pub python: Option<PathBuf>,
+    /// Takes the place of signals, for a command that a server runs.
+    #[arg(skip)]
+    pub cancel: Option<Cancel>,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Find a patch that turns red tests green, and verify it with the whole suite
+    #[command(after_help = help::REPAIR)]
     Repair(Repair),
     /// Run every gate on anyone's unified diff
+    #[command(after_help = help::GATE)]
     Gate(Gate),
     /// Answer a repair's question; the answer gates every later patch
     Answer {
@@ -61,7 +56,7 @@ pub enum Command {
         choice: String,
     },
     /// List, add, approve and reject the cases that gate patches
-    #[command(subcommand)]
+    #[command(subcommand, after_help = help::CASE)]
     Case(CaseCommand),
     /// Show the project's rules, or write code afresh from them
     #[command(subcommand)]
@@ -90,7 +85,7 @@ pub enum Command {
         tests: Vec<String>,
     },
     /// Infer, verify, approve and export executable specs
-    #[command(subcommand)]
+    #[command(subcommand, after_help = help::SPEC)]
     Spec(SpecCommand),
     /// List the tests by syntax, without running anything
     Tests {
@@ -98,6 +93,7 @@ pub enum Command {
         file: Option<String>,
     },
     /// Ask where something is defined, what uses it, and what is central
+    #[command(after_help = help::GRAPH)]
     Graph(GraphArguments),
     /// Repair a built-in sample project in a temporary folder
     Demo,
@@ -111,6 +107,13 @@ pub enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Serve a coding agent over MCP, on standard input and output
+    Mcp,
+    /// Print a shell's completion script
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: Shell },
+    /// Print the JSON schema of regreen.toml
+    Schema,
 }
 
 #[derive(Args)]
@@ -148,6 +151,9 @@ pub struct Repair {
     /// Verify up to N further survivors [default: as many as idle cores can]
     #[arg(long, value_name = "N")]
     pub alternatives: Option<usize>,
+    /// Of the failures' causes, repair only every Nth, from the Ith on
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Shard>,
 }
 
 #[derive(Args)]
@@ -381,4 +387,11 @@ impl Effort {
 
 fn seconds(text: &str) -> Result<Duration, String> {
     Settings::duration(text.parse().map_err(|_| "expected a number of seconds")?)
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let read =
+        |(index, count): (&str, &str)| Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? });
+    let shard = text.split_once('/').and_then(read).filter(|it| (1..=it.count).contains(&it.index));
+    shard.ok_or("expected I/N with I from 1 to N, such as 2/4")
 }

@@ -21,6 +21,8 @@ pub fn repair(report: &Report, root: &Path) -> Json {
         "failure": report.failure,
         "patch": report.patch.as_ref().map(patch),
         "applied": false,
+        "partial": report.partial.as_ref().map(patch),
+        "causes": report.parts.iter().map(cause).collect::<Vec<_>>(),
         "alternatives": report.alternatives.iter().map(patch).collect::<Vec<_>>(),
         "question": report.question.as_ref().map(|it| question(it, report)),
         "confidence": report.confidence.as_ref().map(|it| json!({ "level": it.level.name(), "reasons": it.reasons })),
@@ -141,6 +143,17 @@ fn question(question: &Question, report: &Report) -> Json {
     })
 }
 
+fn cause(part: &Report) -> Json {
+    json!({
+        "targets": part.targets,
+        "outcome": part.outcome.name(),
+        "message": part.message,
+        "summary": part.patch.as_ref().map(|patch| &patch.summary),
+        "question": part.question.as_ref().map(|it| question(it, part)),
+        "run": part.run,
+    })
+}
+
 fn patch(patch: &Patch) -> Json {
     json!({
         "diff": patch.diff(),
@@ -181,7 +194,7 @@ fn suspect(suspect: &Suspect) -> Json {
     json!({ "file": file, "line": line, "symbol": symbol, "score": rounded(f64::from(*score)), "code": code, "reasons": reasons })
 }
 
-fn gates(gates: &[Gate]) -> Json {
+pub fn gates(gates: &[Gate]) -> Json {
     gates
         .iter()
         .map(|gate| json!({ "name": gate.name, "status": gate.status.name(), "detail": gate.detail }))

@@ -27,7 +27,8 @@ pub fn write(file: &Path, report: &Report) -> Result<(String, Json)> {
 }
 
 fn page(report: &Report) -> String {
-    let title = report.patch.as_ref().map_or("No patch", |patch| &patch.summary);
+    let patch = report.patch.as_ref().or(report.partial.as_ref());
+    let title = patch.map_or("No patch", |patch| &patch.summary);
     let mut page = format!("## {}\n\n{}\n", prose(title), prose(&report.message));
     let mut add = |heading: &str, body: String| {
         let _ = (!body.is_empty()).then(|| write!(page, "\n### {heading}\n\n{body}"));
@@ -37,7 +38,12 @@ fn page(report: &Report) -> String {
         .iter()
         .map(|failure| fenced("text", &format!("{}\n{failure}", report.targets.join("\n"))));
     add("The failure", failure.collect());
-    add("The patch", report.patch.iter().map(|patch| fenced("diff", &patch.diff())).collect());
+    let cause = |part: &Report| {
+        let outcome = part.patch.as_ref().map_or(&part.message, |patch| &patch.summary);
+        format!("- {}: {}\n", prose(&part.targets.join(", ")), prose(outcome))
+    };
+    add("The causes", report.parts.iter().map(cause).collect());
+    add("The patch", patch.iter().map(|patch| fenced("diff", &patch.diff())).collect());
     let spec = report.spec.iter().map(|it| &it.checked);
     add(
         "The spec",

@@ -6,8 +6,9 @@ mod case;
 mod demo;
 mod doctor;
 mod graph;
+mod help;
 mod history;
-mod json;
+pub mod json;
 mod markdown;
 mod project;
 mod question;
@@ -53,6 +54,23 @@ pub fn main() -> ExitCode {
     };
     let answer = match command {
         Command::Lsp { .. } => return crate::lsp::serve(common.python),
+        Command::Mcp => return crate::mcp::serve(common),
+        command => run(command, common.clone()),
+    };
+    match answer {
+        Ok(answer) => {
+            print(&if common.json { format!("{}\n", answer.json) } else { answer.text });
+            answer.status.into()
+        }
+        Err(error) => fail(&error, common.json),
+    }
+}
+
+pub fn run(command: Command, common: Common) -> Result<Answer> {
+    match command {
+        Command::Lsp { .. } | Command::Mcp => unreachable!("a server gives no answer"),
+        Command::Completions { shell } => Ok(help::completions(shell)),
+        Command::Schema => Ok(help::schema()),
         Command::Repair(arguments) => repair::repair(&arguments, &common),
         Command::Gate(arguments) => repair::gate(&arguments, &common),
         Command::UpdateTest { tests, apply } => repair::update_test(&tests, apply, &common),
@@ -70,13 +88,6 @@ pub fn main() -> ExitCode {
             workspace(&[], &common).and_then(|workspace| doctor::run(&workspace, &on_signals()))
         }
         Command::Eval(arguments) => crate::eval::run(&arguments, common.python.as_deref(), &on_signals()),
-    };
-    match answer {
-        Ok(answer) => {
-            print(&if common.json { format!("{}\n", answer.json) } else { answer.text });
-            answer.status.into()
-        }
-        Err(error) => fail(&error, common.json),
     }
 }
 
@@ -96,7 +107,7 @@ fn request(tests: &[String], common: &Common) -> Result<Request> {
     let folders = if common.root.is_some() { [folders[1], folders[0]] } else { folders };
     let selectors =
         tests.iter().map(|test| Selector::parse(test, &workspace, &folders)).collect::<Result<_>>()?;
-    Ok(Request::new(workspace, selectors, on_signals()))
+    Ok(Request::new(workspace, selectors, common.cancel()))
 }
 
 fn workspace(tests: &[String], common: &Common) -> Result<Workspace> {
@@ -120,6 +131,12 @@ pub fn use_python(workspace: &mut Workspace, python: Option<&Path>) {
 
 fn current_folder() -> Result<PathBuf> {
     std::env::current_dir().map_err(Error::io("open", Path::new("the current folder")))
+}
+
+impl Common {
+    fn cancel(&self) -> Cancel {
+        self.cancel.clone().unwrap_or_else(on_signals)
+    }
 }
 
 /// A first signal cancels the work. A second ends regreen at once, and its watchdogs end the rest.

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use regreen_memory::History;
-use regreen_repair::{Branch, Committed, Engines, Patch, Report, Request};
+use regreen_repair::{Branch, Committed, Engines, Patch, Report, Request, Shard};
 use regreen_sketch::SKETCH;
 use regreen_trial::{Error, Result};
 use serde_json::{Value as Json, json};
@@ -40,9 +40,11 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
     let branch =
         arguments.branch.as_ref().map(|name| Branch::prepare(&request.workspace, name)).transpose()?;
     arguments.report.as_deref().map(markdown::check_path).transpose()?;
-    let mut report = regreen_repair::repair(&request, &Bar::new())?;
+    let run =
+        || regreen_repair::repair_each_cause(&request, arguments.shard.unwrap_or(Shard::WHOLE), &Bar::new());
+    let mut report = run()?;
     while !common.json && question::put(&request, &mut report)? {
-        report = regreen_repair::repair(&request, &Bar::new())?;
+        report = run()?;
     }
     request.cancel.check()?;
     let mut answer = answer(&report, &request.workspace.root);
@@ -61,6 +63,9 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
                 },
             ));
         }
+    } else if report.partial.is_some() {
+        answer.text +=
+            "\nNothing was changed. To write the patch of a cause, name its tests and pass --apply.\n";
     }
     written.into_iter().for_each(|written| tell(&mut answer, written, "report"));
     Ok(answer)

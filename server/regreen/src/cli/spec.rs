@@ -12,7 +12,7 @@ use serde_json::json;
 use super::arguments::{Common, SpecCommand};
 use super::bar::Bar;
 use super::text::{DIM, GREEN, RED, YELLOW, footer, one_line, paint, section};
-use super::{Answer, current_folder, json, on_signals, request, use_python};
+use super::{Answer, current_folder, json, request, use_python};
 
 /// Enough to tell that a feature is too large.
 const MOST_BYTES: u64 = 2 << 20;
@@ -145,5 +145,5 @@ fn open(file: &Path, common: &Common) -> Result<(Request, SpecFile)> {
         None => Workspace::around(&here, Some(&here))?,
     };
     use_python(&mut workspace, common.python.as_deref());
-    Ok((Request::new(workspace, Vec::new(), on_signals()), SpecFile { path, content }))
+    Ok((Request::new(workspace, Vec::new(), common.cancel()), SpecFile { path, content }))
 }

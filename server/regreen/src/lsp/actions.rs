@@ -1,6 +1,6 @@
 //! The code actions and lenses on offer, and the arguments of their commands.
 
-use regreen_repair::{Choice, Engines, Selector};
+use regreen_repair::Selector;
 use regreen_sketch::CaseStatus;
 use regreen_spec::is_feature;
 use regreen_syntax::{TestItem, language_of};
@@ -23,6 +23,7 @@ pub const UPDATE_TEST: &str = "regreen.updateTest";
 pub const RUN_TEST: &str = "regreen.runTest";
 pub const CANCEL: &str = "regreen.cancel";
 pub const APPLY: &str = "regreen.apply";
+pub const ANSWER: &str = "regreen.answer";
 pub const INFER_SPEC: &str = "regreen.inferSpec";
 pub const OPEN_SPEC: &str = "regreen.openSpec";
 pub const CHECK_SPEC: &str = "regreen.checkSpec";
@@ -75,6 +76,8 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         .filter(|offer| offer.is_current(session))
         .map(|offer| command(&offer.title(), APPLY, json!(offer.id)))
         .collect();
+    let answers = key.iter().flat_map(|key| super::question::answers(session, key));
+    commands.splice(..0, answers.map(|(title, reply)| command(&title, ANSWER, reply)));
     // Once one is in the buffer, it is the one that is meant.
     let meant = offers
         .clone()
@@ -86,7 +89,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
             .map(|offer| command("This patch is wrong…", CORRECT, json!(offer.id))),
     );
     commands.extend(item.into_iter().flat_map(|item| test_commands(document, item)));
-    let can_ask = || Engines::choose(&Choice::default()).is_ok_and(|engines| engines.can_ask());
+    let can_ask = || session.engines().is_ok_and(|engines| engines.can_ask());
     commands.extend(item.filter(|_| has_an_offer && can_ask()).map(|item| {
         command("Ask for more repairs", ASK_FOR_MORE, json!({ "uri": document.uri, "test": item.path }))
     }));

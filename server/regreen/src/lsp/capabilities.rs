@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use tower_lsp::lsp_types::{InitializeParams, ResourceOperationKind};
 
+use super::plugin::Shows;
 use super::positions::Units;
 
 #[derive(Default)]
@@ -16,6 +17,7 @@ pub struct Capabilities {
     pub watches_files: bool,
     /// From the `python` initialization option.
     pub python: Option<PathBuf>,
+    pub shows: Shows,
 }
 
 /// How the user gets to see an edit before it lands.
@@ -59,6 +61,11 @@ impl Capabilities {
             // Helix says that it watches files, but reports only its own writes.
             watches_files: watcher.and_then(|watcher| watcher.dynamic_registration) == Some(true)
                 && !name.contains("helix"),
+            shows: params
+                .initialization_options
+                .as_ref()
+                .map(|it| Shows::of(&it["shows"]))
+                .unwrap_or_default(),
             python: params
                 .initialization_options
                 .as_ref()

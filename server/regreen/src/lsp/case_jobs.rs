@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use regreen_audit::FileChange;
-use regreen_repair::{Archive, Choice, Engines, Request, Review};
+use regreen_repair::{Archive, Request, Review};
 use regreen_sketch::SKETCH;
 use regreen_trial::{Error, Result};
 use tower_lsp::lsp_types::{MessageActionItem, MessageType};
@@ -51,7 +51,7 @@ pub async fn correct(session: Arc<Session>, id: u64) {
 impl Running {
     pub(super) async fn approve_case(&self) -> Result<()> {
         let (session, (request, file)) = (&self.session, self.saved_case()?);
-        let request = Request { engines: Engines::choose(&Choice::default())?, ..request };
+        let request = Request { engines: self.session.engines()?, ..request };
         let (request, review) =
             blocking(move || Archive(&request).review(&file).map(|review| (request, review))).await?;
         if !self.is_confirmed(&review).await {

@@ -10,6 +10,8 @@ use tower_lsp::lsp_types::*;
 
 use super::capabilities::Confirmation;
 use super::documents::Document;
+use super::jobs::Job;
+use super::plugin;
 use super::session::{Session, TestKey};
 
 const ANNOTATION: &str = "regreen";
@@ -21,6 +23,8 @@ const STALE: &str =
 pub struct Offer {
     pub id: u64,
     pub test: TestKey,
+    /// Of the test's file, as the client spells it.
+    pub uri: Url,
     pub project: Project,
     pub patch: Arc<Patch>,
     /// In the history.
@@ -56,7 +60,7 @@ impl Offer {
         format!("{}: {}", if self.is_an_update { "Update test" } else { "Apply repair" }, self.patch.summary)
     }
 
-    fn evidence(&self) -> String {
+    pub fn evidence(&self) -> String {
         match (self.is_an_update, self.confidence) {
             (true, _) => "This changes the test, and is no repair".into(),
             (false, Some(level)) => format!("Suite: {}. Confidence: {level}", self.patch.suite()),
@@ -152,7 +156,12 @@ impl Offer {
 }
 
 /// Replaces the test's offers with the report's survivors, and gives them, the best first.
-pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Report) -> Vec<Offer> {
+pub fn offer(
+    session: &Session,
+    Job { test, uri, .. }: &Job,
+    project: &Project,
+    report: &Report,
+) -> Vec<Offer> {
     let mut state = session.state();
     let earlier: Vec<Offer> = state.offers.extract_if(.., |offer| offer.test == *test).collect();
     let first = state.offers.len();
@@ -171,6 +180,7 @@ pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Repo
             is_an_update: report.outcome == Outcome::Updated,
             confidence,
             test: test.clone(),
+            uri: uri.clone(),
             project: project.clone(),
             patch: Arc::new(patch.clone()),
         });
@@ -178,15 +188,19 @@ pub fn offer(session: &Session, test: &TestKey, project: &Project, report: &Repo
     state.offers[first..].to_vec()
 }
 
-/// Shows the best patch: as an edit to confirm, or else as a diff beside the "Apply repair" action.
+/// Shows the best patch: in a plug-in's preview, as an edit to confirm, or else as a diff beside the "Apply repair" action.
 pub async fn present(session: Arc<Session>, offer: Offer, message: String) {
     let confirmation = session.capabilities().confirmation;
     let suite = offer.evidence();
     let summary = &offer.patch.summary;
-    if confirmation != Confirmation::None {
+    let has_a_preview = session.capabilities().shows.patches;
+    if has_a_preview || confirmation != Confirmation::None {
         // A message now would be one more prompt in Neovim, and the key that clears it could answer the next.
         session.client.log_message(MessageType::INFO, format!("{message} {summary}. {suite}.")).await;
-        return send(&session, &offer, confirmation).await;
+        return match has_a_preview {
+            true => plugin::preview(&session, &offer).await,
+            false => send(&session, &offer, confirmation).await,
+        };
     }
     session
         .say(MessageType::INFO, &format!("{message} {suite}. Choose the code action \"{}\".", offer.title()))
@@ -229,6 +243,7 @@ pub fn note_change(session: &Session, document: &Document) -> Vec<PathBuf> {
     landed.retain(|offer| state.findings.remove(&offer.test).is_some());
     for Offer { run, project, patch, test, .. } in landed.clone() {
         state.outdated.remove(&test);
+        state.questions.retain(|open| open.job.test != test);
         // Nothing that the user sees depends on the history.
         tokio::task::spawn_blocking(move || {
             run.map(|run| regreen_repair::note_taken(&state_folder(), &project.root, run, &patch))
@@ -267,6 +282,6 @@ pub fn write_diff(session: &Session, name: &str, text: &str) -> Option<Url> {
 }
 
 /// Editors hide a byte order mark.
-fn shown(text: &str) -> &str {
+pub fn shown(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }

@@ -8,13 +8,13 @@ use tower_lsp::LanguageServer;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 
-use super::actions::{self, APPLY, CANCEL, CORRECT, JOBS, OPEN_SPEC};
+use super::actions::{self, ANSWER, APPLY, CANCEL, CORRECT, JOBS, OPEN_SPEC};
 use super::capabilities::Capabilities;
 use super::documents::Document;
 use super::index::{self, GRAPH, TESTS};
 use super::jobs::{self, Purpose};
 use super::session::Session;
-use super::{case_jobs, cases, delivery, diagnostics, hover, spec_jobs, specs};
+use super::{case_jobs, cases, delivery, diagnostics, hover, question, spec_jobs, specs};
 
 pub struct Handlers(pub Arc<Session>);
 
@@ -74,8 +74,10 @@ impl LanguageServer for Handlers {
             code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
             ..Default::default()
         };
-        let commands =
-            JOBS.map(|(name, _)| name).into_iter().chain([CANCEL, APPLY, CORRECT, OPEN_SPEC, GRAPH, TESTS]);
+        let commands = JOBS
+            .map(|(name, _)| name)
+            .into_iter()
+            .chain([CANCEL, APPLY, ANSWER, CORRECT, OPEN_SPEC, GRAPH, TESTS]);
         let commands = commands.map(String::from).collect();
         Ok(InitializeResult {
             capabilities: ServerCapabilities {
@@ -109,6 +111,12 @@ impl LanguageServer for Handlers {
         self.0.state().folders.extend(paths(params.event.added));
         index::follow(&self.0);
         tokio::spawn(cases::refresh(Arc::clone(&self.0), index::roots(&self.0)));
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        if let Ok(preferences) = serde_json::from_value(params.settings["regreen"].clone()) {
+            self.0.state().preferences = preferences;
+        }
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
@@ -211,6 +219,8 @@ impl LanguageServer for Handlers {
                 .iter()
                 .filter(|job| id.is_none_or(|id| job.id == id))
                 .for_each(|job| job.cancel.cancel()),
+            ANSWER => question::answer(session, arguments.first().unwrap_or(&Json::Null))
+                .map_err(Error::invalid_params)?,
             APPLY => drop(tokio::spawn(delivery::apply(session, offer()?))),
             CORRECT => drop(tokio::spawn(case_jobs::correct(session, offer()?))),
             other => return Err(Error::invalid_params(format!("regreen has no command {other}"))),

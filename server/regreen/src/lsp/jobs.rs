@@ -1,22 +1,18 @@
-//! Repairs and test runs in the background, with their progress.
+//! Work in the background, with its progress.
 
 use std::sync::Arc;
 
-use regreen_repair::{Choice, Engines, Outcome, Progress, Report, Request, Selector, Stage};
+use regreen_repair::{Report, Request, Selector, Stage};
 use regreen_trial::{Cancel, Error, Result, Status, TestResult};
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
 use tower_lsp::lsp_types::*;
 
-use super::delivery::{self, Project};
+use super::delivery::Project;
 use super::diagnostics::{self, Finding};
+use super::index;
 use super::session::{Session, TestKey};
-use super::{index, question};
 
-const ALTERNATIVES: usize = 3;
 const SUSPECTS_SHOWN: usize = 5;
-/// How often a repair starts again because the user typed in a file that matters.
-const MOST_RESTARTS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -42,14 +38,6 @@ pub struct Job {
     pub test: TestKey,
     pub uri: Url,
 }
-
-enum Event {
-    Stage(Stage),
-    Located(Box<Report>),
-    Verified(Box<Report>),
-}
-
-struct Relay(UnboundedSender<Event>);
 
 /// A job under way.
 pub(super) struct Running {
@@ -127,114 +115,6 @@ impl Running {
         }
     }
 
-    async fn repair(&self) -> Result<()> {
-        for _ in 0..=MOST_RESTARTS {
-            let (request, project) = self.request()?;
-            let test_text = self.session.documents.get(&self.job.test.file).map(|document| document.text);
-            let attempt = self.job.cancel.child();
-            let mut engines = Engines::choose(&Choice::default())?;
-            engines.more = self.job.purpose == Purpose::AskForMore && engines.can_ask();
-            let request =
-                Request { engines, alternatives: Some(ALTERNATIVES), cancel: attempt.clone(), ..request };
-            let (sender, mut events) = unbounded_channel();
-            let work =
-                self.with_graph(request, move |request| regreen_repair::repair(request, &Relay(sender)));
-            // The best patch is shown as soon as it is verified; the alternatives follow as actions.
-            let mut is_shown = None;
-            while let Some(event) = events.recv().await {
-                match event {
-                    Event::Stage(stage) => self.report(stage).await,
-                    Event::Located(report) => self.mark(&report, &project).await,
-                    Event::Verified(report) if is_shown.is_none() && !attempt.is_cancelled() => {
-                        if !*is_shown.insert(self.show(&report, &project, test_text.as_deref()).await) {
-                            attempt.cancel();
-                        }
-                    }
-                    Event::Verified(_) => {}
-                }
-            }
-            let outcome = work.await.map_err(crashed)?;
-            match (is_shown, outcome) {
-                (Some(true), outcome) => {
-                    outcome.iter().filter(|_| !self.job.cancel.is_cancelled()).for_each(|report| {
-                        drop(delivery::offer(&self.session, &self.job.test, &project, report))
-                    });
-                    return Ok(());
-                }
-                (Some(false), _) => self.job.cancel.check()?,
-                (None, outcome) => {
-                    self.job.cancel.check()?;
-                    if self.show(&outcome?, &project, test_text.as_deref()).await {
-                        return Ok(());
-                    }
-                }
-            }
-        }
-        self.session
-            .say(
-                MessageType::WARNING,
-                "The text kept changing during the repair, so no patch was applied. Run it again.",
-            )
-            .await;
-        Ok(())
-    }
-
-    /// False if the patch is for text that has changed since.
-    async fn show(&self, report: &Report, project: &Project, test_text: Option<&str>) -> bool {
-        let (session, test) = (&self.session, &self.job.test);
-        let offers = delivery::offer(session, test, project, report);
-        let best = offers.first().cloned();
-        let is_same_test =
-            session.documents.get(&test.file).map(|document| document.text).as_deref() == test_text;
-        if best.as_ref().is_some_and(|best| !is_same_test || !best.is_current(session)) {
-            session.state().offers.retain(|offer| offer.test != *test);
-            return false;
-        }
-        self.mark(report, project).await;
-        let radius =
-            report.patch.as_ref().map(|patch| format!("Blast radius: {}.", patch.blast_radius.describe()));
-        let cost = report.stats.cost();
-        // A key that has stopped working must not go unnoticed because the search came to the rescue.
-        if let Some(obstacle) = &report.obstacle {
-            session.client.log_message(MessageType::WARNING, obstacle).await;
-        }
-        let notes = report.notes.iter().filter(|note| Some(*note) != report.obstacle.as_ref());
-        for line in [&report.runner, &report.sandbox].into_iter().chain(notes).chain(&radius).chain(&cost) {
-            session.client.log_message(MessageType::INFO, line).await;
-        }
-        let first = report
-            .suspects
-            .first()
-            .map(|first| format!(" The first suspect is {}:{}.", first.file, first.line));
-        let message = format!("{} {}", report.message, radius.unwrap_or_default());
-        session.state().outdated.remove(test);
-        match (best, report.outcome) {
-            // The user may not want the patch at all, so it is only on offer.
-            _ if let Some(outdated) = &report.outdated => {
-                session.state().outdated.insert(test.clone());
-                let other = if offers.is_empty() { "" } else { ", and a repair that may undo your change" };
-                session
-                    .say(
-                        MessageType::WARNING,
-                        &format!("{} The code actions offer to update the test{other}.", outdated.why),
-                    )
-                    .await
-            }
-            (Some(_), _) if let Some(asked) = report.question.clone() => {
-                tokio::spawn(question::ask(Arc::clone(session), self.job.clone(), asked, offers, message));
-            }
-            (Some(best), _) => drop(tokio::spawn(delivery::present(Arc::clone(session), best, message))),
-            (None, Outcome::AlreadyGreen) => session.say(MessageType::INFO, &report.message).await,
-            (None, Outcome::NotRepaired) => {
-                session
-                    .say(MessageType::WARNING, &(report.message.clone() + &first.unwrap_or_default()))
-                    .await
-            }
-            (None, _) => session.say(MessageType::WARNING, &report.message).await,
-        }
-        true
-    }
-
     pub async fn mark(&self, report: &Report, project: &Project) {
         let finding = report
             .failure
@@ -264,21 +144,6 @@ impl Running {
             index::recall(&session, &request.workspace.root);
             report
         })
-    }
-
-    async fn update_test(&self) -> Result<()> {
-        let (request, project) = self.request()?;
-        let report = self
-            .with_graph(request, |request| regreen_repair::update_expectation(request, &()))
-            .await
-            .map_err(crashed)??;
-        match delivery::offer(&self.session, &self.job.test, &project, &report).pop() {
-            Some(offer) => {
-                drop(tokio::spawn(delivery::present(Arc::clone(&self.session), offer, report.message)))
-            }
-            None => self.session.say(MessageType::WARNING, &report.message).await,
-        }
-        Ok(())
     }
 
     async fn run_test(&self, name: &str) -> Result<()> {
@@ -340,7 +205,7 @@ impl Running {
         Ok((Request::new(workspace, vec![selector], self.job.cancel.clone()), project))
     }
 
-    async fn report(&self, stage: Stage) {
+    pub async fn report(&self, stage: Stage) {
         let (message, percentage) = (Some(stage.describe()), Some((stage.share() * 100.0) as u32));
         self.progress(WorkDoneProgress::Report(WorkDoneProgressReport {
             cancellable: Some(true),
@@ -356,21 +221,6 @@ impl Running {
                 ProgressParams { token: self.job.token(), value: ProgressParamsValue::WorkDone(progress) };
             self.session.client.send_notification::<notification::Progress>(params).await;
         }
-    }
-}
-
-/// Nobody listens once the server is ending.
-impl Progress for Relay {
-    fn stage(&self, stage: Stage) {
-        let _ = self.0.send(Event::Stage(stage));
-    }
-
-    fn located(&self, so_far: &Report) {
-        let _ = self.0.send(Event::Located(Box::new(so_far.clone())));
-    }
-
-    fn verified(&self, so_far: &Report) {
-        let _ = self.0.send(Event::Verified(Box::new(so_far.clone())));
     }
 }
 

@@ -3,44 +3,96 @@
 use std::sync::Arc;
 
 use regreen_repair::{Answer, Archive, Question, Request};
+use serde_json::{Value as Json, json};
 use tower_lsp::lsp_types::{MessageActionItem, MessageType};
 
 use super::delivery::{self, Offer};
 use super::jobs::{self, Job, Purpose};
-use super::session::Session;
+use super::plugin;
+use super::session::{Session, TestKey};
 
 const NONE: &str = "None of these";
 const SKIP: &str = "Skip";
 
-/// `offers` are the survivors, the best first. Without an answer they all stay on offer, and the best is presented.
+/// A question that has no answer yet. It stays open when it is skipped.
+#[derive(Clone)]
+pub struct Open {
+    id: u64,
+    pub job: Job,
+    question: Question,
+    /// The survivors, the best first.
+    offers: Vec<Offer>,
+    /// For presenting the best.
+    message: String,
+}
+
+impl Open {
+    fn results(&self) -> Vec<String> {
+        self.question.choices.iter().map(|choice| choice.result()).collect()
+    }
+
+    async fn present_the_best(self, session: Arc<Session>) {
+        delivery::present(session, self.offers[0].clone(), self.message).await
+    }
+}
+
+/// Without an answer the survivors all stay on offer, and the best is presented.
 pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Vec<Offer>, message: String) {
-    let best = delivery::present(Arc::clone(&session), offers[0].clone(), message.clone());
+    let open = Open { id: session.next_id(), job, question, offers, message };
+    session.state().questions.push(open.clone());
+    let (results, text, can_ask) = (open.results(), open.question.text(), session.capabilities().can_ask);
+    if session.capabilities().shows.questions {
+        return plugin::question(&session, &open.job, open.id, &text, &results).await;
+    }
     // A client that does not say that it can ask may never answer, so its patch does not wait.
-    let best = match session.capabilities().can_ask {
-        true => Some(best),
-        false => {
-            tokio::spawn(best);
-            None
-        }
+    if !can_ask {
+        tokio::spawn(open.clone().present_the_best(Arc::clone(&session)));
+    }
+    let item = |title| MessageActionItem { title, properties: Default::default() };
+    let items = results.iter().cloned().chain([NONE, SKIP].map(String::from)).map(item).collect();
+    let chosen = session.client.show_message_request(MessageType::INFO, harmless(&text), Some(items)).await;
+    let title = chosen.ok().flatten().map(|item| item.title);
+    match results.iter().position(|result| Some(result) == title.as_ref()) {
+        Some(at) => settle(session, open, Answer::Choice(at)).await,
+        None if title.as_deref() == Some(NONE) => settle(session, open, Answer::NoneOfThese).await,
+        None if can_ask => open.present_the_best(session).await,
+        None => {}
+    }
+}
+
+/// The titles and arguments of the code actions that answer a test's question.
+pub fn answers(session: &Session, test: &TestKey) -> Vec<(String, Json)> {
+    let state = session.state();
+    let Some(open) = state.questions.iter().find(|open| open.job.test == *test) else { return Vec::new() };
+    let choices = open.results().into_iter().zip((1..).map(|at: usize| json!(at)));
+    let action = |(result, choice): (String, Json)| {
+        (
+            format!("Answer: {} → {result}", open.question.input),
+            json!({ "question": open.id, "choice": choice }),
+        )
     };
-    let titles: Vec<String> =
-        question.choices.iter().map(|choice| choice.result()).chain([NONE, SKIP].map(String::from)).collect();
-    let items = titles
-        .iter()
-        .map(|title| MessageActionItem { title: title.clone(), properties: Default::default() })
-        .collect();
-    let chosen =
-        session.client.show_message_request(MessageType::INFO, harmless(&question.text()), Some(items)).await;
-    let answer =
-        match chosen.ok().flatten().and_then(|item| titles.iter().position(|title| *title == item.title)) {
-            Some(at) if at < question.choices.len() => Answer::Choice(at),
-            Some(at) if titles[at] == NONE => Answer::NoneOfThese,
-            _ => {
-                return if let Some(best) = best {
-                    best.await
-                };
-            }
-        };
+    choices.chain([(NONE.to_lowercase(), json!("none"))]).map(action).collect()
+}
+
+/// `reply` is `{question, choice}`.
+pub fn answer(session: Arc<Session>, reply: &Json) -> Result<(), &'static str> {
+    let open = session.state().questions.iter().find(|open| reply["question"] == open.id).cloned();
+    let open = open.ok_or("That question is no longer open. Run the repair again.")?;
+    let number = reply["choice"].as_u64().and_then(|number| (number as usize).checked_sub(1));
+    match (number.filter(|at| *at < open.question.choices.len()), reply["choice"].as_str()) {
+        (Some(at), _) => tokio::spawn(settle(session, open, Answer::Choice(at))),
+        (_, Some("none")) => tokio::spawn(settle(session, open, Answer::NoneOfThese)),
+        (_, Some("skip")) => tokio::spawn(open.present_the_best(session)),
+        _ => return Err("expected a choice's number, `none` or `skip`"),
+    };
+    Ok(())
+}
+
+/// Keeps the first answer that a question gets.
+async fn settle(session: Arc<Session>, Open { id, job, question, offers, .. }: Open, answer: Answer) {
+    if session.state().questions.extract_if(.., |open| open.id == id).count() == 0 {
+        return session.say(MessageType::WARNING, "That question is no longer open.").await;
+    }
     let (reader, file, run, asked) =
         (Arc::clone(&session), job.test.file.clone(), offers[0].run, question.clone());
     let kept = tokio::task::spawn_blocking(move || {

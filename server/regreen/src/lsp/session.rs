@@ -16,6 +16,8 @@ use super::delivery::Offer;
 use super::diagnostics::Finding;
 use super::documents::Documents;
 use super::jobs::Job;
+use super::preferences::Preferences;
+use super::question::Open;
 
 pub struct Session {
     pub client: Client,
@@ -38,6 +40,8 @@ pub struct State {
     pub watching: Watching,
     pub jobs: Vec<Job>,
     pub offers: Vec<Offer>,
+    pub questions: Vec<Open>,
+    pub preferences: Preferences,
     pub findings: HashMap<TestKey, Finding>,
     /// The tests that looked out of date in their last repair.
     pub outdated: HashSet<TestKey>,
@@ -93,6 +97,7 @@ impl Session {
     /// The same, ready to run.
     pub fn with_buffers(&self, file: &Path) -> Result<Workspace> {
         let mut workspace = self.workspace_of(file)?;
+        workspace.settings.python = workspace.settings.python.or(self.state().preferences.interpreter(file));
         crate::cli::use_python(
             &mut workspace,
             self.python.as_deref().or(self.capabilities().python.as_deref()),

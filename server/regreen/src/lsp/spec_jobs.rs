@@ -2,23 +2,25 @@
 
 use std::path::Path;
 
-use regreen_repair::{Choice, Engines, Outcome, Request, SpecFile, SpecReport};
+use regreen_repair::{Outcome, Request, SpecFile, SpecReport};
 use regreen_spec::{State, Verification};
 use regreen_trial::{Error, Result};
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
 
 use super::jobs::{Running, crashed};
+use super::plugin;
 use super::session::Session;
 
 impl Running {
     pub(super) async fn infer_spec(&self, name: &str) -> Result<()> {
         let (request, project) = self.request()?;
-        let request = Request { engines: Engines::choose(&Choice::default())?, ..request };
+        let request = Request { engines: self.session.engines()?, ..request };
         let report = self
             .with_graph(request, |request| regreen_repair::infer_spec(request, &()))
             .await
             .map_err(crashed)??;
         self.mark(&report, &project).await;
+        plugin::report(&self.session, &self.job, &project, "specified", &report, &[]).await;
         for note in &report.notes {
             self.session.client.log_message(MessageType::INFO, note).await;
         }

@@ -133,10 +133,15 @@ pub(super) fn near_misses(case: &Case, sources: &mut Sources, scores: &mut Score
     }
     // A build does not say what it has read.
     let files: Vec<&str> = match case.lab.toolchain() {
-        Some(_) => case.lab.snapshot().files().map(|(path, _)| path).filter(|it| sources.may_patch(it)).collect(),
+        Some(_) => {
+            case.lab.snapshot().files().map(|(path, _)| path).filter(|it| sources.may_patch(it)).collect()
+        }
         None => case.red.import_lines.keys().map(String::as_str).collect(),
     };
-    let sites = files.iter().take(MOST_MODULES).flat_map(|path| case.atlas.graph.sites_in(&case.atlas.absolute(path)));
+    let sites = files
+        .iter()
+        .take(MOST_MODULES)
+        .flat_map(|path| case.atlas.graph.sites_in(&case.atlas.absolute(path)));
     for site in sites.filter(is_near_missing).take(MOST_NEAR_MISSES) {
         // One that other code finds under its own name is hardly misspelt.
         let mentions = case.atlas.graph.references(&[site.symbol]);

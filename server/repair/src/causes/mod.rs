@@ -1,0 +1,137 @@
+//! Several failures: sorting them by cause, repairing one cause after another, and verifying the patches together.
+
+mod sorting;
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use regreen_trial::Result;
+
+use crate::audition::{audition, read_diff};
+use crate::memory::Memory;
+use crate::report::{counted, listed};
+use crate::{Outcome, Patch, Progress, Report, Request, Selector, repair};
+pub use sorting::Causes;
+
+/// After one search for all the failures, so many separate ones are still worth a try.
+const MOST_NARROW_CAUSES: usize = 8;
+const LEAST_BUDGET: Duration = Duration::from_secs(2);
+
+/// One of `count` jobs that share the causes. `index` counts from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+}
+
+/// As [`repair`], unless the failures have several causes.
+pub fn repair_each_cause(request: &Request, shard: Shard, progress: &dyn Progress) -> Result<Report> {
+    let (began, budget) = (Instant::now(), request.engines.budget(&request.workspace.settings));
+    let first = repair(&Request { shard: Some(shard), ..request.clone() }, progress)?;
+    let Causes { wide, narrow } = first.causes.clone();
+    if first.outcome == Outcome::Located {
+        let own: Vec<_> = wide.iter().skip(shard.index - 1).step_by(shard.count).cloned().collect();
+        if own.is_empty() {
+            let message = format!(
+                "Shard {} of {} has no test to repair: the red ones have {}, left to earlier shards.",
+                shard.index,
+                shard.count,
+                counted(wide.len(), "cause")
+            );
+            return Ok(Report { outcome: Outcome::AlreadyGreen, message, ..Report::default() });
+        }
+        return one_by_one(request, &own, budget, began, progress);
+    }
+    // A model can mend several faults in one patch; the search seldom does.
+    let may_be_several = (2..=MOST_NARROW_CAUSES).contains(&narrow.len()) && !request.engines.can_ask();
+    if first.outcome != Outcome::NotRepaired || !may_be_several {
+        return Ok(first);
+    }
+    let left = budget.saturating_sub(began.elapsed()).max(budget / 4);
+    let second = one_by_one(request, &narrow, left, began, progress)?;
+    Ok(if second.patch.is_some() || second.partial.is_some() { second } else { first })
+}
+
+/// Each cause is repaired on top of the patches before it, with an even share of the time that is left.
+fn one_by_one(
+    request: &Request,
+    causes: &[Vec<String>],
+    budget: Duration,
+    began: Instant,
+    progress: &dyn Progress,
+) -> Result<Report> {
+    let (mut parts, mut patched, deadline) = (Vec::new(), BTreeMap::new(), Instant::now() + budget);
+    for (at, tests) in causes.iter().enumerate() {
+        let mut request = aimed_at(request, tests);
+        let share = deadline.saturating_duration_since(Instant::now()) / (causes.len() - at) as u32;
+        request.workspace.settings.budget =
+            Some(Duration::from_secs(share.as_secs()).max(LEAST_BUDGET.min(budget)));
+        request.workspace.buffers.extend(patched.clone());
+        let part = repair(&request, progress)?;
+        patched.extend(part.patch.iter().flat_map(|it| &it.files).map(|it| (it.path.clone(), it.after())));
+        parts.push(Report { targets: tests.clone(), ..part });
+    }
+    if parts.len() == 1 {
+        return Ok(parts.remove(0));
+    }
+    Memory::during(request, "repair", |memory| {
+        let mut report = sum_of(parts);
+        verify(request, &mut report, memory, progress)?;
+        report.stats.total = began.elapsed();
+        report.stats.to_first_patch = report.patch.as_ref().map(|_| report.stats.total);
+        Ok(report)
+    })
+}
+
+fn aimed_at(request: &Request, tests: &[String]) -> Request {
+    Request { selectors: tests.iter().cloned().map(Selector::Id).collect(), ..request.clone() }
+}
+
+fn sum_of(parts: Vec<Report>) -> Report {
+    let Report { failure, runner, test_command, sandbox, .. } = parts[0].clone();
+    let mut sum = Report { failure, runner, test_command, sandbox, ..Report::default() };
+    for part in &parts {
+        sum.targets.extend_from_slice(&part.targets);
+        sum.involved.extend_from_slice(&part.involved);
+        sum.attempts.extend_from_slice(&part.attempts);
+        sum.unanswered.extend_from_slice(&part.unanswered);
+        sum.suspects.extend(part.suspects.iter().take(3).cloned());
+        part.notes.iter().for_each(|note| sum.note(note.clone()));
+        sum.stats.add(&part.stats);
+    }
+    sum.suspects.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sum.confidence = parts.iter().filter_map(|it| it.confidence.clone()).min_by_key(|it| it.level);
+    sum.outdated = parts.iter().find_map(|it| it.outdated.clone());
+    Report { parts, ..sum }
+}
+
+/// Puts the patches together, and holds the whole to every gate on the project as it is.
+fn verify(request: &Request, report: &mut Report, memory: &Memory, progress: &dyn Progress) -> Result<()> {
+    let (green, red): (Vec<&Report>, Vec<&Report>) =
+        report.parts.iter().partition(|it| matches!(it.outcome, Outcome::Repaired | Outcome::AlreadyGreen));
+    let [mended, left] =
+        [&green, &red].map(|it| it.iter().flat_map(|it| it.targets.clone()).collect::<Vec<_>>());
+    let causes = counted(report.parts.len(), "cause");
+    let Some(mut patch) = green.iter().filter_map(|it| it.patch.clone()).reduce(Patch::followed_by) else {
+        report.message = format!("No patch was found for any of the {causes}.");
+        return Ok(());
+    };
+    let diff = read_diff(&request.workspace, patch.diff().as_bytes())?;
+    let judged = audition(&aimed_at(request, &mended), &diff, memory, progress)?;
+    patch.gates = judged.verdicts;
+    if judged.outcome != Outcome::Accepted {
+        report.message = format!("The patches for the {causes} do not hold together. {}", judged.message);
+        report.rejections = judged.rejections;
+    } else if left.is_empty() {
+        report.message = format!("Found a patch for {causes} that turns {} green.", listed(&mended));
+        (report.outcome, report.patch) = (Outcome::Repaired, Some(patch));
+    } else {
+        report.message = format!("Repaired {} of {causes}. Still red: {}.", green.len(), listed(&left));
+        report.partial = Some(patch);
+    }
+    Ok(())
+}
