@@ -1,6 +1,15 @@
--- With this folder on 'runtimepath', `vim.lsp.enable('regreen')` starts the server for Python files and features.
+-- What `vim.lsp.enable('regreen')` starts.
 return {
   cmd = { 'regreen', 'lsp' },
-  filetypes = { 'python', 'cucumber' },
-  root_markers = { 'regreen.toml', 'pyproject.toml', 'setup.py', 'setup.cfg', '.git' },
+  filetypes = { 'python', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'rust', 'go', 'java', 'cucumber' },
+  root_markers = { '.git', 'regreen.toml', 'pyproject.toml', 'setup.py', 'setup.cfg', 'package.json', 'Cargo.toml', 'go.mod', 'pom.xml' },
+  init_options = { shows = { 'reports', 'patches' } },
+  handlers = {
+    ['regreen/report'] = function(_, told, context)
+      require('regreen.report').hear(told, context.client_id)
+    end,
+    ['regreen/preview'] = function(_, previewed, context)
+      require('regreen.preview').offer(previewed, context.client_id)
+    end,
+  },
 }

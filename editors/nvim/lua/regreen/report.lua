@@ -1,0 +1,61 @@
+-- What a job tells on its way: its stage, the suspects and the spec.
+local windows = require('regreen.windows')
+
+local M = {}
+
+local TITLE = 'regreen: suspects'
+local MOST_SUSPECTS = 20
+
+--- The user's own list stays, one `:colder` away.
+---@param root string
+---@param suspects { file: string, line: integer, score: number, code: string, reasons: string[] }[]
+local function list(root, suspects)
+  local items = vim.tbl_map(function(suspect)
+    local text = ('%.2f  %s  (%s)'):format(suspect.score, vim.trim(suspect.code), table.concat(suspect.reasons, '; '))
+    return { filename = vim.fs.joinpath(root, suspect.file), lnum = suspect.line, text = text }
+  end, vim.list_slice(suspects, 1, MOST_SUSPECTS))
+  vim.fn.setqflist({}, vim.fn.getqflist({ title = 0 }).title == TITLE and 'r' or ' ', { title = TITLE, items = items })
+end
+
+---@param open fun()
+local function beside(open)
+  windows.in_normal_mode(function()
+    local window = vim.api.nvim_get_current_win()
+    open()
+    vim.api.nvim_set_current_win(window)
+  end)
+end
+
+---@param told { root: string, stage: string, report: table, offers: regreen.Offer[] }
+---@param client integer
+function M.hear(told, client)
+  local root, report = vim.uri_to_fname(told.root), told.report
+  if #report.suspects > 0 then
+    list(root, report.suspects)
+  end
+  require('regreen.preview').widen(told.offers, client)
+  if told.stage == 'specified' and type(report.spec) == 'table' and type(report.spec.file) == 'string' then
+    local file = vim.startswith(report.spec.file, '/') and report.spec.file or vim.fs.joinpath(root, report.spec.file)
+    beside(function()
+      if vim.fn.bufwinid(vim.fn.bufadd(file)) == -1 then
+        vim.cmd('belowright sbuffer ' .. vim.fn.bufadd(file))
+      end
+      vim.cmd('checktime ' .. vim.fn.bufadd(file))
+    end)
+  elseif told.stage == 'concluded' and report.outcome == 'not_repaired' and #report.suspects > 0 then
+    beside(function()
+      vim.cmd('botright copen')
+    end)
+  end
+end
+
+--- One short line, which never waits for a key.
+---@param step { kind: string, title: string?, message: string? }
+function M.progress(step)
+  if vim.fn.mode() == 'n' and #vim.api.nvim_list_uis() > 0 then
+    local line = step.kind == 'end' and '' or 'regreen: ' .. (step.message or step.title or '')
+    vim.api.nvim_echo({ { vim.fn.strcharpart(line, 0, vim.v.echospace) } }, false, {})
+  end
+end
+
+return M

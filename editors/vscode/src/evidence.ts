@@ -1,0 +1,73 @@
+// The evidence view's frame. It is sent data, never markup.
+
+import { posix } from 'node:path'
+import * as vscode from 'vscode'
+import type { Wish } from './protocol'
+import type { Repairs } from './repairs'
+
+const VIEW = 'regreen.evidence'
+
+export class EvidenceView implements vscode.WebviewViewProvider, vscode.Disposable {
+  private view?: vscode.WebviewView
+  private readonly subscriptions: vscode.Disposable[]
+
+  constructor(
+    private readonly home: vscode.Uri,
+    private readonly repairs: Repairs,
+  ) {
+    this.subscriptions = [
+      vscode.window.registerWebviewViewProvider(VIEW, this),
+      repairs.changed.event((isNews) => {
+        void this.view?.webview.postMessage(repairs.evidence)
+        if (isNews && !this.view?.visible) void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true })
+      }),
+    ]
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const { webview } = (this.view = view)
+    const [style, script] = ['media/view.css', 'dist/view.js'].map((path) => webview.asWebviewUri(vscode.Uri.joinPath(this.home, path)).toString())
+    webview.options = { enableScripts: true, localResourceRoots: [this.home] }
+    webview.html = `<!doctype html><html lang="en"><meta charset="utf-8">
+      <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}">
+      <link rel="stylesheet" href="${style}"><body><main></main><script src="${script}"></script></body></html>`
+    webview.onDidReceiveMessage((wish: Wish) => this.grant(wish))
+    view.onDidDispose(() => (this.view = undefined))
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(...this.subscriptions).dispose()
+  }
+
+  private grant(wish: Wish): unknown {
+    const { repairs } = this
+    const report = repairs.evidence.told?.report
+    switch (wish.kind) {
+      case 'ready':
+        return this.view?.webview.postMessage(repairs.evidence)
+      case 'preview':
+        return repairs.preview(wish.id)
+      case 'apply':
+        return repairs.apply()
+      case 'undo':
+        return repairs.undo()
+      case 'wrong':
+        return repairs.callWrong()
+      case 'again':
+        return repairs.again()
+      case 'answer':
+        return repairs.answer(wish.choice)
+      case 'spec':
+        return this.open(report?.spec?.file, 1)
+      case 'suspect':
+        return this.open(report?.suspects[wish.at]?.file, report?.suspects[wish.at]?.line)
+    }
+  }
+
+  private async open(file: string | null | undefined, line = 1): Promise<void> {
+    const root = this.repairs.evidence.told?.root
+    if (!root || !file) return
+    const uri = vscode.Uri.file(posix.resolve(vscode.Uri.parse(root).path, file))
+    await vscode.window.showTextDocument(uri, { selection: new vscode.Range(line - 1, 0, line - 1, 0), viewColumn: vscode.ViewColumn.One })
+  }
+}
