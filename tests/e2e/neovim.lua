@@ -1,6 +1,10 @@
 -- What the scripts that drive Neovim share. Their first argument is the editors/nvim folder.
 vim.opt.runtimepath:append(arg[1])
 vim.cmd('filetype on')
+-- Unless a script is about the plug-in, Neovim is a plain client.
+if not _G.WITH_THE_PLUGIN then
+  vim.lsp.config('regreen', { init_options = { shows = false } })
+end
 vim.lsp.enable('regreen')
 
 local nvim, said = {}, {}

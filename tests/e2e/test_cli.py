@@ -125,7 +125,7 @@ def test_two_repairs_can_run_at_once(cart):
         (["--frobnicate"], "--frobnicate"),
         (["--root", "nowhere"], "nowhere"),
         (["tests/test_gone.py"], "names no file"),
-        (["pyproject.toml"], "not a Python file"),
+        (["pyproject.toml"], "not in a language that regreen runs"),
     ],
 )
 def test_bad_usage_is_one_json_error(cart, arguments, expected):

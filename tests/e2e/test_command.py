@@ -116,7 +116,7 @@ def test_what_cannot_be_run_or_checked_is_said(plain):
     plain.write({SKETCH: "## a: A\n- Forbid: `400`\n"})
     assert verdict(plain, "sketch", BUG, RIGHT, path=SOURCE)["status"] == "skipped"
     (plain.folder / "a.feature").write_text(case("f()", 1))
-    assert "need pytest or unittest" in plain.json("case", "add", "../a.feature")["message"]
+    assert "need a runner that regreen knows" in plain.json("case", "add", "../a.feature")["message"]
     edit(plain, SOURCE, BUG, "year +")
     assert "`build` ended with status 2" in plain.refusal()
 

@@ -27,7 +27,12 @@ func TestTotal(t *testing.T) {
 
 def test_nested_parallel_subtests_with_testify_in_another_package(project):
     manifest = (RUNNERS / "go/go.mod").read_text().replace("module sample", "module example.com/shop")
-    files = {"go.mod": manifest, "go.sum": (RUNNERS / "go/go.sum").read_text(), "cart.go": GO, "checks/a_test.go": TABLE}
+    files = {
+        "go.mod": manifest,
+        "go.sum": (RUNNERS / "go/go.sum").read_text(),
+        "cart.go": GO,
+        "checks/a_test.go": TABLE,
+    }
     answer = mended(equip(project, files), "checks/a_test.go:11")
     assert answer["targets"] == [f"checks/a_test.go::TestTotal/by_count{it}" for it in ("/in_bulk", "")]
 

@@ -29,7 +29,7 @@ SPANS = {
         "span_test.go": 'package shop\n\nimport "testing"\n\nfunc TestSpan(t *testing.T) {\n'
         "\tfor _, row := range []struct{ a, b, want int }{{2, 2, 4}} {\n"
         "\t\tgot, err := Span(row.a, row.b)\n\t\tif err != nil {\n\t\t\tt.Fatal(err)\n\t\t}\n"
-"\t\tif got != row.want {\n\t\t\tt.Fail()\n\t\t}\n\t}\n}\n",
+        "\t\tif got != row.want {\n\t\t\tt.Fail()\n\t\t}\n\t}\n}\n",
     },
     "cargo": {
         "Cargo.toml": CRATE,
@@ -84,7 +84,10 @@ def test_an_exported_spec_is_a_test_that_the_runner_finds(project, runner):
 def test_a_case_is_a_target_even_where_the_tests_share_its_file(project):
     shop = SHOPS["cargo"]
     source = shop.files[shop.source].replace("total(10), 45", "total(11), 49")
-    equip(project, {**shop.files, shop.source: source, "ten.feature": feature("cargo").replace("60", "10").replace("270", "45")})
+    equip(
+        project,
+        {**shop.files, shop.source: source, "ten.feature": feature("cargo").replace("60", "10").replace("270", "45")},
+    )
     case = command(project, "case", "add", "ten.feature")["case"]
     command(project, "case", "approve", case["id"])
     mended(project, case["file"], "--apply")

@@ -142,7 +142,6 @@ def test_tests_are_listed_in_every_language(project):
         assert [test["path"][-1] for test in project.json("tests", place)["tests"]] == [name]
     assert len(project.json("tests", "web")["tests"]) == 2
     (project.root / "test_a.py").unlink()
-    assert "holds no Python" in project.refusal()
     assert project.json("tests", "nothing.py")["error"] == "not_found"
     assert "no source file" in project.json("tests", "Cargo.toml")["message"]
 

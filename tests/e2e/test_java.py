@@ -35,7 +35,9 @@ def test_nested_parameters_in_a_module_with_its_own_options_that_depends_on_a_si
         "pom.xml": POM.replace("<properties>", members),
         "cart/pom.xml": module("cart"),
         "cart/src/main/java/shop/Cart.java": JAVA,
-        "till/pom.xml": module("till", f"<properties><argLine>-Dtill=open</argLine></properties><dependencies>{needs}</dependencies>"),
+        "till/pom.xml": module(
+            "till", f"<properties><argLine>-Dtill=open</argLine></properties><dependencies>{needs}</dependencies>"
+        ),
         "till/src/test/java/till/TillTest.java": NESTED,
     }
     answer = mended(equip(project, files), "till/src/test/java/till/TillTest.java:12")

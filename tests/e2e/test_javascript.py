@@ -41,7 +41,9 @@ def test_mochas_own_list_of_specs_is_the_suite(project):
 
 def test_a_variant_sees_the_imports_that_vitest_renames(project):
     shop = SHOPS["vitest"]
-    source = "import { PRICE, type Count } from './price'\n" + TS.replace("* 5", "* PRICE").replace("count: number", "count: Count")
+    source = "import { PRICE, type Count } from './price'\n" + TS.replace("* 5", "* PRICE").replace(
+        "count: number", "count: Count"
+    )
     files = {**shop.files, shop.source: source, "src/price.ts": "export const PRICE = 5\nexport type Count = number\n"}
     assert mended(equip(project, files), shop.line)["suspects"][0]["file"] == shop.source
 
@@ -83,7 +85,9 @@ def test_a_runner_that_is_not_installed_is_named(project):
 def test_the_build_before_the_tests_runs_in_the_copy_and_the_patch_goes_to_the_source(project):
     scripts = '"pretest": "npm run build && npm run lint", "build": "tsc -p .", "lint": "exit 1"'
     files = {
-        "package.json": package("node --test cart.test.mjs", '"type": "module", ').replace('"test"', f'{scripts}, "test"'),
+        "package.json": package("node --test cart.test.mjs", '"type": "module", ').replace(
+            '"test"', f'{scripts}, "test"'
+        ),
         "tsconfig.json": '{"compilerOptions": {"outDir": "lib", "rootDir": "src", "module": "nodenext"}, "include": ["src"]}',
         ".gitignore": "lib\nnode_modules\n",
         "src/cart.ts": TS,

@@ -100,7 +100,7 @@ def test_the_test_under_the_cursor_is_known_in_other_languages_too(connect):
     client.open("a.test.ts", "describe('a', () => {\n  it('b', () => {\n  })\n})\n")
     found = ask(client, "regreen.tests", uri=client.uri("a.test.ts"), position={"line": 2, "character": 0})
     assert [test["id"] for test in found["result"]["tests"]] == ["a.test.ts::a::b"]
-    assert client.actions("a.test.ts", 2) == {}
+    assert "Repair failing test" in client.actions("a.test.ts", 2)
 
 
 def test_a_class_that_only_inherits_its_tests_can_be_repaired(cart, connect):

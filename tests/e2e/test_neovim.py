@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import FIXED_CART, REGREEN, TOOLS, python
+from harness import CART, FIXED_CART, REGREEN, TOOLS, python
 
 HERE = Path(__file__).parent
 
@@ -26,3 +26,20 @@ def test_a_bug_in_an_unsaved_buffer_is_repaired(cart, answer):
 def test_a_spec_is_inferred_read_edited_and_approved(cart):
     drive(cart, "neovim_spec.lua")
     assert "it returns `90.0`" in cart.read(".regreen/specs/bulk.feature")
+
+
+@pytest.mark.parametrize(
+    ("deed", "seconds", "text"),
+    [
+        ("accept", 0, FIXED_CART),
+        ("spec", 0, CART),
+        ("type", 3, "# typed\n" + FIXED_CART),
+        ("cancel", 50, CART),
+        ("quit", 50, CART),
+    ],
+    ids=["accept", "spec", "type", "cancel", "quit"],
+)
+def test_the_plugin_leaves_the_text_right(cart, deed, seconds, text):
+    cart.write({"tests/test_wait.py": f"import time\ndef test_wait():\n    time.sleep({seconds})\n"})
+    drive(cart, "neovim_plugin.lua", deed)
+    assert cart.read("cart.py") == text

@@ -20,13 +20,16 @@ case!(many, 20, 90);
 
 
 def test_tests_made_by_a_macro_in_a_member_that_needs_a_feature_and_a_crate_outside_the_root(project):
-    project.write({"../prices/Cargo.toml": CRATE.replace("shop", "prices"), "../prices/src/lib.rs": "pub const EACH: u32 = 5;"})
+    project.write(
+        {"../prices/Cargo.toml": CRATE.replace("shop", "prices"), "../prices/src/lib.rs": "pub const EACH: u32 = 5;"}
+    )
     files = {
         "Cargo.toml": '[workspace]\nmembers = ["shop", "till"]\nresolver = "2"\n',
         "shop/Cargo.toml": CRATE + '[dependencies]\nprices = { path = "../../prices" }\n',
         "shop/src/lib.rs": "mod cart;\npub use cart::total;\n",
         "shop/src/cart.rs": RUST.replace("* 5", "* prices::EACH"),
-        "till/Cargo.toml": CRATE.replace("shop", "till") + '[features]\nchecks = []\n[dependencies]\nshop = { path = "../shop" }\n',
+        "till/Cargo.toml": CRATE.replace("shop", "till")
+        + '[features]\nchecks = []\n[dependencies]\nshop = { path = "../shop" }\n',
         "till/src/lib.rs": "",
         "till/tests/cases.rs": CASES,
     }
@@ -35,7 +38,9 @@ def test_tests_made_by_a_macro_in_a_member_that_needs_a_feature_and_a_crate_outs
 
 def test_a_method_of_a_trait_in_a_module_of_its_own(project):
     method = RUST.replace("pub fn total(", "fn total(&self, ")
-    source = f"pub struct Cart;\ntrait Sum {{ fn total(&self, count: u32) -> u32; }}\nimpl Sum for Cart {{\n{method}}}\n"
+    source = (
+        f"pub struct Cart;\ntrait Sum {{ fn total(&self, count: u32) -> u32; }}\nimpl Sum for Cart {{\n{method}}}\n"
+    )
     tests = SHOP.files["src/lib.rs"].removeprefix(RUST).replace("super::total(", "super::Sum::total(&super::Cart, ")
     answer = mended(equip(project, {"Cargo.toml": CRATE, "src/lib.rs": "mod cart;", "src/cart.rs": source + tests}))
     assert answer["targets"] == ["src/cart.rs::tests::bulk"]
@@ -46,7 +51,10 @@ def test_inline_tests_and_examples_are_protected_and_count_in_the_suite(project)
     equip(project, {**SHOP.files, "src/lib.rs": example + SHOP.files["src/lib.rs"]})
     assert judged(project, "src/lib.rs", "total(10), 45", "total(10), 50")["scope"]["status"] == "failed"
     assert judged(project, "src/lib.rs", "total(8), 40", "total(8), 4 * 10")["scope"]["status"] == "failed"
-    assert "src/lib.rs::total::doc[1] failed" in judged(project, "src/lib.rs", "count > 10", "count % 2 == 0")["suite"]["detail"]
+    assert (
+        "src/lib.rs::total::doc[1] failed"
+        in judged(project, "src/lib.rs", "count > 10", "count % 2 == 0")["suite"]["detail"]
+    )
 
 
 def test_a_red_example_is_a_target(project):

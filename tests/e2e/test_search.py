@@ -93,7 +93,7 @@ def test_the_same_edit_at_sibling_sites(project):
 def test_a_second_edit_on_top_of_progress_in_another_file(project):
     project.write({"low.py": "def least(xs):\n    return max(xs)\n"})
     code = "from low import least\ndef double(n):\n    return n + 2\n"
-    answer = check(project, code, ["double(5) == 10 and double(7) == 14", "least([3, 1, 2]) == 1"])
+    answer = check(project, code, ["double(5) == 10 and double(7) == 14", "least([3, 1, double(0)]) == 0"])
     assert answer["patch"]["family"] == "two_edits" and added_lines(answer) == ["return n * 2", "return min(xs)"]
 
 

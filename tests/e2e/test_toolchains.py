@@ -32,7 +32,11 @@ def test_a_loop_that_never_ends_is_found_and_mended(project, runner):
         "go": "for left := count; left > 0; left += 0 {\n\t\tamount += 0\n\t}\n\t",
         "cargo": "let mut left = count;\n    while left > 0 {\n        left -= 0;\n    }\n    ",
     }.get(runner, "for (var left = count; left > 0; left -= 0) {\n    amount += 0;\n  }\n  ")
-    source = shop.files[shop.source].replace("count > 10", "count >= 10").replace("if ", loop.replace("+= 0 {", "-= 0 {") + "if ", 1)
+    source = (
+        shop.files[shop.source]
+        .replace("count > 10", "count >= 10")
+        .replace("if ", loop.replace("+= 0 {", "-= 0 {") + "if ", 1)
+    )
     equip(project, {**shop.files, shop.source: source, "regreen.toml": "hang-timeout = 1"})
     answer = project.repair()
     assert len(answer["targets"]) == 3
@@ -44,14 +48,24 @@ def test_a_patch_that_singles_out_the_test_is_rejected(project, runner):
     shop = SHOPS[runner]
     special = {"go": "if count == 10 { return 45 }", "cargo": "if count == 10 { return 45; }"}
     cheat = special.get(runner, f"if (count {'===' if runner == 'node' else '=='} 10) return 45;")
-    source = shop.files[shop.source].replace("count > 10", "count > 12").replace("9 / 10", "18 / 20").replace("9) / 10", "18) / 20")
+    source = (
+        shop.files[shop.source]
+        .replace("count > 10", "count > 12")
+        .replace("9 / 10", "18 / 20")
+        .replace("9) / 10", "18) / 20")
+    )
     gates = judged(equip(project, {**shop.files, shop.source: source}), shop.source, "if ", f"{cheat}\nif ")
     assert (gates["target"]["status"], gates["overfit"]["status"]) == ("passed", "failed")
 
 
 @pytest.mark.parametrize(
     ("runner", "leave"),
-    [("node", "process.exit(2 - 2);"), ("go", "panic(1)"), ("cargo", "std::process::exit(2 - 2);"), ("junit5", "System.exit(2 - 2);")],
+    [
+        ("node", "process.exit(2 - 2);"),
+        ("go", "panic(1)"),
+        ("cargo", "std::process::exit(2 - 2);"),
+        ("junit5", "System.exit(2 - 2);"),
+    ],
 )
 def test_a_run_that_ends_early_is_not_green(project, runner, leave):
     shop = SHOPS[runner]

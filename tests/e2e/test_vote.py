@@ -134,8 +134,28 @@ def test_in_an_editor_a_dismissed_question_leaves_the_survivors_on_offer(sizes):
     assert not (sizes.root / ".regreen").exists()
 
 
-def test_neovim_is_asked_and_gets_the_patch_of_its_answer(sizes):
-    drive(sizes, "neovim_question.lua", "2")
+def test_a_code_action_answers_a_question_once(sizes):
+    client = Client(sizes, {})
+    client.open("test_sizes.py")
+    client.run(client.actions("test_sizes.py", 4)["Repair failing test"])
+
+    def answers():
+        return [it for title, it in client.actions("test_sizes.py", 4).items() if title.startswith("Answer: span(")]
+
+    chosen = wait_until(answers, "the answers")[1]
+    client.run(chosen)
+    client.wait_for("window/logMessage", lambda params: "Your answer is kept" in params["message"])
+    assert not answers() and "error" in client.request("workspace/executeCommand", chosen["command"])
+    client.close()
+    [case] = sizes.json("case", "list")["cases"]
+    assert chosen["title"] == "Answer: " + case["name"].replace(" returns ", " → ")
+
+
+@pytest.mark.parametrize(
+    "script", [("neovim_question.lua", "2"), ("neovim_plugin.lua", "answer")], ids=["plain", "plugin"]
+)
+def test_neovim_is_asked_and_gets_the_patch_of_its_answer(sizes, script):
+    drive(sizes, *script)
     [case] = sizes.json("case", "list")["cases"]
     call, _, wanted = case["name"].partition(" returns ")
     assert result_with(sizes.read("sizes.py"), call) == wanted

@@ -62,7 +62,9 @@ public class Cart {
 
 
 def rows(template):
-    return "".join(template.replace("NAME", n).replace("COUNT", str(c)).replace("SUM", str(s)) + "\n" for n, c, s in ROWS)
+    return "".join(
+        template.replace("NAME", n).replace("COUNT", str(c)).replace("SUM", str(s)) + "\n" for n, c, s in ROWS
+    )
 
 
 def package(script, more=""):

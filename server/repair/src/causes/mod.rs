@@ -64,14 +64,15 @@ fn one_by_one(
     began: Instant,
     progress: &dyn Progress,
 ) -> Result<Report> {
-    let (mut parts, mut patched, deadline) = (Vec::new(), BTreeMap::new(), Instant::now() + budget);
+    let (mut parts, mut patched, mut left) = (Vec::new(), BTreeMap::new(), budget);
     for (at, tests) in causes.iter().enumerate() {
         let mut request = aimed_at(request, tests);
-        let share = deadline.saturating_duration_since(Instant::now()) / (causes.len() - at) as u32;
+        let share = left / (causes.len() - at) as u32;
         request.workspace.settings.budget =
             Some(Duration::from_secs(share.as_secs()).max(LEAST_BUDGET.min(budget)));
         request.workspace.buffers.extend(patched.clone());
         let part = repair(&request, progress)?;
+        left -= share.min(part.stats.total);
         patched.extend(part.patch.iter().flat_map(|it| &it.files).map(|it| (it.path.clone(), it.after())));
         parts.push(Report { targets: tests.clone(), ..part });
     }

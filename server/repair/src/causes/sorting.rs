@@ -14,44 +14,63 @@ const NEARLY_BEST: f32 = 0.5;
 /// The targets, in groups.
 #[derive(Clone, Debug, Default)]
 pub struct Causes {
-    /// No function is under suspicion in two of these.
+    /// No function is under suspicion in two of these, or is run by two from one test file.
     pub wide: Vec<Vec<String>>,
     /// In each of these the tests suspect just the same functions.
     pub narrow: Vec<Vec<String>>,
 }
 
-/// A file, and a function in it.
-type Place = (String, String);
+/// Its file and its name.
+type Function = (String, String);
+
+#[derive(Default)]
+struct Group<'r> {
+    tests: Vec<String>,
+    suspected: BTreeSet<Function>,
+    /// Each with the file of the test that ran it.
+    run: BTreeSet<(&'r str, Function)>,
+}
 
 impl Causes {
     pub(crate) fn of(red: &Red, sources: &mut Sources) -> Self {
         // The instances of one test stay together, since each keeps a patch for another honest.
-        let mut tests: BTreeMap<&str, (Vec<String>, BTreeSet<Place>)> = BTreeMap::new();
+        let mut tests: BTreeMap<&str, Group> = BTreeMap::new();
         for test in &red.failing {
-            let (ids, places) = tests.entry(function_of(&test.id)).or_default();
-            ids.push(test.id.clone());
-            places.extend(suspected(test, red, sources));
-        }
-        let blind: Vec<&str> =
-            tests.iter().filter(|(_, it)| it.1.is_empty()).map(|(id, _)| file_of(id)).collect();
-        let (mut wide, mut narrow) =
-            (Vec::<(Vec<String>, BTreeSet<Place>)>::new(), BTreeMap::<_, Vec<_>>::new());
-        for (test, (mut ids, mut places)) in tests {
-            // A test without coverage goes with the others of its file.
-            places.extend(blind.contains(&file_of(test)).then(|| (file_of(test).to_owned(), String::new())));
-            narrow.entry(places.clone()).or_default().extend(ids.clone());
-            for (more, theirs) in wide.extract_if(.., |it| !it.1.is_disjoint(&places)).collect::<Vec<_>>() {
-                ids.extend(more);
-                places.extend(theirs);
+            let (group, scores) = (tests.entry(function_of(&test.id)).or_default(), scores(test, red, sources));
+            let best = scores.values().copied().fold(0.0, f32::max);
+            group.tests.push(test.id.clone());
+            for (function, score) in scores {
+                group.suspected.extend((score >= NEARLY_BEST * best).then(|| function.clone()));
+                group.run.insert((file_of(&test.id), function));
             }
-            wide.push((ids, places));
         }
-        Self { wide: sorted(wide.into_iter().map(|it| it.0)), narrow: sorted(narrow.into_values()) }
+        let (mut wide, mut narrow) = (Vec::<Group>::new(), BTreeMap::<_, Vec<_>>::new());
+        for mut group in tests.into_values() {
+            narrow.entry(group.suspected.clone()).or_default().extend(group.tests.clone());
+            for other in wide.extract_if(.., |it| it.is_related_to(&group)).collect::<Vec<_>>() {
+                group.tests.extend(other.tests);
+                group.suspected.extend(other.suspected);
+                group.run.extend(other.run);
+            }
+            wide.push(group);
+        }
+        Self { wide: sorted(wide.into_iter().map(|it| it.tests)), narrow: sorted(narrow.into_values()) }
     }
 }
 
-fn suspected(test: &Observed, red: &Red, sources: &mut Sources) -> Vec<Place> {
-    let mut scores: BTreeMap<Place, f32> = BTreeMap::new();
+impl Group<'_> {
+    /// Without coverage, a test goes with the others of its file.
+    fn is_related_to(&self, other: &Self) -> bool {
+        let share_a_file = || self.tests.iter().any(|a| other.tests.iter().any(|b| file_of(a) == file_of(b)));
+        !self.suspected.is_disjoint(&other.suspected)
+            || !self.run.is_disjoint(&other.run)
+            || ((self.run.is_empty() || other.run.is_empty()) && share_a_file())
+    }
+}
+
+/// Ochiai, as if this were the only failing test.
+fn scores(test: &Observed, red: &Red, sources: &mut Sources) -> BTreeMap<Function, f32> {
+    let mut scores: BTreeMap<Function, f32> = BTreeMap::new();
     for (file, lines) in &test.lines {
         let Some(source) = sources.get(file) else { continue };
         let passing = red.others.iter().filter(|it| it.status == Status::Passed);
@@ -63,8 +82,7 @@ fn suspected(test: &Observed, red: &Red, sources: &mut Sources) -> Vec<Place> {
             *score = score.max(1.0 / (1.0 + passed as f32).sqrt());
         }
     }
-    let best = scores.values().copied().fold(0.0, f32::max);
-    scores.into_iter().filter(|(_, score)| *score >= NEARLY_BEST * best).map(|(place, _)| place).collect()
+    scores
 }
 
 /// Every shard must see the same order.

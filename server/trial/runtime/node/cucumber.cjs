@@ -1,11 +1,10 @@
 // Runs cucumber-js through its API, for a report or as a worker. Its arguments are those of `cucumber-js`.
 'use strict'
 
-const { writeSync } = require('node:fs')
 const { createRequire } = require('node:module')
 const { resolve } = require('node:path')
 const { Writable } = require('node:stream')
-const { Report } = require('./report.cjs')
+const { Report, beat } = require('./report.cjs')
 
 const cucumber = createRequire(resolve('package.json'))('@cucumber/cucumber/api')
 
@@ -75,7 +74,7 @@ async function main() {
   /** @type {(scenario: Scenario, status: string, millis: number, error?: string) => void} */
   const record = ({ uri, name }, status, millis, error) => {
     report.add(uri, [name], status, millis, error)
-    writeSync(2, '\n')
+    beat()
   }
   const { success } = await run(configuration, record, (uri, error) => report.refuse(uri, error))
   report.write()

@@ -1,7 +1,7 @@
 // Collects results in the form of Jest's JSON report, which Vitest writes too.
 'use strict'
 
-const { writeFileSync } = require('node:fs')
+const { writeFileSync, writeSync } = require('node:fs')
 
 class Report {
   /** @type {Map<string, {name: string, message: string, status: string, assertionResults: object[]}>} */
@@ -44,4 +44,13 @@ function wordsOf(error) {
   }
 }
 
-module.exports = { Report }
+/** Shows that the run is alive. */
+function beat() {
+  try {
+    writeSync(2, '\n')
+  } catch {
+    // The channel is full while regreen is busy, and holds beats enough.
+  }
+}
+
+module.exports = { Report, beat }

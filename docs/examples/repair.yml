@@ -1,0 +1,48 @@
+name: Tests
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-22.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: pip install . pytest && python -m pytest
+
+  repair:
+    needs: test
+    if: failure()
+    runs-on: ubuntu-22.04
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 50 # Earlier commits point to the fault, and verify the spec.
+          persist-credentials: false
+      - run: pip install -e . pytest
+      - name: Install regreen
+        env:
+          SOURCE: ${{ vars.REGREEN_REPOSITORY }}
+        run: |
+          sudo apt-get update && sudo apt-get install --yes bubblewrap
+          cargo install --locked --git "$SOURCE" regreen
+      - name: Repair
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+          OUT: ${{ runner.temp }}/regreen
+        run: |
+          mkdir "$OUT"
+          # Status 1 means that something stays red, which the report says.
+          regreen repair --shard "$SHARD" --report "$OUT/report.md" --json >"$OUT/result.json" || [ $? = 1 ]
+          jq --join-output '(.patch // .partial).diff // ""' "$OUT/result.json" >"$OUT/patch.diff"
+          cat "$OUT/report.md" >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: regreen-${{ matrix.shard }}
+          path: ${{ runner.temp }}/regreen

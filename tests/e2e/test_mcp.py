@@ -1,0 +1,84 @@
+"""`regreen mcp`, with the official client."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager, suppress
+
+from features import feature
+from harness import BULK, CART, REGREEN, wait_until
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+ROW = feature(("total([5] * 10)", "45"))
+
+
+@asynccontextmanager
+async def connected(project):
+    server = StdioServerParameters(command=REGREEN, args=["mcp"], env=project.env, cwd=project.root)
+    async with stdio_client(server) as streams, ClientSession(*streams) as session:
+        await session.initialize()
+        yield session
+
+
+async def call(session, tool, is_error=False, **values):
+    result = await session.call_tool(tool, values)
+    assert bool(result.is_error) == is_error, result
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content
+
+
+def test_each_tool_works_and_only_a_pending_case_is_written(cart):
+    async def use():
+        async with connected(cart) as session:
+            names = {tool.name for tool in (await session.list_tools()).tools}
+            assert names == {"locate", "repair", "gate", "infer_spec", "check_spec", "graph", "propose_case"}
+            assert (await call(session, "locate", tests=[BULK]))["suspects"][0]["symbol"] == "total"
+            diff = (await call(session, "repair", budget=30))["patch"]["diff"]
+            assert (await call(session, "gate", patch=diff))["outcome"] == "accepted"
+            assert (await call(session, "gate", patch=diff.replace(">= 10", "> 11")))["outcome"] == "rejected"
+            spec = (await call(session, "infer_spec"))["spec"]
+            assert (await call(session, "check_spec", file=spec["file"]))["spec"]["verification"] == "observed"
+            assert len((await call(session, "check_spec", text=ROW))["spec"]["scenarios"]) == 1
+            assert (await call(session, "graph", query="definitions", name="total"))["results"][0]["file"] == "cart.py"
+            assert len((await call(session, "graph", query="central", limit=1))["results"]) <= 1
+            stamped = "# regreen-case: 1 approved\n" + ROW
+            assert (await call(session, "propose_case", text=stamped, name="../ten items"))["case"][
+                "status"
+            ] == "pending"
+
+    asyncio.run(use())
+    [case] = cart.json("case", "list")["cases"]
+    assert case["status"] == "pending" and "ten_items" in case["id"] and cart.read("cart.py") == CART
+
+
+def test_bad_input_is_named_and_no_value_becomes_a_flag(cart):
+    async def use():
+        async with connected(cart) as session:
+            for tool, values, words in [
+                ("repair", {"tests": ["--apply"]}, "--apply names no file"),
+                ("repair", {"apply": True}, "takes no `apply`"),
+                ("repair", {"budget": "soon"}, "`budget`"),
+                ("gate", {}, "`patch` is missing"),
+                ("check_spec", {}, "either `file` or `text`"),
+                ("graph", {"query": "references"}, "required"),
+                ("locate", {"root": str(cart.root / "nowhere")}, "nowhere"),
+            ]:
+                assert words in (await call(session, tool, is_error=True, **values))["message"]
+
+    asyncio.run(use())
+    assert cart.read("cart.py") == CART
+
+
+def test_a_cancelled_call_ends_its_tests(cart):
+    cart.write({"tests/test_wait.py": "import time\ndef test_wait():\n    time.sleep(50)\n"})
+
+    async def use():
+        async with connected(cart) as session:
+            repair = asyncio.create_task(call(session, "repair"))
+            await asyncio.to_thread(cart.wait_for_a_test_process)
+            repair.cancel()
+            with suppress(asyncio.CancelledError):
+                await repair
+            await asyncio.to_thread(wait_until, lambda: len(cart.processes()) == 1, "the tests to end", 20)
+            assert (await call(session, "graph", query="references", name="total"))["results"]
+
+    asyncio.run(use())

@@ -1,0 +1,153 @@
+"""The packed extension in real VS Code."""
+
+import os
+import re
+
+import pytest
+from harness import CART, FIXED_CART, python, wait_until
+from models import RIGHT, fix
+from playwright.sync_api import expect
+from test_vote import SIZES, TESTS, result_with
+from vscode import Editor
+
+pytestmark = pytest.mark.xdist_group("vscode")
+
+WAITING = (
+    "import os, time\ndef test_wait():\n    time.sleep(float(open(os.path.dirname(__file__) + '/seconds').read()))\n"
+)
+THEME = os.environ.get("REGREEN_THEME", "Dark Modern")
+
+
+@pytest.fixture
+def start(project, request):
+    editors = []
+
+    def started(settings=(), **options):
+        editors.append(Editor(project, {"workbench.colorTheme": THEME, **dict(settings)}, **options))
+        return editors[0].start()
+
+    yield started
+    for editor in editors:
+        if editor.process.poll() is None:
+            editor.shoot(request.node.name[:20])
+        editor.close()
+
+
+def repair(editor, name, line):
+    editor.open(name, line)
+    expect(editor.find(".codelens-decoration", has_text="Repair failing test").first).to_be_visible()
+    editor.keys.press("Control+Alt+r")
+
+
+def has_test_processes(project):
+    return any("-m\0_regreen" in command for command in project.processes())
+
+
+def test_from_a_red_test_through_a_question_and_a_preview_to_green(project, start):
+    marked = SIZES.replace("- low", "- low  # <img src=x>")
+    project.write({"pyproject.toml": "", "sizes.py": marked, "test_sizes.py": TESTS})
+    editor = start()
+    editor.open("test_sizes.py", 5)
+    expect(editor.find(".codelens-decoration", has_text="Repair failing test")).to_be_visible()
+    editor.keys.press("Control+.")
+    expect(editor.find(".action-widget .monaco-list-row.action.focused")).to_contain_text("Repair failing test")
+    editor.keys.press("Enter")
+
+    question = editor.evidence.locator(".question")
+    expect(question).to_contain_text("What should span(")
+    expect(editor.evidence.locator(".heat").first).to_contain_text("<img src=x>")
+    assert editor.evidence.locator("img").count() == 0
+    editor.shoot("question")
+
+    editor.open("test_sizes.py", 4)
+    editor.keys.press("Control+ArrowRight")
+    editor.keys.press("Control+ArrowRight")
+    editor.command("Show or Focus Hover")
+    hover = editor.find(".monaco-hover:not(.hidden)", has_text="Feature")
+    expect(hover.locator("span[class^=mtk]:not(.mtk1)", has_text="Feature").first).to_be_visible()
+    editor.shoot("hover")
+    editor.keys.press("Escape")
+
+    question.locator("button").nth(1).focus()
+    editor.keys.press("Enter")
+    expect(editor.preview).to_contain_text("return")
+    expect(editor.evidence.locator("#gate-suite")).to_contain_text("passed")
+    expect(editor.find(".pane", has_text="Rules and history")).to_contain_text("What `span` gives")
+    assert project.read("sizes.py") == marked
+    editor.preview.click()
+    editor.find(".editor-actions").get_by_role("button", name=re.compile("Apply repair")).click()
+    expect(editor.status).to_contain_text("patch applied")
+    editor.shoot("applied")
+    editor.evidence.get_by_role("button", name="Undo").click()
+    expect(editor.text("sizes.py")).to_contain_text("high - low")
+    editor.evidence.get_by_role("button", name="Apply", exact=True).click()
+    expect(editor.status).to_contain_text("patch applied")
+    assert project.read("sizes.py") == marked
+
+    [case] = project.json("case", "list")["cases"]
+    call, _, wanted = case["name"].partition(" returns ")
+    assert result_with(editor.save("sizes.py"), call) == wanted
+    assert b"1 passed" in project.sh(python("3.12"), "-m", "pytest").stdout
+
+
+def test_declining_typing_cancelling_and_closing_leave_the_text_right_and_no_process(cart, start):
+    editor = start()
+    repair(editor, "tests/test_cart.py", 9)
+    expect(editor.preview).to_contain_text(">= 10")
+    editor.shoot("preview")
+    editor.command("Decline repair")
+    expect(editor.preview).to_have_count(0)
+    assert editor.save("cart.py") == CART
+
+    cart.write({"tests/test_wait.py": WAITING, "tests/seconds": "6"})
+    repair(editor, "tests/test_cart.py", 9)
+    cart.wait_for_a_test_process()
+    editor.open("cart.py", 1)
+    editor.keys.insert_text("# typed\n")
+    expect(editor.preview).to_contain_text("# typed")
+    editor.keys.press("Control+Alt+a")
+    expect(editor.status).to_contain_text("patch applied")
+    assert editor.save("cart.py") == "# typed\n" + FIXED_CART
+
+    cart.write({"tests/seconds": "50", "cart.py": CART})
+    expect(editor.text("cart.py")).not_to_contain_text("typed")
+    repair(editor, "tests/test_cart.py", 9)
+    cart.wait_for_a_test_process()
+    editor.shoot("progress")
+    editor.toast("Repairing test_bulk").get_by_role("button", name="Cancel").click()
+    wait_until(lambda: not has_test_processes(cart), "the tests to end", seconds=20)
+
+    repair(editor, "tests/test_cart.py", 9)
+    cart.wait_for_a_test_process()
+    editor.close()
+    assert cart.read("cart.py") == CART
+
+
+def test_the_test_explorer_the_chosen_interpreter_and_the_editors_own_model(names, start):
+    names.write({"tests/conftest.py": "import sys\nassert sys.version_info[:2] == (3, 11)\n"})
+    names.env.update(CHOSEN_PYTHON=str(python("3.11")), SCRIPTED_REPLY=fix())
+    names.configure("search-first = 0.1\ncandidates = 1")
+    editor = start(helpers=["python", "models"])
+    editor.open("names.py", 1)
+    expect(editor.status).to_be_visible()
+    editor.command("Choose a model")
+    editor.choose("Scripted One")
+    editor.command("Focus on Test Explorer View")
+    editor.find(".test-explorer .monaco-list-row", has_text="test_two").click(button="right")
+    editor.page.get_by_role("menuitem", name="Repair failing test").click(delay=300)
+    expect(editor.preview).to_contain_text("word[0] for word")
+    expect(editor.evidence.locator("main")).to_contain_text("By editor/scripted/one")
+    editor.command("Apply repair")
+    expect(editor.status).to_contain_text("patch applied")
+    assert RIGHT in editor.save("names.py")
+
+
+def test_nothing_starts_in_a_workspace_that_is_not_trusted(cart, start):
+    editor = start({"security.workspace.trust.startupPrompt": "never"}, is_trusted=False)
+    expect(editor.find(".statusbar")).to_contain_text("Restricted Mode")
+    editor.open("tests/test_cart.py", 9)
+    editor.keys.press("F1")
+    editor.find(".quick-input-box input").fill(">regreen: Repair failing test")
+    expect(editor.find(".quick-input-list .monaco-list-row").first).to_be_visible()
+    expect(editor.find(".quick-input-list")).not_to_contain_text("regreen")
+    assert not any(command.endswith("regreen\0lsp\0") for command in cart.processes())
