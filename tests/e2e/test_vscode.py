@@ -132,6 +132,7 @@ def test_the_test_explorer_the_chosen_interpreter_and_the_editors_own_model(name
     expect(editor.status).to_be_visible()
     editor.command("Choose a model")
     editor.choose("Scripted One")
+    expect(editor.toast("will ask editor/scripted/one")).to_be_visible()
     editor.command("Focus on Test Explorer View")
     editor.find(".test-explorer .monaco-list-row", has_text="test_two").click(button="right")
     editor.page.get_by_role("menuitem", name="Repair failing test").click(delay=300)

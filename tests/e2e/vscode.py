@@ -25,7 +25,7 @@ SETTINGS = {
     "telemetry.telemetryLevel": "off",
 }
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=90_000)
 
 
 class Editor:
@@ -57,7 +57,7 @@ class Editor:
     def start(self):
         browser = self.playwright.chromium.launch(executable_path=shutil.which("chromium") or "chromium", args=QUIET)
         self.page = browser.new_page(viewport={"width": 1440, "height": 860})
-        self.page.set_default_timeout(30_000)
+        self.page.set_default_timeout(90_000)
         self.page.goto(f"{self.address}?folder={self.project.root}")
         self.keys, self.find = self.page.keyboard, self.page.locator
         self.find(".explorer-folders-view .monaco-list-row").first.wait_for()

@@ -2,6 +2,7 @@
 
 import * as vscode from 'vscode'
 import type { Completion } from './protocol'
+import { harmless } from './text'
 
 const EDITOR = 'editor/'
 const KEYS = { OpenAI: 'OPENAI_API_KEY', Anthropic: 'ANTHROPIC_API_KEY', Gemini: 'GEMINI_API_KEY' }
@@ -40,7 +41,9 @@ export async function chooseModel(): Promise<void> {
   ]
   const chosen = await vscode.window.showQuickPick(items, { title: 'Which model may regreen send code to, when its search finds no patch?' })
   const name = chosen && (chosen.name ?? (await vscode.window.showInputBox({ prompt: 'PROVIDER/NAME', placeHolder: 'ollama/qwen3-coder' })))
-  if (name !== undefined) await vscode.workspace.getConfiguration('regreen').update('model', name || undefined, true)
+  if (name === undefined) return
+  await vscode.workspace.getConfiguration('regreen').update('model', name || undefined, true)
+  void vscode.window.showInformationMessage(harmless(name ? `regreen will ask ${name} when its search finds no patch.` : 'regreen has no model from the editor now.'))
 }
 
 export async function setKey(secrets: vscode.SecretStorage): Promise<void> {
