@@ -49,7 +49,11 @@ def test_shards_share_the_causes(shop):
 
 def test_two_faults_behind_one_shared_helper_are_tried_apart(project):
     code = "def whole(n):\n    return int(n)\ndef double(n):\n    return whole(n) + 2\ndef less(n):\n    return whole(n) + 1\ndef least(xs):\n    return whole(max(xs))\n"
-    checks = ["[double(5), double(7)] == [10, 14]", "[less(5), less(9)] == [4, 8]", "[least([3, 1, 2]), least([4, 9])] == [1, 4]"]
+    checks = [
+        "[double(5), double(7)] == [10, 14]",
+        "[less(5), less(9)] == [4, 8]",
+        "[least([3, 1, 2]), least([4, 9])] == [1, 4]",
+    ]
     tests = "".join(f"def test_{n}():\n    assert {line}\n" for n, line in enumerate(checks))
     answer = project.write({"lib.py": code, "test_lib.py": "from lib import *\n" + tests}).repair("--budget", "6")
     assert [cause["outcome"] for cause in answer["causes"]] == ["repaired"] * 3

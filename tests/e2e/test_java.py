@@ -1,6 +1,6 @@
 """Java: Maven's and Gradle's modules and options, and JUnit's names made at run time."""
 
-from toolchains import GRADLE, JAVA, POM, equip, mended
+from toolchains import GRADLE, JAVA, POM, SHOPS, equip, mended
 
 NESTED = """\
 package till;
@@ -54,3 +54,11 @@ def test_the_same_under_gradle(project):
     }
     answer = mended(equip(project, files), "till/src/test/java/till/TillTest.java:12")
     assert answer["targets"] == ["till/src/test/java/till/TillTest.java::TillTest::Sums::fit[2]"]
+
+
+def test_a_file_with_lambdas_in_its_fields_has_coverage(project):
+    lambdas = "static java.util.function.IntConsumer shown = n -> System.out.println(n);\n    static Runnable idle = () -> {};\n    "
+    shop = SHOPS["junit4"]
+    files = {**shop.files, shop.source: JAVA.replace("public static", lambdas + "public static")}
+    assert lambdas in files[shop.source]
+    assert "run by 1 failing" in mended(equip(project, files))["suspects"][0]["reasons"][0]

@@ -94,6 +94,7 @@ def test_declining_typing_cancelling_and_closing_leave_the_text_right_and_no_pro
     editor = start()
     repair(editor, "tests/test_cart.py", 9)
     expect(editor.preview).to_contain_text(">= 10")
+    expect(editor.evidence.locator(".row[aria-current=true]")).to_contain_text(">=")
     editor.shoot("preview")
     editor.command("Decline repair")
     expect(editor.preview).to_have_count(0)

@@ -36,7 +36,8 @@ impl Causes {
         // The instances of one test stay together, since each keeps a patch for another honest.
         let mut tests: BTreeMap<&str, Group> = BTreeMap::new();
         for test in &red.failing {
-            let (group, scores) = (tests.entry(function_of(&test.id)).or_default(), scores(test, red, sources));
+            let (group, scores) =
+                (tests.entry(function_of(&test.id)).or_default(), scores(test, red, sources));
             let best = scores.values().copied().fold(0.0, f32::max);
             group.tests.push(test.id.clone());
             for (function, score) in scores {

@@ -125,7 +125,9 @@ impl Lowering<'_> {
             kind if !kind.is_statement() => Part { kind: Kind::OtherStatement, ..part },
             _ => part,
         };
-        Part { range: outer.byte_range(), ..named_function(part) }
+        // A lambda of Java has no signature of its own, and its value is no statement that could return.
+        let part = if self.grammar == Grammar::Java { part } else { named_function(part) };
+        Part { range: outer.byte_range(), ..part }
     }
 
     fn part(&self, raw: Raw, role: Role, is_a_statement: bool, depth: usize) -> Part {

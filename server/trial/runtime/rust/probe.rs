@@ -28,7 +28,8 @@ static mut COUNTS: *mut Counts = null_mut();
 static mut CANDIDATE: usize = 0;
 
 extern "C" {
-    fn mmap(at: *mut u8, length: usize, access: c_int, flags: c_int, file: c_int, offset: i64) -> *mut Counts;
+    fn mmap(at: *mut u8, length: usize, access: c_int, flags: c_int, file: c_int, offset: i64)
+    -> *mut Counts;
     fn fork() -> c_int;
     fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
     fn dup2(from: c_int, to: c_int) -> c_int;

@@ -1,6 +1,6 @@
 extern crate std;
 
-use self::std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
+use self::std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use self::std::prelude::v1::*;
 use self::std::{fmt, format, panic};
 
