@@ -2,7 +2,9 @@
 
 ((call_expression function: [(identifier) (member_expression)] @_callee arguments: (arguments . (_) @title (_) @_last .)) @test
   (#match? @_last "^[^'\"`]")
-  (#match? @_callee "^([xf]?it|x?test|specify|t\\.test)(\\.(only|skip|concurrent|sequential|failing|fails))*$"))
+  (#match? @_callee "^([xf]?it|x?test|specify|t\\.test)(\\.(only|skip|concurrent|sequential|failing|fails|todo))*$"))
+((call_expression function: (member_expression) @_callee arguments: (arguments . (_) @title .)) @test
+  (#match? @_callee "^(it|test)\\.todo$"))
 ((call_expression function: [(identifier) (member_expression)] @_callee arguments: (arguments . (_) @title (_) .)) @group
   (#match? @_callee "^([xf]?describe|context|suite|test\\.describe)(\\.(only|skip|concurrent|sequential|shuffle))*$"))
 

@@ -42,7 +42,7 @@ def test_a_cause_that_stays_red_is_never_called_repaired(cart):
 def test_shards_share_the_causes(shop):
     assert shop.added("--shard", "1/3") == ["if len(prices) >= 10:"]
     assert shop.added("--shard", "2/3") == ["return amount // 100 * 20"]
-    idle = shop.repair("--shard", "3/3", outcome="already_green")
+    idle = shop.repair("--shard", "3/3", outcome="skipped")
     assert idle["targets"] == [] and "earlier shards" in idle["message"]
     assert all("from 1 to N" in shop.refusal("--shard", bad) for bad in ["0/2", "3/2", "two"])
 
@@ -57,3 +57,8 @@ def test_two_faults_behind_one_shared_helper_are_tried_apart(project):
     tests = "".join(f"def test_{n}():\n    assert {line}\n" for n, line in enumerate(checks))
     answer = project.write({"lib.py": code, "test_lib.py": "from lib import *\n" + tests}).repair("--budget", "6")
     assert [cause["outcome"] for cause in answer["causes"]] == ["repaired"] * 3
+
+
+def test_a_patch_that_was_only_tried_is_never_remembered_as_code_that_passed(shop):
+    shop.repair()
+    assert not shop.repair("tests/test_cart.py")["patch"]["undoes_an_edit"]

@@ -59,7 +59,7 @@ def test_bad_input_is_named_and_no_value_becomes_a_flag(cart):
                 ("repair", {"budget": "soon"}, "`budget`"),
                 ("gate", {}, "`patch` is missing"),
                 ("check_spec", {}, "either `file` or `text`"),
-                ("graph", {"query": "references"}, "required"),
+                ("graph", {"query": "references"}, "not provided: `name`"),
                 ("locate", {"root": str(cart.root / "nowhere")}, "nowhere"),
             ]:
                 assert words in (await call(session, tool, is_error=True, **values))["message"]

@@ -5,6 +5,10 @@ return {
   root_markers = { '.git', 'regreen.toml', 'pyproject.toml', 'setup.py', 'setup.cfg', 'package.json', 'Cargo.toml', 'go.mod', 'pom.xml' },
   init_options = { shows = { 'reports', 'patches' } },
   handlers = {
+    ['window/showMessage'] = function(...)
+      require('regreen.report').has_spoken = true
+      return vim.lsp.handlers['window/showMessage'](...)
+    end,
     ['regreen/report'] = function(_, told, context)
       require('regreen.report').hear(told, context.client_id)
     end,

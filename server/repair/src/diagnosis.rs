@@ -185,7 +185,9 @@ fn begin(
         let green = report.targets.iter().filter(|_| report.outcome == Outcome::AlreadyGreen);
         recall.add_passes(&lab, run.passed().filter(|id| !report.targets.contains(id)).chain(green))
     });
-    recall.save(&request.cache, root);
+    if !request.is_hypothetical {
+        recall.save(&request.cache, root);
+    }
     report.stats.total = began.elapsed();
     Ok(report)
 }

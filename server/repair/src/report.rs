@@ -80,6 +80,8 @@ pub enum Outcome {
     Rejected,
     /// Only from `update-test`: the patch is to the test.
     Updated,
+    /// Only from a shard: tests are red, and all are left to others.
+    Skipped,
 }
 
 #[derive(Clone, Debug)]
@@ -152,6 +154,7 @@ impl Outcome {
             Self::Accepted => "accepted",
             Self::Rejected => "rejected",
             Self::Updated => "updated",
+            Self::Skipped => "skipped",
         }
     }
 }

@@ -30,6 +30,8 @@ pub struct Request {
     pub case: Option<String>,
     /// If there is one, a repair ends once it has found several causes, or none that is its own.
     pub shard: Option<Shard>,
+    /// The buffers hold patches that the user has not taken, so what passes here has never passed for them.
+    pub is_hypothetical: bool,
     pub cache: PathBuf,
     pub state: PathBuf,
     pub cancel: Cancel,
@@ -99,6 +101,7 @@ impl Request {
             seeks_a_reference: false,
             case: None,
             shard: None,
+            is_hypothetical: false,
             cache: cache_folder(),
             state: state_folder(),
             cancel,

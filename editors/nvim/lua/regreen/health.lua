@@ -18,8 +18,15 @@ function M.check()
     health.warn('The server is not enabled', "Add `vim.lsp.enable('regreen')` to init.lua.")
   end
   health.start('The project, as `regreen doctor` sees it')
-  local lines, verdict = server.output({ 'doctor' }, folder);
-  (verdict == 0 and health.ok or health.error)(table.concat(lines, '\n'))
+  for _, line in ipairs((server.output({ 'doctor' }, folder))) do
+    local verdict, rest = line:match('^(%a+)%s+(.*)')
+    local tell = ({ ok = health.ok, warning = health.warn, error = health.error })[verdict or '']
+    if tell then
+      tell((rest:gsub('%s+', ': ', 1)))
+    else
+      health.error(line)
+    end
+  end
 end
 
 return M

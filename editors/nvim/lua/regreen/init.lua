@@ -7,7 +7,13 @@ local M = {}
 ---@return fun()
 local function on_the_test(command)
   return function()
-    local client = vim.lsp.get_clients({ name = 'regreen', bufnr = 0 })[1]
+    local client
+    local is_served = vim.list_contains((vim.lsp.config.regreen or {}).filetypes or {}, vim.bo.filetype)
+    -- The server may still be starting.
+    vim.wait(is_served and 5000 or 1, function()
+      client = vim.lsp.get_clients({ name = 'regreen', bufnr = 0 })[1]
+      return client ~= nil
+    end, 20)
     if not client then
       return server.warn('No server is attached to this buffer. Open a test file, or see :checkhealth regreen.')
     end

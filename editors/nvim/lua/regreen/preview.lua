@@ -86,7 +86,7 @@ local function label()
   for position, buffer in ipairs(newest and offer and shown or {}) do
     local count = ('%d of %d'):format(at, #newest.offers)
     local bar = position % 2 == 1 and ' ga accept  q reject  gw wrong  <Tab> next%=' .. count .. ' '
-      or ' ' .. plain(offer.summary) .. '%<. ' .. plain(offer.evidence)
+      or ' ' .. plain(offer.summary) .. '. ' .. plain(offer.evidence) .. '%<'
     for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
       vim.wo[window][0].winbar = bar
     end

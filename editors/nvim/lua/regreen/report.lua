@@ -49,10 +49,11 @@ function M.hear(told, client)
   end
 end
 
---- One short line, which never waits for a key.
+--- One short line, which never waits for a key, and never takes the place of what the job has said.
 ---@param step { kind: string, title: string?, message: string? }
 function M.progress(step)
-  if vim.fn.mode() == 'n' and #vim.api.nvim_list_uis() > 0 then
+  M.has_spoken = M.has_spoken and step.kind ~= 'begin'
+  if not M.has_spoken and vim.fn.mode() == 'n' and #vim.api.nvim_list_uis() > 0 then
     local line = step.kind == 'end' and '' or 'regreen: ' .. (step.message or step.title or '')
     vim.api.nvim_echo({ { vim.fn.strcharpart(line, 0, vim.v.echospace) } }, false, {})
   end

@@ -111,7 +111,10 @@ pub enum Command {
     Mcp,
     /// Print a shell's completion script
     #[command(after_help = help::COMPLETIONS)]
-    Completions { shell: Shell },
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
     /// Print the JSON schema of regreen.toml
     Schema,
 }

@@ -29,13 +29,15 @@ pub fn write(file: &Path, report: &Report) -> Result<(String, Json)> {
 fn page(report: &Report) -> String {
     let patch = report.patch.as_ref().or(report.partial.as_ref());
     let title = patch.map_or("No patch", |patch| &patch.summary);
-    let mut page = format!("## {}\n\n{}\n", prose(title), prose(&report.message));
+    let part = if report.partial.is_some() { "Only in part: " } else { "" };
+    let mut page = format!("## {part}{}\n\n{}\n", prose(title), prose(&report.message));
     let mut add = |heading: &str, body: String| {
         let _ = (!body.is_empty()).then(|| write!(page, "\n### {heading}\n\n{body}"));
     };
     let failure = report
         .failure
         .iter()
+        .filter(|_| report.parts.is_empty())
         .map(|failure| fenced("text", &format!("{}\n{failure}", report.targets.join("\n"))));
     add("The failure", failure.collect());
     let cause = |part: &Report| {

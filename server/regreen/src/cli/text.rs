@@ -143,7 +143,7 @@ fn colour_of(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Repaired | Outcome::AlreadyGreen | Outcome::Accepted => GREEN,
         Outcome::NotRepaired | Outcome::Rejected => RED,
-        Outcome::Flaky | Outcome::Updated => YELLOW,
+        Outcome::Flaky | Outcome::Updated | Outcome::Skipped => YELLOW,
         Outcome::Located => Style::new(),
     }
 }

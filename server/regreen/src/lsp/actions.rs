@@ -77,7 +77,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         .map(|offer| command(&offer.title(), APPLY, json!(offer.id)))
         .collect();
     let answers = key.iter().flat_map(|key| super::question::answers(session, key));
-    commands.splice(..0, answers.map(|(title, reply)| command(&title, ANSWER, reply)));
+    commands.extend(answers.map(|(title, reply)| command(&title, ANSWER, reply)));
     // Once one is in the buffer, it is the one that is meant.
     let meant = offers
         .clone()

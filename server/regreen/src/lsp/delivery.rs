@@ -63,7 +63,7 @@ impl Offer {
     pub fn evidence(&self) -> String {
         match (self.is_an_update, self.confidence) {
             (true, _) => "This changes the test, and is no repair".into(),
-            (false, Some(level)) => format!("Suite: {}. Confidence: {level}", self.patch.suite()),
+            (false, Some(level)) => format!("Confidence: {level}. Suite: {}", self.patch.suite()),
             (false, None) => format!("Suite: {}", self.patch.suite()),
         }
     }

@@ -46,7 +46,8 @@ pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Ve
     }
     // A client that does not say that it can ask may never answer, so its patch does not wait.
     if !can_ask {
-        tokio::spawn(open.clone().present_the_best(Arc::clone(&session)));
+        let message = format!("{text} The code actions take your answer. {}", open.message);
+        tokio::spawn(Open { message, ..open.clone() }.present_the_best(Arc::clone(&session)));
     }
     let item = |title| MessageActionItem { title, properties: Default::default() };
     let items = results.iter().cloned().chain([NONE, SKIP].map(String::from)).map(item).collect();

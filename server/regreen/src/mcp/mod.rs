@@ -84,9 +84,14 @@ fn call(tool: &Tool, values: &JsonObject, common: Common) -> Result<Json> {
         tempfile::TempDir::with_prefix("regreen-").map_err(Error::io("create", &std::env::temp_dir()))?;
     let root = values.get("root").and_then(Json::as_str).map(Into::into).or(common.root);
     let words = tool.words(values, root.as_deref(), scratch.path())?;
-    let first_line =
-        |error: clap::Error| error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
     let Arguments { command, .. } =
-        Arguments::try_parse_from(words).map_err(|error| Error::Usage(first_line(error)))?;
+        Arguments::try_parse_from(words).map_err(|error| Error::Usage(reworded(&error)))?;
     Ok(cli::run(command, Common { root, ..common })?.json)
+}
+
+/// Without the usage, and with a flag as the tool's argument.
+fn reworded(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let words = text.split("\n\n").next().unwrap_or_default().split_whitespace().skip(1);
+    words.collect::<Vec<_>>().join(" ").replace("'--", "'").replace("<NAME>", "`name`")
 }

@@ -42,7 +42,7 @@ pub fn repair_each_cause(request: &Request, shard: Shard, progress: &dyn Progres
                 shard.count,
                 counted(wide.len(), "cause")
             );
-            return Ok(Report { outcome: Outcome::AlreadyGreen, message, ..Report::default() });
+            return Ok(Report { outcome: Outcome::Skipped, message, ..Report::default() });
         }
         return one_by_one(request, &own, budget, began, progress);
     }
@@ -71,6 +71,7 @@ fn one_by_one(
         request.workspace.settings.budget =
             Some(Duration::from_secs(share.as_secs()).max(LEAST_BUDGET.min(budget)));
         request.workspace.buffers.extend(patched.clone());
+        request.is_hypothetical = !patched.is_empty();
         let part = repair(&request, progress)?;
         left -= share.min(part.stats.total);
         patched.extend(part.patch.iter().flat_map(|it| &it.files).map(|it| (it.path.clone(), it.after())));
