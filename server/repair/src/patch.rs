@@ -99,7 +99,7 @@ impl Patch {
             author: self.author.or(next.author),
             votes: self.votes.min(next.votes),
             gates: Vec::new(),
-            fingerprint: regreen_model::digest([&*self.fingerprint, &*next.fingerprint].into_iter()),
+            fingerprint: regreen_model::digest([&*self.fingerprint, &*next.fingerprint]),
             ..self
         }
     }

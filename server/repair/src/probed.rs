@@ -82,13 +82,16 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     Ok(Reproduced::Red(Box::new(red), observer.filter(|_| is_faithful).map(Box::new)))
 }
 
-/// What must pass, and the tests that this names. Breaks with a message if nothing is named and nothing is red.
+/// What must pass, and the tests that this names.
+type Chosen = (Vec<Selector>, Vec<String>);
+
+/// Breaks with a message if nothing is named and nothing is red.
 fn choose(
     lab: &Lab,
     request: &Request,
     baseline: &Baseline,
     suite: &Run,
-) -> Result<ControlFlow<String, (Vec<Selector>, Vec<String>)>> {
+) -> Result<ControlFlow<String, Chosen>> {
     let suite = suite.clone().complete()?;
     let collection = suite.collected()?;
     let chosen = named_or_red(lab, request, baseline).and_then(|it| match it {
