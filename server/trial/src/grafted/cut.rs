@@ -71,12 +71,20 @@ fn of_one(grammar: Grammar, path: &str, statement: Node, tests: &[TestItem]) -> 
     let before: Vec<Node> = before.chain(opening).filter(|it| !is_a_check(*it)).collect();
     let is_a_row = rows.is_some();
     let cut = |row: Row| {
-        let mut expected = match assertion.expected {
+        // A cell that is compared with a call is what is expected, whichever side it is on.
+        let is_a_cell = row.cells.iter().any(|(name, _)| name == assertion.subject.text());
+        let (subject, expected) = match assertion.expected {
+            Expected::Code(code) if is_a_cell && has_a_call(code) => {
+                (code, Expected::Code(assertion.subject))
+            }
+            expected => (assertion.subject, expected),
+        };
+        let mut expected = match expected {
             Expected::Code(code) => filled(code, &row)?,
             Expected::Word(word) => word.into(),
         };
         let mut given = before.clone();
-        let name = assertion.subject.text();
+        let name = subject.text();
         let last =
             given.iter().rposition(|it| mentions(it.text(), name)).filter(|at| given[*at].is(Kind::Assign));
         let targets = last.and_then(|at| given[at].child(Role::Target)).map(Node::text);
@@ -89,7 +97,7 @@ fn of_one(grammar: Grammar, path: &str, statement: Node, tests: &[TestItem]) -> 
                 && given[at + 1..].iter().all(|it| !has_a_call(*it))
         });
         expected.extend(made.filter(|_| has_an_error).map(|_| ", nil"));
-        let subject = made.and_then(|at| given.remove(at).child(Role::Value)).unwrap_or(assertion.subject);
+        let subject = made.and_then(|at| given.remove(at).child(Role::Value)).unwrap_or(subject);
         let call = filled(subject, &row)?;
         let mut actions =
             vec![Action { verb: Verb::When, code: call }, Action { verb: assertion.verb, code: expected }];
