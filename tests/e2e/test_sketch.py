@@ -62,9 +62,10 @@ def test_a_sketch_behind_a_link_out_of_the_project_is_neither_read_nor_written(c
     assert "leaves the project" in cart.json("case", "add", "../a.feature")["message"]
 
 
-def test_an_anchor_is_preferred_imported_shown_and_kept(project):
-    money = "def cents(amount):\n    return round(amount, 2)\n"
-    tests = "from tax import gross\n\n\ndef test_gross():\n    assert gross(0.99) == 1.18\n"
+def test_an_anchor_is_used_imported_shown_and_kept(project):
+    # No template rounds like this, or its quicker candidate could end the search first.
+    money = "def cents(amount):\n    return round(amount * 20) / 20\n"
+    tests = "from tax import gross\n\n\ndef test_gross():\n    assert [gross(0.99), gross(3.0)] == [1.2, 3.55]\n"
     project.write({"pyproject.toml": "", "money.py": money, "tax.py": "def gross(net):\n    return net * 1.19\n"})
     project.write(
         {"test_tax.py": tests, SKETCH: "## money: Cents\n- Scope: `tax.py`, `gone`\n- Anchors: `cents`, `pence`\n"}
