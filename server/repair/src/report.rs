@@ -233,15 +233,20 @@ impl Report {
         self.notes.extend(Some(note).filter(|note| !self.notes.contains(note)));
     }
 
+    /// The patch, or else the one for some of the causes.
+    pub fn best_patch(&self) -> Option<&Patch> {
+        self.patch.as_ref().or(self.partial.as_ref())
+    }
+
+    /// What the patch does, or else why there is none.
+    pub fn gist(&self) -> &str {
+        self.patch.as_ref().map_or(&self.message, |patch| &patch.summary)
+    }
+
     /// Those of the patch, or else of the best candidate that a gate rejected.
     pub fn gates(&self) -> &[Gate] {
         let rejected = self.rejections.first().map(|rejection| &rejection.gates);
-        self.patch
-            .as_ref()
-            .or(self.partial.as_ref())
-            .map(|patch| &patch.gates)
-            .or(rejected)
-            .unwrap_or(&self.verdicts)
+        self.best_patch().map(|patch| &patch.gates).or(rejected).unwrap_or(&self.verdicts)
     }
 }
 

@@ -27,7 +27,7 @@ pub fn write(file: &Path, report: &Report) -> Result<(String, Json)> {
 }
 
 fn page(report: &Report) -> String {
-    let patch = report.patch.as_ref().or(report.partial.as_ref());
+    let patch = report.best_patch();
     let title = patch.map_or("No patch", |patch| &patch.summary);
     let part = if report.partial.is_some() { "Only in part: " } else { "" };
     let mut page = format!("## {part}{}\n\n{}\n", prose(title), prose(&report.message));
@@ -40,10 +40,7 @@ fn page(report: &Report) -> String {
         .filter(|_| report.parts.is_empty())
         .map(|failure| fenced("text", &format!("{}\n{failure}", report.targets.join("\n"))));
     add("The failure", failure.collect());
-    let cause = |part: &Report| {
-        let outcome = part.patch.as_ref().map_or(&part.message, |patch| &patch.summary);
-        format!("- {}: {}\n", prose(&part.targets.join(", ")), prose(outcome))
-    };
+    let cause = |part: &Report| format!("- {}: {}\n", prose(&part.targets.join(", ")), prose(part.gist()));
     add("The causes", report.parts.iter().map(cause).collect());
     add("The patch", patch.iter().map(|patch| fenced("diff", &patch.diff())).collect());
     let spec = report.spec.iter().map(|it| &it.checked);

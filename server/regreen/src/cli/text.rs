@@ -28,7 +28,7 @@ pub fn error(error: &Error) -> String {
 
 pub fn repair(report: &Report) -> String {
     let mut sections = vec![headline(report), section("Causes", report.parts.iter().map(cause))];
-    if let Some(patch) = report.patch.as_ref().or(report.partial.as_ref()) {
+    if let Some(patch) = report.best_patch() {
         let author = patch.author.as_ref().map(|author| match patch.left_out {
             0 => format!("By {author}.\n"),
             count => format!("By {author}, less {count} of its changes that no gate needs.\n"),
@@ -83,13 +83,8 @@ fn cause(part: &Report) -> String {
     let question = part.question.as_ref().zip(part.run).map(|(question, run)| {
         format!("\n    {} See `regreen answer {}`.", question.text(), super::question::id_of(run))
     });
-    let (tests, outcome) =
-        (part.targets.join(", "), part.patch.as_ref().map_or(&part.message, |it| &it.summary));
-    format!(
-        "{}\n    {}",
-        paint(colour_of(part.outcome), &tests),
-        plain(&(outcome.clone() + &question.unwrap_or_default()))
-    )
+    let (tests, said) = (part.targets.join(", "), part.gist().to_owned() + &question.unwrap_or_default());
+    format!("{}\n    {}", paint(colour_of(part.outcome), &tests), plain(&said))
 }
 
 pub fn gate(report: &Report) -> String {

@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use tokio::runtime::Handle;
 use tower_lsp::lsp_types::request::Request;
 
-use super::session::Session;
+use super::session::{Session, holds};
 
 /// The settings under `regreen`.
 #[derive(Clone, Default, Deserialize)]
@@ -37,8 +37,7 @@ impl Request for Complete {
 impl Preferences {
     /// That of the innermost folder around the file.
     pub fn interpreter(&self, file: &Path) -> Option<PathBuf> {
-        let holds_it = |folder: &Path| folder.canonicalize().is_ok_and(|folder| file.starts_with(folder));
-        self.interpreters.iter().rfind(|(folder, _)| holds_it(folder)).map(|(_, python)| python.clone())
+        self.interpreters.iter().rfind(|(folder, _)| holds(folder, file)).map(|(_, python)| python.clone())
     }
 }
 

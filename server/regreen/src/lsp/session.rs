@@ -89,8 +89,7 @@ impl Session {
         if let Some(root) = regreen_spec::project_of(file) {
             return Workspace::at(&root);
         }
-        let holds_it = |folder: &&PathBuf| folder.canonicalize().is_ok_and(|folder| file.starts_with(folder));
-        let folder = self.state().folders.iter().filter(holds_it).max().cloned();
+        let folder = self.state().folders.iter().filter(|folder| holds(folder, file)).max().cloned();
         Workspace::around(file, folder.as_deref())
     }
 
@@ -130,4 +129,9 @@ impl Session {
         drop(self.state().diffs.take());
         std::process::exit(status)
     }
+}
+
+/// `folder` is as the client spells it, and `file` is real.
+pub fn holds(folder: &Path, file: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|folder| file.starts_with(folder))
 }

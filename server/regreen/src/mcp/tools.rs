@@ -38,20 +38,24 @@ enum Kind {
     Aside,
 }
 
-const ROOT: Parameter = optional(
+const ROOT: Parameter = parameter(
     "root",
     Kind::Aside,
     None,
     "The project's folder. By default, the one that the server was started in.",
 );
-const TESTS: Parameter = optional(
+const TESTS: Parameter = parameter(
     "tests",
     Kind::Texts,
     None,
     "Each is `path:line`, a test file or the runner's id. By default, whatever is red.",
 );
-const REFERENCE: Parameter =
-    optional("reference", Kind::Text, Some("reference"), "A git revision that is known to behave correctly.");
+const REFERENCE: Parameter = parameter(
+    "reference",
+    Kind::Text,
+    Some("reference"),
+    "A git revision that is known to behave correctly.",
+);
 const FEATURE: &str =
     "A Gherkin feature, with steps such as When I call `total([5] * 10)`, Then it returns `45`.";
 
@@ -68,7 +72,7 @@ pub const TOOLS: &[Tool] = &[
             It changes no file: `patch.diff` is for `git apply`. Put a `question` to the user.",
         command: &["repair"],
         parameters: &[
-            optional(
+            parameter(
                 "budget",
                 Kind::Number,
                 Some("budget"),
@@ -84,12 +88,13 @@ pub const TOOLS: &[Tool] = &[
         about: "Judges a patch that is not applied yet: the tests, the project's specs and rules, secrets, and signs of cheating.",
         command: &["gate"],
         parameters: &[
-            required(
+            parameter(
                 "patch",
                 Kind::Content("diff"),
                 Some("patch"),
                 "The text of a unified diff against the project as it is.",
-            ),
+            )
+            .required(),
             TESTS,
             ROOT,
         ],
@@ -106,8 +111,8 @@ pub const TOOLS: &[Tool] = &[
         command: &["spec", "check"],
         parameters: &[
             REFERENCE,
-            optional("file", Kind::Path, None, "A `.feature` file."),
-            optional("text", Kind::Content("feature"), None, FEATURE),
+            parameter("file", Kind::Path, None, "A `.feature` file."),
+            parameter("text", Kind::Content("feature"), None, FEATURE),
             ROOT,
         ],
     },
@@ -116,14 +121,15 @@ pub const TOOLS: &[Tool] = &[
         about: "Says where a name is defined, what refers to it, what a change to it could affect, or which files are central.",
         command: &["graph"],
         parameters: &[
-            required(
+            parameter(
                 "query",
                 Kind::OneOf(&["definitions", "references", "blast-radius", "central"]),
                 None,
                 "What to ask.",
-            ),
-            optional("limit", Kind::Number, Some("limit"), "The most results."),
-            optional(
+            )
+            .required(),
+            parameter("limit", Kind::Number, Some("limit"), "The most results."),
+            parameter(
                 "name",
                 Kind::Text,
                 None,
@@ -137,35 +143,26 @@ pub const TOOLS: &[Tool] = &[
         about: "Adds a counterexample to .regreen/cases. It stays pending, and gates nothing, until a person approves it.",
         command: &["case", "add"],
         parameters: &[
-            optional(
+            parameter(
                 "wrong_patch",
                 Kind::Content("diff"),
                 Some("wrong"),
                 "The text of a unified diff that the case is meant to reject.",
             ),
-            required("text", Kind::Content("feature"), None, FEATURE),
-            optional("name", Kind::Aside, None, "A few words for the case's id."),
+            parameter("text", Kind::Content("feature"), None, FEATURE).required(),
+            parameter("name", Kind::Aside, None, "A few words for the case's id."),
             ROOT,
         ],
     },
 ];
 
-const fn optional(
+const fn parameter(
     name: &'static str,
     kind: Kind,
     flag: Option<&'static str>,
     about: &'static str,
 ) -> Parameter {
     Parameter { name, about, kind, flag, is_required: false }
-}
-
-const fn required(
-    name: &'static str,
-    kind: Kind,
-    flag: Option<&'static str>,
-    about: &'static str,
-) -> Parameter {
-    Parameter { name, about, kind, flag, is_required: true }
 }
 
 impl Tool {
@@ -226,6 +223,10 @@ impl Tool {
 }
 
 impl Parameter {
+    const fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
     fn schema(&self) -> Json {
         let mut schema = match self.kind {
             Kind::Texts => json!({ "type": "array", "items": { "type": "string" } }),
