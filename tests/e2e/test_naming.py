@@ -105,11 +105,26 @@ def test_a_flaky_test_is_not_patched(cart):
     assert "flaky" in cart.write({"tests/test_cart.py": tests}).repair(outcome="flaky")["message"]
 
 
-def test_a_random_test_is_never_called_repaired(cart):
+@pytest.mark.parametrize("flags", [[], ["--cold"]])
+def test_a_random_test_is_never_called_repaired(cart, flags):
     tests = "import random\nfrom cart import total\ndef test_coin():\n    assert total([1]) == random.randint(1, 2)\n"
     cart.write({"tests/test_cart.py": tests})
-    outcomes = {cart.json("repair", "tests/test_cart.py", "--budget", "5")["outcome"] for _ in range(5)}
+    outcomes = {cart.json("repair", "tests/test_cart.py", "--budget", "5", *flags)["outcome"] for _ in range(5)}
     assert "flaky" in outcomes and outcomes <= {"flaky", "already_green"}
+
+
+def test_a_test_that_fails_in_every_fresh_process_and_wavers_in_forks_is_flaky(cart):
+    tests = """
+        import os
+        import random
+        from cart import total
+        IMPORTER = os.getpid()
+
+        def test_coin():
+            assert total([1]) == 2 or (os.getpid() != IMPORTER and random.random() < 0.6)
+        """
+    cart.write({"tests/test_cart.py": tests})
+    assert {cart.json("repair", "--budget", "5")["outcome"] for _ in range(3)} == {"flaky"}
 
 
 @pytest.mark.parametrize(("expected", "words"), [(1, "fails on its own"), (0, "passes on its own")])

@@ -41,10 +41,10 @@ export interface Target {
   test: string[]
 }
 
-/** `regreen/report`. The outcome means nothing while the stage is `located`. */
+/** `regreen/report`. The outcome means nothing while the stage is `located` or `provisional`. */
 export interface Told extends Target {
   root: string
-  stage: 'located' | 'specified' | 'concluded'
+  stage: 'located' | 'provisional' | 'specified' | 'concluded'
   report: Report
   offers: Offer[]
 }

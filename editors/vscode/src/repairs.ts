@@ -46,7 +46,8 @@ export class Repairs implements vscode.Disposable {
 
   async pick(): Promise<void> {
     const items = (this.state.told?.offers ?? []).map(({ id, summary }) => ({ id, label: harmless(summary), description: id === this.state.chosen ? 'in view' : '' }))
-    const chosen = await vscode.window.showQuickPick(items, { title: items.length ? 'Each of these passed every gate' : 'No repair is on offer' })
+    const title = this.state.told?.stage === 'provisional' ? 'Not yet fully verified' : 'Each of these passed every gate'
+    const chosen = await vscode.window.showQuickPick(items, { title: items.length ? title : 'No repair is on offer' })
     if (chosen) await this.preview(chosen.id)
   }
 
@@ -106,6 +107,7 @@ export class Repairs implements vscode.Disposable {
     const isSame = shown !== undefined && keyOf(shown) === keyOf(told)
     // The further survivors of a repair that is no longer in view can wait.
     if (!isSame && told.offers.length > 0) return
+    if (told.stage === 'provisional') return this.update({ told, chosen: told.offers[0]?.id, question: undefined }, true)
     const isKept = told.offers.some(({ id }) => id === chosen)
     if (!isKept) void this.documents.closePreview()
     const isNews = told.stage !== 'located' && told.offers.length === 0
@@ -139,7 +141,8 @@ export class Repairs implements vscode.Disposable {
   private update(change: Evidence, isNews = false): void {
     this.state = { ...this.state, ...change, isBusy: this.progress.isBusy }
     const standing = (this.state.standing = this.standing())
-    this.progress.say(this.state.question ? 'a question' : standing ? NEWS[standing] : '')
+    const mark = this.state.told?.stage === 'provisional' ? 'provisional ' : ''
+    this.progress.say(this.state.question ? 'a question' : standing ? mark + NEWS[standing] : '')
     this.changed.fire(isNews)
   }
 }

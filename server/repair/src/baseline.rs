@@ -13,19 +13,23 @@ use crate::selector::file_of;
 /// Tests that hang come in families, so after one has, the others in its file get little time.
 pub(crate) const AFTER_A_HANG: Duration = Duration::from_millis(300);
 const QUICK_SUITE: f64 = 2.0;
+/// A suite that takes longer from its start, builds included, is not worth waiting for in silence.
+const SLOW_SUITE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(20);
 
 pub(crate) struct Baseline<'l> {
     lab: &'l Lab,
     state: Mutex<State>,
     changed: Condvar,
+    began: Instant,
     cancel: Cancel,
 }
 
 #[derive(Default)]
 struct State {
     run: Run,
-    is_over: bool,
+    /// Once it is over.
+    took: Option<Duration>,
     expects_a_gate: bool,
     error: Option<Error>,
 }
@@ -39,7 +43,13 @@ pub(crate) struct Patience {
 
 impl<'l> Baseline<'l> {
     pub fn new(lab: &'l Lab, cancel: &Cancel) -> Self {
-        Self { lab, state: Mutex::default(), changed: Condvar::new(), cancel: cancel.child() }
+        Self {
+            lab,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            began: Instant::now(),
+            cancel: cancel.child(),
+        }
     }
 
     /// Runs the suite. A test that outlasts `hang-timeout` is left unfinished, which is not yet a verdict.
@@ -68,7 +78,7 @@ impl<'l> Baseline<'l> {
             Ok(run) => state.run = run,
             Err(error) => state.error = Some(error),
         }
-        state.is_over = true;
+        state.took = Some(self.began.elapsed());
         self.changed.notify_all();
         self.ready_the_gate(state);
     }
@@ -81,7 +91,7 @@ impl<'l> Baseline<'l> {
 
     /// Once the suite is over its core is idle, and with a quick suite the runner's start is most of a gate.
     fn ready_the_gate(&self, state: MutexGuard<'_, State>) {
-        let is_due = state.is_over && state.expects_a_gate;
+        let is_due = state.took.is_some() && state.expects_a_gate;
         drop(state);
         if is_due && self.is_quick() {
             self.lab.start_a_spare(&self.cancel);
@@ -114,7 +124,7 @@ impl<'l> Baseline<'l> {
                 return Err(error);
             }
             let found = look(&state.run);
-            if found.is_some() || state.is_over || until.is_some_and(|until| Instant::now() >= until) {
+            if found.is_some() || state.took.is_some() || until.is_some_and(|until| Instant::now() >= until) {
                 return Ok(found);
             }
             state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
@@ -126,6 +136,19 @@ impl<'l> Baseline<'l> {
         self.peek(|run| {
             run.ending.is_some() && run.results.values().map(|r| r.seconds).sum::<f64>() < QUICK_SUITE
         })
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.state().took.is_some()
+    }
+
+    /// Waits until that is known, or until the answer is no longer `wanted`.
+    pub fn turns_out_slow(&self, wanted: &Cancel) -> bool {
+        let mut state = self.state();
+        while state.took.is_none() && self.began.elapsed() < SLOW_SUITE && !wanted.is_cancelled() {
+            state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        !wanted.is_cancelled() && state.took.is_none_or(|took| took >= SLOW_SUITE)
     }
 
     pub fn finished(&self) -> Result<Run> {

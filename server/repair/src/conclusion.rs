@@ -31,6 +31,7 @@ pub(crate) fn conclude(mut rounds: Rounds, report: &mut Report) -> Result<()> {
         rounds.verify_the_spec(if is_repaired { 0 } else { AWAITED_REVISIONS })?;
         rounds.jury.publish(report);
     }
+    rounds.jury.herald.iter().filter(|_| report.patch.is_none()).for_each(|it| it.withdraw(&report.message));
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! The first half of every repair: snapshot, reproduce, localize, and set up the search.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use regreen_search::{Evidence, Search};
@@ -12,7 +12,7 @@ use crate::gates::check_settings;
 use crate::git::Git;
 use crate::jury::Jury;
 use crate::learn::{Aimed, Rules, read_sketch};
-use crate::localize::{Case, Ranked, localize};
+use crate::localize::{Case, Ranked, localize, shown};
 use crate::past::Past;
 use crate::plan::Screen;
 use crate::recall::{Pass, Recall};
@@ -21,7 +21,6 @@ use crate::screening::{Screening, Setup};
 use crate::sources::Sources;
 use crate::{Causes, Outcome, Progress, Report, Request, Selector, Stage};
 
-const SUSPECTS_SHOWN: usize = 20;
 pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regreen may patch: the fault is in the test itself, in a \
     protected file, or in code that runs in another process.";
 
@@ -183,7 +182,8 @@ fn begin(
     // A target that passes only now and then, or only in the suite, has no last pass to speak of.
     baseline.peek(|run| {
         let green = report.targets.iter().filter(|_| report.outcome == Outcome::AlreadyGreen);
-        recall.add_passes(&lab, run.passed().filter(|id| !report.targets.contains(id)).chain(green))
+        let targets: BTreeSet<&String> = report.targets.iter().collect();
+        recall.add_passes(&lab, run.passed().filter(|id| !targets.contains(id)).chain(green))
     });
     if !request.is_hypothetical {
         recall.save(&request.cache, root);
@@ -214,12 +214,7 @@ fn describe(lab: &Lab, red: &Red, ranked: &[Ranked], report: &mut Report) {
     let ran = red.failing.iter().flat_map(|test| test.lines.keys()).chain(red.import_lines.keys()).cloned();
     report.involved = ran.chain(files_of(&red.targets)).collect::<BTreeSet<_>>().into_iter().collect();
     report.failure = red.failing[0].failure.as_ref().map(|failure| failure.headline());
-    let mut lines = HashSet::new();
-    let suspects = ranked
-        .iter()
-        .map(|entry| &entry.suspect)
-        .filter(|suspect| lines.insert((&suspect.file, suspect.line)));
-    report.suspects = suspects.take(SUSPECTS_SHOWN).cloned().collect();
+    report.suspects = shown(ranked);
     let is_network_error = |kind: &str| {
         ["Connection", "gaierror", "URLError", "PermissionError"].iter().any(|k| kind.contains(k))
     };

@@ -108,7 +108,7 @@ fn with_rounds(
                 let (progress, jury) =
                     (diagnosis.setup.progress, seat(&mut diagnosis, memory, report, began, scope)?);
                 let (screening, findings) = diagnosis.into_screening(crate::joined(search), Some(&jury));
-                then(Rounds::new(jury, screening, progress), findings, report)
+                then(Rounds::new(jury.shown_to(progress), screening, progress), findings, report)
             })
         })
     })

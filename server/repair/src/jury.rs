@@ -13,13 +13,14 @@ use crate::atlas::Atlas;
 use crate::baseline::Baseline;
 use crate::diagnosis::Bench;
 use crate::gates::{Depth, Entry, Gates, Judgement, Reader, additions};
+use crate::herald::{Herald, Preview};
 use crate::learn::Rules;
 use crate::memory::Memory;
 use crate::reproduce::Red;
 use crate::screening::changes_of;
 use crate::specify::{Cases, Specs};
 use crate::survivors::{Survivor, Survivors};
-use crate::{BlastRadius, Gate, GateStatus, Patch, Rejection, Report, Request};
+use crate::{BlastRadius, Gate, GateStatus, Patch, Progress, Rejection, Report, Request};
 
 pub(crate) struct Jury<'l> {
     pub lab: &'l Lab,
@@ -37,6 +38,7 @@ pub(crate) struct Jury<'l> {
     pub survivors: Survivors,
     /// Models are to be heard even though a patch has survived.
     pub wants_more: bool,
+    pub herald: Option<Herald<'l>>,
     gates: Gates<'l>,
     began: Instant,
     /// A model has found that a patch breaks a clause.
@@ -60,7 +62,7 @@ impl<'l> Jury<'l> {
         began: Instant,
     ) -> Self {
         let Bench { lab, request, red, baseline, atlas, rules, jobs } = bench;
-        let (gates, survivors) = (Gates::new(lab, red, baseline, atlas, jobs > 1), Survivors::default());
+        let (gates, survivors) = (Gates::new(lab, red, baseline, atlas, jobs), Survivors::default());
         let reader = Reader::new(lab, red, specs.iter().flat_map(Specs::inferred_code).collect());
         let wants_more = request.engines.more;
         Self {
@@ -79,9 +81,16 @@ impl<'l> Jury<'l> {
             reader,
             survivors,
             wants_more,
+            herald: None,
             gates,
             began,
         }
+    }
+
+    /// Has the first patch shown ahead of a slow suite, unless it rests on others that the user has not seen.
+    pub fn shown_to(self, progress: &'l dyn Progress) -> Self {
+        let herald = (!self.request.is_hypothetical).then(|| Herald::new(self.lab, progress, self.began));
+        Self { herald, ..self }
     }
 
     pub fn judge(&self, candidates: &[&Candidate], depth: Depth) -> Result<Vec<Judgement>> {
@@ -162,10 +171,13 @@ impl<'l> Jury<'l> {
                 |it: &Proposal| self.rules.read(&it.texts, self.atlas, |clause| self.cases.back(clause));
             let (sketch, narrative): (Vec<_>, Vec<_>) = wave.iter().map(|it| read(it).unzip()).unzip();
             let judged: Result<Vec<Judgement>> = std::thread::scope(|scope| {
+                let mut herald =
+                    self.herald.as_ref().filter(|_| self.survivors.best().is_none() && judgements.is_empty());
                 let running: Vec<_> = (wave.iter().zip(sketch))
                     .map(|(Proposal { candidate, texts, job }, sketch)| {
                         let radius = BlastRadius::of(self.atlas, candidate);
-                        let entry = self.entry(candidate, job.clone(), &radius, wanted);
+                        let preview = herald.take().map(|herald| Preview { herald, candidate });
+                        let entry = Entry { preview, ..self.entry(candidate, job.clone(), &radius, wanted) };
                         let mut judgement = self.unjudged(radius);
                         sketch.into_iter().for_each(|gate| judgement.set(gate));
                         scope.spawn(move || judge(texts, entry, judgement))
@@ -180,6 +192,7 @@ impl<'l> Jury<'l> {
                     &it.texts,
                 );
                 self.hold_to(&narrative.unwrap_or_default(), &it.texts, depth, &mut judgement)?;
+                self.herald.iter().for_each(|herald| herald.hear(it.candidate, &judgement));
                 judgements.push(judgement);
             }
         }
@@ -219,7 +232,7 @@ impl<'l> Jury<'l> {
     fn entry(&self, candidate: &Candidate, job: Job, radius: &BlastRadius, depth: Depth) -> Entry<'_> {
         let spec = self.specs.as_ref().map(|specs| specs.gate_for(candidate, radius));
         let cases = self.cases.gate_for(self.lab, self.red, candidate, radius, depth);
-        Entry { job, scenarios: spec.into_iter().chain([cases]).collect() }
+        Entry { job, scenarios: spec.into_iter().chain([cases]).collect(), preview: None }
     }
 
     fn unjudged(&self, radius: BlastRadius) -> Judgement {
@@ -246,7 +259,10 @@ impl<'l> Jury<'l> {
         }
         let Judgement { gates, scenarios, misses, unknown, radius, reading, .. } = judgement;
         let patch = Patch::new(self.lab, candidate, gates, radius)?;
-        report.stats.to_first_patch.get_or_insert(self.began.elapsed());
+        if report.stats.to_first_patch.is_none() {
+            report.stats.to_first_patch = Some(self.began.elapsed());
+            report.stats.to_provisional_patch = self.herald.as_ref().and_then(|it| it.shown_after(candidate));
+        }
         report.stats.static_gates.get_or_insert(reading);
         let (candidate, notes) = (candidate.clone(), Vec::new());
         Ok(Some(Survivor { candidate, patch, scenarios, misses, unknown, rank: 0.0, replies: 0, notes }))
@@ -305,8 +321,9 @@ impl<'l> Jury<'l> {
 
     pub fn green_in_the_suite(&self, patience: Option<Duration>) -> Result<Option<String>> {
         let targets = &self.red.targets;
-        self.baseline
-            .wait(patience, |run| targets.iter().all(|id| run.results.contains_key(id)).then_some(()))?;
+        self.baseline.wait(patience, |run| {
+            targets.iter().rev().all(|id| run.results.contains_key(id)).then_some(())
+        })?;
         Ok(self
             .baseline
             .peek(|run| targets.iter().find(|id| run.status(id) == Some(Status::Passed)).cloned()))

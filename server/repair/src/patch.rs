@@ -26,6 +26,8 @@ pub struct Patch {
     pub family: &'static str,
     /// It only restores text that the file had before.
     pub undoes_an_edit: bool,
+    /// The whole suite has not spoken yet.
+    pub is_provisional: bool,
     pub files: Vec<FilePatch>,
     pub gates: Vec<Gate>,
     pub blast_radius: BlastRadius,
@@ -74,6 +76,7 @@ impl Patch {
             left_out: 0,
             family,
             undoes_an_edit: candidate.undoes.is_some(),
+            is_provisional: false,
             files,
             gates,
             blast_radius,

@@ -136,6 +136,8 @@ pub struct Stats {
     pub screening: Duration,
     pub jobs: usize,
     pub to_first_patch: Option<Duration>,
+    /// Until the first patch was shown ahead of a slow suite, if it was.
+    pub to_provisional_patch: Option<Duration>,
     /// What the gates that run no test took on that patch.
     pub static_gates: Option<Duration>,
     pub total: Duration,

@@ -1,6 +1,6 @@
 //! Finding out whether the targets really are red: in a warm worker, cold on their own, and in the suite.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -19,6 +19,9 @@ use crate::{Outcome, Request, Selector};
 /// How long a green target waits to be seen green in the suite too.
 const SUITE_WAIT: Duration = Duration::from_secs(10);
 const GREEN_REPEATS: usize = 8;
+/// Where no worker will screen, and so none will repeat the unpatched targets.
+const RED_REPEATS: usize = 24;
+const RED_REPEAT_TIME: Duration = Duration::from_secs(2);
 const GREEN_REPEAT_TIME: Duration = Duration::from_millis(200);
 
 pub(crate) enum Reproduced<'l> {
@@ -265,6 +268,22 @@ impl<'l> Reproduction<'l, '_> {
         })
     }
 
+    /// A test that passes in some forks and fails in others.
+    fn wavering(&mut self, red: &[TestResult]) -> Result<Option<String>> {
+        let (until, mut has_passed) = (Instant::now() + RED_REPEAT_TIME, HashMap::new());
+        for _ in (0..RED_REPEATS).take_while(|repeat| *repeat < 2 || Instant::now() < until) {
+            for test in self.observer.study(red, false)?.tests {
+                let passes = test.status == Status::Passed;
+                if test.status == Status::Unfinished {
+                    return Ok(None);
+                } else if *has_passed.entry(test.id.clone()).or_insert(passes) != passes {
+                    return Ok(Some(test.id));
+                }
+            }
+        }
+        self.observer.worker.restore_tree().map(|()| None)
+    }
+
     /// Gets coverage of the tests failing as they did cold, by ever slower means.
     fn observe_red(
         &mut self,
@@ -272,19 +291,28 @@ impl<'l> Reproduction<'l, '_> {
         mut seen: Observation,
         early: Option<Observation>,
     ) -> Result<Flaky> {
-        let find = |seen: &Observation, id: &str| seen.tests.iter().find(|test| test.id == id).cloned();
+        fn by_id(seen: &Observation) -> HashMap<&String, &Observed> {
+            seen.tests.iter().rev().map(|test| (&test.id, test)).collect()
+        }
         let is_faithful = |seen: &Observation| {
-            red.iter().enumerate().all(|(position, cold)| {
-                find(seen, &cold.id).map_or(position > 0, |warm| fails_alike(&warm, cold))
+            let seen = by_id(seen);
+            (red.iter().enumerate()).all(|(position, cold)| {
+                seen.get(&cold.id).map_or(position > 0, |warm| fails_alike(warm, cold))
             })
         };
+        let ids: Vec<String> = red.iter().map(|result| result.id.clone()).collect();
+        let is_red: HashSet<&String> = ids.iter().collect();
         let mut others: Vec<Observed> =
-            seen.tests.iter().filter(|test| !red.iter().any(|r| r.id == test.id)).cloned().collect();
+            seen.tests.iter().filter(|test| !is_red.contains(&test.id)).cloned().collect();
         if !is_faithful(&seen) {
             seen = self.observer.study(red, false)?;
         }
+        if (self.request.cold || !is_faithful(&seen))
+            && let Some(test) = self.wavering(red)?
+        {
+            return Ok(ControlFlow::Break(is_flaky(&test)));
+        }
         if !is_faithful(&seen) {
-            let ids: Vec<String> = red.iter().map(|result| result.id.clone()).collect();
             let slowest = slowest_failure(red.iter().map(|result| (result.status, result.seconds)));
             let limit = self.lab.workspace().settings.hang_timeout + Duration::from_secs_f64(2.0 * slowest);
             for _ in 0..2 {
@@ -308,11 +336,12 @@ impl<'l> Reproduction<'l, '_> {
             seen.names.extend(more.names);
             seen.once = more.once;
         }
+        let watched = by_id(&seen);
         let observed = |cold: &TestResult| {
-            let warm = find(&seen, &cold.id).filter(|warm| warm.status.is_red());
+            let warm = watched.get(&cold.id).copied().filter(|warm| warm.status.is_red()).cloned();
             warm.unwrap_or_else(|| Observed::from_traceback(&cold.id, cold.status, cold.failure.clone()))
         };
-        self.red.targets = red.iter().map(|result| result.id.clone()).collect();
+        self.red.targets = ids;
         self.red.failing = red.iter().map(observed).collect();
         (self.red.others, self.red.observation) = (others, Observation { tests: Vec::new(), ..seen });
         Ok(ControlFlow::Continue(()))

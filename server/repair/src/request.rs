@@ -6,7 +6,7 @@ use regreen_graph::Graph;
 use regreen_model::Config;
 use regreen_trial::{Cancel, Workspace, cache_folder, state_folder};
 
-use crate::{Engines, Report, Selector, Shard};
+use crate::{Engines, Patch, Report, Selector, Shard};
 
 #[derive(Clone)]
 pub struct Request {
@@ -62,6 +62,11 @@ pub enum Stage {
         spent: f32,
     },
     Gate,
+    /// A long run of the whole suite with a patch, in tests.
+    Suite {
+        done: usize,
+        total: usize,
+    },
 }
 
 pub trait Progress: Sync {
@@ -69,6 +74,12 @@ pub trait Progress: Sync {
 
     /// The failure is reproduced, and the suspects are known.
     fn located(&self, _so_far: &Report) {}
+
+    /// The suite is slow, and a patch has passed all that comes before it.
+    fn provisional(&self, _patch: &Patch) {}
+
+    /// The provisional patch has failed a gate.
+    fn withdrawn(&self, _why: &str) {}
 
     /// The best patch has passed every gate, and further survivors are still to be verified.
     fn verified(&self, _so_far: &Report) {}
@@ -119,6 +130,7 @@ impl Stage {
             Self::Specify => 0.16,
             Self::Search { spent, .. } | Self::Ask { spent, .. } => 0.2 + 0.7 * spent,
             Self::Gate => 0.9,
+            Self::Suite { done, total } => 0.9 + 0.1 * done as f32 / total.max(done).max(1) as f32,
         }
     }
 
@@ -133,6 +145,7 @@ impl Stage {
             Self::Ask { role: "fixer", .. } => "Asking the model for a patch".into(),
             Self::Ask { .. } => "Asking the model for a spec".into(),
             Self::Gate => "Verifying with the whole suite".into(),
+            Self::Suite { done, total } => format!("Verifying with the whole suite: {done} of {total} tests"),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! From what the user named to the runner's own tests.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use regreen_trial::{Collection, Ending, Error, Lab, Result, Status};
@@ -7,19 +8,19 @@ use regreen_trial::{Collection, Ending, Error, Lab, Result, Status};
 use crate::baseline::Baseline;
 use crate::obstacles::blame_environment;
 use crate::report::counted;
+use crate::selection::Selection;
 use crate::selector::function_of;
 use crate::{Request, Selector};
 
 /// The tests that the selectors name, in the runner's order.
 pub(crate) fn select(lab: &Lab, selectors: &[Selector], collection: &Collection) -> Result<Vec<String>> {
-    if let Some(selector) =
-        selectors.iter().find(|selector| !collection.tests.iter().any(|test| selector.matches(test)))
-    {
+    let ids: HashSet<&str> = collection.tests.iter().map(|test| &*test.id).collect();
+    let selection = Selection::of(selectors, |id| ids.contains(id));
+    let finds_none = |selector: &&&Selector| !collection.tests.iter().any(|test| selector.matches(test));
+    if let Some(selector) = selection.wider.iter().find(finds_none) {
         return Err(not_found(lab, selector, collection));
     }
-    let selected =
-        collection.tests.iter().filter(|test| selectors.iter().any(|selector| selector.matches(test)));
-    Ok(selected.map(|test| test.id.clone()).collect())
+    Ok(collection.tests.iter().filter(|test| selection.has(test)).map(|test| test.id.clone()).collect())
 }
 
 fn not_found(lab: &Lab, selector: &Selector, collection: &Collection) -> Error {

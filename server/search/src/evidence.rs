@@ -9,6 +9,7 @@ use regreen_trial::{Clues, ExpectedException, Failure, Observation, Scope, TypeI
 use crate::Source;
 use crate::names::Names;
 
+const MOST_QUOTED: usize = 3;
 const MOST_TEST_LITERALS: usize = 24;
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub struct Evidence {
     pub(crate) clues: Vec<Clues>,
     /// The exception types that the targets died of.
     pub(crate) raised: Vec<String>,
+    /// The words that an error of the project's own puts in quotes.
+    pub(crate) quoted: Vec<String>,
     /// Numbers and strings in the failing tests, those of the failing line first.
     pub(crate) test_literals: Vec<Value>,
     /// Arguments such as `timeout=5` on the failing lines.
@@ -60,6 +63,10 @@ impl Evidence {
             self.raised.push(failure.kind.clone());
         }
         self.clues.push(failure.clues.clone());
+        let quotes = failure.message.split(['\'', '"']).skip(1).step_by(2).filter(|it| !it.contains(' '));
+        if !failure.kind.contains("Assert") && self.quoted.is_empty() {
+            self.quoted.extend(quotes.take(MOST_QUOTED).map(String::from));
+        }
     }
 
     /// Takes the names that these statements could use. `path` is the source's in the graph.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Cancel, Error, Result};
 
-const BYTECODE: &str = "__pycache__";
+pub(crate) const BYTECODE: &str = "__pycache__";
 
 pub(crate) enum Entry {
     Folder,

@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::mirror::{self, Entry, Listing};
+use crate::python::bytecode;
 use crate::{Cancel, Change, Error, Lab, Result, timed};
 
 const MOST_SIBLINGS: usize = 200;
@@ -47,8 +48,12 @@ impl<'l> TrialTree<'l> {
         };
         overrides.extend(folders.filter(is_new).map(|folder| (folder.to_owned(), Entry::Folder)));
         overrides.extend(changes.iter().map(|c| (PathBuf::from(&c.path), Entry::Content(c.content.clone()))));
+        let is_new = !self.folder.exists();
         let sync = || mirror::mirror(&snapshot.listing, &overrides, &snapshot.folder, &self.folder, cancel);
         timed(format_args!("sync tree {}", self.number), sync)?;
+        if is_new && self.lab.has_runtime() && self.lab.sandbox().level().mounts() {
+            timed(format_args!("seed bytecode"), || bytecode::seed(self.lab, &self.folder, changes));
+        }
         if !self.lab.sandbox().level().mounts() && self.lab.workspace().lone_files.is_none() {
             self.link_siblings(root);
         }

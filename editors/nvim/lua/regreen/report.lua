@@ -30,6 +30,7 @@ end
 ---@param client integer
 function M.hear(told, client)
   local root, report = vim.uri_to_fname(told.root), told.report
+  M.is_provisional = told.stage == 'provisional'
   if #report.suspects > 0 then
     list(root, report.suspects)
   end
@@ -53,8 +54,10 @@ end
 ---@param step { kind: string, title: string?, message: string? }
 function M.progress(step)
   M.has_spoken = M.has_spoken and step.kind ~= 'begin'
+  M.is_provisional = M.is_provisional and step.kind == 'report'
   if not M.has_spoken and vim.fn.mode() == 'n' and #vim.api.nvim_list_uis() > 0 then
-    local line = step.kind == 'end' and '' or 'regreen: ' .. (step.message or step.title or '')
+    local lead = M.is_provisional and 'regreen: provisional patch in the code actions. ' or 'regreen: '
+    local line = step.kind == 'end' and '' or lead .. (step.message or step.title or '')
     vim.api.nvim_echo({ { vim.fn.strcharpart(line, 0, vim.v.echospace) } }, false, {})
   end
 end

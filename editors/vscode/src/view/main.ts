@@ -25,7 +25,7 @@ function page({ told, question, chosen, standing, isBusy }: Evidence): Child[] {
     question && asking(question),
     offer && patch(offer, standing),
     checked.length > 0 && gates(checked, offers.length > 0),
-    offers.length > 0 && vote(offers, chosen, report),
+    offers.length > 0 && told.stage !== 'provisional' && vote(offers, chosen, report),
     report.suspects.length > 0 && section('Suspects', ...report.suspects.slice(0, MOST_SUSPECTS).map(suspect)),
     report.spec && spec(report.spec),
     report.notes.length > 0 && section('Notes', ...report.notes.map((note) => element('p.faint', ...prose(note)))),
@@ -34,7 +34,8 @@ function page({ told, question, chosen, standing, isBusy }: Evidence): Child[] {
 
 function heading({ uri, test, stage, report, offers }: Told, isBusy = false): HTMLElement {
   const waiting = isBusy ? 'Working on it…' : 'Stopped before a patch was found.'
-  const status = element('p', ...prose(stage === 'located' ? waiting : offers.length > 0 ? '' : report.message))
+  const early = `This patch is provisional, not yet fully verified: the whole suite ${isBusy ? 'is still running' : 'did not finish'}.`
+  const status = element('p', ...prose(stage === 'located' ? waiting : stage === 'provisional' ? early : offers.length > 0 ? '' : report.message))
   status.role = 'status'
   return element(
     'header',

@@ -41,6 +41,7 @@ pub fn repair(report: &Report, root: &Path) -> Json {
         "stats": {
             "candidates_tried": stats.candidates_tried(),
             "seconds_to_first_patch": stats.to_first_patch.map(seconds),
+            "seconds_to_provisional_patch": stats.to_provisional_patch.map(seconds),
             "seconds": seconds(stats.total),
             "tried_by_family": stats.tried,
             "screening_seconds": seconds(stats.screening),

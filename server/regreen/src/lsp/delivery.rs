@@ -57,7 +57,12 @@ impl Project {
 
 impl Offer {
     pub fn title(&self) -> String {
-        format!("{}: {}", if self.is_an_update { "Update test" } else { "Apply repair" }, self.patch.summary)
+        let verb = match (self.is_an_update, self.patch.is_provisional) {
+            (true, _) => "Update test",
+            (false, true) => "Apply provisional repair",
+            (false, false) => "Apply repair",
+        };
+        format!("{verb}: {}", self.patch.summary)
     }
 
     pub fn evidence(&self) -> String {

@@ -19,6 +19,13 @@ use super::{case_jobs, cases, delivery, diagnostics, hover, question, spec_jobs,
 pub struct Handlers(pub Arc<Session>);
 
 impl Handlers {
+    pub async fn refused(&self, params: serde_json::Value) {
+        let session = Arc::clone(&self.0);
+        tokio::spawn(async move {
+            session.say(MessageType::ERROR, params["message"].as_str().unwrap_or_default()).await
+        });
+    }
+
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         self.0
             .state()

@@ -14,10 +14,12 @@ mod documents;
 mod handlers;
 mod hover;
 mod index;
+mod inlet;
 mod jobs;
 mod plugin;
 mod positions;
 mod preferences;
+mod provisional;
 mod question;
 mod repair_jobs;
 mod session;
@@ -44,9 +46,16 @@ pub fn serve(python: Option<PathBuf>) -> ExitCode {
     runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Handlers(Arc::new(Session::new(client, python))))
             .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
+            .custom_method(inlet::REFUSED, Handlers::refused)
             .finish();
         let session = Arc::clone(&service.inner().0);
-        Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).serve(ExitWatch(service)).await;
+        let (checked, input) = tokio::io::duplex(1 << 16);
+        tokio::spawn(async {
+            if let Err(error) = inlet::pass_on(tokio::io::BufReader::new(tokio::io::stdin()), checked).await {
+                eprintln!("error: {error}. `regreen lsp` is for an editor to start, and speaks only LSP.");
+            }
+        });
+        Server::new(input, tokio::io::stdout(), socket).serve(ExitWatch(service)).await;
         // Neovim ends with the end of input, and never sends `exit`.
         session.exit(0)
     })

@@ -38,7 +38,7 @@ impl Shows {
     }
 }
 
-/// `stage` is `located`, `specified` or `concluded`.
+/// `stage` is `located`, `provisional`, `specified` or `concluded`.
 pub async fn report(
     session: &Session,
     job: &Job,

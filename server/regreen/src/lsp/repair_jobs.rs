@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use regreen_repair::{Outcome, Progress, Report, Request, Stage};
+use regreen_repair::{Outcome, Patch, Progress, Report, Request, Stage};
 use regreen_trial::Result;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tower_lsp::lsp_types::MessageType;
@@ -18,6 +18,8 @@ const MOST_RESTARTS: usize = 2;
 enum Event {
     Stage(Stage),
     Located(Box<Report>),
+    Provisional(Box<Patch>),
+    Withdrawn(String),
     Verified(Box<Report>),
 }
 
@@ -37,13 +39,25 @@ impl Running {
             let work =
                 self.with_graph(request, move |request| regreen_repair::repair(request, &Relay(sender)));
             // The best patch is shown as soon as it is verified; the alternatives follow as actions.
-            let mut is_shown = None;
+            let (mut is_shown, mut located, mut provisional) = (None, Box::<Report>::default(), None);
             while let Some(event) = events.recv().await {
                 match event {
                     Event::Stage(stage) => self.report(stage).await,
                     Event::Located(report) => {
                         self.mark(&report, &project).await;
                         plugin::report(&self.session, &self.job, &project, "located", &report, &[]).await;
+                        located = report;
+                    }
+                    Event::Provisional(patch) => {
+                        provisional = self.offer_early(&located, *patch, &project).await
+                    }
+                    Event::Withdrawn(why) => {
+                        if let Some(offer) = provisional.take()
+                            && self.withdraw(&offer, &located, &why).await
+                        {
+                            attempt.cancel();
+                            return work.await.map(drop).map_err(crashed);
+                        }
                     }
                     Event::Verified(report) if is_shown.is_none() && !attempt.is_cancelled() => {
                         if !*is_shown.insert(self.show(&report, &project, test_text.as_deref()).await) {
@@ -85,6 +99,9 @@ impl Running {
     async fn show(&self, report: &Report, project: &Project, test_text: Option<&str>) -> bool {
         let (session, test) = (&self.session, &self.job.test);
         let offers = delivery::offer(session, &self.job, project, report);
+        if self.confirm(report, project, &offers).await {
+            return true;
+        }
         let best = offers.first().cloned();
         let is_same_test =
             session.documents.get(&test.file).map(|document| document.text).as_deref() == test_text;
@@ -165,6 +182,14 @@ impl Progress for Relay {
 
     fn located(&self, so_far: &Report) {
         let _ = self.0.send(Event::Located(Box::new(so_far.clone())));
+    }
+
+    fn provisional(&self, patch: &Patch) {
+        let _ = self.0.send(Event::Provisional(Box::new(patch.clone())));
+    }
+
+    fn withdrawn(&self, why: &str) {
+        let _ = self.0.send(Event::Withdrawn(why.into()));
     }
 
     fn verified(&self, so_far: &Report) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regreen_trial::{Observed, Status};
 
+use crate::localize::ochiai;
 use crate::reproduce::Red;
 use crate::selector::{file_of, function_of};
 use crate::sources::Sources;
@@ -80,7 +81,7 @@ fn scores(test: &Observed, red: &Red, sources: &mut Sources) -> BTreeMap<Functio
             let Some(step) = source.tree.step_at(*line) else { continue };
             let passed = passing.iter().filter(|it| it.contains_key(line)).count();
             let score = scores.entry((file.clone(), step.symbol())).or_default();
-            *score = score.max(1.0 / (1.0 + passed as f32).sqrt());
+            *score = score.max(ochiai(1, passed, 1));
         }
     }
     scores

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::PoisonError;
 
-use regreen_trial::{Cancel, Change, Collection, Ending, Lab, Result, Run, Status};
+use regreen_trial::{Cancel, Change, Collection, Ending, Lab, Result, Run, Status, TestInfo};
 
 use super::Gates;
 use super::judgement::{Culprit, Objection};
@@ -14,7 +14,7 @@ use crate::selector::{file_of, function_of};
 impl Gates<'_> {
     /// Every target must have run and passed, and so must every other test that the user named,
     /// unless it is skipped without the patch too.
-    pub(super) fn check_targets(&self, run: &Run, before: &Collection) -> Result<Result<String, Objection>> {
+    pub(super) fn check_targets(&self, run: &Run, before: &[TestInfo]) -> Result<Result<String, Objection>> {
         let errors = run.collection.iter().flat_map(|collection| &collection.errors);
         let is_a_targets =
             |file: &String| self.red.targets.iter().any(|id| file_of(id) == file) || run.results.is_empty();
@@ -24,21 +24,21 @@ impl Gates<'_> {
         }
         let collected = run.collection.iter().flat_map(|collection| &collection.tests);
         let mut selected: Vec<&String> =
-            collected.filter(|test| self.is_selected(test)).map(|test| &test.id).collect();
+            collected.filter(|test| self.selection.has(test)).map(|test| &test.id).collect();
         if !self.red.fails_to_import {
-            selected.extend(self.red.targets.iter().filter(|id| !selected.contains(id)).collect::<Vec<_>>());
+            let collected: HashSet<&String> = selected.iter().copied().collect();
+            selected.extend(self.red.targets.iter().filter(|id| !collected.contains(id)));
         }
         if let Some(red) = selected.iter().find(|id| run.status(id).is_some_and(Status::is_red)) {
             return Ok(Err(objection(run, red)));
         }
-        let mut passed = 0;
+        let (mut passed, known) = (0, HashSet::<&String>::from_iter(before.iter().map(|test| &test.id)));
         for id in selected {
-            let was_known = before.tests.iter().any(|test| test.id == *id);
             match run.status(id) {
                 Some(Status::Passed) => passed += 1,
                 Some(Status::Skipped)
-                    if !self.red.targets.contains(id)
-                        && (!was_known || self.unpatched(id)? == Some(Status::Skipped)) => {}
+                    if !self.targets.contains(&**id)
+                        && (!known.contains(id) || self.unpatched(id)? == Some(Status::Skipped)) => {}
                 _ => return Ok(Err(objection(run, id))),
             }
         }
@@ -52,12 +52,8 @@ impl Gates<'_> {
     }
 
     /// No test may vanish, and none may do worse than without the patch.
-    pub(super) fn check_suite(
-        &self,
-        run: &Run,
-        before: &Collection,
-        cancel: &Cancel,
-    ) -> Result<Result<String, Objection>> {
+    pub(super) fn check_suite(&self, run: &Run, cancel: &Cancel) -> Result<Result<String, Objection>> {
+        let before = &self.baseline.collection()?;
         if let Some(id) = self.first_regression(run) {
             return Ok(Err(objection(run, id)));
         }
@@ -120,8 +116,8 @@ impl Gates<'_> {
     }
 
     /// The tests, other than those that must pass anyway, that the baseline gave up on.
-    pub(super) fn unfinished(&self, before: &Collection) -> Vec<String> {
-        let others = before.tests.iter().filter(|test| !self.is_selected(test)).map(|test| &test.id);
+    pub(super) fn unfinished(&self, before: &[TestInfo]) -> Vec<String> {
+        let others = before.iter().filter(|test| !self.selection.has(test)).map(|test| &test.id);
         self.baseline
             .peek(|run| others.filter(|id| run.status(id) == Some(Status::Unfinished)).cloned().collect())
     }

@@ -9,6 +9,8 @@ use regreen_trial::Failure;
 use crate::specify::SpecVerdict;
 use crate::{BlastRadius, Gate, GateStatus};
 
+const UNREACHED: &str = "another gate failed first";
+
 #[derive(Default)]
 pub(crate) struct Judgement {
     /// In the order of [`Gate::NAMES`].
@@ -44,7 +46,7 @@ impl Judgement {
         required: Vec<String>,
         radius: BlastRadius,
     ) -> Self {
-        let gates = names.map(|name| Gate::skipped(name, "another gate failed first")).collect();
+        let gates = names.map(|name| Gate::skipped(name, UNREACHED)).collect();
         Self { gates, required, radius, ..Self::default() }
     }
 
@@ -65,6 +67,16 @@ impl Judgement {
                 gate.map_or("it is off", |it| it.detail.trim_end_matches('.'))
             )),
         })
+    }
+
+    /// The gates as they stand while the suite runs. `so_far` says what has passed instead.
+    pub fn pending(&self, so_far: &str) -> Vec<Gate> {
+        let pending = |gate: &Gate| match gate.name {
+            "suite" => Gate::skipped(gate.name, format!("not finished yet; {so_far}")),
+            _ if gate.detail == UNREACHED => Gate::skipped(gate.name, "not finished yet"),
+            _ => gate.clone(),
+        };
+        self.gates.iter().map(pending).collect()
     }
 
     pub fn require(&mut self, gate: &str) {

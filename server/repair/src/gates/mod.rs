@@ -6,27 +6,29 @@ mod judgement;
 mod nearest;
 mod reading;
 mod watcher;
+mod whole;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
 use regreen_syntax::Grammar;
-use regreen_trial::{Cancel, Collection, Error, Job, Lab, Result, Run, Status, TestInfo};
+use regreen_trial::{Cancel, Job, Lab, Result, Run, Status, TestInfo};
 
+use crate::Gate;
 use crate::atlas::Atlas;
 use crate::baseline::{Baseline, Patience, files_of, job_for};
+use crate::herald::Preview;
 use crate::observe::slowest_failure;
 use crate::reproduce::Red;
-use crate::selector::file_of;
+use crate::selection::Selection;
 use crate::specify::SpecGate;
-use crate::{BlastRadius, Gate};
 use checks::{check_compiled, objection};
 pub(crate) use grounding::additions;
 pub(crate) use judgement::Judgement;
-use nearest::first_broken;
 pub(crate) use reading::{Reader, check_settings, read_alone, shadows_the_runner};
 use watcher::UntilRejected;
+use whole::Known;
 
 /// A test that passed unpatched gets this many times as long, and a little more.
 const TIMES_THE_BASELINE: f64 = 20.0;
@@ -36,8 +38,10 @@ pub(crate) struct Gates<'g> {
     red: &'g Red,
     baseline: &'g Baseline<'g>,
     atlas: &'g Atlas,
-    /// Whether runs may overlap.
-    parallel: bool,
+    /// How many runs may overlap.
+    jobs: usize,
+    targets: HashSet<&'g str>,
+    selection: Selection<'g>,
     /// Unpatched results, at full patience, of tests that the baseline did not finish.
     second_looks: Mutex<HashMap<String, Status>>,
 }
@@ -57,6 +61,7 @@ pub(crate) struct Entry<'e> {
     /// It has the changes, the removals and the names to look up.
     pub job: Job,
     pub scenarios: Vec<SpecGate<'e>>,
+    pub preview: Option<Preview<'e>>,
 }
 
 impl<'g> Gates<'g> {
@@ -65,9 +70,11 @@ impl<'g> Gates<'g> {
         red: &'g Red,
         baseline: &'g Baseline<'g>,
         atlas: &'g Atlas,
-        parallel: bool,
+        jobs: usize,
     ) -> Self {
-        Self { lab, red, baseline, atlas, parallel, second_looks: Mutex::default() }
+        let targets: HashSet<&str> = red.targets.iter().map(String::as_str).collect();
+        let selection = Selection::of(&red.selectors, |id| !red.fails_to_import && targets.contains(id));
+        Self { lab, red, baseline, atlas, jobs, targets, selection, second_looks: Mutex::default() }
     }
 
     pub fn judge(
@@ -77,13 +84,19 @@ impl<'g> Gates<'g> {
         judgement: &mut Judgement,
         cancel: &Cancel,
     ) -> Result<()> {
-        let before = &self.baseline.collection()?;
-        let Job { files, only, .. } = self.selected_job(before);
+        // A big suite takes long to collect, and the worker has collected what the first runs need.
+        let is_early = self.lab.has_runtime() && !self.red.collected.is_empty() && !self.red.fails_to_import;
+        let known = match self.baseline.peek(|run| run.collection.clone()) {
+            Some(whole) => Known { tests: whole.tests, is_whole: true },
+            None if is_early => Known { tests: self.red.collected.clone(), is_whole: false },
+            None => Known { tests: self.baseline.collection()?.tests, is_whole: true },
+        };
+        let Job { files, only, .. } = self.selected_job(&known.tests);
         let alone = Job { files, only, ..entry.job.clone() };
         match depth {
-            Depth::Targets(more) => self.screen(entry, alone, more, before, judgement, cancel),
-            Depth::Suite => self.run(entry, alone, before, judgement, cancel),
-            Depth::Everything => self.run_all(entry, alone, before, judgement, cancel),
+            Depth::Targets(more) => self.screen(entry, alone, more, &known.tests, judgement, cancel),
+            Depth::Suite => self.run(entry, alone, &known, judgement, cancel),
+            Depth::Everything => self.run_all(entry, alone, &known.tests, judgement, cancel),
         }
     }
 
@@ -92,7 +105,7 @@ impl<'g> Gates<'g> {
         entry: &Entry,
         mut job: Job,
         more: &[String],
-        before: &Collection,
+        before: &[TestInfo],
         judgement: &mut Judgement,
         cancel: &Cancel,
     ) -> Result<()> {
@@ -117,77 +130,11 @@ impl<'g> Gates<'g> {
         Ok(())
     }
 
-    fn run(
-        &self,
-        entry: &Entry,
-        alone: Job,
-        before: &Collection,
-        judgement: &mut Judgement,
-        cancel: &Cancel,
-    ) -> Result<()> {
-        let (changes, whole) = (&entry.job.changes, &entry.whole());
-        // Where the suite is just the targets' own files, one process answers for every gate.
-        let all_files: HashSet<&str> = before.tests.iter().map(|test| file_of(&test.id)).collect();
-        let is_one_run = !self.lab.has_runtime()
-            || !self.red.fails_to_import && all_files == alone.files.iter().map(String::as_str).collect();
-        let first_job = entry.with_scenarios(if is_one_run { entry.job.clone() } else { alone });
-
-        let cancel = &cancel.child();
-        // Ends the run of the nearest tests once the whole suite has spoken.
-        let until_the_suite = &cancel.child();
-        std::thread::scope(|scope| {
-            let _stop_the_rest = cancel.on_drop();
-            let run = |job: &Job| self.lab.run(job, &mut self.watcher(entry), cancel);
-            let run_whole = move || {
-                let _stop_the_nearest = until_the_suite.on_drop();
-                run(whole)
-            };
-            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(run_whole));
-            if self.parallel {
-                scope.spawn(|| self.look_again(&self.unfinished(before), cancel));
-            }
-            let first = run(&first_job)?;
-            if !judgement.hear("compile", check_compiled(self.lab, &first, changes)) {
-                return Ok(());
-            }
-            let target = self.check_targets(&first, before)?;
-            // The one run was stopped by a regression before the targets had their turn.
-            let was_cut_short =
-                is_one_run && matches!(target, Err((_, None))) && self.first_regression(&first).is_some();
-            if !was_cut_short {
-                if judgement.hear("target", target) {
-                    self.check_the_rest(entry, &first, judgement, cancel)?;
-                }
-                if judgement.failed().is_some() {
-                    return Ok(());
-                }
-            }
-            let nearest = self.nearest(&judgement.radius, before);
-            if !is_one_run && !nearest.is_empty() {
-                match first_broken(self.lab, self.baseline, &nearest, changes, until_the_suite) {
-                    Ok(Some((run, test))) => {
-                        judgement.hear("suite", Err(objection(&run, &test)));
-                        return Ok(());
-                    }
-                    Ok(None) | Err(Error::Cancelled) => cancel.check()?,
-                    Err(error) => return Err(error),
-                }
-            }
-            let suite = match early_suite {
-                Some(running) => crate::joined(running)?,
-                None if is_one_run => first,
-                None => run(whole)?,
-            };
-            judgement.hear("suite", self.check_suite(&suite, before, cancel)?);
-            Ok(())
-        })
-    }
-
     fn run_all(
         &self,
         entry: &Entry,
         alone: Job,
-        before: &Collection,
+        before: &[TestInfo],
         judgement: &mut Judgement,
         cancel: &Cancel,
     ) -> Result<()> {
@@ -199,7 +146,7 @@ impl<'g> Gates<'g> {
             };
             let run_whole = move || run(&entry.whole());
             let is_one_run = !self.lab.has_runtime();
-            let early_suite = (self.parallel && !is_one_run).then(|| scope.spawn(run_whole));
+            let early_suite = (self.jobs > 1 && !is_one_run).then(|| scope.spawn(run_whole));
             let first = run(&entry.with_scenarios(if is_one_run { entry.job.clone() } else { alone }))?;
             if !judgement.hear("compile", check_compiled(self.lab, &first, &entry.job.changes)) {
                 return Ok(());
@@ -211,7 +158,7 @@ impl<'g> Gates<'g> {
             }
             self.check_the_rest(entry, &first, judgement, cancel)?;
             let suite = if is_one_run { first } else { early_suite.map_or_else(run_whole, crate::joined)? };
-            judgement.hear("suite", self.check_suite(&suite, before, cancel)?);
+            judgement.hear("suite", self.check_suite(&suite, cancel)?);
             Ok(())
         })
     }
@@ -238,32 +185,12 @@ impl<'g> Gates<'g> {
         Ok(())
     }
 
-    /// The tests to run ahead of a slow suite: those in the blast radius, and at most a quarter of all.
-    fn nearest(&self, radius: &BlastRadius, before: &Collection) -> Vec<String> {
-        if self.baseline.is_quick() {
-            return Vec::new();
-        }
-        let others = radius.tests_among(&before.tests).into_iter().filter(|test| !self.is_selected(test));
-        others.take(before.tests.len().div_ceil(4)).map(|test| test.id.clone()).collect()
-    }
-
-    fn is_selected(&self, test: &TestInfo) -> bool {
-        self.red.selectors.iter().any(|selector| selector.matches(test))
-    }
-
-    fn selected_job(&self, before: &Collection) -> Job {
+    fn selected_job(&self, before: &[TestInfo]) -> Job {
         if self.red.fails_to_import {
             return Job { files: files_of(&self.red.targets), ..Job::default() };
         }
-        let mut tests = self.red.targets.clone();
-        tests.extend(
-            before
-                .tests
-                .iter()
-                .filter(|t| self.is_selected(t) && !self.red.targets.contains(&t.id))
-                .map(|t| t.id.clone()),
-        );
-        job_for(&tests)
+        let others = before.iter().filter(|it| self.selection.has(it) && !self.targets.contains(&*it.id));
+        job_for(&self.red.targets.iter().chain(others.map(|it| &it.id)).cloned().collect::<Vec<_>>())
     }
 
     fn watcher<'a>(&'a self, entry: &'a Entry) -> UntilRejected<'a, 'g> {
@@ -275,6 +202,7 @@ impl<'g> Gates<'g> {
             for_the_red: limit,
             is_lenient: false,
             patience,
+            onlooker: None,
         }
     }
 }

@@ -3,38 +3,78 @@
 //! It can only reject, and sooner than the whole suite would. Acceptance always comes from the whole suite in
 //! the project's own order, since a test may notice a patch only after some other test has run.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use regreen_trial::{Cancel, Change, Job, Lab, Result, Run, Status, TestResult, Watcher};
+use regreen_trial::{Cancel, Change, Job, Result, Run, Status, TestResult, Watcher};
 
+use super::{Gates, Known};
+use crate::BlastRadius;
 use crate::baseline::{Baseline, Patience, job_for};
+use crate::selector::file_of;
 
-/// A run of these tests with the changes, and the first test that the changes break.
-pub(crate) fn first_broken(
-    lab: &Lab,
-    baseline: &Baseline,
-    tests: &[String],
-    changes: &[Change],
-    cancel: &Cancel,
-) -> Result<Option<(Run, String)>> {
-    let run = |job: &Job| {
-        let patience = Patience::new(lab, lab.workspace().settings.hang_timeout);
-        let mut watcher = UntilNewlyRed { baseline, patience, red: None };
-        lab.run(job, &mut watcher, cancel).map(|run| (run, watcher.red))
-    };
-    let (patched, Some(red)) = run(&Job { changes: changes.to_vec(), ..job_for(tests) })? else {
-        return Ok(None);
-    };
-    // The test may need another that is not among these, so it must be seen to pass in the same company.
-    let ran: Vec<String> = tests.iter().filter(|id| patched.results.contains_key(*id)).cloned().collect();
-    let (unpatched, _) = run(&Job { only: Some(ran), ..job_for(tests) })?;
-    Ok((unpatched.status(&red) == Some(Status::Passed)).then_some((patched, red)))
+/// No further test starts after so long.
+const TIME: Duration = Duration::from_millis(700);
+/// Each has to be collected.
+const MOST_FILES: usize = 4;
+
+pub(super) enum Nearest {
+    Passed(usize),
+    /// The run with the patch, and the first test that it breaks.
+    Broken(Box<Run>, String),
+}
+
+impl Gates<'_> {
+    /// None ahead of a quick suite, and at most a quarter of all.
+    pub(super) fn nearest_tests(&self, radius: &BlastRadius, known: &Known) -> Vec<String> {
+        if self.baseline.is_quick() {
+            return Vec::new();
+        }
+        let (mut files, most) =
+            (HashSet::new(), known.tests.len().div_ceil(if known.is_whole { 4 } else { 1 }));
+        let others = radius.tests_among(&known.tests).into_iter().filter(|test| !self.selection.has(test));
+        let near = others.map(|test| &test.id).filter(|id| {
+            files.extend((files.len() < MOST_FILES).then(|| file_of(id)));
+            files.contains(file_of(id))
+        });
+        near.take(most).cloned().collect()
+    }
+
+    pub(super) fn run_nearest(
+        &self,
+        tests: &[String],
+        changes: &[Change],
+        cancel: &Cancel,
+    ) -> Result<Nearest> {
+        if tests.is_empty() {
+            return Ok(Nearest::Passed(0));
+        }
+        let run = |job: &Job, time: Duration| {
+            let patience = Patience::new(self.lab, self.lab.workspace().settings.hang_timeout);
+            let mut watcher =
+                UntilNewlyRed { baseline: self.baseline, patience, time, began: None, red: None };
+            self.lab.run(job, &mut watcher, cancel).map(|run| (run, watcher.red))
+        };
+        let (patched, red) = run(&Job { changes: changes.to_vec(), ..job_for(tests) }, TIME)?;
+        if let Some(red) = red {
+            // The test may need another that is not among these, so it must be seen to pass in the same company.
+            let ran = tests.iter().filter(|id| patched.results.contains_key(*id)).cloned().collect();
+            let (unpatched, _) = run(&Job { only: Some(ran), ..job_for(tests) }, Duration::MAX)?;
+            if unpatched.status(&red) == Some(Status::Passed) {
+                return Ok(Nearest::Broken(patched.into(), red));
+            }
+        }
+        Ok(Nearest::Passed(patched.passed().count()))
+    }
 }
 
 struct UntilNewlyRed<'a, 'l> {
     baseline: &'a Baseline<'l>,
     patience: Patience,
+    time: Duration,
+    /// When the tests were collected.
+    began: Option<Instant>,
     red: Option<String>,
 }
 
@@ -48,6 +88,7 @@ impl Watcher for UntilNewlyRed<'_, '_> {
         self.red = result
             .filter(|result| result.status == Status::Failed && !was_red(&result.id))
             .map(|r| r.id.clone());
-        if self.red.is_some() { ControlFlow::Break(()) } else { self.patience.saw(run, result) }
+        let is_late = self.began.get_or_insert_with(Instant::now).elapsed() > self.time;
+        if self.red.is_some() || is_late { ControlFlow::Break(()) } else { self.patience.saw(run, result) }
     }
 }

@@ -1,13 +1,16 @@
 //! How long a gate's run may go on.
 
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use regreen_trial::{Run, Status, TestResult, Watcher};
 
 use super::{Gates, TIMES_THE_BASELINE};
 use crate::baseline::{AFTER_A_HANG, Patience};
 use crate::specify::SpecGate;
+use crate::{Progress, Stage};
+
+const TELL_EVERY: Duration = Duration::from_millis(250);
 
 /// Stops a run as soon as its verdict is certain to be no.
 pub(super) struct UntilRejected<'a, 'g> {
@@ -18,6 +21,8 @@ pub(super) struct UntilRejected<'a, 'g> {
     /// Lets it run to its end even so, for the sake of the other gates.
     pub is_lenient: bool,
     pub patience: Patience,
+    /// Who follows the run, and when they last heard of it.
+    pub onlooker: Option<(&'a dyn Progress, Instant)>,
 }
 
 impl Watcher for UntilRejected<'_, '_> {
@@ -27,7 +32,7 @@ impl Watcher for UntilRejected<'_, '_> {
         if let Some(limit) = self.scenarios.iter().find_map(|gate| gate.limit(self.gates.lab, test)) {
             return limit;
         }
-        let is_named = self.gates.red.selectors.iter().any(|selector| selector.matches_id(test));
+        let is_named = || self.gates.selection.has_id(test);
         match self
             .gates
             .baseline
@@ -37,16 +42,23 @@ impl Watcher for UntilRejected<'_, '_> {
                 settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds)
             }
             Some((Status::Unfinished, ..)) if self.patience.has_hung_beside(test) => AFTER_A_HANG,
-            Some((Status::Unfinished, _, false)) if is_named => 2 * settings.hang_timeout,
+            Some((Status::Unfinished, _, false)) if is_named() => 2 * settings.hang_timeout,
             _ => self.for_the_red,
         }
     }
 
     fn saw(&mut self, run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
+        if let (Some((progress, told)), Some(collection)) = (&mut self.onlooker, &run.collection)
+            && told.elapsed() >= TELL_EVERY
+        {
+            let total = collection.tests.len();
+            progress.stage(Stage::Suite { done: run.results.len().min(total), total });
+            *told = Instant::now();
+        }
         let Some(result) = result.filter(|result| result.status != Status::Passed) else {
             return ControlFlow::Continue(());
         };
-        let is_named = self.gates.red.selectors.iter().any(|selector| selector.matches_id(&result.id));
+        let is_named = self.gates.selection.has_id(&result.id);
         let passed_before =
             self.gates.baseline.peek(|before| before.status(&result.id) == Some(Status::Passed));
         if !self.is_lenient && (passed_before || (is_named && result.status.is_red())) {

@@ -5,6 +5,7 @@ mod definitions;
 mod nearness;
 mod run;
 mod scores;
+mod shown;
 mod spelling;
 
 use regreen_search::Location;
@@ -17,7 +18,9 @@ use crate::reproduce::Red;
 use crate::sources::Sources;
 use crate::{Signals, Suspect};
 use nearness::Nearness;
+pub(crate) use run::ochiai;
 use scores::Scores;
+pub(crate) use shown::shown;
 
 const MOST_SUSPECTS: usize = 400;
 /// Only so many files have their commits looked at.

@@ -1,6 +1,6 @@
 //! Where each function stands in the graph, seen from the failure.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use regreen_graph::{Certainty, Graph, Kind, Reached, Symbol};
 use regreen_syntax::{Kind as Syntax, Node};
@@ -134,7 +134,8 @@ fn frames<'c>(case: &Case<'c>) -> impl Iterator<Item = &'c Frame> {
 }
 
 fn test_functions(case: &Case) -> Vec<Symbol> {
-    let failing = case.red.collected.iter().filter(|test| case.red.targets.contains(&test.id));
+    let targets: HashSet<&String> = case.red.targets.iter().collect();
+    let failing = case.red.collected.iter().filter(|test| targets.contains(&test.id));
     let mut names: Vec<String> = failing
         .filter_map(|test| Some(format!("{}::{}", case.atlas.absolute(test.file.as_ref()?), test.name)))
         .collect();

@@ -18,7 +18,11 @@ pub(super) const SPECTRUM: f32 = 0.8;
 const EARLIER: f32 = 0.7;
 const SET_UP: f32 = 0.5;
 
-/// Ochiai: high for a statement that the failing tests run and the passing ones do not.
+/// High for a statement that the failing tests run and the passing ones do not.
+pub(crate) fn ochiai(failed: usize, passed: usize, all_failing: usize) -> f32 {
+    failed as f32 / ((all_failing * (failed + passed)) as f32).sqrt()
+}
+
 pub(super) fn spectrum(red: &Red, signals: Signals, sources: &mut Sources, scores: &mut Scores) {
     let failing: Vec<&Observed> = red.failing.iter().filter(|test| !test.lines.is_empty()).collect();
     let passing: Vec<&Observed> = red.others.iter().filter(|test| test.status == Status::Passed).collect();
@@ -40,7 +44,7 @@ pub(super) fn spectrum(red: &Red, signals: Signals, sources: &mut Sources, score
             .iter()
             .filter(|test| test.lines.get(file).is_some_and(|lines| lines.contains_key(&line)))
             .count();
-        let ochiai = failed as f32 / ((failing.len() * (failed + passed)) as f32).sqrt();
+        let ochiai = ochiai(failed, passed, failing.len());
         let score =
             SPECTRUM * ochiai * if is_recent || signals == Signals::OchiaiAlone { 1.0 } else { EARLIER };
         for step in source.tree.steps_on(line).map(Node::id) {

@@ -149,6 +149,9 @@ impl<'l> Rounds<'l> {
     fn verify(&mut self, passers: Vec<Passer>, report: &mut Report) -> Result<()> {
         self.progress.stage(Stage::Gate);
         self.screening.rest();
+        if !self.jury.baseline.is_quick() {
+            self.jury.specs.iter_mut().for_each(Specs::give_up_on_a_reference);
+        }
         let (request, jobs) = (self.jury.request, self.jury.jobs);
         self.add_waiting(passers, report);
         // With a slow suite, verifying an alternative beside the best patch would slow that noticeably.

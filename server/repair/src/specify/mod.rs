@@ -182,6 +182,17 @@ impl<'l> Specs<'l> {
         }
     }
 
+    /// Each revision takes a start of the runner, on a core that a slow suite needs.
+    pub fn give_up_on_a_reference(&mut self) {
+        if self
+            .search
+            .take_if(|_| !self.request.seeks_a_reference && self.request.reference.is_none())
+            .is_some()
+        {
+            self.searching.cancel();
+        }
+    }
+
     /// Whether the search has found a reference that [`Self::verify`] has not seen, once it has tried so many
     /// revisions.
     pub fn await_reference(&mut self, revisions: usize) -> Result<bool> {

@@ -84,7 +84,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                     statement,
                     statement,
                     &site.form(forms.attempt, &[&lines, kind, &exit]),
-                    0.02 * weight,
+                    0.04 * weight,
                 );
             }
         }

@@ -20,12 +20,25 @@
 //! +    if name not in names:
 //! +        names.append(name)
 //! ```
+//! ```diff
+//!  def take(items, n):
+//!      if n < 0:
+//!          raise ValueError("n must not be negative")
+//!      return items[:n]
+//!  def drop(items, n):
+//! +    if n < 0:
+//! +        raise ValueError("n must not be negative")
+//!      return items[n:]
+//! ```
 
 use regreen_syntax::{Kind, Node, Role, Shape};
 use regreen_trial::Value;
 
 use crate::proposals::Proposals;
-use crate::site::Site;
+use crate::scope::is_read;
+use crate::site::{Site, stands_alone};
+
+const MOST_BORROWED: usize = 24;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let Some(statement) = site.statement().filter(|statement| !statement.is(Kind::Docstring)) else { return };
@@ -35,6 +48,11 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let can_be_skipped = statement.child(Role::Body).is_none() && !statement.is(Kind::Assert);
     // A guard reads best at the top of its block.
     let is_first = statement.previous_sibling().is_none_or(|previous| previous.is(Kind::Docstring));
+    for (guard, prior) in borrowed(site, statement) {
+        out.before(statement, &site.lines_of(guard, guard), if is_first { prior } else { 0.6 * prior });
+    }
+    // To pass over a `raise` hides an error far more often than it mends one.
+    let skipping = if statement.is(Kind::Raise) { 0.02 } else { 0.13 };
     for predicate in site.predicates(statement) {
         out.speculative = !predicate.is_edge;
         for (exit, weight) in &exits {
@@ -50,10 +68,35 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 statement,
                 statement,
                 &site.form(forms.when, &[&predicate.code.text, &own_lines]),
-                0.13 * predicate.weight,
+                skipping * predicate.weight,
             );
         }
     }
+}
+
+/// The guards of the file's other functions that make sense here, the nearest first.
+fn borrowed<'a>(site: &Site<'a>, at: Node) -> Vec<(Node<'a>, f32)> {
+    let variables = site.scope.variables(at);
+    let is_local = |name: Node| variables.iter().any(|it| it.is_local && it.name == name.text());
+    let is_known = |name: Node| {
+        name.role() == Role::Callee || is_local(name) || site.scope.globals().any(|(it, _)| it == name.text())
+    };
+    let weigh = |guard: Node<'a>| {
+        let (condition, body) = (guard.child(Role::Condition)?, guard.child(Role::Body)?);
+        let exit = body.children().next().filter(|it| matches!(it.kind(), Kind::Raise | Kind::Return))?;
+        let fits = guard.children().count() == 2
+            && stands_alone(guard)
+            && condition.descendants().filter(|it| is_read(*it)).any(is_local)
+            && guard.descendants().filter(|it| is_read(*it)).all(is_known);
+        let is_expected = site.evidence.expected_exception().is_some_and(|it| exit.text().contains(&it.kind));
+        fits.then_some((guard, if is_expected { 0.45 } else { 0.04 }))
+    };
+    let elsewhere =
+        site.source.tree.root().descendants().filter(|it| it.is(Kind::If) && !site.region.contains(*it));
+    let mut found: Vec<_> = elsewhere.filter_map(weigh).collect();
+    found.sort_by_key(|(guard, _)| guard.line().abs_diff(at.line()));
+    found.truncate(MOST_BORROWED);
+    found
 }
 
 /// The ways to leave early. A result that the test names counts only if it is a neutral one: any other
@@ -120,6 +163,15 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
     }
     for result in results.iter().filter(|result| result.descendants().count() <= 3).take(4) {
         add(site.form(forms.give_back, &[result.text()]), 0.6);
+    }
+    // What the function makes of its items, made of none.
+    for call in results.iter().filter(|it| it.is(Kind::Call)).take(2) {
+        let takes_one = call.child(Role::Arguments).is_some_and(|it| it.children().count() == 1);
+        if let (Some(callee), Some(none), true) =
+            (call.child(Role::Callee), site.blank(Shape::LIST), takes_one)
+        {
+            add(site.form(forms.give_back, &[&format!("{}({})", callee.text(), none.text)]), 0.6);
+        }
     }
     for variable in site.scope.variables(statement).iter().filter(|variable| variable.is_local).take(4) {
         add(site.form(forms.give_back, &[variable.name]), 0.25 * shapes.affinity(variable.shape));

@@ -11,6 +11,12 @@
 //! -    return box.right - box.top
 //! +    return box.right - box.left
 //! ```
+//! ```diff
+//! # clues: {"missing_name": "startwith", "spellings": ["startswith"]}
+//!  def is_hidden(entry):
+//! -    return entry.name.startwith(".")
+//! +    return entry.name.startswith(".")
+//! ```
 
 use regreen_syntax::{Code, Kind, Node, Precedence, Role, Shape};
 
@@ -28,6 +34,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         for (distance, other) in super::operator::relatives(site.idioms.methods, name.text()) {
             out.text(name.range(), other, 0.7 / distance.sqrt());
         }
+        let spellings = site.evidence.clues.iter().filter(|_| is_missing).flat_map(|clues| &clues.spellings);
+        spellings
+            .for_each(|other| out.text(name.range(), other, 0.15 + likeness(name.text(), other).powi(2)));
         let shape = if member.role() == Role::Callee { Shape::CALLABLE } else { site.shape(member) };
         let mut others = site.scope.members(object);
         if others.is_empty() {

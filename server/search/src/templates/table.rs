@@ -9,7 +9,7 @@
 //!  }
 //! ```
 
-use regreen_syntax::{Code, Kind, Node, Role};
+use regreen_syntax::{Code, Habits, Kind, Node, Role};
 use regreen_trial::Value;
 
 use crate::evidence::literal_value;
@@ -23,8 +23,16 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     for table in
         site.nodes().filter(|node| matches!(node.kind(), Kind::Map | Kind::Set | Kind::List | Kind::Tuple))
     {
-        let key_of =
-            |entry: Node| literal_value(if entry.is(Kind::Pair) { entry.child(Role::Key)? } else { entry });
+        let is_bare = |key: &Node| {
+            site.has(Habits::BRACES)
+                && !site.has(Habits::TYPED)
+                && key.children().next().is_none()
+                && is_a_word(key.text())
+        };
+        let key_of = |entry: Node| match entry.child(Role::Key).filter(|_| entry.is(Kind::Pair)) {
+            Some(key) if is_bare(&key) => Some(Value::Text(key.text().into())),
+            key => literal_value(key.unwrap_or(entry)),
+        };
         let entries: Vec<(Node, Value)> =
             table.children().filter_map(|entry| Some((entry, key_of(entry)?))).collect();
         if entries.len() < 2 {
@@ -36,8 +44,12 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             if key.shape() != entries[0].1.shape() || entries.iter().any(|(_, other)| *other == key) {
                 continue;
             }
-            let Some(code) = site.literal(&key) else { continue };
             let neighbour = neighbour(&entries, &key);
+            let code = match (&key, neighbour.child(Role::Key).filter(is_bare)) {
+                (Value::Text(word), Some(_)) if is_a_word(word) => Some(Code::atom(word)),
+                _ => site.literal(&key),
+            };
+            let Some(code) = code else { continue };
             if !table.is(Kind::Map) {
                 out.add_element(neighbour, &code.text, 0.3 * weight);
                 continue;
@@ -77,10 +89,15 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     }
 }
 
-/// The key that a lookup missed, then the test's literals and the words in them.
+fn is_a_word(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic) && text.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+/// The key that a lookup missed or an error quotes, then the test's literals and the words in them.
 fn wanted_keys(site: &Site, is_upper: bool) -> Vec<(Value, f32)> {
     let missed = site.evidence.clues.iter().filter_map(|clues| clues.key.clone());
     let mut keys: Vec<(Value, f32)> = missed.map(|key| (key, 1.5)).collect();
+    keys.extend(site.evidence.quoted.iter().map(|word| (Value::Text(word.clone()), 1.0)));
     for (rank, literal) in site.evidence.test_literals.iter().enumerate() {
         let weight = 0.6 / (1.0 + rank as f32 / 4.0);
         let Value::Text(text) = literal else {

@@ -94,7 +94,7 @@ def clues_of(error: BaseException, project: Project) -> Json:
     return {
         "key": neutral(error.args[0]) if isinstance(error, KeyError) and error.args else None,
         "missing_name": name,
-        "spellings": _spellings(name, error.name) if name and isinstance(error, ImportError) else [],
+        "spellings": _spellings(name, error) if name else [],
         "imports": _imports_for(name, project) if name and isinstance(error, NameError) else [],
     }
 
@@ -107,10 +107,14 @@ def _missing_name(error: BaseException) -> str | None:
     return found.group(1) if found else None
 
 
-def _spellings(name: str, module: str | None) -> list[str]:
+def _spellings(name: str, error: BaseException) -> list[str]:
+    """The like names of the module or the object that lacks `name`."""
     from difflib import get_close_matches
 
-    return get_close_matches(name, list(own_attributes(sys.modules.get(module or ""))), cutoff=0.8)
+    owner = sys.modules.get(error.name or "") if isinstance(error, ImportError) else getattr(error, "obj", None)
+    classes = owner.__mro__ if isinstance(owner, type) else type(owner).__mro__
+    names = {*own_attributes(owner), *(name for it in classes for name in vars(it))}
+    return get_close_matches(name, sorted(it for it in names if isinstance(it, str)), cutoff=0.8)
 
 
 def _imports_for(name: str, project: Project) -> list[str]:

@@ -1,5 +1,6 @@
 //! pytest and unittest.
 
+pub(crate) mod bytecode;
 mod interpreter;
 mod runtime;
 
