@@ -1,6 +1,8 @@
 """A plain LSP client, which records all that the server sends."""
 
+import contextlib
 import json
+import os
 import subprocess
 import threading
 
@@ -76,7 +78,17 @@ class Client:
         self.process.stdin.close()
         return self.process.wait(timeout=30)
 
+    def vanish(self):
+        with self._lock, open(os.devnull, "r+b") as nothing:
+            for pipe in (self.process.stdin, self.process.stdout):
+                os.dup2(nothing.fileno(), pipe.fileno())
+
     def _read(self):
+        # Either end may be killed in the middle of a message.
+        with contextlib.suppress(BrokenPipeError, json.JSONDecodeError):
+            self._answer_all()
+
+    def _answer_all(self):
         while header := self.process.stdout.readline():
             self.process.stdout.readline()
             message = json.loads(self.process.stdout.read(int(header.split(b":")[1])))

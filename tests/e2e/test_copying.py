@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 
 import pytest
 from harness import BULK, CART, CART_TESTS, FIXED_CART, gate
@@ -173,3 +174,15 @@ def test_new_lines_follow_their_neighbours(project):
     project.git("apply", input=project.repair()["patch"]["diff"].encode())
     expected = b"def mean(xs):\r\n\tif not xs:\r\n\t\treturn 0\r\n\treturn sum(xs) / len(xs)"
     assert (project.root / "my stats/stats.py").read_bytes() == expected
+
+
+def test_the_users_bytecode_is_reused_only_where_it_is_known_to_be_fresh(cart):
+    """Both files' bytecode looks fresh to Python, but one was edited after it was compiled."""
+    cart.write({"cart.py": CART.replace("> 10", ">=10"), "rates.py": "RATE = 1\n"})
+    cart.sh("python", "-m", "compileall", "-q", cart.root / "cart.py", cart.root / "rates.py")
+    for compiled in (cart.root / "__pycache__").iterdir():
+        os.utime(compiled, (time.time() + 60 * compiled.name.startswith("rates"),) * 2)
+    state = (cart.root / "cart.py").stat()
+    os.utime(cart.write({"cart.py": CART}).root / "cart.py", ns=(state.st_atime_ns, state.st_mtime_ns))
+    assert cart.added(BULK) == ["if len(prices) >= 10:"]
+    assert list((cart.folder / "cache").rglob("rates.*.pyc"))

@@ -255,3 +255,22 @@ def test_tests_that_share_a_port_run_one_at_a_time(cart):
     cart.env["REGREEN_SANDBOX"] = "landlock"
     answer = cart.write({"tests/conftest.py": conftest}).repair(BULK, "--jobs", "2")
     assert answer["stats"]["jobs"] == 1 and f"port {port}" in answer["notes"][0]
+
+
+LAZY = """
+    RATES = {{}}
+
+    def rates():
+        if not RATES:
+            RATES.update((count, 0.9 if count {set_up} 10 else 1) for count in range(100))
+        return RATES
+
+    def total(prices):
+        rate = rates()[len(prices)]
+        return sum(prices) {use} rate
+    """
+
+
+@pytest.mark.parametrize(("set_up", "use", "mended"), [(">", "*", "count >= 10"), (">=", "+", "sum(prices) * rate")])
+def test_a_slip_in_lazy_set_up_or_beside_it_is_mended(cart, set_up, use, mended):
+    assert mended in cart.write({"cart.py": LAZY.format(set_up=set_up, use=use)}).added()[0]

@@ -208,39 +208,16 @@ fn a_secret_that_the_model_never_saw_stays_in_the_file() {
 }
 
 #[test]
-fn no_reply_makes_the_reader_panic() {
-    let pieces = [
-        "```",
-        "```python",
-        "```diff",
-        "<<<<<<< SEARCH",
-        "=======",
-        ">>>>>>> REPLACE",
-        "--- a/cart.py",
-        "+++ b/cart.py",
-        "@@ -4294967295 +0 @@",
-        "@@ -0,0",
-        "cart.py",
-        "def total(é):",
-        "class Cart(X): pass",
-        "class Cart:",
-        "    def size(self):",
-        "\t\treturn amount",
-        "-    return amount",
-        "+é",
-        "",
-        " ",
-        "RATE = 1; RATE = 2",
-        "import é",
-        "@x",
-        "\u{a0}x = '''",
+fn no_reply_makes_the_reader_panic_or_reach_a_test() {
+    let replies = [
+        "src/cart.py\n```python\n<<<<<<< SEARCH\n    if len(prices) > 10:\n        amount *= RATE\n=======\n  if len(prices) >= 10:\n    amount *= RATE\n>>>>>>> REPLACE\n```\n",
+        "```diff\n--- a/cart.py\n+++ b/cart.py\n@@ -8,2 +8,2 @@\n-    if len(prices) > 10:\n+    if len(prices) >= 10:\n         amount *= RATE\n```\n",
+        "In `cart.py`:\n```python\nimport math\nRATE = 1\n\ndef total(prices):\n\treturn 1\n\nclass Cart(Base):\n    @property\n    def size(self):\n        return 2\n```\n",
     ];
-    let (mut rng, mut read) = (fastrand::Rng::with_seed(1), 0);
-    for _ in 0..3000 {
-        let lines: Vec<&str> = (0..rng.usize(..10)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
-        read += usize::from(read_in(CART, &lines.join("\n")).is_ok());
-    }
-    assert!(read > 100);
+    regreen_mangle::survives(&replies, |reply| {
+        feature_in(reply);
+        read_in(CART, reply).inspect(|files| assert!(!files.iter().any(|it| it.starts_with("x\n")))).is_ok()
+    });
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use regreen_search::{Evidence, Search};
-use regreen_trial::{Error, Lab, Result, Status, timed};
+use regreen_trial::{Error, Lab, Result, Status, check_room, timed};
 
 use crate::atlas::Atlas;
 use crate::baseline::{Baseline, files_of, test_command};
@@ -178,13 +178,15 @@ fn begin(
             },
             &mut report,
         )
-    })?;
+    })
+    .or_else(|error| check_room(&request.cache).and(Err(error)))?;
     // A target that passes only now and then, or only in the suite, has no last pass to speak of.
     baseline.peek(|run| {
         let green = report.targets.iter().filter(|_| report.outcome == Outcome::AlreadyGreen);
         let targets: BTreeSet<&String> = report.targets.iter().collect();
         recall.add_passes(&lab, run.passed().filter(|id| !targets.contains(id)).chain(green))
     });
+    report.notes.extend(check_room(&request.cache).err().map(|full| full.to_string()));
     if !request.is_hypothetical {
         recall.save(&request.cache, root);
     }

@@ -149,3 +149,24 @@ fn applied(base: &[u8], patch: &diffy::Patch<[u8]>) -> Option<Vec<u8>> {
         Some(new.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_diff_is_refused_or_stays_in_the_project() {
+        let sample = "diff --git a/a.py b/a.py\nindex 1..2 100644\n--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@\n x = 1\n-y = 2\n+y = 3\n\
+            diff --git \"a/n\\303\\251.py\" \"b/n\\303\\251.py\"\nnew file mode 100644\n--- /dev/null\n+++ \"b/n\\303\\251.py\"\n@@ -0,0 +1 @@\n+z\n\\ No newline at end of file\n";
+        let look = |path: &str| match path {
+            "a.py" => Found::File(b"x = 1\ny = 2\n".into()),
+            _ if path.starts_with('/') || path.contains("..") => Found::OutOfReach,
+            _ => Found::Nothing,
+        };
+        regreen_mangle::survives(&[sample], |text| {
+            let diff = Diff::read(text.as_bytes(), "", look);
+            diff.inspect(|it| assert!(!it.files.iter().any(|it| matches!(look(&it.path), Found::OutOfReach))))
+                .is_ok()
+        });
+    }
+}

@@ -20,6 +20,7 @@ use crate::reproduce::Red;
 use crate::screening::changes_of;
 use crate::specify::{Cases, Specs};
 use crate::survivors::{Survivor, Survivors};
+use crate::writing::Grounds;
 use crate::{BlastRadius, Gate, GateStatus, Patch, Progress, Rejection, Report, Request};
 
 pub(crate) struct Jury<'l> {
@@ -258,7 +259,8 @@ impl<'l> Jury<'l> {
             return Ok(None);
         }
         let Judgement { gates, scenarios, misses, unknown, radius, reading, .. } = judgement;
-        let patch = Patch::new(self.lab, candidate, gates, radius)?;
+        let mut patch = Patch::new(self.lab, candidate, gates, radius)?;
+        patch.grounds = Grounds::of(self.lab, &report.involved);
         if report.stats.to_first_patch.is_none() {
             report.stats.to_first_patch = Some(self.began.elapsed());
             report.stats.to_provisional_patch = self.herald.as_ref().and_then(|it| it.shown_after(candidate));

@@ -8,7 +8,7 @@ use regreen_memory::{Applied, Experience, Fate, History, KeptGate, Mistake, Run}
 use regreen_trial::{Error, Result};
 
 use crate::report::listed;
-use crate::{Gate, Outcome, Patch, Rejection, Report, Request};
+use crate::{Gate, Outcome, Patch, Rejection, Report, Request, writing};
 
 pub(crate) struct Memory {
     state: PathBuf,
@@ -110,6 +110,8 @@ impl Memory {
 /// Writes a run's patch so that it can be undone. What it replaces is kept first, in case regreen is killed.
 pub fn apply(request: &Request, run: Option<i64>, patch: &Patch) -> Result<()> {
     let (root, files) = (&request.workspace.root, patch.applied()?);
+    let _alone = writing::turn_in(root);
+    patch.grounds.check(root)?;
     let history = run.and_then(|run| {
         let history = History::open(&request.state, root).ok()?;
         history.take(run, &patch.kept(), &files).ok().map(|()| (history, run))
@@ -131,7 +133,7 @@ pub fn note_rejected(state: &Path, root: &Path, run: i64, patch: &Patch) -> Resu
 
 /// Takes back the last patch that was applied, and keeps later edits to its files. Gives its run.
 pub fn undo(state: &Path, root: &Path, fate: Fate) -> Result<Run> {
-    let history = History::open(state, root)?;
+    let (history, _alone) = (History::open(state, root)?, writing::turn_in(root));
     let nothing = || {
         Error::NotFound(
             "There is nothing to undo: no patch that --apply wrote here is still in place.".into(),
@@ -156,7 +158,7 @@ pub fn undo(state: &Path, root: &Path, fate: Fate) -> Result<Run> {
             listed(&conflicts)
         )));
     }
-    crate::writing::write(root, &restored)?;
+    writing::write(root, &restored)?;
     removed.iter().try_for_each(|path| fs::remove_file(path).map_err(Error::io("remove", path)))?;
     history.settle(run, Some(fate))?;
     history.run(run)

@@ -10,6 +10,7 @@ use regreen_syntax::{Edit, Encoding, apply};
 use regreen_trial::{Error, Lab, Result};
 use similar::TextDiff;
 
+use crate::writing::Grounds;
 use crate::{BlastRadius, Engine, Gate};
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,7 @@ pub struct Patch {
     pub files: Vec<FilePatch>,
     pub gates: Vec<Gate>,
     pub blast_radius: BlastRadius,
+    pub(crate) grounds: Grounds,
     fingerprint: String,
 }
 
@@ -80,6 +82,7 @@ impl Patch {
             files,
             gates,
             blast_radius,
+            grounds: Grounds::default(),
             fingerprint: fingerprint(candidate),
         })
     }

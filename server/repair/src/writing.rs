@@ -4,10 +4,39 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
+use std::sync::Arc;
 
 use regreen_memory::Applied;
-use regreen_trial::{Error, Result};
+use regreen_spec::digest;
+use regreen_trial::{Error, Lab, Result};
 use tempfile::NamedTempFile;
+
+/// Two runs must not both find a file unchanged and then both write it. Not every file system has locks.
+pub(crate) fn turn_in(root: &Path) -> Option<fs::File> {
+    fs::File::open(root).ok().filter(|folder| folder.lock().is_ok())
+}
+
+/// The files that a verdict rests on most, as they were: those that the targets ran.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Grounds(Arc<[(String, String)]>);
+
+impl Grounds {
+    pub fn of(lab: &Lab, paths: &[String]) -> Self {
+        let saved = paths.iter().filter(|path| !lab.workspace().buffers.contains_key(*path));
+        Self(saved.filter_map(|path| Some((path.clone(), digest(&lab.snapshot().content(path)?)))).collect())
+    }
+
+    pub fn check(&self, root: &Path) -> Result<()> {
+        let has_changed = |(path, then): &&(String, String)| {
+            !fs::read(root.join(path)).is_ok_and(|now| digest(&now) == *then)
+        };
+        self.0.iter().find(has_changed).map_or(Ok(()), |(path, _)| {
+            Err(Error::Usage(format!(
+                "{path} changed during the repair, so nothing was written. Run the repair again."
+            )))
+        })
+    }
+}
 
 /// Writes every file or none, each in one step, and only if it still is as it was before.
 pub(crate) fn write(root: &Path, files: &[Applied]) -> Result<()> {

@@ -59,8 +59,10 @@ impl Evidence {
     }
 
     pub fn add_failure(&mut self, failure: &Failure) {
-        if !self.raised.contains(&failure.kind) {
-            self.raised.push(failure.kind.clone());
+        for kind in failure.clues.caused_by.iter().chain([&failure.kind]) {
+            if !self.raised.contains(kind) {
+                self.raised.push(kind.clone());
+            }
         }
         self.clues.push(failure.clues.clone());
         let quotes = failure.message.split(['\'', '"']).skip(1).step_by(2).filter(|it| !it.contains(' '));

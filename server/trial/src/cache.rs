@@ -2,6 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use crate::{Error, Result, mirror};
 
 /// The layout's version is in the folder's name, so that releases never read each other's trees.
 const TREES: &str = "trees-v1";
+const LEAST_ROOM: u128 = 1 << 20;
 const UNUSED_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 
 pub fn cache_folder() -> PathBuf {
@@ -30,6 +32,24 @@ fn own_folder(variable: &str, in_home: &str) -> PathBuf {
     let base = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     let in_home = || std::env::home_dir().unwrap_or_else(std::env::temp_dir).join(in_home);
     base.unwrap_or_else(in_home).join("regreen")
+}
+
+/// On a full disk interpreters, builds and tests fail in ways that do not say so.
+pub fn check_room(cache: &Path) -> Result<()> {
+    let Some(folder) = cache.ancestors().find_map(|it| File::open(it).ok()) else { return Ok(()) };
+    // SAFETY: a zeroed `statvfs` is valid, and `fstatvfs` only writes to it.
+    let found = unsafe {
+        let mut found: libc::statvfs = std::mem::zeroed();
+        (libc::fstatvfs(folder.as_raw_fd(), &mut found) == 0).then_some(found)
+    };
+    // Some file systems count no blocks at all.
+    match found.filter(|it| it.f_blocks > 0).map(|it| u128::from(it.f_bavail) * u128::from(it.f_frsize)) {
+        Some(free) if free < LEAST_ROOM => Err(Error::Environment(format!(
+            "The disk of {} is full. Free some disk space, or move regreen's files with XDG_CACHE_HOME.",
+            cache.display()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// Where small things about a project are kept between runs. It exists once a run has begun, and is cleared
@@ -53,7 +73,7 @@ pub(crate) fn unpack(cache: &Path, files: &[(&str, &str)]) -> Result<PathBuf> {
     let folder = cache.join("runtime").join(fingerprint(files));
     for (name, content) in files {
         let file = folder.join(name);
-        if !fs::metadata(&file).is_ok_and(|found| found.len() == content.len() as u64) {
+        if !fs::read(&file).is_ok_and(|found| found == content.as_bytes()) {
             write_whole(&file, content).map_err(Error::io("write", &file))?;
         }
     }

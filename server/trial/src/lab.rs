@@ -52,6 +52,7 @@ impl Lab {
             let snapshot = timed(format_args!("snapshot"), || Snapshot::take(&workspace, cache, cancel));
             (snapshot, sandbox, runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
+        crate::check_room(cache)?;
         let (snapshot, sandbox, (runner, toolchain)) = (snapshot?, sandbox?, runner?);
         let mut readable = sandbox.readable(&workspace, runner.readable());
         readable.retain(|path| match path.strip_prefix(&workspace.root) {

@@ -35,7 +35,7 @@ mod worker;
 mod workspace;
 
 pub use agent::{Outing, Program, Visit};
-pub use cache::{cache_folder, config_folder, kept_folder, state_folder};
+pub use cache::{cache_folder, check_room, config_folder, kept_folder, state_folder};
 pub use cancel::Cancel;
 pub use cold::{Ending, ForkServer, Job, Limits, Run, Watcher};
 pub use command::{Commands, Coverage};

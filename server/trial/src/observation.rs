@@ -55,7 +55,9 @@ pub struct Clues {
     /// The key that a lookup did not find.
     pub key: Option<Value>,
     pub missing_name: Option<String>,
-    /// Names like the missing one in the module that lacks it.
+    /// The type of the error that this one was raised for.
+    pub caused_by: Option<String>,
+    /// Names like the missing one in the module or the object that lacks it.
     pub spellings: Vec<String>,
     /// Statements that would import the missing name.
     pub imports: Vec<String>,

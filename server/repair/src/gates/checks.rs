@@ -134,6 +134,12 @@ impl Gates<'_> {
         Ok(known.clone())
     }
 
+    /// Whether a test that need not pass has used up its whole time without the patch.
+    pub(super) fn is_known_to_hang(&self, test: &str) -> bool {
+        let has_hung = |known: &HashMap<String, Status>| known.get(test) == Some(&Status::Unfinished);
+        !self.selection.has_id(test) && self.second_looks.try_lock().is_ok_and(|known| has_hung(&known))
+    }
+
     pub(super) fn first_regression<'r>(&self, run: &'r Run) -> Option<&'r String> {
         let tests = run.collection.iter().flat_map(|collection| &collection.tests).map(|test| &test.id);
         let mut worse = tests.filter(|id| run.status(id).is_some_and(|status| status != Status::Passed));

@@ -14,7 +14,7 @@ use crate::BlastRadius;
 use crate::baseline::{Baseline, Patience, job_for};
 use crate::selector::file_of;
 
-/// No further test starts after so long.
+/// No further test starts after so long, and none gets longer.
 const TIME: Duration = Duration::from_millis(700);
 /// Each has to be collected.
 const MOST_FILES: usize = 4;
@@ -51,7 +51,7 @@ impl Gates<'_> {
             return Ok(Nearest::Passed(0));
         }
         let run = |job: &Job, time: Duration| {
-            let patience = Patience::new(self.lab, self.lab.workspace().settings.hang_timeout);
+            let patience = Patience::new(self.lab, time.min(self.lab.workspace().settings.hang_timeout));
             let mut watcher =
                 UntilNewlyRed { baseline: self.baseline, patience, time, began: None, red: None };
             self.lab.run(job, &mut watcher, cancel).map(|run| (run, watcher.red))

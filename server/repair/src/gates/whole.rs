@@ -78,6 +78,7 @@ impl<'g> Gates<'g> {
                     judgement.hear("suite", Err(objection(&run, &test)));
                     return Ok(());
                 }
+                Ok(Nearest::Passed(0)) => self.preview(entry, judgement, "the targets passed", ahead, scope),
                 Ok(Nearest::Passed(count)) => {
                     let so_far = format!("the targets and {} passed", counted(count, "affected test"));
                     self.preview(entry, judgement, &so_far, ahead, scope);

@@ -16,6 +16,9 @@ use crate::plan::Screen;
 
 /// A batch is sized to take about this long: enough to pay for its fork, soon enough to stop.
 const BATCH_TIME: Duration = Duration::from_millis(40);
+/// A search that has gone on for long can wait longer for a batch, and then pays for fewer forks.
+const LONGEST_BATCH_TIME: Duration = Duration::from_millis(160);
+const BATCHES_SO_FAR: u32 = 25;
 pub(crate) const FIRST_BATCH: usize = 96;
 const LARGEST_BATCH: usize = 1024;
 /// A build has a fixed cost, which larger batches spread.
@@ -244,12 +247,9 @@ impl<'l> Lane<'l> {
     fn screen_warm(&mut self, shared: &Shared, tasks: &mut Vec<Task>, scale: u32) -> Result<()> {
         let Some(Warm { worker, screen: Some(screen), .. }) = &mut self.warm else { return Ok(()) };
         let began = Instant::now();
-        let batch = swaps::batch(
-            tasks.iter().map(|task| &task.candidate),
-            screen,
-            scale,
-            3.0 * BATCH_TIME.as_secs_f64(),
-        );
+        let time = (shared.pool().screening_time / BATCHES_SO_FAR).clamp(BATCH_TIME, LONGEST_BATCH_TIME);
+        let batch =
+            swaps::batch(tasks.iter().map(|task| &task.candidate), screen, scale, 3.0 * time.as_secs_f64());
         let screened =
             worker.screen(&batch).inspect_err(|_| self.batch_size = self.batch_size.div_ceil(4))?;
         let count = screened.verdicts.len().min(tasks.len());
@@ -273,7 +273,7 @@ impl<'l> Lane<'l> {
         } else if shared.lab.builds_batches() {
             self.batch_size = (3 * count).clamp(FIRST_BUILD / 4, LARGEST_BUILD);
         } else if scale == 1 && (count < tasks.len() || count == self.batch_size) {
-            let fitting = count as f32 * BATCH_TIME.as_secs_f32() / began.elapsed().as_secs_f32();
+            let fitting = count as f32 * time.as_secs_f32() / began.elapsed().as_secs_f32();
             self.batch_size = (fitting as usize).min(2 * count).clamp(4, LARGEST_BATCH);
         }
         for (task, verdict) in tasks.drain(..count).zip(screened.verdicts) {

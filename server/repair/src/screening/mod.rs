@@ -24,7 +24,7 @@ use pool::{Activity, Pool, Way};
 pub(crate) use process::{changes_of, passes_in_a_process};
 
 /// When a round ends, a lane gets this long to finish its batch before its worker is killed.
-const GRACE: Duration = Duration::from_millis(100);
+const GRACE: Duration = Duration::from_millis(250);
 
 pub(crate) struct Screening<'l> {
     shared: Shared<'l>,

@@ -12,9 +12,14 @@
 //! ```
 
 use regreen_syntax::{Code, Kind, Node, Role};
+use regreen_trial::Value;
 
+use crate::evidence::literal_value;
 use crate::proposals::Proposals;
 use crate::site::{Site, rewritten};
+
+const MOST_TEXTS: usize = 3;
+const LONGEST_END: usize = 3;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let result =
@@ -71,6 +76,25 @@ fn variants<'a>(site: &Site<'a>, clause: Node<'a>) -> Vec<(String, f32)> {
         for other in site.literals(literal.kind(), 6) {
             found.push((rewritten(clause, |node| (node == literal).then(|| other.text())), 0.4));
         }
+        for end in ends_like(site, literal) {
+            found.push((rewritten(clause, |node| (node == literal).then_some(&end.text)), 0.5));
+        }
     }
     found
+}
+
+/// For a short text, the equally long beginnings and endings of the test's texts.
+fn ends_like(site: &Site, literal: Node) -> Vec<Code> {
+    let Some(Value::Text(own)) = literal_value(literal) else { return Vec::new() };
+    let length = own.chars().count();
+    let texts = site.evidence.test_literals.iter().take(MOST_TEXTS).filter_map(|it| match it {
+        Value::Text(text) if (1..=LONGEST_END).contains(&length) => Some(Vec::from_iter(text.chars())),
+        _ => None,
+    });
+    let ends = |text: Vec<char>| [&text[text.len() - length..], &text[..length]].map(String::from_iter);
+    texts
+        .filter(|it| it.len() > length)
+        .flat_map(ends)
+        .filter_map(|it| site.text_like(literal, &it))
+        .collect()
 }

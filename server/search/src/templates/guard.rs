@@ -38,8 +38,6 @@ use crate::proposals::Proposals;
 use crate::scope::is_read;
 use crate::site::{Site, stands_alone};
 
-const MOST_BORROWED: usize = 24;
-
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let Some(statement) = site.statement().filter(|statement| !statement.is(Kind::Docstring)) else { return };
     let forms = &site.idioms.statements;
@@ -48,14 +46,15 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let can_be_skipped = statement.child(Role::Body).is_none() && !statement.is(Kind::Assert);
     // A guard reads best at the top of its block.
     let is_first = statement.previous_sibling().is_none_or(|previous| previous.is(Kind::Docstring));
-    for (guard, prior) in borrowed(site, statement) {
-        out.before(statement, &site.lines_of(guard, guard), if is_first { prior } else { 0.6 * prior });
-    }
+    let elsewhere = guards_elsewhere(site, statement);
     // To pass over a `raise` hides an error far more often than it mends one.
     let skipping = if statement.is(Kind::Raise) { 0.02 } else { 0.13 };
     for predicate in site.predicates(statement) {
         out.speculative = !predicate.is_edge;
-        for (exit, weight) in &exits {
+        // Where the file already refuses just this, its words are the best there are.
+        let twin = elsewhere.iter().find(|(condition, ..)| condition.text() == predicate.code.text);
+        let borrowed = twin.map(|(_, exit, weight)| (site.lines_of(*exit, *exit), *weight));
+        for (exit, weight) in exits.iter().chain(&borrowed) {
             let prior = 0.14 * predicate.weight * weight * if predicate.is_edge { 1.0 } else { 0.25 };
             let prior = if is_first { prior } else { 0.6 * prior };
             if prior > 0.002 {
@@ -74,28 +73,32 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     }
 }
 
-/// The guards of the file's other functions that make sense here, the nearest first.
-fn borrowed<'a>(site: &Site<'a>, at: Node) -> Vec<(Node<'a>, f32)> {
+/// The conditions and exits of the guards in the file's other functions that make sense here, the nearest first.
+fn guards_elsewhere<'a>(site: &Site<'a>, at: Node) -> Vec<(Node<'a>, Node<'a>, f32)> {
     let variables = site.scope.variables(at);
-    let is_local = |name: Node| variables.iter().any(|it| it.is_local && it.name == name.text());
     let is_known = |name: Node| {
-        name.role() == Role::Callee || is_local(name) || site.scope.globals().any(|(it, _)| it == name.text())
+        name.role() == Role::Callee
+            || variables.iter().any(|it| it.name == name.text())
+            || site.scope.globals().any(|(it, _)| it == name.text())
     };
-    let weigh = |guard: Node<'a>| {
-        let (condition, body) = (guard.child(Role::Condition)?, guard.child(Role::Body)?);
-        let exit = body.children().next().filter(|it| matches!(it.kind(), Kind::Raise | Kind::Return))?;
-        let fits = guard.children().count() == 2
-            && stands_alone(guard)
-            && condition.descendants().filter(|it| is_read(*it)).any(is_local)
-            && guard.descendants().filter(|it| is_read(*it)).all(is_known);
+    let parts = |guard: Node<'a>| {
+        let exit = guard
+            .child(Role::Body)?
+            .children()
+            .next()
+            .filter(|it| it.is(Kind::Raise) && stands_alone(*it))?;
         let is_expected = site.evidence.expected_exception().is_some_and(|it| exit.text().contains(&it.kind));
-        fits.then_some((guard, if is_expected { 0.45 } else { 0.04 }))
+        let fits = exit.descendants().filter(|it| is_read(*it)).all(is_known);
+        fits.then_some((
+            guard.child(Role::Condition)?.unbracketed(),
+            exit,
+            if is_expected { 2.8 } else { 0.3 },
+        ))
     };
-    let elsewhere =
+    let guards =
         site.source.tree.root().descendants().filter(|it| it.is(Kind::If) && !site.region.contains(*it));
-    let mut found: Vec<_> = elsewhere.filter_map(weigh).collect();
-    found.sort_by_key(|(guard, _)| guard.line().abs_diff(at.line()));
-    found.truncate(MOST_BORROWED);
+    let mut found: Vec<_> = guards.filter_map(parts).collect();
+    found.sort_by_key(|(condition, ..)| condition.line().abs_diff(at.line()));
     found
 }
 
@@ -144,10 +147,13 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
             || value.number().is_some_and(|n| [0.0, 1.0, -1.0].contains(&n))
     };
     let named = site.evidence.compared().chain(site.evidence.test_literals.iter().take(3));
-    for code in named.filter(is_neutral).filter_map(|value| site.literal(value)) {
-        add(site.form(forms.give_back, &[&code.text]), 1.0);
-    }
     let shapes: Shape = results.iter().map(|result| site.shape(*result)).collect();
+    for (code, shape) in
+        named.filter(is_neutral).filter_map(|value| Some((site.literal(value)?, value.shape())))
+    {
+        let fits = shape == Shape::NULL || shapes.affinity(shape) >= 0.5 || shapes.is_empty();
+        add(site.form(forms.give_back, &[&code.text]), if fits { 1.0 } else { 0.3 });
+    }
     for (shape, blank) in site.idioms.blanks {
         let weight = if shapes.intersects(*shape) {
             0.7

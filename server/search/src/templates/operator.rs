@@ -32,6 +32,13 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             let prior = match () {
                 _ if is_bitwise(other) != is_bitwise(current) && !operands.intersects(Shape::SET) => 0.03,
                 _ if other.starts_with("is") && !current.starts_with("is") => 0.1,
+                // Texts are seldom put in order, and a test's one text may sort either way by chance.
+                _ if operands == Shape::TEXT
+                    && other.contains(['<', '>'])
+                    && !current.contains(['<', '>']) =>
+                {
+                    0.02
+                }
                 _ if is_opposite => 0.8,
                 _ => 0.9 / distance.powf(0.4),
             };

@@ -50,6 +50,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 _ => site.literal(&key),
             };
             let Some(code) = code else { continue };
+            // Tables are often looked through one after another.
+            let is_in_another = site.occurrences(&code.text).iter().any(|it| it.role() == Role::Key);
+            let weight = if is_in_another { 0.15 * weight } else { weight };
             if !table.is(Kind::Map) {
                 out.add_element(neighbour, &code.text, 0.3 * weight);
                 continue;

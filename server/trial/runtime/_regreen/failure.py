@@ -94,6 +94,7 @@ def clues_of(error: BaseException, project: Project) -> Json:
     return {
         "key": neutral(error.args[0]) if isinstance(error, KeyError) and error.args else None,
         "missing_name": name,
+        "caused_by": type(error.__cause__).__name__ if error.__cause__ else None,
         "spellings": _spellings(name, error) if name else [],
         "imports": _imports_for(name, project) if name and isinstance(error, NameError) else [],
     }

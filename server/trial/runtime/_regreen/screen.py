@@ -13,6 +13,7 @@ from .channel import Json, cpu_time, now
 from .failure import line_reached
 from .forks import Note, leave
 from .plan import STOPPED, Plan, Planned
+from .priming import Priming
 from .state import State
 from .suite import Stopped
 from .swap import Unit, Unswappable, all_codes
@@ -35,8 +36,9 @@ _QUICK = 0.01
 class Batch:
     """The candidates of one request, and the functions that they change."""
 
-    def __init__(self, request: Json, plan: Plan, state: State) -> None:
-        self._plan, self._state = plan, state
+    def __init__(self, request: Json, plan: Plan, state: State, priming: Priming) -> None:
+        self._plan, self._state, self._priming = plan, state, priming
+        self._places: list[Json] = request["units"]
         self._scale: int = request["scale"]
         self._candidates: list[Swaps] = request["candidates"]
         self._units = [Unit(unit, plan.live) for unit in request["units"]]
@@ -52,6 +54,8 @@ class Batch:
             )
             verdicts.extend(note for note in notes if "is" in note)
             self._plan.first = None if _KEEPS_STATE in notes else self._plan.first
+            if _LEFT in notes:
+                self._priming.note_an_unclean_run()
             controls = [note["control"] for note in notes if "control" in note]
             if controls or (not notes and len(verdicts) == len(self._candidates)):
                 dies = self._plan.targets[0].unpatched[0] in (STOPPED, "Crash")
@@ -63,11 +67,17 @@ class Batch:
                 verdicts.append(_FAILED if not is_over else _OVER_BUDGET_LATER if has_advanced else _OVER_BUDGET)
 
     def _screen_from(self, first: int, until: float, note: Note, budget: Budget) -> None:
+        is_primed = first < len(self._candidates) and self._may_be_primed(first)
+        if is_primed:
+            self._priming.prime(budget)
         clean = self._state.fingerprint()
         budget.on_advance = lambda: note(_ADVANCED)
         for index in range(first, len(self._candidates)):
             if index and now() > until:
                 break
+            if is_primed and not self._may_be_primed(index):
+                note(_LEFT)
+                leave()
             verdict = self._try(self._candidates[index], budget)
             is_clean = clean is not None and self._state.fingerprint() == clean
             # Once a candidate keeps state, the calls that the first screen leaves out could matter.
@@ -79,6 +89,9 @@ class Batch:
                 leave()
         note({"control": "running"})
         note({"control": self._control(budget)})
+
+    def _may_be_primed(self, candidate: int) -> bool:
+        return self._priming.suits([self._places[unit] for unit, _ in self._candidates[candidate]])
 
     def _control(self, budget: Budget) -> str:
         self._plan.live.clear_caches()

@@ -13,6 +13,7 @@ from .failure import clues_of
 from .imports import Imports
 from .observe import observe
 from .plan import Plan
+from .priming import Priming
 from .project import Project
 from .report import collection_event
 from .screen import Batch
@@ -27,7 +28,7 @@ class Worker(Listener):
         self._runner: str = job["runner"]
         self._imports = Imports(project)
         self._cases: dict[str, Case] = {}
-        self._planned: tuple[Plan, State] | None = None
+        self._planned: tuple[Plan, State, Priming] | None = None
 
     def collecting(self) -> bool:
         self._imports.start()
@@ -107,5 +108,5 @@ class Worker(Listener):
         state = State(self._project, live, set(request["names"]), [test.case.shared for test in tests])
         # Frozen objects are never visited by the collector, so a fork does not copy their pages.
         gc.freeze()
-        self._planned = plan, state
+        self._planned = plan, state, Priming(plan, state)
         return {"event": "planned", **plan.calibrate(), "import_lines": self._imports.lines}

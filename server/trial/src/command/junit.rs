@@ -131,4 +131,19 @@ mod tests {
         assert_eq!(unnamed_failures, 1);
         assert!(read("<testsuite><testcase name='a'>", &Paths::default()).is_err());
     }
+
+    #[test]
+    fn a_damaged_report_is_refused_or_read() {
+        let report = "<testsuite name='s'>\n<testcase classname='a.B' name='one' file='src/a.js' line='3' time='0.1'/>\n\
+            <testcase name='two'><failure type='E' message='no'>no\n at f (/p/src/a.js:3:9)\n File \"src/a.js\", line 7</failure></testcase>\n\
+            <!-- fail 3 -->\n</testsuite>";
+        let paths = Paths::new(vec!["/p/".into()], ["src/a.js"].into_iter());
+        regreen_mangle::survives(&[report], |text| read(text, &paths).is_ok());
+    }
+
+    #[test]
+    fn a_report_that_nests_without_end_is_read() {
+        let report = "<testsuite>".repeat(100_000) + &"</testsuite>".repeat(100_000);
+        assert!(read(&report, &Paths::new(Vec::new(), [].into_iter())).unwrap().tests.is_empty());
+    }
 }

@@ -43,4 +43,17 @@ mod tests {
         let lines = |test: &str| Vec::from_iter(coverage[test]["src/a.c"].keys().copied());
         assert_eq!((lines("one"), lines("")), (vec![1], vec![3]));
     }
+
+    #[test]
+    fn damaged_coverage_names_only_files_of_the_project() {
+        let paths = Paths::new(vec!["/p/".into()], ["src/a.c"].into_iter());
+        regreen_mangle::survives(
+            &["TN:one\nSF:/p/src/a.c\nDA:3,1\nDA:4,0,abc\nend_of_record\nTN:\nSF:src/a.c\nDA:5,2\n"],
+            |text| {
+                let lines = merged(read(text, &paths));
+                assert!(lines.keys().all(|it| it == "src/a.c"));
+                !lines.is_empty()
+            },
+        );
+    }
 }

@@ -108,8 +108,13 @@ impl Writer {
         };
         let tree = self.statements(&format!("f({code})"))?;
         let mut own = body_of(&tree).into_iter().flat_map(Node::children);
+        // With `a)(b` or `,a` the text is valid too.
+        let is_whole = |call: Node| {
+            call.descendants()
+                .any(|it| it.role() == Role::Arguments && it.text().len() == code.len() + "()".len())
+        };
         match (own.next(), own.next()) {
-            (Some(_), None) => Ok(code),
+            (Some(call), None) if is_whole(call) && !code.trim_start().starts_with(',') => Ok(code),
             _ => Err("it must be one expression".into()),
         }
     }
@@ -267,6 +272,40 @@ impl Writer {
             of("")
         } else {
             fields.iter().map(|it| of(it)).collect::<Vec<_>>().join(" && ")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expression_cannot_leave_its_brackets() {
+        for code in ["a)(b", "a) + (b", ",[3]", "a); g(b"] {
+            let actions = [Action { verb: Verb::When, code: code.into() }];
+            assert!(write(Grammar::JavaScript, "", &actions).is_err(), "{code}");
+        }
+    }
+
+    #[test]
+    fn damaged_step_code_is_refused_or_stays_inside_its_test() {
+        let samples = [
+            (Grammar::JavaScript, "const a = [1, 'é']\ntotal(a, { n: 2 })\n[3, `x`]"),
+            (Grammar::Go, "a := []int{1}\nTotal(a, \"é\", 2.5)\n3, nil"),
+            (Grammar::Rust, "let a = vec![1];\ntotal(&a, \"é\", 'c')\nSome(3)"),
+            (Grammar::Java, "int[] a = {1};\nCart.total(a, \"é\", 2L)\nList.of(3)"),
+        ];
+        for (grammar, sample) in samples {
+            regreen_mangle::survives(&[sample], |text| {
+                let steps = [Verb::Given, Verb::When, Verb::Returns].into_iter().zip(text.splitn(3, '\n'));
+                let actions: Vec<Action> =
+                    steps.map(|(verb, code)| Action { verb, code: code.into() }).collect();
+                crate::grafted::varied(grammar, &Vec::from_iter(text.lines()), 4);
+                write(grammar, "", &actions)
+                    .inspect(|(_, body)| assert!(parse(grammar, body).is_some(), "{body}"))
+                    .is_ok()
+            });
         }
     }
 }

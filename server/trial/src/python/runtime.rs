@@ -20,7 +20,7 @@ macro_rules! embed {
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = embed![
     "__init__", "__main__", "angel", "assertions", "bindings", "budget", "calls", "channel", "failure", "forks",
-    "grounding", "imports", "judge", "observe", "outcomes", "phrases", "plan", "poll", "project", "pytest_runner",
+    "grounding", "imports", "judge", "observe", "outcomes", "phrases", "plan", "poll", "priming", "project", "pytest_runner",
     "pytest_shortcut", "report", "screen", "state", "suite", "swap", "tracer", "unittest_runner", "values",
     "variation", "watch", "worker",
     "spec/__init__", "spec/claims", "spec/examples", "spec/facts", "spec/helpers",

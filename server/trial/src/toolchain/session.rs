@@ -57,6 +57,10 @@ pub(crate) enum End {
 }
 
 impl Tally {
+    pub fn of(site: &Site) -> Self {
+        Self { paths: site.paths(), ..Self::default() }
+    }
+
     /// A test may be reported twice. The first red result stands.
     pub fn record(&mut self, id: String, status: Status, seconds: f64, message: &str) {
         let status = if status.is_red() && message.contains(STOPPED) { Status::Unfinished } else { status };
@@ -186,6 +190,11 @@ impl Session<'_> {
 }
 
 impl Tally {
+    #[cfg(test)]
+    pub fn has_failed(&self) -> bool {
+        self.results.iter().any(|it| it.status.is_red())
+    }
+
     fn run(&self, ending: Option<Ending>) -> Run {
         let info = |it: &TestResult| {
             let (file, name) = parts(&it.id);
@@ -275,7 +284,7 @@ impl Lab {
         }
         site.tree.reset(&changes, cancel)?;
         site.tree.remove(&job.removed)?;
-        let tally = Tally { paths: site.paths(), ..Tally::default() };
+        let tally = Tally::of(&site);
         let mut session = Session { job, tally, tripwire, watcher, is_abandoned: false };
         toolchain.run(&site, &mut session)?;
         Ok((session.tally, session.is_abandoned))

@@ -134,3 +134,21 @@ impl<'l> Site<'l> {
         Process::start(command, &self.cancel)
     }
 }
+
+#[cfg(test)]
+impl Site<'_> {
+    /// In a project that needs no toolchain.
+    pub fn of_files(files: &[(&str, &str)], work: impl FnOnce(&Site)) {
+        let (top, cancel) = (tempfile::tempdir().unwrap(), Cancel::default());
+        let root = top.path().join("project");
+        for (path, text) in
+            files.iter().chain(&[("regreen.toml", "[command]\ntest = 'true'\njunit = 'report.xml'\n")])
+        {
+            std::fs::create_dir_all(root.join(folder_of(path))).unwrap();
+            std::fs::write(root.join(path), text).unwrap();
+        }
+        let lab =
+            Lab::open(crate::Workspace::at(&root).unwrap(), &top.path().join("cache"), &cancel).unwrap();
+        work(&Site::new(&lab, &cancel).unwrap());
+    }
+}

@@ -212,3 +212,33 @@ impl<'s> Events<'s> {
 fn is_within(id: &str, outer: &str) -> bool {
     id.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_events_are_read_to_their_end() {
+        let events = r#"{"Action":"run","Package":"m","Test":"TestA"}
+{"Action":"run","Package":"m","Test":"TestA/é"}
+{"Action":"output","Package":"m","Test":"TestA/é","Output":"    a_test.go:7: got 1, want 2\n"}
+{"Action":"fail","Package":"m","Test":"TestA/é","Elapsed":0.1}
+{"Action":"output","Package":"m","Test":"TestA","Output":"panic: runtime error: index out of range [3]\n\ta.go:3 +0x1\n"}
+{"Action":"fail","Package":"m","Test":"TestA"}
+# m/b
+b/b.go:3:2: undefined: totl
+{"Action":"fail","Package":"m/b","FailedBuild":"m/b"}
+{"Action":"fail","Package":"m"}"#;
+        Site::of_files(
+            &[("go.mod", "module m\n"), ("a.go", ""), ("a_test.go", "func TestA(t *T) {}\n")],
+            |site| {
+                regreen_mangle::survives(&[events], |text| {
+                    let (mut reader, mut tally) = (Events::new(site, ""), Tally::of(site));
+                    text.lines().for_each(|line| reader.read(line, &mut tally));
+                    let _ = (reader.cut_short(true), reader.complaint());
+                    tally.has_failed()
+                });
+            },
+        );
+    }
+}

@@ -68,3 +68,24 @@ pub(super) fn read(site: &Site, file: &Path, folder: &str, tally: &mut Tally) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_report_is_a_problem_or_is_read() {
+        let report = r#"{"testResults":[{"name":"a.test.js","status":"failed","assertionResults":[{"ancestorTitles":["é"],"title":"b","status":"failed","duration":3,
+"failureMessages":["TypeError: cart.totl is not a function\nExpected: \"é\"\nReceived: 4.5\n1 !== 2\n    at f (a.test.js:3:9)"]}]},
+{"name":"b.test.js","status":"failed","message":"Cannot find module './x'"}]}"#;
+        Site::of_files(&[("a.test.js", "")], |site| {
+            let file = site.kept.join("report.json");
+            regreen_mangle::survives(&[report], |text| {
+                let mut tally = Tally::of(site);
+                std::fs::write(&file, text).unwrap();
+                read(site, &file, "", &mut tally);
+                tally.problem.is_none()
+            });
+        });
+    }
+}

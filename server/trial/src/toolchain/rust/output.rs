@@ -168,3 +168,34 @@ impl<'s> Output<'s> {
 fn last_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_output_is_read_to_its_end() {
+        let output = r#"{"message":{"level":"error","message":"cannot find function `totl`","spans":[{"is_primary":true,"file_name":"src/lib.rs","line_start":1}]}}
+     Running unittests src/lib.rs (target/debug/deps/cart-1)
+test tests::a ... ok
+test tests::é - should panic ... FAILED
+failures:
+---- tests::é stdout ----
+thread 'tests::é' panicked at src/lib.rs:9:5:
+assertion `left == right` failed
+  left: "é"
+ right: 45
+failures:
+test result: FAILED. 1 passed; 1 failed; 0 ignored
+   Doc-tests cart
+test src/lib.rs - total (line 3) ... ignored"#;
+        Site::of_files(&[("src/lib.rs", "mod tests { #[test] fn a() {} }\n")], |site| {
+            regreen_mangle::survives(&[output], |text| {
+                let (mut reader, mut tally) = (Output::new(site), Tally::of(site));
+                text.lines().for_each(|line| reader.read(line, true, &mut tally));
+                reader.finish(&mut tally, true);
+                tally.has_failed()
+            });
+        });
+    }
+}
