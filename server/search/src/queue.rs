@@ -125,7 +125,9 @@ impl Search {
                 .fold(floor, f32::max)
         };
         for candidate in history::reversals(past, rate) {
-            self.undoes.entry(candidate.identity()).or_insert_with(|| past.age.clone());
+            if let Some(age) = &candidate.undoes {
+                self.undoes.entry(candidate.identity()).or_insert_with(|| age.clone());
+            }
             self.offer(candidate);
         }
     }

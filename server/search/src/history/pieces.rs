@@ -1,0 +1,84 @@
+//! Texts as lines and tokens, and the differences between them.
+
+use std::time::{Duration, Instant};
+
+use regreen_syntax::Edit;
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+
+const DIFF_TIME: Duration = Duration::from_millis(100);
+
+pub(super) fn lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
+}
+
+/// Words, runs of white space, runs of operator characters, and single other characters.
+pub(super) fn tokens(text: &str) -> Vec<&str> {
+    let class = |c: char| match c {
+        _ if c.is_alphanumeric() || c == '_' => Some(0),
+        _ if c.is_whitespace() => Some(1),
+        _ => "+-*/%<>=!&|^".contains(c).then_some(2),
+    };
+    let mut tokens = Vec::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let ends = |kind, c: char| class(c) != Some(kind) && !(c == '.' && first.is_ascii_digit());
+        let run = class(first).map(|kind| rest.find(|c| ends(kind, c)).unwrap_or(rest.len()));
+        let (token, after) = rest.split_at(run.unwrap_or(first.len_utf8()));
+        tokens.push(token);
+        rest = after;
+    }
+    tokens
+}
+
+/// The edits that turn the text of the pieces `now` into that of `old`.
+pub(super) fn differences<'t>(now: &[&'t str], old: &[&'t str], key: fn(&'t str) -> &'t str) -> Vec<Edit> {
+    let keys = |pieces: &[&'t str]| pieces.iter().map(|piece| key(piece)).collect::<Vec<_>>();
+    let mut offsets = vec![0];
+    for piece in now {
+        offsets.push(offsets[offsets.len() - 1] + piece.len());
+    }
+    let deadline = Some(Instant::now() + DIFF_TIME);
+    let changes = capture_diff_slices_deadline(Algorithm::Myers, &keys(now), &keys(old), deadline);
+    let changes = changes.iter().map(|change| change.as_tag_tuple());
+    let mut edits = Vec::new();
+    let mut position = 0;
+    for (tag, from, to) in changes {
+        if tag != DiffTag::Equal {
+            edits.push(Edit::replace(offsets[position]..offsets[position + from.len()], old[to].concat()));
+        }
+        position += from.len();
+    }
+    edits
+}
+
+/// Edits that are close together on one line, as one.
+pub(super) fn joined(text: &str, edits: &[Edit]) -> Vec<Edit> {
+    let span = edits[0].range.start..edits[edits.len() - 1].range.end;
+    if text[span.clone()].contains('\n') {
+        return edits.to_vec();
+    }
+    let within: Vec<Edit> = edits.iter().map(|edit| edit.within(span.start)).collect();
+    vec![Edit::replace(span.clone(), regreen_syntax::apply(&text[span], &within))]
+}
+
+/// The edits that turn `now`, which begins at `start`, into `old`.
+pub(super) fn word_edits(now: &str, start: usize, old: &str) -> Vec<Edit> {
+    let moved = |edit: Edit| Edit::replace(edit.range.start + start..edit.range.end + start, edit.text);
+    differences(&tokens(now), &tokens(old), |token| token).into_iter().map(moved).collect()
+}
+
+/// The tokens that are not white space, in sorted order.
+pub(super) fn bag(text: &str) -> Vec<&str> {
+    let mut bag: Vec<&str> = tokens(text).into_iter().filter(|it| !it.trim().is_empty()).collect();
+    bag.sort_unstable();
+    bag
+}
+
+/// How many tokens two bags have in common.
+pub(super) fn shared(a: &[&str], mut b: &[&str]) -> usize {
+    let take = |token: &&&str| {
+        b = &b[b.partition_point(|other| other < *token)..];
+        b.first() == Some(*token) && b.split_off_first().is_some()
+    };
+    a.iter().filter(take).count()
+}
