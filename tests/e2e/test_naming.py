@@ -161,3 +161,26 @@ def test_a_doctest_is_a_target_and_is_not_edited(project):
     code = 'def double(n):\n    """\n    >>> double(3)\n    6\n    >>> double(5)\n    10\n    """\n    return n + 2\n'
     project.write({"twice.py": code, "pytest.ini": "[pytest]\naddopts = --doctest-modules\n"})
     assert project.added("--python", python("3.13")) == ["return n * 2"]
+
+
+@pytest.mark.parametrize("name", ["tests/bulk.txt::", "tests/bulk.txt", "tests/bulk.txt:1", "tests"])
+def test_a_test_that_a_collector_makes_of_a_data_file(cart, name):
+    collector = """
+        import pytest
+        from cart import total
+
+        class Example(pytest.Item):
+            def runtest(self):
+                *prices, cost = map(int, self.path.read_text().split())
+                assert total(prices) == cost
+
+        class Examples(pytest.File):
+            def collect(self):
+                yield Example.from_parent(self, name="")
+
+        def pytest_collect_file(file_path, parent):
+            if file_path.suffix == ".txt":
+                return Examples.from_parent(parent, path=file_path)
+        """
+    cart.write({"tests/conftest.py": collector, "tests/bulk.txt": "5 " * 10 + "45", "tests/few.txt": "5 " * 9 + "45"})
+    assert cart.added(name) == FIX

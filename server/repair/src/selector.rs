@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use regreen_audit::is_test_file;
 use regreen_spec::{is_feature, scenarios_in};
 use regreen_syntax::{Grammar, TestItem, any_language_of, language_of};
 use regreen_trial::{Error, Result, TestInfo, Workspace};
@@ -59,12 +60,19 @@ impl Selector {
         if is_feature(&file) {
             return Self::in_a_feature(file, &path, place);
         }
-        let language = language_of(&file)
-            .ok_or_else(|| Error::Usage(format!("{file} is not in a language that regreen runs. Give a test file in Python, JavaScript, TypeScript, Rust, Go or Java, or set `[command]` in regreen.toml.")))?;
-        let line = match place {
-            Place::Whole => return Ok(Self::File(file)),
-            Place::Named(rest) => return Ok(Self::Id(format!("{file}::{rest}"))),
-            Place::Line(line) => line,
+        // A runner's plug-ins make tests of other files too: examples, snapshots, a manual's doctests.
+        let (language, line) = match (language_of(&file), place) {
+            (_, Place::Named(rest)) => return Ok(Self::Id(format!("{file}::{rest}"))),
+            (Some(language), Place::Line(line)) => (language, line),
+            (Some(_), Place::Whole) => return Ok(Self::File(file)),
+            (None, _) if is_test_file(&file) && any_language_of(&file).is_none() => {
+                return Ok(Self::File(file));
+            }
+            (None, _) => {
+                return Err(Error::Usage(format!(
+                    "{file} is not in a language that regreen runs. Give the runner's id of a test, a test file in Python, JavaScript, TypeScript, Rust, Go or Java, or set `[command]` in regreen.toml."
+                )));
+            }
         };
         let text =
             String::from_utf8_lossy(&std::fs::read(&path).map_err(Error::io("read", &path))?).into_owned();

@@ -8,7 +8,8 @@ use regreen_sketch::{CASES, CaseStatus};
 use regreen_trial::Result;
 use serde_json::{Value as Json, json};
 
-use super::arguments::{Common, Model};
+use super::arguments::Common;
+use super::options::Model;
 use super::text::{self, BOLD, DIM, GREEN, YELLOW, footer, joined, paint, plain, section};
 use super::{Answer, question, request};
 

@@ -10,6 +10,7 @@ mod help;
 mod history;
 pub mod json;
 mod markdown;
+mod options;
 mod project;
 mod question;
 mod repair;

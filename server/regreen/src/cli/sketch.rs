@@ -6,8 +6,9 @@ use regreen_sketch::{Clause, SKETCH, Scope, Shape};
 use regreen_trial::{Error, Result};
 use serde_json::{Value as Json, json};
 
-use super::arguments::{Common, Effort, Sources};
+use super::arguments::Common;
 use super::bar::Bar;
+use super::options::{Effort, Sources};
 use super::project::Project;
 use super::text::{BOLD, DIM, footer, joined, paint, plain};
 use super::{Answer, case, repair, request};

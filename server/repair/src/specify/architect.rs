@@ -236,7 +236,7 @@ impl Inferred {
                     format!("{observed}, with {examples} of a change made since {reference}."),
                 )
             }
-            (_, Some(reference)) => (Verification::Sandwich, super::sandwich(reference)),
+            (_, Some(reference)) => (Verification::Sandwich, super::reference::sandwich(reference)),
         };
         let (reference, dropped) = (reference.map(String::from), self.dropped.clone());
         Some(Checked { name, text, verification, detail, reference, scenarios, dropped })

@@ -154,7 +154,7 @@ impl Authored {
         };
         let scenarios = order.iter().zip(Spec::parse(&text).ok()?.scenarios).map(outcome).collect();
         let (verification, detail) = match &self.reference {
-            Some(reference) => (Verification::Sandwich, super::sandwich(reference)),
+            Some(reference) => (Verification::Sandwich, super::reference::sandwich(reference)),
             None => (
                 Verification::Unverified,
                 "It fails on the bug, but no reference confirms it, so it only ranks patches.".into(),

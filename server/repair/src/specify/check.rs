@@ -91,7 +91,7 @@ pub(super) fn verify(request: &Request, file: &SpecFile, is_offered: bool) -> Re
             .filter_map(|it| Some((it, it.on_reference.as_ref().filter(|state| **state != State::Passed)?)))
             .min_by_key(|(it, _)| it.now == State::Passed);
         match departing {
-            None if has_failures => verdict = (Verification::Sandwich, super::sandwich(&reference.name)),
+            None if has_failures => verdict = (Verification::Sandwich, reference::sandwich(&reference.name)),
             None => {}
             // A person, or the documentation, may be describing a change that came after a revision we chose.
             Some((it, state)) => {

@@ -180,3 +180,7 @@ fn consult(worker: &mut Worker, wanted: &Wanted) -> Result<Vec<Answered>> {
     worker.restore_tree()?;
     Ok(inputs)
 }
+
+pub(super) fn sandwich(reference: &str) -> String {
+    format!("It fails on the bug, and passes on {reference}.")
+}

@@ -1,0 +1,372 @@
+//! The specs of one repair, from their inference to the report.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{Receiver, channel};
+use std::thread::Scope;
+
+use regreen_search::Candidate;
+use regreen_spec::{Checked, FOLDER, Record, State, Store, Verification};
+use regreen_trial::{Cancel, Error, Lab, Place, Result, Status, Worker, timed};
+
+use super::architect::{self, Inferred};
+use super::coverage::{functions_in, is_source, place_of, watched};
+use super::engineer::Basis;
+use super::reference::{self, Wanted};
+use super::written::{self, Written};
+use super::{Authored, Reference, SpecGate, Tried, check, gate};
+use crate::baseline::files_of;
+use crate::diagnosis::Diagnosis;
+use crate::observe::slowest_failure;
+use crate::plan::Screen;
+use crate::reproduce::Red;
+use crate::{BlastRadius, Report, Request, SpecReport, Stage, Suspect};
+
+const SUSPECT_FUNCTIONS: usize = 3;
+const MOST_SEED_TESTS: usize = 20;
+/// Before it gates a patch, a repair waits for so many revisions to be tried.
+pub(crate) const AWAITED_REVISIONS: usize = 2;
+
+pub(crate) struct Specs<'l> {
+    pub(super) lab: &'l Lab,
+    pub(super) request: &'l Request,
+    /// Or why there is none.
+    inferred: Result<Inferred, String>,
+    authored: Option<Authored>,
+    written: Vec<Written>,
+    /// The failing tests and the first suspects.
+    about: Vec<Place>,
+    search: Option<Receiver<Searched<'l>>>,
+    revisions_missed: usize,
+    pub reference: Option<Reference<'l>>,
+    searching: Cancel,
+}
+
+enum Searched<'l> {
+    Missed,
+    Over(Box<Result<Option<Reference<'l>>>>),
+}
+
+impl<'l> Specs<'l> {
+    /// Infers a spec and runs people's own, while a thread of `scope` looks for a reference.
+    pub fn begin<'s>(
+        diagnosis: &mut Diagnosis<'l>,
+        suspects: &[Suspect],
+        scope: &'s Scope<'s, '_>,
+    ) -> Result<Self>
+    where
+        'l: 's,
+    {
+        let (lab, request, red) = (diagnosis.setup.lab, diagnosis.setup.request, diagnosis.setup.red);
+        diagnosis.setup.progress.stage(Stage::Specify);
+        let features = written::features(lab.snapshot().folder(), FOLDER)?;
+        let functions = suspect_functions(suspects);
+        let tests = red.collected.iter().filter(|test| red.targets.contains(&test.id));
+        let mut about: Vec<Place> = red.targets.iter().filter_map(|id| place_of(id)).collect();
+        about.extend(
+            tests.filter_map(|test| Some(Place { file: test.file.clone()?, name: test.name.clone() })),
+        );
+        about.extend(functions.iter().cloned());
+        about.sort_by(|a, b| (&a.file, &a.name).cmp(&(&b.file, &b.name)));
+        about.dedup();
+        let inferred = Err(match red.fails_to_import {
+            true => "the test's file does not import".into(),
+            false if !lab.has_a_worker() => "specs cannot run with `[command]`".into(),
+            false => "the test does not repeat itself in a warm worker".into(),
+        });
+        let mut specs = Self::new(lab, request, inferred, about);
+        if let Some(observer) = diagnosis.setup.observer.as_mut() {
+            // The examples of these functions are run, and so are new inputs to them.
+            let exercised = if lab.sandbox().is_closed() { &functions[..] } else { &[] };
+            // Under a toolchain each revision takes a build of its own, which a repair does not wait for unasked.
+            if lab.has_runtime() || request.reference.is_some() || request.seeks_a_reference {
+                let search = specs.search(wanted(red, &observer.files, exercised));
+                // With one job, two runs at once could collide.
+                if diagnosis.setup.jobs > 1 { drop(scope.spawn(search)) } else { search() }
+            }
+            let infer =
+                || architect::infer(&mut observer.worker, red, suspects.first(), &functions, exercised);
+            specs.inferred = match timed(format_args!("infer a spec"), infer) {
+                Err(Error::Runner { problem, .. }) => {
+                    diagnosis.setup.observer = None;
+                    Err(format!("the worker {problem}"))
+                }
+                other => other?,
+            };
+        }
+        specs.written = written::run_all(
+            lab,
+            request,
+            features,
+            files_of(&red.targets),
+            diagnosis.setup.observer.as_mut(),
+        )?;
+        Ok(specs)
+    }
+
+    /// Where no test is red, or the target is a case, there are only people's own.
+    pub fn of_people(lab: &'l Lab, request: &'l Request) -> Result<Self> {
+        let mut specs = Self::new(lab, request, Err("no test is red".into()), Vec::new());
+        specs.written = written::run_all(
+            lab,
+            request,
+            written::features(lab.snapshot().folder(), FOLDER)?,
+            Vec::new(),
+            None,
+        )?;
+        Ok(specs)
+    }
+
+    fn new(
+        lab: &'l Lab,
+        request: &'l Request,
+        inferred: Result<Inferred, String>,
+        about: Vec<Place>,
+    ) -> Self {
+        let ((authored, written, search, revisions_missed, reference), searching) =
+            (Default::default(), request.cancel.child());
+        Self {
+            lab,
+            request,
+            inferred,
+            authored,
+            written,
+            about,
+            search,
+            revisions_missed,
+            reference,
+            searching,
+        }
+    }
+
+    /// The calls and the expectations that were taken from the tests.
+    pub fn inferred_code(&self) -> impl Iterator<Item = &str> {
+        self.inferred
+            .iter()
+            .flat_map(Inferred::scenarios)
+            .flat_map(|it| &it.scenario.actions)
+            .map(|action| action.code.as_str())
+    }
+
+    /// Gives the search for a reference, whose result comes to these specs wherever it runs.
+    fn search(&mut self, wanted: Wanted) -> impl FnOnce() + Send + use<'l> {
+        let ((sender, receiver), lab, request, cancel) =
+            (channel(), self.lab, self.request, self.searching.clone());
+        self.search = Some(receiver);
+        // Nobody listens once the repair is over.
+        move || {
+            let find =
+                || reference::find(lab, request, &wanted, &cancel, || drop(sender.send(Searched::Missed)));
+            let _ = sender.send(Searched::Over(Box::new(timed(format_args!("find a reference"), find))));
+        }
+    }
+
+    /// Each revision takes a start of the runner, on a core that a slow suite needs.
+    pub fn give_up_on_a_reference(&mut self) {
+        if self
+            .search
+            .take_if(|_| !self.request.seeks_a_reference && self.request.reference.is_none())
+            .is_some()
+        {
+            self.searching.cancel();
+        }
+    }
+
+    /// Whether the search has found a reference that [`Self::verify`] has not seen, once it has tried so many
+    /// revisions.
+    pub fn await_reference(&mut self, revisions: usize) -> Result<bool> {
+        while let Some(search) = &self.search {
+            let heard =
+                if self.revisions_missed < revisions { search.recv().ok() } else { search.try_recv().ok() };
+            match heard {
+                Some(Searched::Missed) => self.revisions_missed += 1,
+                Some(Searched::Over(found)) => {
+                    self.search = None;
+                    self.reference = (*found)?;
+                    return Ok(self.reference.is_some());
+                }
+                None => break,
+            }
+        }
+        Ok(false)
+    }
+
+    /// Runs the inferred spec on the reference. With `worker`, what is refuted there can be written anew.
+    pub fn verify(&mut self, worker: Option<&mut Worker>) -> Result<()> {
+        if let (Ok(inferred), Some(reference)) = (&mut self.inferred, &mut self.reference) {
+            match timed(format_args!("verify the spec"), || inferred.verify(worker, reference)) {
+                Ok(true) => {}
+                Ok(false) | Err(Error::Runner { .. }) => self.reference = None,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// The tests already screen for what they say themselves, so only the other scenarios are added.
+    pub fn add_to(&self, screen: &mut Screen) {
+        let inferred =
+            self.inferred.iter().flat_map(Inferred::scenarios).filter(|it| it.basis == Basis::Example);
+        let written = self.written.iter().flat_map(|written| &written.scenarios);
+        let hints = self.inferred.iter().flat_map(|inferred| &inferred.hints);
+        let first = screen.plan.targets.first().zip(self.inferred.as_ref().ok());
+        let first = first.and_then(|(target, inferred)| inferred.first_failure_of(&target.id));
+        screen.add_scenarios(inferred.chain(written).collect(), hints.collect(), first);
+    }
+
+    pub fn gate_for(&self, candidate: &Candidate, radius: &BlastRadius) -> SpecGate<'_> {
+        let written = || self.written.iter().flat_map(|written| &written.scenarios);
+        let applies = |it: &&Tried| written::applies(it, self.lab, candidate, radius);
+        let authored = |vetoes: bool| {
+            self.authored
+                .iter()
+                .filter(move |it| it.reference.is_some() == vetoes)
+                .flat_map(|it| &it.scenarios)
+        };
+        let scenarios: Vec<&Tried> = self
+            .inferred
+            .iter()
+            .flat_map(Inferred::scenarios)
+            .chain(authored(true))
+            .chain(written().filter(applies))
+            .collect();
+        let broken = written().find(|it| matches!(it.now, State::Broken(_)) && !applies(it));
+        let gap = broken.map(|it| format!("{} {}", gate::named(it), it.now.describe())).or_else(|| {
+            let why = self.inferred.as_ref().err().map_or("the reference refutes it", String::as_str);
+            scenarios.is_empty().then(|| format!("there is no spec: {why}"))
+        });
+        SpecGate { name: "spec", scenarios, advisory: authored(false).collect(), gap }
+    }
+
+    pub fn adopt(&mut self, authored: Authored) {
+        self.authored = Some(authored);
+    }
+
+    pub fn has_an_author(&self) -> bool {
+        self.authored.is_some()
+    }
+
+    pub fn authored_text(&self) -> Option<String> {
+        Some(self.authored.as_ref()?.checked(&HashMap::new())?.text)
+    }
+
+    /// The features that a patch should meet, each under a heading. `may_quote` says which files may be sent.
+    pub fn for_a_model(&self, may_quote: &dyn Fn(&str) -> bool) -> Vec<(&'static str, String)> {
+        let is_open = self.about.iter().all(|place| may_quote(&place.file));
+        let observed =
+            self.inferred.iter().filter(|_| is_open).filter_map(|it| it.checked(None, None, &HashMap::new()));
+        let is_near = |written: &&Written| {
+            let mut ran = written.scenarios.iter().flat_map(|it| it.observed.lines.keys());
+            may_quote(&written.feature.file)
+                && ran.any(|file| self.about.iter().any(|place| place.file == *file))
+        };
+        let binding = observed
+            .map(|it| it.text)
+            .chain(self.written.iter().filter(is_near).map(|it| it.feature.text.clone()));
+        let heading = match self.authored.as_ref().and_then(|it| it.reference.as_ref()) {
+            Some(_) => "The cause and the intended behaviour, which an earlier revision confirms",
+            None => "The cause and the intended behaviour, as a colleague sees them",
+        };
+        binding
+            .map(|text| ("Specs that a patch must meet", text))
+            .chain(self.authored_text().map(|text| (heading, text)))
+            .collect()
+    }
+
+    pub fn why_none(&self) -> &str {
+        self.inferred
+            .as_ref()
+            .err()
+            .map_or("every scenario that reproduces the failure was refuted", String::as_str)
+    }
+
+    /// Puts the specs in the report, and keeps them for the editor. `with_patch` are the gate's results.
+    pub fn report(&mut self, with_patch: &HashMap<String, State>, report: &mut Report) {
+        let (lab, root) = (self.lab, &self.lab.workspace().root);
+        let store = Store::new(&self.request.state, root);
+        let mut unkept = None;
+        let mut draft = |checked: Checked, scenarios: Vec<&Tried>, author: Option<String>| {
+            let covers = functions_in(lab, scenarios.into_iter().map(|it| &it.observed.lines));
+            let (about, inferred) = (watched(lab, &self.about), Some(checked.text.clone()));
+            let record = Record { checked: checked.clone(), about, covers, inferred, author };
+            let test = crate::selector::function_of(&report.targets[0]);
+            SpecReport {
+                checked,
+                file: store.keep_draft(test, record).map_err(|error| unkept = Some(error)).ok(),
+            }
+        };
+        let authored = self.authored.as_ref().and_then(|it| {
+            Some(draft(it.checked(with_patch)?, it.scenarios.iter().collect(), Some(it.author.clone())))
+        });
+        let mut observed = None;
+        if let Ok(inferred) = &mut self.inferred {
+            inferred.withdraw(with_patch);
+            let reference = self.reference.as_ref().map(|it| &*it.name);
+            observed =
+                inferred.checked(reference, report.patch.as_ref(), with_patch).map(
+                    |checked| match authored {
+                        Some(_) => SpecReport { checked, file: None },
+                        None => draft(checked, inferred.scenarios().collect(), None),
+                    },
+                );
+            let hints = inferred.hints.iter().filter(|_| report.patch.is_none()).take(1);
+            report.notes.extend(
+                hints.map(|it| format!("Besides the test, {} {}.", gate::named(it), it.now.describe())),
+            );
+        }
+        (report.spec, report.observed_spec) =
+            if authored.is_some() { (authored, observed) } else { (observed, None) };
+        report.written_specs.clear();
+        for written in self.written.iter().filter(|it| !it.scenarios.is_empty()) {
+            let checked = written.checked(Verification::Approved, check::APPROVED.into(), with_patch);
+            let file = root.join(&written.feature.file);
+            unkept = store.keep(&file, check::record(lab, written, checked.clone())).err().or(unkept);
+            report.written_specs.push(SpecReport { checked, file: Some(file) });
+        }
+        unkept
+            .into_iter()
+            .for_each(|error| report.note(format!("The spec was not kept for the editor. {error}")));
+    }
+}
+
+impl Drop for Specs<'_> {
+    fn drop(&mut self) {
+        self.searching.cancel();
+    }
+}
+
+fn suspect_functions(suspects: &[Suspect]) -> Vec<Place> {
+    let mut functions: Vec<Place> = Vec::new();
+    for suspect in suspects.iter().filter(|suspect| suspect.symbol != "<module>") {
+        let place = Place { file: suspect.file.clone(), name: suspect.symbol.clone() };
+        if functions.len() < SUSPECT_FUNCTIONS && !functions.contains(&place) {
+            functions.push(place);
+        }
+    }
+    functions
+}
+
+fn wanted(red: &Red, files: &[String], functions: &[Place]) -> Wanted {
+    let ran = red.failing.iter().flat_map(|test| test.lines.keys());
+    let mut sources: Vec<String> =
+        ran.chain(red.import_lines.keys()).filter(|it| is_source(it)).cloned().collect();
+    sources.sort_unstable();
+    sources.dedup();
+    let calls_them = |test: &&regreen_trial::Observed| {
+        test.status == Status::Passed && functions.iter().any(|place| test.lines.contains_key(&place.file))
+    };
+    Wanted {
+        files: files.to_vec(),
+        tests: red.targets.clone(),
+        generated: Vec::new(),
+        patience: 1.0 + 4.0 * slowest_failure(red.failing.iter().map(|test| (test.status, test.seconds))),
+        sources,
+        functions: functions.to_vec(),
+        more_tests: red
+            .others
+            .iter()
+            .filter(calls_them)
+            .take(MOST_SEED_TESTS)
+            .map(|test| test.id.clone())
+            .collect(),
+    }
+}
