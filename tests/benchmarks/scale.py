@@ -53,5 +53,7 @@ for modules in (MODULES, 10 * MODULES):
         project = grown(Path(folder), modules)
         project.sh("python", "-m", "pytest", "--collect-only")
         rows.append(list(map(statistics.median, zip(*(measure(project) for _ in range(REPEATS)), strict=True))))
-for name, usual, large in zip(("the suite, s", "an offered patch, s", "the repair, s", "memory, MB"), *rows, strict=True):
+for name, usual, large in zip(
+    ("the suite, s", "an offered patch, s", "the repair, s", "memory, MB"), *rows, strict=True
+):
     print(f"{name}: {usual:.1f}, and {large:.1f} at ten times the size: {large / usual:.1f}x")

@@ -14,7 +14,9 @@ TESTS, IN_BULK = "tests/test_cart.py", 8
 
 def descendants(pid):
     try:
-        children = [int(it) for task in Path(f"/proc/{pid}/task").iterdir() for it in (task / "children").read_text().split()]
+        children = [
+            int(it) for task in Path(f"/proc/{pid}/task").iterdir() for it in (task / "children").read_text().split()
+        ]
     except OSError:
         return []
     return children + [it for child in children for it in descendants(child)]

@@ -82,7 +82,9 @@ def test_a_cache_whose_files_are_all_damaged_is_mended(cart):
     assert cart.added(BULK) == FIX
 
 
-@pytest.mark.parametrize("theirs", [{"cart.py": CART.replace("0.9", "0.8")}, {"tests/test_cart.py": "def test_bulk(): pass\n"}])
+@pytest.mark.parametrize(
+    "theirs", [{"cart.py": CART.replace("0.9", "0.8")}, {"tests/test_cart.py": "def test_bulk(): pass\n"}]
+)
 def test_nothing_is_applied_to_a_branch_that_was_not_tested(cart, theirs):
     cart.write(WAITING).commit()
     cart.git("switch", "-qc", "other")

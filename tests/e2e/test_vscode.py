@@ -7,6 +7,7 @@ import pytest
 from harness import CART, FIXED_CART, python, wait_until
 from models import RIGHT, fix
 from playwright.sync_api import expect
+from test_provisional import hold
 from test_vote import SIZES, TESTS, result_with
 from vscode import Editor
 
@@ -122,6 +123,20 @@ def test_declining_typing_cancelling_and_closing_leave_the_text_right_and_no_pro
     cart.wait_for_a_test_process()
     editor.close()
     assert cart.read("cart.py") == CART
+
+
+def test_a_provisional_patch_is_marked_until_the_suite_has_passed(cart, start):
+    release = hold(cart)
+    editor = start()
+    repair(editor, "tests/test_cart.py", 9)
+    expect(editor.evidence.get_by_role("status")).to_contain_text("provisional, not yet fully verified")
+    expect(editor.status).to_contain_text("the whole suite")
+    expect(editor.evidence.locator("#gate-suite")).to_contain_text("running")
+    editor.shoot("provisional")
+    release.touch()
+    expect(editor.preview).to_contain_text(">= 10")
+    expect(editor.evidence.locator("body")).not_to_contain_text("provisional")
+    expect(editor.evidence.locator("#gate-suite")).to_contain_text("passed")
 
 
 def test_the_test_explorer_the_chosen_interpreter_and_the_editors_own_model(names, start):

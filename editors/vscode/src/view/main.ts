@@ -24,7 +24,7 @@ function page({ told, question, chosen, standing, isBusy }: Evidence): Child[] {
     heading(told, isBusy),
     question && asking(question),
     offer && patch(offer, standing),
-    checked.length > 0 && gates(checked, offers.length > 0),
+    checked.length > 0 && gates(checked, offers.length > 0, told.stage === 'provisional' && isBusy),
     offers.length > 0 && told.stage !== 'provisional' && vote(offers, chosen, report),
     report.suspects.length > 0 && section('Suspects', ...report.suspects.slice(0, MOST_SUSPECTS).map(suspect)),
     report.spec && spec(report.spec),
@@ -77,11 +77,11 @@ function patch({ id, summary, author }: Offer, standing: Evidence['standing']): 
   )
 }
 
-function gates(all: Gate[], hasPatch: boolean): HTMLElement {
+function gates(all: Gate[], hasPatch: boolean, isSuiteRunning = false): HTMLElement {
   const row = ({ name, status, detail }: Gate): HTMLElement => {
     const mark = element(`span.mark.${status}`, MARKS[status])
     mark.ariaHidden = 'true'
-    const summary = element('summary', mark, name, element('span.faint.end', status))
+    const summary = element('summary', mark, name, element('span.faint.end', isSuiteRunning && name === 'suite' ? 'running' : status))
     summary.id = `gate-${name}`
     return element('details', summary, element('p.faint', ...prose(detail)))
   }
