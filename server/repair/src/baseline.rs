@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use regreen_audit::is_test_file;
 use regreen_trial::{Cancel, Collection, Error, Job, Lab, Result, Run, Status, TestResult, Watcher};
 
 use crate::selector::file_of;
@@ -15,6 +16,11 @@ pub(crate) const AFTER_A_HANG: Duration = Duration::from_millis(300);
 const QUICK_SUITE: f64 = 2.0;
 /// A suite that takes longer from its start, builds included, is not worth waiting for in silence.
 const SLOW_SUITE: Duration = Duration::from_secs(3);
+/// How long a big suite leaves its core to the first candidates, unless somebody needs it sooner.
+const HEAD_START: Duration = Duration::from_secs(8);
+const BIG_SUITE_BYTES: u64 = 200 << 10;
+/// With so many, the whole suite need not wait for a core.
+pub(crate) const PLENTY_OF_JOBS: usize = 4;
 const POLL: Duration = Duration::from_millis(20);
 
 pub(crate) struct Baseline<'l> {
@@ -31,6 +37,9 @@ struct State {
     /// Once it is over.
     took: Option<Duration>,
     expects_a_gate: bool,
+    /// Ends the run that is under way, and no later one.
+    attempt: Option<Cancel>,
+    aside_until: Option<Instant>,
     error: Option<Error>,
 }
 
@@ -71,9 +80,18 @@ impl<'l> Baseline<'l> {
                 self.1.saw(run, result)
             }
         }
-        let patience = Patience::new(self.lab, self.lab.workspace().settings.hang_timeout);
-        let outcome = self.lab.run(&Job::default(), &mut Publisher(self, patience), &self.cancel);
-        let mut state = self.state();
+        let (outcome, mut state) = loop {
+            let attempt = self.state().attempt.insert(self.cancel.child()).clone();
+            let patience = Patience::new(self.lab, self.lab.workspace().settings.hang_timeout);
+            let outcome = self.lab.run(&Job::default(), &mut Publisher(self, patience), &attempt);
+            let mut state = self.state();
+            if outcome.is_ok() || !attempt.is_cancelled() || self.cancel.is_cancelled() {
+                break (outcome, state);
+            }
+            while state.aside_until.is_some_and(|it| Instant::now() < it) && !self.cancel.is_cancelled() {
+                state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
+            }
+        };
         match outcome {
             Ok(run) => state.run = run,
             Err(error) => state.error = Some(error),
@@ -81,6 +99,33 @@ impl<'l> Baseline<'l> {
         state.took = Some(self.began.elapsed());
         self.changed.notify_all();
         self.ready_the_gate(state);
+    }
+
+    /// Whether much of the suite lies outside these files, it has not finished a test, and a second run can overlap it.
+    pub fn is_far_off(&self, files: &[String]) -> bool {
+        let others = self
+            .lab
+            .snapshot()
+            .files()
+            .filter(|(path, _)| is_test_file(path) && !files.iter().any(|it| it == path));
+        self.lab.workspace().settings.jobs() > 1
+            && self.peek(|run| run.results.is_empty() && run.ending.is_none())
+            && others.map(|(_, size)| size).sum::<u64>() >= BIG_SUITE_BYTES
+    }
+
+    /// With few cores, stops the run, to start it again later. Beside the gate's run of the suite it then costs no
+    /// more time than now, and a patch that is quickly found is offered much sooner.
+    pub fn stand_aside(&self) {
+        if self.lab.workspace().settings.jobs() < PLENTY_OF_JOBS {
+            let mut state = self.state();
+            state.aside_until = Some(Instant::now() + HEAD_START);
+            state.attempt.iter().for_each(Cancel::cancel);
+        }
+    }
+
+    pub fn go_on(&self) {
+        self.state().aside_until = None;
+        self.changed.notify_all();
     }
 
     pub fn expect_a_gate(&self) {
@@ -127,6 +172,7 @@ impl<'l> Baseline<'l> {
             if found.is_some() || state.took.is_some() || until.is_some_and(|until| Instant::now() >= until) {
                 return Ok(found);
             }
+            state.aside_until = None;
             state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
         }
     }

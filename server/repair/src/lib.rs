@@ -1,6 +1,7 @@
 //! The repair flow: reproduce, localize, screen, gate and rank. It knows no editor and no terminal.
 
 mod agreement;
+mod alone;
 mod assist;
 mod atlas;
 mod audition;

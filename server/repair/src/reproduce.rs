@@ -5,14 +5,15 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use regreen_trial::{
-    Collection, Ending, Error, Failure, Job, Lab, Lines, Observation, Observed, Result, Run, Status,
-    TestInfo, TestResult, Watcher,
+    Collection, Error, Failure, Job, Lab, Lines, Observation, Observed, Result, Run, Status, TestInfo,
+    TestResult,
 };
 
+use crate::alone::run_alone;
 use crate::baseline::{Baseline, Patience, files_of, job_for};
 use crate::observe::{Observer, fails_alike, slowest_failure};
 use crate::obstacles::{blame_environment, depends_on_order, is_flaky};
-use crate::report::{counted, listed};
+use crate::report::counted;
 use crate::targets::{named_or_red, select};
 use crate::{Outcome, Request, Selector};
 
@@ -131,21 +132,32 @@ impl<'l> Reproduction<'l, '_> {
         let failed: Vec<String> =
             warm.tests.iter().filter(|t| t.status == Status::Failed).map(|t| t.id.clone()).collect();
         let is_clear = warm.tests.len() == selected.len() && !failed.is_empty();
-        // Watching the other tests now gives the suite time to reach the targets.
-        let others = is_clear.then(|| self.observer.others(&failed[0], &warm.tests)).transpose()?;
+        let (lab, request) = (self.lab, self.request);
+        let goes_ahead = is_clear && self.baseline.is_far_off(&self.observer.files);
+        // Watching the other tests now gives a cold run time to reach the targets.
+        let (others, alone) = std::thread::scope(|scope| {
+            let alone = goes_ahead.then(|| {
+                self.baseline.stand_aside();
+                scope.spawn(|| run_alone(lab, request, &failed, lab.workspace().settings.hang_timeout))
+            });
+            (is_clear.then(|| self.observer.others(&failed[0], &warm.tests)), alone.map(crate::joined))
+        });
+        let (others, alone) = (others.transpose()?, alone.transpose()?);
         let wanted = if is_clear { &failed[..] } else { selected };
         let flaky = |message: String| Reproduced::Settled {
             outcome: Outcome::Flaky,
             message,
             targets: wanted.to_vec(),
         };
-        let mut cold = match self.cold_results(wanted, &warm)? {
+        let mut cold = match alone
+            .map_or_else(|| self.cold_results(wanted, &warm), |it| Ok(ControlFlow::Continue(it)))?
+        {
             ControlFlow::Continue(cold) => cold,
             ControlFlow::Break(message) => return Ok(flaky(message)),
         };
         // A loop computes. A test that waits is far likelier to be slow than to hang.
         if cold.iter().any(|result| result.status == Status::Unfinished && result.was_idle) {
-            cold = self.run_alone(wanted, self.lab.workspace().settings.test_timeout)?;
+            cold = run_alone(self.lab, self.request, wanted, self.lab.workspace().settings.test_timeout)?;
         }
         let red: Vec<TestResult> = cold.iter().filter(|result| result.status.is_red()).cloned().collect();
         if red.is_empty() {
@@ -198,7 +210,7 @@ impl<'l> Reproduction<'l, '_> {
         {
             return Ok(ControlFlow::Continue(results.clone()));
         }
-        let alone = self.run_alone(tests, self.lab.workspace().settings.hang_timeout)?;
+        let alone = run_alone(self.lab, self.request, tests, self.lab.workspace().settings.hang_timeout)?;
         let mut pairs = alone.iter().zip(in_suite.iter().flatten());
         Ok(
             match pairs
@@ -208,38 +220,6 @@ impl<'l> Reproduction<'l, '_> {
                 None => ControlFlow::Continue(alone),
             },
         )
-    }
-
-    /// Stops at the first test that hangs.
-    fn run_alone(&self, tests: &[String], limit: Duration) -> Result<Vec<TestResult>> {
-        struct UntilAHang(Patience);
-        impl Watcher for UntilAHang {
-            fn limit(&self, test: Option<&str>) -> Duration {
-                self.0.limit(test)
-            }
-
-            fn saw(&mut self, _run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
-                if result.is_some_and(|r| r.status == Status::Unfinished) {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            }
-        }
-        let job = job_for(tests);
-        let mut watcher = UntilAHang(Patience::new(self.lab, limit));
-        let run = self.lab.run(&job, &mut watcher, &self.request.cancel)?;
-        let results: Vec<TestResult> = tests.iter().filter_map(|id| run.results.get(id).cloned()).collect();
-        if results.len() == tests.len() || results.iter().any(|result| result.status.is_red()) {
-            return Ok(results);
-        }
-        Err(match run.ending {
-            Some(Ending::Early { problem, output }) => Error::Runner { problem, output },
-            _ => Error::NotFound(format!(
-                "The ids of {} change from run to run. Give its parameters fixed ids.",
-                listed(tests)
-            )),
-        })
     }
 
     /// Green must hold when repeated, and in the suite.
@@ -316,8 +296,9 @@ impl<'l> Reproduction<'l, '_> {
             let slowest = slowest_failure(red.iter().map(|result| (result.status, result.seconds)));
             let limit = self.lab.workspace().settings.hang_timeout + Duration::from_secs_f64(2.0 * slowest);
             for _ in 0..2 {
-                if let Some(passed) =
-                    self.run_alone(&ids, limit)?.iter().find(|result| !result.status.is_red())
+                if let Some(passed) = run_alone(self.lab, self.request, &ids, limit)?
+                    .iter()
+                    .find(|result| !result.status.is_red())
                 {
                     return Ok(ControlFlow::Break(is_flaky(&passed.id)));
                 }

@@ -139,6 +139,7 @@ impl<'g> Gates<'g> {
         cancel: &Cancel,
     ) -> Result<()> {
         let cancel = &cancel.child();
+        self.baseline.go_on();
         std::thread::scope(|scope| {
             let _stop_the_suite = cancel.on_drop();
             let run = |job: &Job| {

@@ -10,12 +10,10 @@ use regreen_trial::{Cancel, Error, Job, Result, Run, TestInfo};
 use super::checks::{check_compiled, objection};
 use super::nearest::Nearest;
 use super::{Entry, Gates, Judgement, UntilRejected};
+use crate::baseline::PLENTY_OF_JOBS;
 use crate::joined;
 use crate::report::counted;
 use crate::selector::file_of;
-
-/// With so many, the whole suite need not wait for a core.
-const PLENTY_OF_JOBS: usize = 4;
 
 /// The unpatched tests, as far as they are collected.
 pub(super) struct Known {
@@ -43,6 +41,7 @@ impl<'g> Gates<'g> {
         let ahead = &cancel.child();
         let run_whole = |job: Job| {
             let _stop_what_is_ahead = ahead.on_drop();
+            self.baseline.go_on();
             let onlooker = entry.preview.map(|it| (it.herald.progress, Instant::now()));
             self.lab.run(&job, &mut UntilRejected { onlooker, ..self.watcher(entry) }, cancel)
         };

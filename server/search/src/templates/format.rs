@@ -15,23 +15,33 @@
 //! -    return "Hello, {name}!"
 //! +    return f"Hello, {name}!"
 //! ```
+//! ```diff
+//!  def greet(name, town):
+//! -    return "Hello, {name}" " of {town}"
+//! +    return f"Hello, {name}" f" of {town}"
+//! ```
 
-use regreen_syntax::Kind;
+use regreen_syntax::{Edit, Kind, Node};
 
 use super::operator::relatives;
 use crate::proposals::Proposals;
 use crate::site::Site;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
+    // The test may read only the first part of a message that is written in several.
+    let prefix = |node: Node| Edit::replace(node.start()..node.start(), site.idioms.interpolation_prefix);
+    let unfilled: Vec<Edit> = site.all(Kind::Text).filter(|it| is_unfilled(site, *it)).map(prefix).collect();
+    let alone = if unfilled.len() > 1 { 0.5 } else { 0.95 };
+    if unfilled.len() > 1 {
+        out.edits(unfilled, 0.95);
+    }
     for node in site.all(Kind::Text) {
         let whole = node.text();
         let mut offer = |at: usize, length: usize, text: &str, prior: f32| {
             out.text(node.range(), &[&whole[..at], text, &whole[at + length..]].concat(), prior);
         };
-        let mut fields =
-            whole.split('{').skip(1).filter_map(|field| field.split(['}', '.', '[', ':']).next());
-        if whole.starts_with(['"', '\'']) && fields.any(|name| site.scope.binds(name)) {
-            offer(0, 0, site.idioms.interpolation_prefix, 0.95);
+        if is_unfilled(site, node) {
+            offer(0, 0, site.idioms.interpolation_prefix, alone);
         }
         for (at, _) in whole.match_indices('%') {
             for (distance, other) in
@@ -53,4 +63,10 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             }
         }
     }
+}
+
+/// Whether a plain text has a variable's name in braces.
+fn is_unfilled(site: &Site, text: Node) -> bool {
+    let mut fields = text.text().split('{').skip(1).filter_map(|it| it.split(['}', '.', '[', ':']).next());
+    text.text().starts_with(['"', '\'']) && fields.any(|name| site.scope.binds(name))
 }

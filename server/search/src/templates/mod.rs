@@ -50,6 +50,7 @@ mod off_by_one;
 mod operator;
 mod order;
 mod placement;
+mod presence;
 mod regex;
 mod signature;
 mod slice;
@@ -85,6 +86,7 @@ templates![
     operator,
     order,
     placement,
+    presence,
     regex,
     signature,
     slice,
