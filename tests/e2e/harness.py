@@ -132,10 +132,7 @@ class Project:
         if outcome == "repaired":
             statuses = {gate["name"]: gate["status"] for gate in answer["gates"]}
             assert "failed" not in (statuses.pop("spec", 0), statuses.pop("sketch", 0), statuses.pop("regression-set"))
-            if (
-                answer["targets"][0].split("::")[0].endswith(("js", "ts", "feature"))
-                and "ytest" not in answer["runner"]
-            ):
+            if "Node.js" in answer["runner"]:
                 statuses["grounding"] = statuses["grounding"].replace("skipped", "passed")
             assert set(statuses.values()) == {"passed"} and len(statuses) == 9
         else:

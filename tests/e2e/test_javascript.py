@@ -1,8 +1,10 @@
 """JavaScript and TypeScript: names made at run time, configuration, workspaces and types."""
 
 import os
+import shutil
 
 import pytest
+from harness import TOOLS
 from toolchains import ASSERTS, JS, SHOPS, TS, equip, judged, mended, package
 
 TABLE = """\
@@ -124,3 +126,75 @@ def test_a_scenario_of_cucumber_is_a_target_beside_the_unit_tests_and_its_steps_
     assert "4 tests passed" in str(answer["gates"])
     gates = judged(project, "features/steps/cart.js", "total(count)", "sum", "features/cart.feature")
     assert gates["scope"]["status"] == "failed"
+
+
+def install_node(project, folder):
+    """A Node.js that tells the tests which folder it is in."""
+    program = project.home / folder / "bin/node"
+    program.parent.mkdir(parents=True)
+    program.write_text(f'#!/bin/sh\nOWN_NODE={folder} exec {TOOLS}/programs/bin/node "$@"\n')
+    program.chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    ("pin", "folder"),
+    [
+        ({".nvmrc": "v20\r\n"}, ".nvm/versions/node/v20.11.0"),
+        ({".node-version": "20.11"}, ".local/share/fnm/node-versions/v20.11.1/installation"),
+        ({".tool-versions": "python 3.12\nnodejs 20.11.0\n"}, ".asdf/installs/nodejs/20.11.0"),
+        ({"package.json": package("node --test", '"volta": {"node": "20.1.0"}, ')}, ".volta/tools/image/node/20.1.0"),
+        ({".nvmrc": "22", "regreen.toml": 'node = "~/own/node"'}, "own/node"),
+    ],
+)
+def test_the_node_that_the_project_asks_for_is_used(project, pin, folder):
+    shop = SHOPS["node"]
+    check = f"assert.strictEqual(process.env.OWN_NODE, '{folder}')\n"
+    equip(project, {**shop.files, **pin, shop.tests: shop.files[shop.tests] + check})
+    for it in (folder, ".nvm/versions/node/v20.9.0", ".nvm/versions/node/v22.0.0"):
+        install_node(project, it)
+    assert folder in mended(project, shop.target)["runner"]
+
+
+def test_a_shim_is_seen_through_and_a_missing_node_is_named(project):
+    equip(project, SHOPS["node"].files)
+    shims = project.home / ".volta/bin"
+    shims.mkdir(parents=True)
+    (shims / "volta-shim").write_text(f'#!/bin/sh\n[ "${{0##*/}}" = node ] && exec {TOOLS}/programs/bin/node "$@"\n')
+    (shims / "volta-shim").chmod(0o755)
+    (shims / "node").symlink_to("volta-shim")
+    os.symlink(shutil.which("bwrap", path=project.env["PATH"]), shims / "bwrap")
+    project.env["PATH"] = str(shims)
+    mended(project, SHOPS["node"].target)
+    (shims / "node").unlink()
+    assert "not on PATH, nor in ~/.nvm" in project.refusal()
+    assert "Correct `node`" in project.write({"regreen.toml": 'node = "gone"'}).refusal()
+
+
+@pytest.mark.parametrize("runner", ["jest", "mocha"])
+def test_a_title_with_odd_signs_that_begins_another_and_is_in_two_suites(project, runner):
+    shop = SHOPS[runner]
+    head = (
+        f"const assert = require('assert'); const {{ total }} = require('{'../' if runner == 'mocha' else './'}cart')"
+    )
+    tests = f"""{head}
+        describe('cart', () => {{
+          it('parses a.b (v2)', () => {{ assert.strictEqual(total(10), 45) }})
+          it('parses a.b (v2) too', () => {{ assert.fail() }})
+          it('others', () => {{ assert.deepStrictEqual([total(9), total(20)], [45, 90]) }})
+        }})
+        describe('till', () => {{ it('parses a.b (v2)', () => {{ assert.fail() }}) }})
+        """
+    answer = mended(equip(project, {**shop.files, shop.tests: tests}), f"{shop.tests}:3")
+    assert answer["targets"] == [f"{shop.tests}::cart::parses a.b (v2)"]
+
+
+def test_a_file_dependency_outside_the_root_resolves(project):
+    shop = SHOPS["node"]
+    (project.folder / "prices").mkdir()
+    (project.folder / "prices/package.json").write_text('{"name": "prices", "main": "index.mjs"}')
+    (project.folder / "prices/index.mjs").write_text("export const PRICE = 5\n")
+    source = "import { PRICE } from 'prices'\n" + shop.files[shop.source].replace("* 5", "* PRICE")
+    manifest = package("node --test", '"dependencies": {"prices": "file:../prices"}, ')
+    equip(project, {**shop.files, shop.source: source, "package.json": manifest})
+    os.symlink("../../prices", project.root / "node_modules/prices")
+    mended(project, shop.target)

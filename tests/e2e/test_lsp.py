@@ -209,3 +209,15 @@ def test_the_end_of_input_during_a_repair_leaves_no_process(cart, connect):
     cart.wait_for_a_test_process()
     assert client.close() == 0
     cart.assert_no_process_is_left()
+
+
+def test_each_workspace_folder_is_its_own_project(project):
+    for name in ("api", "web"):
+        project.write({f"{name}/pyproject.toml": "", f"{name}/cart.py": CART, f"{name}/{TESTS}": CART_TESTS})
+    client = Client(project, has_root=False)
+    folders = [{"uri": client.uri(name), "name": name} for name in ("api", "web")]
+    client.notify("workspace/didChangeWorkspaceFolders", {"event": {"added": folders, "removed": []}})
+    client.open(f"web/{TESTS}")
+    client.run(client.actions(f"web/{TESTS}", IN_BULK)[REPAIR])
+    assert change_of(client)["textDocument"]["uri"] == client.uri("web/cart.py")
+    client.close()

@@ -35,6 +35,11 @@ def test_a_commits_message_counts_and_a_slip_has_no_such_sign(green):
     assert "update-test" in green.text("repair").stdout
 
 
+def test_an_earlier_commit_is_not_blamed_for_an_uncommitted_slip(green):
+    green.write({"cart.py": FIXED_CART + "\n\n# Delivery takes 20 days.\n"}).commit()
+    assert green.write({"cart.py": green.read("cart.py").replace("0.9", "0.8")}).repair()["outdated"] is None
+
+
 def test_the_expectation_is_updated_only_when_asked_and_is_never_called_a_repair(green):
     rows = "@pytest.mark.parametrize(('n', 'paid'), [(30, 135)])\ndef test_rows(n, paid):\n    assert total([5] * n) == paid\n"
     green.write(

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import BULK, CART, FIXED_CART, wait_until
+from harness import BULK, CART, FIXED_CART, gate, wait_until
 from lsp_client import Client
 
 TESTS, IN_BULK = "tests/test_cart.py", 8
@@ -110,3 +110,20 @@ def test_a_patch_that_was_taken_early_and_is_wrong_is_an_error(cart, client):
     said = client.wait_for_message("The provisional patch that you applied is wrong")
     assert said["type"] == 1 and "test_held" in said["message"]
     wait_until(lambda: client.sent("$/progress")[-1]["value"]["kind"] == "end", "the end of the job")
+
+
+def big_suite(cart, test):
+    """Its collection takes so long that the unpatched run stands aside for the search."""
+    far = "import time\nimport cart\ntime.sleep(3)\n" + "# filler\n" * 30_000 + test
+    return cart.write({"tests/far/test_far.py": far, "regreen.toml": "jobs = 2\nbudget = 3\n"})
+
+
+def test_a_big_suite_still_tells_what_was_red_from_what_a_patch_breaks(cart):
+    answer = big_suite(cart, "def test_red():\n    assert False\n").repair(BULK)
+    assert "red with and without the patch: tests/far/test_far.py::test_red" in gate(answer, "suite")["detail"]
+    big_suite(cart, "def test_full_price():\n    assert vars(cart)['to' + 'tal']([5] * 10) == 50\n")
+    assert "test_full_price failed" in str(cart.repair(BULK, outcome="not_repaired")["rejected"])
+
+
+def test_a_target_that_passes_only_in_a_big_suite_is_not_patched(cart):
+    big_suite(cart, "cart.total = lambda prices: 90 if len(prices) == 20 else 45\n").repair(BULK, outcome="flaky")

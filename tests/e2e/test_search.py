@@ -111,7 +111,7 @@ def test_history_undoes_the_slip_and_keeps_the_deliberate_edit(project, committe
         project.commit()
     answer = check(project, edited, ["slug('A & B') == 'a-b'", "slug('one two three four') == 'one-two-thre'"])
     assert added_lines(answer) == ["return '-'.join(w for w in parts if w.isalnum())[:12]"]
-    assert answer["patch"]["summary"].startswith("Undo a change from commit" if committed else "Undo your uncommitted")
+    assert answer["patch"]["summary"].startswith("Undo a change from commit" if committed else "Undo a slip in your")
 
 
 def test_history_works_where_there_is_no_coverage(cart):

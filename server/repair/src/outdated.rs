@@ -26,6 +26,8 @@ impl Outdated {
             .versions
             .iter()
             .filter(|it| !matches!(it.age, Age::SinceGreen | Age::Commit { depth: 3.., .. }));
+        // Each version is compared with the present text, so an older change would be blamed for a newer one.
+        let mut explained = BTreeSet::new();
         newest.find_map(|PastVersion { source, text, age }| {
             let change = FileChange::new(&source.path, text, source.text());
             let is_run = |line: u32| {
@@ -41,7 +43,7 @@ impl Outdated {
             });
             let (lines, code): (Vec<u32>, Vec<&str>) =
                 code.map(|(line, text)| (line, text.split(" #").next().unwrap_or(text))).unzip();
-            let line = *lines.first()?;
+            let line = *lines.first().filter(|_| explained.insert(&source.path))?;
             let old = values(&change.removed_lines().map(|(_, text)| text).collect::<Vec<_>>().join("\n"));
             let new: BTreeSet<String> = values(&code.join("\n")).difference(&old).cloned().collect();
             let commit = if let Age::Commit { id, .. } = age { Some(&**id) } else { None };

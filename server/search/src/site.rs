@@ -14,6 +14,7 @@ const MOST_TERMS: usize = 36;
 const MOST_EXPRESSIONS: usize = 150;
 const MOST_LITERALS: usize = 16;
 const MOST_ENTRIES: usize = 16;
+const LONGEST_COMMENT: usize = 1500;
 const LONGEST_TERM: usize = 40;
 
 pub(crate) struct Site<'a> {
@@ -129,7 +130,17 @@ impl<'a> Site<'a> {
         if module.is_some_and(|module| !self.scope.globals().any(|(name, _)| name == module)) {
             return 0.0;
         }
-        idiom.weight * fit(shape, idiom.takes)
+        // Half of all numbers fit a check of parity by chance.
+        let is_far_fetched = idiom.pattern.contains("% 2 =") && !self.speaks_of_parity();
+        idiom.weight * fit(shape, idiom.takes) * if is_far_fetched { 0.2 } else { 1.0 }
+    }
+
+    /// In the function, or in the comment before it.
+    fn speaks_of_parity(&self) -> bool {
+        let text = self.source.text();
+        let near = &text[text.floor_char_boundary(self.region.start().saturating_sub(LONGEST_COMMENT))
+            ..self.region.end()];
+        ["%", "even", "Even", "odd", "Odd", "parity"].iter().any(|word| near.contains(word))
     }
 
     /// The terms that can be used at `at`, the likeliest first.

@@ -22,6 +22,7 @@ const MOST_SECONDS: f64 = 86_400.0;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     pub python: Option<PathBuf>,
+    pub node: Option<PathBuf>,
     pub runner: Option<RunnerChoice>,
     pub command: Option<Commands>,
     pub test_args: Vec<String>,
@@ -93,6 +94,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             python: None,
+            node: None,
             runner: None,
             command: None,
             test_args: Vec::new(),

@@ -83,6 +83,26 @@ impl Workspace {
         Self::around(&start, other.or(fallback.filter(|folder| !folder.join("__init__.py").exists())))
     }
 
+    /// A setting's path, which is from the root or from `~`.
+    pub fn placed(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.root.join(path),
+        }
+    }
+
+    /// A setting may be a command on `PATH`, a program's path, or a folder with the program `inside`.
+    pub(crate) fn program(&self, inside: &str, setting: &Path) -> PathBuf {
+        let path = self.placed(setting);
+        if path.join(inside).exists() {
+            path.join(inside)
+        } else if setting.components().count() == 1 && !path.is_file() {
+            which::which(setting).unwrap_or_else(|_| setting.to_owned())
+        } else {
+            path
+        }
+    }
+
     /// The path from the root, with `/`, of a file that need not exist yet.
     pub fn relative(&self, path: &Path) -> Option<String> {
         Some(real_path(path)?.strip_prefix(&self.root).ok()?.to_str()?.to_owned())

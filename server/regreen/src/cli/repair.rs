@@ -77,7 +77,11 @@ pub fn answer(report: &Report, root: &Path) -> Answer {
 
 pub fn apply(request: &Request, report: &Report, patch: &Patch, answer: &mut Answer) {
     let applied = regreen_repair::apply(request, report.run, patch);
-    let undo = if report.run.is_some() { " `regreen undo` takes it back." } else { "" };
+    let undo = if report.run.is_some() {
+        " `regreen undo` takes it back and rejects it; with --keep it may be offered again."
+    } else {
+        ""
+    };
     tell(answer, applied.map(|()| (format!("The patch was applied.{undo}"), true.into())), "applied");
 }
 

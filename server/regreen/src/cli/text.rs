@@ -41,8 +41,7 @@ pub fn repair(report: &Report) -> String {
         }));
         sections.push(spec(report));
         sections.push(section("Blast radius", [plain(&patch.blast_radius.describe())].into_iter()));
-        sections
-            .push(section("Also verified", report.alternatives.iter().map(|other| plain(&other.summary))));
+        sections.push(section("Also verified", report.alternatives.iter().map(alternative)));
         sections.push(suspects(report, 3));
     } else if report.outcome == Outcome::NotRepaired {
         sections.push(suspects(report, 8));
@@ -77,6 +76,14 @@ pub fn repair(report: &Report) -> String {
     }
     sections.push(doubts(report));
     finish(sections, report)
+}
+
+/// Its summary, and the lines that it would write.
+fn alternative(patch: &Patch) -> String {
+    let diff = patch.diff();
+    let added = diff.lines().filter(|line| line.starts_with('+') && !line.starts_with("+++ "));
+    let lines = added.take(4).map(|line| format!("\n    {}", paint(DIM, &format!("+ {}", line[1..].trim()))));
+    plain(&patch.summary) + &lines.collect::<String>()
 }
 
 fn cause(part: &Report) -> String {
@@ -197,7 +204,7 @@ pub fn choices(question: &Question, report: &Report) -> String {
         format!("{number}. {}  {}", plain(&choice.result()), paint(DIM, &summaries.join("; ")))
     });
     let revision =
-        format!("An answer is approved as a case, and adds to the sketch: + {} returns …", question.input);
+        format!("Your answer for {} is kept in .regreen, and gates every later patch.", question.input);
     section(&question.text(), lines.chain([paint(DIM, &revision)]))
 }
 
@@ -235,7 +242,8 @@ fn spec(report: &Report) -> String {
     let Some(spec) = &report.spec else { return String::new() };
     let failing = spec.checked.scenarios.iter().filter_map(|scenario| match &scenario.now {
         State::Failed(how) => Some(plain(&one_line(&format!(
-            "{}{} {how}",
+            "{}{}{} {how}",
+            if states_it(&scenario.name) { "Expected: " } else { "" },
             scenario.name,
             if states_it(&scenario.name) { ", but" } else { ":" }
         )))),

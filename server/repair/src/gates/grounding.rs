@@ -41,7 +41,7 @@ pub(super) fn judge(asked: &[Addition], run: &Run, atlas: &Atlas, judgement: &mu
     let Some((names, seconds)) = run.grounded.as_ref().and_then(|it| Some((it.names.as_ref()?, it.seconds)))
     else {
         return judgement.set(match (asked, &run.grounded) {
-            ([], _) => Gate::passed(NAME, "it adds no name to any Python"),
+            ([], _) => Gate::passed(NAME, "it adds no name to look up"),
             (_, None) => Gate::skipped(NAME, "the test process ended before the names were looked up"),
             (_, Some(_)) => Gate::skipped(NAME, "an import took too long"),
         });

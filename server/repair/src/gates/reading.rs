@@ -1,7 +1,6 @@
 //! Telling the gates that only read a patch about the project, and running the user's own scanner.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use regreen_audit::{Advisories, Audit, Examples, FileChange, rule_names};
 use regreen_model::Config;
@@ -225,10 +224,9 @@ fn rest_of_the_function(lines: &[&str], line: u32) -> std::ops::RangeInclusive<u
 /// Only the user's own file can allow the API.
 fn advisories(workspace: &Workspace) -> Advisories {
     let osv = Config::load().map(|config| config.osv).unwrap_or_default();
-    let placed = |path: PathBuf| match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => workspace.root.join(path),
-    };
-    let database = osv.database.or_else(|| workspace.settings.gates.osv_database.clone()).map(placed);
+    let database = osv
+        .database
+        .or_else(|| workspace.settings.gates.osv_database.clone())
+        .map(|it| workspace.placed(&it));
     Advisories { database, service: osv.api.then(|| osv.url.unwrap_or_else(|| OSV.into())) }
 }

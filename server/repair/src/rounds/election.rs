@@ -54,6 +54,23 @@ impl Rounds<'_> {
         judgements
     }
 
+    /// The rivals that turned up during the gates have not met the reference. One that behaves just like it takes the
+    /// place of a survivor that does not.
+    pub(super) fn prefer_the_reference(&mut self, survivor: &Passer, report: &mut Report) -> Result<()> {
+        let reference = self.jury.specs.as_ref().and_then(|specs| specs.reference.as_ref());
+        let is_open = self.oracle.has_spoken() && !self.is_settled(survivor) && !self.waiting.is_empty();
+        let Some(reference) = reference.filter(|_| is_open) else { return Ok(()) };
+        let mut all = [std::slice::from_ref(survivor), &self.waiting].concat();
+        self.oracle.rank(&mut all, &reference.inputs, &mut self.screening)?;
+        if self.is_settled(&all[0]) {
+            let (wave, identity) = (&all[..1], all[0].candidate.identity());
+            self.waiting.retain(|it| it.candidate.identity() != identity);
+            self.admit(wave, self.jury.judge(&candidates(wave), Depth::Suite)?, report)?;
+            self.jury.survivors.arrange(&[(identity, 1)]);
+        }
+        Ok(())
+    }
+
     /// Whether the reference has already said all that a vote could.
     fn is_settled(&self, best: &Passer) -> bool {
         self.oracle.is_like_the_reference(&best.candidate)

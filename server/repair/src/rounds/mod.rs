@@ -166,7 +166,9 @@ impl<'l> Rounds<'l> {
                 (Instant::now(), Vec::from_iter(self.waiting.drain(..width.min(self.waiting.len()))));
             let judgements = self.judge_and_scout(&wave, report)?;
             let lessons = self.admit(&wave, judgements, report)?;
-            if self.jury.survivors.best().is_none()
+            if self.jury.survivors.has(wave[0].candidate.identity()) {
+                self.prefer_the_reference(&wave[0], report)?;
+            } else if self.jury.survivors.best().is_none()
                 && (self.is_blocked() || !self.charge(began, report) || self.learn(&lessons))
             {
                 self.screening.screen_again(std::mem::take(&mut self.waiting));

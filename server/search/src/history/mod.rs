@@ -3,6 +3,7 @@
 mod counterparts;
 mod pieces;
 mod renames;
+mod unread;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,6 +21,8 @@ const MOST_PARTS_TO_PAIR: usize = 12;
 const FEW_TOKENS: f32 = 2.5;
 /// Rather than lose more of the edit than a slip accounts for, the templates are tried first.
 const WHOLESALE: f32 = 0.15;
+/// Both halves of a swap go back together, though one alone may get the test to pass.
+const SWAP: f32 = 1.2;
 
 /// Which change replaced an earlier version of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,8 +60,9 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
     let mut add = |edits: Vec<Edit>, share: f32| {
         let lost = |edit: &Edit| {
             let typed = bag(&now[edit.range.clone()]);
-            typed.len() - shared(&typed, &bag(&edit.text))
+            typed.len() - shared(&typed, &bag(&edit.text)) + superseded(now, edit)
         };
+        let share = if is_a_swap(now, &edits) { SWAP } else { share };
         let kept = 1.0 / (1.0 + (edits.iter().map(lost).sum::<usize>() as f32 / FEW_TOKENS).powi(2));
         let mut candidate = candidate(edits, share * kept);
         candidate.score /= 1.0 + candidate.size() as f32 / 80.0;
@@ -83,6 +87,7 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
     for (edits, share) in Counterparts::of(now, if is_recent { &hunks } else { &[] }).small_reversals() {
         add(edits, share);
     }
+    let uses = unread::uses(&past.source, if is_recent { &hunks } else { &[] });
     hunks.sort_by(|a, b| suspicion(&b.range).total_cmp(&suspicion(&a.range)));
     hunks.truncate(MOST_HUNKS);
     hunks.sort_by_key(|hunk| hunk.range.start);
@@ -114,7 +119,27 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
     found.extend(
         renames.iter().map(Rename::completed).filter(|it| !it.is_empty()).map(|it| candidate(it, 0.7)),
     );
+    found.extend(uses.into_iter().map(|it| candidate(vec![it], 1.0)));
     found
+}
+
+fn is_a_swap(now: &str, edits: &[Edit]) -> bool {
+    let [Edit { range, text }] = edits else { return false };
+    let (typed, words) = (&now[range.clone()], |text: &str| String::from_iter(text.split_whitespace()));
+    !typed.contains('\n') && !text.contains('\n') && bag(typed) == bag(text) && words(typed) != words(text)
+}
+
+/// A line that comes back beside what is left of it makes that pointless, which is worse than deleting it.
+fn superseded(now: &str, edit: &Edit) -> usize {
+    if !edit.range.is_empty() || !edit.text.ends_with('\n') {
+        return 0;
+    }
+    let (back, (before, after)) = (bag(&edit.text), now.split_at(edit.range.start));
+    let beside = before.lines().next_back().into_iter().chain(after.lines().next()).map(bag);
+    let is_a_remnant = |it: &Vec<&str>| {
+        shared(it, &back) == it.len() && it.iter().any(|token| token.starts_with(char::is_alphabetic))
+    };
+    beside.filter(is_a_remnant).map(|it| it.len() + 2).max().unwrap_or(0)
 }
 
 /// Within a small hunk: each new line dropped, each old line put back anywhere or in place of a new one.
@@ -177,6 +202,19 @@ mod tests {
         check(f, &f.replace("count", "size"), "count =", "size =");
         check(f, &f.replace("count", "size"), "log(count)", "log(size)");
         check(f, &f.replace("count", "size"), "", "    size = len(items)\n");
+    }
+
+    #[test]
+    fn a_reversal_that_leaves_litter_or_half_a_swap_comes_after_the_clean_one() {
+        let ahead = |old: &str, now: &str, clean: &str, littered: &str| {
+            let found = texts(&format!("def f(a, b):\n{old}"), &format!("def f(a, b):\n{now}"));
+            let place = |body: &str| found.iter().position(|it| it.ends_with(&format!(":\n{body}")));
+            assert!(place(clean).unwrap() < place(littered).unwrap_or(usize::MAX), "{found:#?}");
+        };
+        ahead("    g(a)\n", "    a\n", "    g(a)\n", "    a\n    g(a)\n");
+        ahead("    x = g(a, b)\n", "    y = g(b, a)\n", "    y = g(a, b)\n", "    y = g(b, b)\n");
+        let extracted = |result: &str| format!("    c = a[b]\n    return {result}\n");
+        ahead("    return a[b]\n", &extracted("b"), &extracted("c"), &extracted("a[b]"));
     }
 
     #[test]

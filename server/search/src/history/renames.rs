@@ -81,6 +81,6 @@ impl<'s> Rename<'s> {
     }
 }
 
-fn is_a_variable(node: Node) -> bool {
+pub(super) fn is_a_variable(node: Node) -> bool {
     node.is(Kind::Name) && node.role() != Role::Name
 }

@@ -60,8 +60,11 @@ fn locate(workspace: &Workspace, cancel: &Cancel) -> Option<(PathBuf, &'static s
     let root = &workspace.root;
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let from = |origin: &'static str| move |folder: PathBuf| (folder.join("bin/python"), origin);
-    let setting =
-        workspace.settings.python.as_ref().map(|path| (named(root, path), "--python or the python setting"));
+    let setting = workspace
+        .settings
+        .python
+        .as_ref()
+        .map(|path| (workspace.program("bin/python", path), "--python or the python setting"));
     setting
         .or_else(|| variable("UV_PROJECT_ENVIRONMENT").map(|path| root.join(path)).map(from("uv")))
         .or_else(|| virtual_environment(workspace).map(from("the project's virtual environment")))
@@ -74,21 +77,6 @@ fn locate(workspace: &Workspace, cancel: &Cancel) -> Option<(PathBuf, &'static s
         .or_else(|| {
             ["python3", "python"].iter().find_map(|name| which::which(name).ok()).map(|path| (path, "PATH"))
         })
-}
-
-/// A setting may be a command on `PATH`, a path from the root or from `~`, or an environment's folder.
-fn named(root: &Path, setting: &Path) -> PathBuf {
-    let path = match (setting.strip_prefix("~"), env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => root.join(setting),
-    };
-    if path.join("bin/python").exists() {
-        path.join("bin/python")
-    } else if setting.components().count() == 1 && !path.is_file() {
-        which::which(setting).unwrap_or_else(|_| setting.to_owned())
-    } else {
-        path
-    }
 }
 
 /// In the root under any name, or as `.venv` further up the same repository, as in a uv workspace.

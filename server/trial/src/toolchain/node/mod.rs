@@ -1,5 +1,6 @@
 //! Vitest, Jest, Mocha, `node:test` and cucumber-js.
 
+mod installation;
 mod package;
 mod report;
 mod rig;
@@ -12,7 +13,7 @@ use std::process::Command;
 use regreen_syntax::Grammar;
 
 use super::site::Call;
-use super::{End, Session, Site, Tally, Toolchain, below, program};
+use super::{End, Session, Site, Tally, Toolchain, below};
 use crate::switched::{Dialect, Rig};
 use crate::{Error, Result, Runner, RunnerChoice, Workspace};
 use package::Package;
@@ -34,8 +35,7 @@ pub(super) struct Node {
 
 impl Node {
     pub fn find(workspace: &Workspace, cache: &Path) -> Result<Self> {
-        let found = program("node", &[], "Install Node.js, or start regreen from a shell that has it.")?;
-        let (program, packages) = (found.canonicalize().unwrap_or(found), package::all(workspace)?);
+        let (program, packages) = (installation::find(workspace)?, package::all(workspace)?);
         Ok(Self {
             program,
             runtime: crate::cache::unpack(cache, RUNTIME)?,
