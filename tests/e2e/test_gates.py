@@ -113,3 +113,9 @@ def test_the_expected_value_is_not_written_into_the_code(project):
     tests = "from code_ import checksum\ndef test_it():\n    assert checksum('regreen') == 81237\n"
     code = "def checksum(text):\n    total = 0\n    for c in text:\n        total += ord(c)\n    return total\n"
     project.write({"code_.py": code, "test_code.py": tests}).repair("--budget", "5", outcome="not_repaired")
+
+
+def test_another_test_may_go_from_red_to_skipped_but_a_target_may_not(cart):
+    elsewhere(cart, "import pytest\ndef test_it():\n    assert total([5] * 10) == 45\n    pytest.skip('no locale')\n")
+    assert "skipped with it: other/test_other.py::test_it" in gate(cart.repair(BULK), "suite")["detail"]
+    cart.repair("other/test_other.py", "--budget", "2", outcome="not_repaired")

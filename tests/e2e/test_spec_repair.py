@@ -200,7 +200,7 @@ def test_a_deliberate_change_since_the_reference_is_kept(cart):
     meant = "    if 5 not in prices:\n        amount += 3\n    return amount"
     answer = cart.write({"cart.py": CART.replace("    return amount", meant)}).repair(BULK, "--apply")
     assert cart.read("cart.py") == FIXED_CART.replace("    return amount", meant)
-    assert gate(answer, "spec")["status"] == "passed"
+    assert gate(answer, "spec")["status"] == "passed" and answer["confidence"]["level"] != "high"
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,7 @@ impl Gates<'_> {
             .map(|test| &test.id)
             .filter(|id| run.status(id) != Some(Status::Passed))
             .collect();
+        let mut now_skipped = Vec::new();
         for &id in &not_passed {
             let mut unpatched = if known.contains(id.as_str()) { self.unpatched(id)? } else { None };
             if known.contains(id.as_str()) && unpatched.is_none_or(|status| status == Status::Unfinished) {
@@ -91,6 +92,8 @@ impl Gates<'_> {
             match (run.status(id), unpatched) {
                 (Some(Status::Skipped), Some(Status::Skipped)) => skipped += 1,
                 (Some(Status::Skipped), None) if !known.contains(id.as_str()) => skipped += 1,
+                // The bug may have failed it on its way to its own skip.
+                (Some(Status::Skipped), Some(Status::Failed)) => now_skipped.push(id),
                 (Some(now), Some(then)) if now.is_red() && then.is_red() => already_red.push(id),
                 (Some(now), None) if now.is_red() && could_not_import => already_red.push(id),
                 _ => return Ok(Err(objection(run, id))),
@@ -99,6 +102,9 @@ impl Gates<'_> {
         let mut detail = format!("{} passed", counted(after.tests.len() - not_passed.len(), "test"));
         if skipped > 0 {
             detail += &format!(", {skipped} skipped as before");
+        }
+        if !now_skipped.is_empty() {
+            detail += &format!("; red without the patch, and skipped with it: {}", listed(&now_skipped));
         }
         if !already_red.is_empty() {
             detail += &format!("; red with and without the patch: {}", listed(&already_red));

@@ -100,7 +100,9 @@ impl Rounds<'_> {
                 report.question = tally.question(&report.targets, &mut self.poll, &mut self.screening)?;
                 let (order, votes) = (tally.order(), tally.summary());
                 self.jury.survivors.arrange(&order);
-                report.confidence = Some(Confidence::of(&self.jury, votes, is_settled));
+                let departures =
+                    self.jury.survivors.best().and_then(|it| self.oracle.departures_of(&it.candidate));
+                report.confidence = Some(Confidence::of(&self.jury, votes, departures));
                 break;
             }
             let wave =

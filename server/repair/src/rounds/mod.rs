@@ -12,7 +12,7 @@ use regreen_trial::{Result, Status};
 use crate::gates::{Depth, Judgement};
 use crate::jury::Jury;
 use crate::screening::{Passer, Round, Screening};
-use crate::specify::{AWAITED_REVISIONS, EXTRA_STARTS, Oracle, Specs};
+use crate::specify::{AWAITED_REVISIONS, Oracle, Specs, extra_time};
 use crate::survivors::Survivor;
 use crate::vote::Poll;
 use crate::{Progress, Rejection, Report, Stage};
@@ -51,7 +51,7 @@ pub(crate) enum End {
 impl<'l> Rounds<'l> {
     pub fn new(jury: Jury<'l>, screening: Screening<'l>, progress: &'l dyn Progress) -> Self {
         let (end, oracle_time) =
-            ((!jury.request.engines.search).then_some(End::Off), EXTRA_STARTS * jury.red.startup);
+            ((!jury.request.engines.search).then_some(End::Off), extra_time(jury.red.startup));
         let (poll, waiting) = (Poll::new(jury.lab, jury.request, jury.red), Vec::new());
         Self {
             jury,

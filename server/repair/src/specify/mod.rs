@@ -20,7 +20,7 @@ pub use commands::{SpecFile, approve, check, export, vetoes};
 pub(crate) use engineer::{Tried, files_of as files_of_scenarios};
 pub(crate) use gate::{SpecGate, SpecVerdict};
 pub(crate) use matrix::{Failed, as_a_test, try_wrong};
-pub(crate) use oracle::{EXTRA_STARTS, Oracle};
+pub(crate) use oracle::{Oracle, extra_time};
 pub(crate) use reference::Reference;
 pub(crate) use specs::{AWAITED_REVISIONS, Specs};
 pub(crate) use written::{Feature, features, utf8};

@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::time::Duration;
 
 use regreen_search::{Candidate, Family};
 use regreen_trial::{Answered, Departures, Result};
@@ -11,8 +12,10 @@ use regreen_trial::{Answered, Departures, Result};
 use crate::report::counted;
 use crate::screening::{Passer, Screening};
 
-/// The search may go on for a closer candidate, for this many starts of the runner in all.
-pub(crate) const EXTRA_STARTS: u32 = 4;
+/// How long the search may go on for a closer candidate, in all, where the runner takes `startup` to start.
+pub(crate) fn extra_time(startup: Duration) -> Duration {
+    (4 * startup).max(Duration::from_millis(2500))
+}
 
 #[derive(Default)]
 pub(crate) struct Oracle {
@@ -64,10 +67,12 @@ impl Oracle {
     }
 
     pub fn is_like_the_reference(&self, candidate: &Candidate) -> bool {
-        self.departures
-            .get(&candidate.identity())
-            .and_then(Option::as_ref)
-            .is_some_and(|it| it.differing.is_empty())
+        self.departures_of(candidate) == Some(0)
+    }
+
+    /// On how many inputs it differs from the reference, if they were compared.
+    pub fn departures_of(&self, candidate: &Candidate) -> Option<usize> {
+        Some(self.departures.get(&candidate.identity())?.as_ref()?.differing.len())
     }
 
     /// How a candidate compares, and an input on which it differs.

@@ -32,7 +32,9 @@ impl Level {
 
 impl Confidence {
     /// For the best survivor. One doubt outweighs all that speaks for it.
-    pub(crate) fn of(jury: &Jury, votes: Votes, is_like_the_reference: bool) -> Self {
+    /// `departures` counts the inputs on which it differs from the reference, if they were compared.
+    pub(crate) fn of(jury: &Jury, votes: Votes, departures: Option<usize>) -> Self {
+        let (is_like_the_reference, departures) = (departures == Some(0), departures.unwrap_or(0));
         let Votes { agreeing, rival_groups, unheard, inputs } = votes;
         let (mut reasons, generated) = (Vec::new(), counted(inputs, "generated input"));
         let mut say =
@@ -54,11 +56,19 @@ impl Confidence {
             Level::High,
             "it behaves like the revision on which the test passed, on every generated input".into(),
         );
+        say(
+            departures > 0,
+            Level::Medium,
+            format!(
+                "it differs from the revision on which the test passed on {}",
+                counted(departures, "generated input")
+            ),
+        );
         say(jury.cases.has_a_say(), Level::Medium, "it gives what you have approved".into());
         let is_heard = inputs >= ENOUGH_INPUTS && unheard == 0;
         say(
             agreeing > 1,
-            if is_heard { Level::High } else { Level::Medium },
+            if is_heard && departures == 0 { Level::High } else { Level::Medium },
             match inputs {
                 0 => format!("{agreeing} independent candidates came to this same patch"),
                 _ => format!("{agreeing} independent candidates behave like it on {generated}"),

@@ -88,6 +88,9 @@ impl<'t> Counterparts<'t> {
             found.extend(
                 edits.iter().flat_map(|it| self.single_tokens(it)).map(|it| (vec![it], 0.5 * likeness)),
             );
+            if let [whole] = &edits.first().map_or(Vec::new(), |_| joined(self.now, &edits))[..] {
+                found.extend(self.tails(whole).map(|it| (vec![it], 1.0)));
+            }
         }
         found.extend(self.lost_lines().map(|it| (vec![it], 0.7)));
         found
@@ -108,6 +111,14 @@ impl<'t> Counterparts<'t> {
             found.push(Edit::insert(edit.range.end, format!(" {token}")));
         }
         found
+    }
+
+    /// A new name may stand for only the first part of the old expression.
+    fn tails<'e>(&self, edit: &'e Edit) -> impl Iterator<Item = Edit> + use<'e> {
+        let is_a_name = tokens(&self.now[edit.range.clone()]).len() == 1;
+        let operators = [" + ", " - ", " * ", " / ", " and ", " or ", " && ", " || "].into_iter();
+        let places = operators.filter(move |_| is_a_name).flat_map(|it| edit.text.match_indices(it));
+        places.take(MOST_TOKENS).map(|(at, _)| Edit::insert(edit.range.end, &edit.text[at..]))
     }
 
     /// Each old line that is gone, beside what has become of its neighbours.

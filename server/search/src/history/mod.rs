@@ -1,9 +1,9 @@
 //! Candidates that take back part of a recent change, the smallest parts first.
 
 mod counterparts;
+mod extractions;
 mod pieces;
 mod renames;
-mod unread;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -87,7 +87,7 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
     for (edits, share) in Counterparts::of(now, if is_recent { &hunks } else { &[] }).small_reversals() {
         add(edits, share);
     }
-    let uses = unread::uses(&past.source, if is_recent { &hunks } else { &[] });
+    let extractions = extractions::completed(&past.source, if is_recent { &hunks } else { &[] });
     hunks.sort_by(|a, b| suspicion(&b.range).total_cmp(&suspicion(&a.range)));
     hunks.truncate(MOST_HUNKS);
     hunks.sort_by_key(|hunk| hunk.range.start);
@@ -119,7 +119,7 @@ pub(crate) fn reversals(past: &PastVersion, suspicion: impl Fn(&Range<usize>) ->
     found.extend(
         renames.iter().map(Rename::completed).filter(|it| !it.is_empty()).map(|it| candidate(it, 0.7)),
     );
-    found.extend(uses.into_iter().map(|it| candidate(vec![it], 1.0)));
+    found.extend(extractions.into_iter().map(|it| candidate(vec![it], 1.0)));
     found
 }
 
@@ -205,6 +205,12 @@ mod tests {
     }
 
     #[test]
+    fn a_term_that_was_lost_in_an_extraction_comes_back_beside_the_new_name() {
+        let old = "def f(a, b, c):\n    g(a + b)\n    a = a + b - c\n";
+        check(old, "def f(a, b, c):\n    end = a + b\n    g(end)\n    a = end - c\n", "", " - c");
+    }
+
+    #[test]
     fn a_reversal_that_leaves_litter_or_half_a_swap_comes_after_the_clean_one() {
         let ahead = |old: &str, now: &str, clean: &str, littered: &str| {
             let found = texts(&format!("def f(a, b):\n{old}"), &format!("def f(a, b):\n{now}"));
@@ -215,6 +221,7 @@ mod tests {
         ahead("    x = g(a, b)\n", "    y = g(b, a)\n", "    y = g(a, b)\n", "    y = g(b, b)\n");
         let extracted = |result: &str| format!("    c = a[b]\n    return {result}\n");
         ahead("    return a[b]\n", &extracted("b"), &extracted("c"), &extracted("a[b]"));
+        ahead("    return a[b]\n", "    return c\n", &extracted("c"), "    return a[b]\n");
     }
 
     #[test]

@@ -8,6 +8,8 @@ use crate::evidence::outermost_function;
 
 /// Names that are this near each other differ by a slip of the finger.
 const TYPO: usize = 2;
+/// An old name that is left in fewer places may just have been missed.
+const FEWEST_IN_USE: usize = 3;
 const SHORTEST_WITH_A_TYPO: usize = 4;
 
 pub(super) struct Rename<'s> {
@@ -38,14 +40,16 @@ impl<'s> Rename<'s> {
         found
     }
 
-    /// The new name is new to its function, and no mere misspelling.
+    /// The new name is new to its function, has taken over from the old one, and is no mere misspelling.
     fn is_meant(&self, hunks: &[Edit]) -> bool {
         let places: Vec<Node> = self.places(self.new).collect();
         let mut own = hunks.iter().filter(|it| self.has(it));
         let is_a_typo = self.old.len() >= SHORTEST_WITH_A_TYPO
             && strsim::damerau_levenshtein(&self.old, self.new) <= TYPO
             && self.places(&self.old).next().is_some();
+        let is_still_in_use = self.places(&self.old).count() >= places.len().max(FEWEST_IN_USE);
         !is_a_typo
+            && !is_still_in_use
             && places.iter().all(|it| hunks.iter().any(|hunk| hunk.range.contains(&it.start())))
             && !own.any(|it| bag(&it.text).contains(&self.new))
     }
