@@ -7,6 +7,8 @@ use regreen_syntax::{Grammar, Kind, Node, Role, Tree, language_of};
 
 use crate::{Action, Mistake, Verb};
 
+const NOT_ONE: &str = "it must be one expression";
+
 struct Writer {
     grammar: Grammar,
     /// The helper's variable.
@@ -62,7 +64,11 @@ pub(super) fn write(
         let until_the_next_call =
             &later[..later.iter().position(|it| it.verb == Verb::When).unwrap_or(later.len())];
         writer.line(&format!("{spec}.step = {step}"));
-        writer.step(action, until_the_next_call, host).map_err(|message| Mistake { step, message })?;
+        writer
+            .step(action, until_the_next_call, host)
+            // Code that is valid alone may not be where it now stands.
+            .and_then(|()| writer.statements(&[&*writer.body, &writer.closing].concat()))
+            .map_err(|message| Mistake { step, message })?;
     }
     let Writer { mut imports, body, closing, .. } = writer;
     // Go refuses an import that nothing uses.
@@ -100,6 +106,16 @@ impl Writer {
 
     /// Ready to stand between brackets.
     fn expression(&self, code: &str) -> Result<String, String> {
+        let code = self.arguments(code)?;
+        parse(self.grammar, &format!("f(({code}))")).map(|_| code).ok_or_else(|| NOT_ONE.into())
+    }
+
+    /// What a call may be expected to return, which in Go may be several values.
+    fn values(&self, code: &str) -> Result<String, String> {
+        if self.grammar == Grammar::Go { self.arguments(code) } else { self.expression(code) }
+    }
+
+    fn arguments(&self, code: &str) -> Result<String, String> {
         let code = code.trim_end().trim_end_matches(';');
         let code = if code.contains("//") && self.grammar != Grammar::Go {
             format!("{code}\n")
@@ -115,7 +131,7 @@ impl Writer {
         };
         match (own.next(), own.next()) {
             (Some(call), None) if is_whole(call) && !code.trim_start().starts_with(',') => Ok(code),
-            _ => Err("it must be one expression".into()),
+            _ => Err(NOT_ONE.into()),
         }
     }
 
@@ -204,7 +220,7 @@ impl Writer {
             Verb::Raises => self.line(&format!("{spec}.raised({})", serde_json::json!(code))),
             Verb::Returns | Verb::Not => {
                 let is_same =
-                    if code.is_empty() { "false".into() } else { self.comparison(&self.expression(code)?) };
+                    if code.is_empty() { "false".into() } else { self.comparison(&self.values(code)?) };
                 let (not, shown) = (
                     if *verb == Verb::Not { "!" } else { "" },
                     if self.grammar == Grammar::Rust { ", &result" } else { "" },
@@ -282,9 +298,16 @@ mod tests {
 
     #[test]
     fn an_expression_cannot_leave_its_brackets() {
-        for code in ["a)(b", "a) + (b", ",[3]", "a); g(b"] {
+        for code in ["a)(b", "a) + (b", ",[3]", "[3],", "a); g(b"] {
             let actions = [Action { verb: Verb::When, code: code.into() }];
             assert!(write(Grammar::JavaScript, "", &actions).is_err(), "{code}");
+        }
+    }
+
+    #[test]
+    fn a_call_is_one_value() {
+        for (grammar, code) in [(Grammar::Go, "3, nil"), (Grammar::Rust, "")] {
+            assert!(write(grammar, "", &[Action { verb: Verb::When, code: code.into() }]).is_err(), "{code}");
         }
     }
 
