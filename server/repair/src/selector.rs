@@ -186,6 +186,7 @@ impl Selector {
                     .is_some_and(|names| crate::titles::fit(grammar, path, names))
             }
             Self::Id(own) if file_of(own).ends_with(".go") => is_within(id, own, &["::", "/"]),
+            Self::Id(own) if is_the_full_title(own, id) => true,
             _ => is_within(id, &self.to_string(), &["::", "["]),
         }
     }
@@ -202,6 +203,15 @@ impl fmt::Display for Selector {
             Self::Defined { file, path } => write!(f, "{file}::{}", path.join("::")),
         }
     }
+}
+
+/// JavaScript's runners print a test's groups and its title with spaces between them.
+fn is_the_full_title(named: &str, id: &str) -> bool {
+    named.split_once("::").zip(id.split_once("::")).is_some_and(|((file, title), (its_file, names))| {
+        file == its_file
+            && Grammar::of(file).is_some_and(|it| it.family() == Grammar::JavaScript)
+            && names.replace("::", " ") == title
+    })
 }
 
 pub(crate) fn file_of(id: &str) -> &str {
@@ -259,6 +269,16 @@ mod tests {
         let selector = Selector::Id("t.py::test_a".into());
         assert!(selector.matches_id("t.py::test_a") && selector.matches_id("t.py::test_a[x::y]"));
         assert!(!selector.matches_id("t.py::test_ab") && !selector.matches_id("t.py::Other::test_a"));
+    }
+
+    #[test]
+    fn a_javascript_test_answers_to_the_title_that_its_runner_prints() {
+        let selector = Selector::Id("a.test.js::Cart adds up".into());
+        assert!(selector.matches_id("a.test.js::Cart::adds up"));
+        assert!(
+            !selector.matches_id("a.test.js::Cart::adds up twice")
+                && !selector.matches_id("b.test.js::Cart::adds up")
+        );
     }
 
     #[test]
