@@ -34,6 +34,12 @@ def test_an_installed_copy_or_none_is_refused(project):
     assert "not from this project" in project.refusal(BULK)
 
 
+def test_a_made_up_module_is_no_stray(sandboxed):
+    conftest = "import sys, types\nsys.modules['made'] = made = types.ModuleType('made')\nmade.__file__ = '<made>'\n"
+    sandboxed.with_cart().write({"conftest.py": conftest})
+    assert sandboxed.added(BULK) == FIX
+
+
 def test_a_path_dependency_outside_the_root_resolves(sandboxed):
     conftest = "import sys, pathlib\nsys.path.insert(0, str(pathlib.Path(__file__).parent / '../lib'))\n"
     sandboxed.with_cart().write({"../lib/rates.py": "", "conftest.py": conftest, "cart.py": "import rates\n" + CART})

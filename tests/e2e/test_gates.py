@@ -69,6 +69,13 @@ def test_tests_that_were_already_red_do_not_block_and_are_named(cart):
     assert all(name in detail for name in ["test_red", "test_hang", "test_broken.py"])
 
 
+def test_a_red_test_that_hangs_with_the_patch_is_not_waited_for(cart):
+    wait = "if total([5] * 10) < 50:\n        time.sleep(30)\n        return"
+    red = f"import time\nfrom cart import total\ndef test_red():\n    {wait}\n    assert False\n"
+    cart.write({"other/test_red.py": red, "regreen.toml": "hang-timeout = 1"})
+    assert "test_red" in gate(cart.repair(BULK), "suite")["detail"]
+
+
 def test_a_runner_that_never_exits_is_ended(cart):
     conftest = "import atexit, time\natexit.register(time.sleep, 600)\n"
     assert cart.write({"conftest.py": conftest}).added(BULK) == ["if len(prices) >= 10:"]

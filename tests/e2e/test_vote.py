@@ -85,6 +85,14 @@ def test_candidates_that_agree_are_votes(cart):
     assert result["question"] is None and result["patch"]["votes"] > 1 and result["confidence"]["level"] == "high"
 
 
+def test_a_patch_that_only_removes_code_is_not_trusted_for_its_votes(project):
+    code = "def clean(word):\n    word = word.lower()\n    return word.strip()\n"
+    cases = "[clean(' Ab '), clean('cD'), clean(' ')] == ['Ab', 'cD', '']"
+    project.write({"words.py": code, "test_words.py": f"from words import clean\ndef test_it():\n    assert {cases}\n"})
+    confidence = project.repair("test_words.py")["confidence"]
+    assert confidence["level"] != "high" and any("only removes" in reason for reason in confidence["reasons"])
+
+
 def test_no_input_is_generated_without_a_sandbox(sizes):
     sizes.env["REGREEN_SANDBOX"] = "copy"
     result = sizes.repair()

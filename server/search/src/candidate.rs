@@ -75,6 +75,18 @@ impl Candidate {
         edits.map(|edit| edit.range.len() + edit.text.len()).sum()
     }
 
+    /// Whether it takes whole words out and puts nothing in.
+    pub fn only_removes(&self) -> bool {
+        let words = |text: &str| {
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).count()
+        };
+        self.files.iter().all(|file| {
+            let old = file.source.text();
+            file.edits.iter().all(|edit| edit.trimmed(old).text.is_empty())
+                && words(&file.new_text()) < words(old)
+        })
+    }
+
     pub(crate) fn is_usable(&self) -> bool {
         self.files.iter().all(|file| {
             let change = file.as_one_edit();

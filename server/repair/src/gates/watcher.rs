@@ -41,6 +41,10 @@ impl Watcher for UntilRejected<'_, '_> {
             Some((Status::Passed, seconds, _)) => {
                 settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds)
             }
+            // It may stay red, so nothing is gained by waiting for it.
+            Some((Status::Failed, seconds, _)) if !is_named() => {
+                settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds)
+            }
             Some((Status::Unfinished, ..)) if self.patience.has_hung_beside(test) => AFTER_A_HANG,
             Some((Status::Unfinished, ..)) if self.gates.is_known_to_hang(test) => AFTER_A_HANG,
             Some((Status::Unfinished, _, false)) if is_named() => 2 * settings.hang_timeout,

@@ -66,9 +66,20 @@ impl Confidence {
         );
         say(jury.cases.has_a_say(), Level::Medium, "it gives what you have approved".into());
         let is_heard = inputs >= ENOUGH_INPUTS && unheard == 0;
+        // The many ways to switch a piece of code off all agree with each other.
+        let only_removes = !is_like_the_reference
+            && jury
+                .survivors
+                .best()
+                .is_some_and(|it| it.candidate.undoes.is_none() && it.candidate.only_removes());
+        say(
+            only_removes,
+            Level::Medium,
+            "it only removes code, and no test asks for what that code did".into(),
+        );
         say(
             agreeing > 1,
-            if is_heard && departures == 0 { Level::High } else { Level::Medium },
+            if is_heard && departures == 0 && !only_removes { Level::High } else { Level::Medium },
             match inputs {
                 0 => format!("{agreeing} independent candidates came to this same patch"),
                 _ => format!("{agreeing} independent candidates behave like it on {generated}"),

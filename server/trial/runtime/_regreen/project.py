@@ -47,7 +47,8 @@ class Project:
             return [{"module": "the project", "origin": self.tree}]
         found = []
         for name, filename, _ in _imported():
-            if "." in name or name == "__main__" or self.relative(filename):
+            # A module that a test makes up may give a name in angle brackets as its file.
+            if "." in name or name == "__main__" or filename.startswith("<") or self.relative(filename):
                 continue
             installed = "-packages/" in filename and self.own_module(name) is not None
             if installed or self._below(self.original, filename):
