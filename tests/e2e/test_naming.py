@@ -13,6 +13,14 @@ def test_every_way_to_name_a_test(cart, name):
     assert cart.repair(name)["targets"] == [BULK]
 
 
+def test_a_bare_name_must_fit_one_test(cart):
+    name = BULK.split("::")[1]
+    assert cart.repair(name)["targets"] == [BULK]
+    cart.write({"tests/test_again.py": CART_TESTS})
+    assert f"2 tests are called {name}" in cart.refusal(name)
+    assert "names no file and no test" in cart.refusal("tests::test_gone")
+
+
 def test_the_root_comes_from_the_nearest_manifest(project):
     project.write({"api/pyproject.toml": "", "api/cart.py": CART, "api/tests/test_cart.py": CART_TESTS}).commit()
     assert project.repair("api/tests/test_cart.py:9")["patch"]["diff"].startswith("--- a/cart.py")

@@ -18,6 +18,13 @@ def test_the_test_on_a_line_is_repaired(project, runner):
     assert gate(answer, "spec")["status"] == "passed"
 
 
+@pytest.mark.parametrize("runner", ["go", "cargo"])
+def test_a_test_is_found_by_the_name_that_its_runner_prints(project, runner):
+    shop = SHOPS[runner]
+    equip(project, shop.files).write({"tests/notes.txt": ""})
+    assert mended(project, shop.bulk)["targets"] == [shop.target]
+
+
 @pytest.mark.parametrize("runner", ["node", "go", "cargo"])
 def test_whatever_is_red_is_repaired_without_bubblewrap_and_then_is_green(project, runner):
     equip(project, SHOPS[runner].files).env["REGREEN_SANDBOX"] = "landlock"

@@ -7,6 +7,7 @@ mod atlas;
 mod audition;
 mod baseline;
 mod branch;
+mod by_name;
 mod causes;
 mod commanded;
 mod conclusion;

@@ -43,11 +43,13 @@ impl Selector {
         if workspace.settings.command.is_some() {
             return Self::reported(argument, folders);
         }
-        let (path, place) = split(argument, folders).ok_or_else(|| {
-            Error::NotFound(format!(
-                "{argument} names no file. Give a test file, `path:line` or the runner's id of a test."
-            ))
-        })?;
+        let Some((path, place)) = split(argument, folders) else {
+            return crate::by_name::find(argument, workspace)?.ok_or_else(|| {
+                Error::NotFound(format!(
+                    "{argument} names no file and no test. Give a test file, `path:line` or the runner's id of a test."
+                ))
+            });
+        };
         let file = workspace.relative(&path).ok_or_else(|| {
             Error::Usage(format!(
                 "{argument} is outside {}. Pass its project with --root.",
@@ -237,10 +239,12 @@ enum Place {
 
 fn split(argument: &str, folders: &[&Path]) -> Option<(PathBuf, Place)> {
     let find = |path: &str| folders.iter().map(|folder| folder.join(path)).find(|path| path.exists());
+    // A folder has no places: Rust's `tests::name` is not the folder `tests`.
+    let file = |path: &str| find(path).filter(|it| !it.is_dir());
     let named =
-        || argument.split_once("::").and_then(|(path, rest)| Some((find(path)?, Place::Named(rest.into()))));
+        || argument.split_once("::").and_then(|(path, rest)| Some((file(path)?, Place::Named(rest.into()))));
     let at_line = |text: &str| {
-        text.rsplit_once(':').and_then(|(path, line)| Some((find(path)?, Place::Line(line.parse().ok()?))))
+        text.rsplit_once(':').and_then(|(path, line)| Some((file(path)?, Place::Line(line.parse().ok()?))))
     };
     let with_column = || at_line(argument.rsplit_once(':')?.0);
     // unittest's ids: `tests.test_cart.CartTest.test_total`.
