@@ -274,3 +274,33 @@ LAZY = """
 @pytest.mark.parametrize(("set_up", "use", "mended"), [(">", "*", "count >= 10"), (">=", "+", "sum(prices) * rate")])
 def test_a_slip_in_lazy_set_up_or_beside_it_is_mended(cart, set_up, use, mended):
     assert mended in cart.write({"cart.py": LAZY.format(set_up=set_up, use=use)}).added()[0]
+
+
+def test_a_slip_is_undone_where_the_test_fails_at_once_and_passes_slowly(project):
+    code = "def double(number):\n    return 2 * number\n"
+    test = """
+        import time
+        from maths import double
+
+        def test_speed():
+            end = time.monotonic() + 2
+            while time.monotonic() < end:
+                assert double(4) == 8
+        """
+    project.write({"maths.py": code, "test_maths.py": test}).commit()
+    project.write({"maths.py": code.replace("* number", "* nubmer")})
+    assert project.repair("test_maths.py", "--budget", "20")["patch"]["undoes_an_edit"]
+
+
+def test_a_slip_is_undone_in_a_function_that_only_a_child_process_runs(project):
+    code = "def main():\n    print(2 * 4)\n"
+    test = """
+        import subprocess, sys
+        import tool
+
+        def test_it():
+            assert subprocess.check_output([sys.executable, "-c", "import tool; tool.main()"]) == b"8\\n"
+        """
+    project.write({"tool.py": code, "test_tool.py": test}).commit()
+    project.write({"tool.py": code.replace("*", "+")})
+    assert project.added("test_tool.py") == ["print(2 * 4)"]

@@ -75,6 +75,11 @@ impl Candidate {
         edits.map(|edit| edit.range.len() + edit.text.len()).sum()
     }
 
+    /// The text that it restores worked a short while ago.
+    pub fn undoes_a_recent_edit(&self) -> bool {
+        self.undoes.as_ref().is_some_and(|age| !matches!(age, Age::Commit { .. }))
+    }
+
     /// Whether it takes whole words out and puts nothing in.
     pub fn only_removes(&self) -> bool {
         let words = |text: &str| {

@@ -1,13 +1,13 @@
 //! The work that the lanes share: what to screen next, and in which way.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use regreen_search::{Candidate, Family, Probe, Search, Work};
-use regreen_trial::{Confirmation, Lab, Lines, Verdict};
+use regreen_trial::{Confirmation, Lab, Lines, Status, Verdict};
 
 use super::Round;
 use super::clock::Clock;
@@ -40,6 +40,8 @@ pub(crate) struct Task {
     pub candidate: Candidate,
     pub way: Way,
     was_tried: bool,
+    /// It has run out of steps, and has had no verdict since.
+    was_stopped: bool,
 }
 
 #[derive(Clone)]
@@ -94,6 +96,10 @@ pub(super) struct Pool {
     pub builds: bool,
     /// Whether a worker can find the values that an expression should have.
     probes: bool,
+    /// A target does not end.
+    hangs: bool,
+    /// The files that the targets were seen to run.
+    seen: HashSet<String>,
     pub flaky: Option<String>,
     pub lanes: BTreeMap<usize, Activity>,
     pub clock: Clock,
@@ -137,6 +143,8 @@ impl Pool {
             serial: false,
             builds: lab.builds_batches(),
             probes: lab.has_runtime(),
+            hangs: red.failing.iter().any(|test| test.status == Status::Unfinished),
+            seen: red.failing.iter().flat_map(|test| test.lines.keys().cloned()).collect(),
             flaky: None,
             lanes: BTreeMap::new(),
             clock: Clock::new(
@@ -274,8 +282,11 @@ impl Pool {
     /// A candidate that waits only for being slow, though it is likelier than the best that has passed.
     /// The round is held open for a few such, or a quick patch at a constant's use would beat mending it.
     fn overdue(&mut self, best_rank: f32) -> Option<Task> {
-        let is_overdue =
-            |task: &Task| !task.was_tried && task.way == Way::Process && task.candidate.score > best_rank;
+        let only_waits = |task: &Task| match task.way {
+            Way::Process if !task.was_tried => true,
+            _ => task.was_stopped && self.may_need_any_time(&task.candidate),
+        };
+        let is_overdue = |task: &Task| only_waits(task) && task.candidate.score > best_rank;
         let mut waiting = self.clock.can_extend().then(|| self.deferred.iter().rev())?;
         let (&key, _) = waiting.find(|(_, task)| is_overdue(task))?;
         self.clock.extend();
@@ -287,7 +298,7 @@ impl Pool {
         self.recording.iter_mut().for_each(|recording| recording.to_take -= 1);
         let is_slow = !self.never_warm && reach(&candidate, &self.import_lines) == Reach::Import;
         let way = if is_slow || self.never_warm { Way::Process } else { Way::Warm { scale: 1 } };
-        let task = Task { candidate, way, was_tried: false };
+        let task = Task { candidate, way, was_tried: false, was_stopped: false };
         if is_slow && (task.candidate.family != Family::History || self.scouting.is_some()) {
             self.defer(task, SLOW);
             return None;
@@ -315,6 +326,7 @@ impl Pool {
             *self.tried.entry(task.candidate.family.name()).or_default() += 1;
             task.was_tried = true;
         }
+        task.was_stopped = matches!(verdict, Verdict::OverBudget { .. });
         match (verdict, task.way) {
             (Verdict::Passed, _) if confirmation.passed => return self.passed(task, confirmation),
             // It passed once and not again, so the warm worker cannot be the judge.
@@ -326,6 +338,10 @@ impl Pool {
                 self.vetoed = Some(Passer { candidate, rank, mended: 0, is_wasteful: false, way });
             }
             (Verdict::Unswappable, _) => return self.defer(task.in_a_process(), SLOW),
+            (Verdict::OverBudget { .. }, Way::Warm { scale }) if self.may_need_any_time(&task.candidate) => {
+                let way = if scale == 1 { Way::Warm { scale: MORE_STEPS } } else { Way::Process };
+                return self.defer(Task { way, ..task }, SOON);
+            }
             (Verdict::OverBudget { has_advanced }, Way::Warm { scale }) if scale <= MORE_STEPS => {
                 let share = if has_advanced { SOON } else { LATER } * if scale == 1 { 1.0 } else { LATER };
                 return self.defer(Task { way: Way::Warm { scale: scale * MORE_STEPS }, ..task }, share);
@@ -334,8 +350,11 @@ impl Pool {
                 if progress > 0.0 {
                     self.search.progressed(&task.candidate, progress);
                 }
-                // A swap does not redo what the function computed while the tests were imported.
-                if reach(&task.candidate, &self.import_lines) == Reach::Both {
+                // A swap does not redo what ran while the tests were imported, nor reach a process that a test starts.
+                let is_unseen = self.probes
+                    && task.candidate.undoes_a_recent_edit()
+                    && task.candidate.files.iter().all(|file| !self.seen.contains(&file.source.path));
+                if is_unseen || reach(&task.candidate, &self.import_lines) == Reach::Both {
                     return self.defer(task.in_a_process(), 0.5 * SLOW);
                 }
             }
@@ -344,6 +363,11 @@ impl Pool {
         self.recording
             .iter_mut()
             .for_each(|recording| recording.verdicts.push((task.candidate.clone(), false)));
+    }
+
+    /// A benchmark or a property test fails at once and passes slowly, so its failing run sets no limit for code that worked before.
+    fn may_need_any_time(&self, candidate: &Candidate) -> bool {
+        !self.hangs && candidate.undoes_a_recent_edit()
     }
 
     fn passed(&mut self, task: Task, confirmation: Confirmation) {
@@ -371,7 +395,7 @@ impl Pool {
 
     pub fn screen_again(&mut self, passers: Vec<Passer>) {
         for Passer { candidate, way, .. } in passers {
-            self.put_back(Task { candidate, way, was_tried: true });
+            self.put_back(Task { candidate, way, was_tried: true, was_stopped: false });
         }
     }
 

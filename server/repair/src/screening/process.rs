@@ -31,7 +31,11 @@ pub(crate) fn passes_in_a_process(
     let slowest =
         Duration::from_secs_f64(slowest_failure(red.failing.iter().map(|test| (test.status, test.seconds))));
     let limit = |usual: Duration| LEAST_TIME + TIMES_THE_BASELINE * usual;
-    let run = run(&job, &mut UntilRed { red, test: limit(slowest), runner: limit(red.startup) })?;
+    let may_be_slow =
+        candidate.undoes_a_recent_edit() && red.failing.iter().all(|it| it.status != Status::Unfinished);
+    let test =
+        limit(slowest).max(if may_be_slow { lab.workspace().settings.hang_timeout } else { Duration::ZERO });
+    let run = run(&job, &mut UntilRed { red, test, runner: limit(red.startup) })?;
     if run.compiled.as_ref().is_some_and(Result::is_err) {
         return Ok(None);
     }
