@@ -1,7 +1,7 @@
 //! The work that the lanes share: what to screen next, and in which way.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use regreen_trial::{Confirmation, Lab, Lines, Status, Verdict};
 
 use super::Round;
 use super::clock::Clock;
-use super::swaps::{Reach, reach};
+use super::swaps::{Reach, reach, runs_a_changed_function};
 use crate::Request;
 use crate::plan::Screen;
 use crate::reproduce::Red;
@@ -98,8 +98,8 @@ pub(super) struct Pool {
     probes: bool,
     /// A target does not end.
     hangs: bool,
-    /// The files that the targets were seen to run.
-    seen: HashSet<String>,
+    /// What each target was seen to run.
+    seen: Vec<Lines>,
     pub flaky: Option<String>,
     pub lanes: BTreeMap<usize, Activity>,
     pub clock: Clock,
@@ -144,7 +144,7 @@ impl Pool {
             builds: lab.builds_batches(),
             probes: lab.has_runtime(),
             hangs: red.failing.iter().any(|test| test.status == Status::Unfinished),
-            seen: red.failing.iter().flat_map(|test| test.lines.keys().cloned()).collect(),
+            seen: red.failing.iter().map(|test| test.lines.clone()).collect(),
             flaky: None,
             lanes: BTreeMap::new(),
             clock: Clock::new(
@@ -350,10 +350,9 @@ impl Pool {
                 if progress > 0.0 {
                     self.search.progressed(&task.candidate, progress);
                 }
-                // A swap does not redo what ran while the tests were imported, nor reach a process that a test starts.
-                let is_unseen = self.probes
-                    && task.candidate.undoes_a_recent_edit()
-                    && task.candidate.files.iter().all(|file| !self.seen.contains(&file.source.path));
+                // A swap does not redo what ran while the code was loaded, nor reach a process that a test starts.
+                let is_unseen = task.candidate.undoes_a_recent_edit()
+                    && !self.seen.iter().any(|lines| runs_a_changed_function(lines, &task.candidate));
                 if is_unseen || reach(&task.candidate, &self.import_lines) == Reach::Both {
                     return self.defer(task.in_a_process(), 0.5 * SLOW);
                 }

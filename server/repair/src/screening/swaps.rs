@@ -39,6 +39,14 @@ pub(super) fn reach(candidate: &Candidate, import_lines: &Lines) -> Reach {
     reach
 }
 
+pub(super) fn runs_a_changed_function(ran: &Lines, candidate: &Candidate) -> bool {
+    candidate.files.iter().any(|file| {
+        let around = |edit: &Edit| file.source.tree.covering(edit.range.clone()).enclosing(Kind::Function);
+        let mut functions = file.edits.iter().filter_map(around);
+        functions.any(|it| ran_any(ran, &file.source.path, &(it.line()..=it.last_line())))
+    })
+}
+
 /// The candidates must not be of [`Reach::Import`].
 pub(super) fn batch<'c>(
     candidates: impl Iterator<Item = &'c Candidate>,
