@@ -53,17 +53,18 @@ impl Cargo {
         };
         let mut own = workspace.settings.test_args.splitn(2, |it| it == "--").map(<[String]>::to_vec);
         let (mut arguments, for_the_tests) = (own.next().unwrap_or_default(), own.next().unwrap_or_default());
-        arguments.extend(targets::features(workspace).map(|it| format!("--features={it}")));
+        let (cargo, rustc) = (direct("cargo")?, direct("rustc")?);
+        // A feature of some other test in the file may need a crate that the user has never fetched.
+        for feature in targets::features(workspace).iter().flat_map(|it| it.split(',')) {
+            let (flag, mut tree) = (format!("--features={feature}"), Command::new(&cargo));
+            tree.args(["tree", "--frozen", "--workspace", "--depth=0", &flag]).current_dir(&workspace.root);
+            tree.env("RUSTC", &rustc).env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
+            if !output_of(tree, Duration::from_secs(30), cancel)?.contains("failed to download") {
+                arguments.push(flag);
+            }
+        }
         let version = sysroot.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self {
-            program: direct("cargo")?,
-            rustc: direct("rustc")?,
-            version,
-            home,
-            sysroot,
-            arguments,
-            for_the_tests,
-        })
+        Ok(Self { program: cargo, rustc, version, home, sysroot, arguments, for_the_tests })
     }
 
     /// `cargo test` with no network, and a target folder of the tree's own.
