@@ -197,7 +197,7 @@ def test_a_patch_that_restores_the_reference_matches_it_where_both_raise(cart):
 
 def test_a_deliberate_change_since_the_reference_is_kept(cart):
     cart.write({"cart.py": FIXED_CART}).commit()
-    meant = "    if 5 not in prices:\n        amount += 3\n    return amount"
+    meant = "    if len(prices) < 9:\n        amount += 3\n    return amount"
     answer = cart.write({"cart.py": CART.replace("    return amount", meant)}).repair(BULK, "--apply")
     assert cart.read("cart.py") == FIXED_CART.replace("    return amount", meant)
     assert gate(answer, "spec")["status"] == "passed" and answer["confidence"]["level"] != "high"
