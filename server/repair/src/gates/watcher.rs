@@ -33,18 +33,16 @@ impl Watcher for UntilRejected<'_, '_> {
             return limit;
         }
         let is_named = || self.gates.selection.has_id(test);
+        let after_a_run_of =
+            |seconds: f64| settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds);
         match self
             .gates
             .baseline
             .peek(|run| run.results.get(test).map(|result| (result.status, result.seconds, result.was_idle)))
         {
-            Some((Status::Passed, seconds, _)) => {
-                settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds)
-            }
+            Some((Status::Passed, seconds, _)) => after_a_run_of(seconds),
             // It may stay red, so nothing is gained by waiting for it.
-            Some((Status::Failed, seconds, _)) if !is_named() => {
-                settings.hang_timeout + Duration::from_secs_f64(TIMES_THE_BASELINE * seconds)
-            }
+            Some((Status::Failed, seconds, _)) if !is_named() => after_a_run_of(seconds),
             Some((Status::Unfinished, ..)) if self.patience.has_hung_beside(test) => AFTER_A_HANG,
             Some((Status::Unfinished, ..)) if self.gates.is_known_to_hang(test) => AFTER_A_HANG,
             Some((Status::Unfinished, _, false)) if is_named() => 2 * settings.hang_timeout,

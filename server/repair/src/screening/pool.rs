@@ -7,10 +7,11 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use regreen_search::{Candidate, Family, Probe, Search, Work};
-use regreen_trial::{Confirmation, Lab, Lines, Status, Verdict};
+use regreen_trial::{Confirmation, Lab, Lines, Verdict};
 
 use super::Round;
 use super::clock::Clock;
+use super::process::has_a_hang;
 use super::swaps::{Reach, reach, runs_a_changed_function};
 use crate::Request;
 use crate::plan::Screen;
@@ -143,7 +144,7 @@ impl Pool {
             serial: false,
             builds: lab.builds_batches(),
             probes: lab.has_runtime(),
-            hangs: red.failing.iter().any(|test| test.status == Status::Unfinished),
+            hangs: has_a_hang(red),
             seen: red.failing.iter().map(|test| test.lines.clone()).collect(),
             flaky: None,
             lanes: BTreeMap::new(),

@@ -17,6 +17,10 @@ pub(crate) fn changes_of(lab: &Lab, candidate: &Candidate) -> Result<Vec<Change>
     candidate.files.iter().map(|file| lab.snapshot().change(&file.source.path, &file.new_text())).collect()
 }
 
+pub(super) fn has_a_hang(red: &Red) -> bool {
+    red.failing.iter().any(|test| test.status == Status::Unfinished)
+}
+
 /// Whether all the job's tests pass with the candidate. `None` if it does not compile.
 pub(crate) fn passes_in_a_process(
     lab: &Lab,
@@ -31,8 +35,7 @@ pub(crate) fn passes_in_a_process(
     let slowest =
         Duration::from_secs_f64(slowest_failure(red.failing.iter().map(|test| (test.status, test.seconds))));
     let limit = |usual: Duration| LEAST_TIME + TIMES_THE_BASELINE * usual;
-    let may_be_slow =
-        candidate.undoes_a_recent_edit() && red.failing.iter().all(|it| it.status != Status::Unfinished);
+    let may_be_slow = candidate.undoes_a_recent_edit() && !has_a_hang(red);
     let test =
         limit(slowest).max(if may_be_slow { lab.workspace().settings.hang_timeout } else { Duration::ZERO });
     let run = run(&job, &mut UntilRed { red, test, runner: limit(red.startup) })?;

@@ -55,7 +55,7 @@ impl Cargo {
         let (mut arguments, for_the_tests) = (own.next().unwrap_or_default(), own.next().unwrap_or_default());
         let (cargo, rustc) = (direct("cargo")?, direct("rustc")?);
         // A feature of some other test in the file may need a crate that the user has never fetched.
-        for feature in targets::features(workspace).iter().flat_map(|it| it.split(',')) {
+        for feature in targets::features(workspace).unwrap_or_default() {
             let (flag, mut tree) = (format!("--features={feature}"), Command::new(&cargo));
             tree.args(["tree", "--frozen", "--workspace", "--depth=0", &flag]).current_dir(&workspace.root);
             tree.env("RUSTC", &rustc).env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");

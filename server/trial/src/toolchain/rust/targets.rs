@@ -86,7 +86,7 @@ pub(super) fn id_of(site: &Site, root: &str, name: &str) -> String {
 }
 
 /// The features without which the named file, or its tests, would not be compiled.
-pub(super) fn features(workspace: &Workspace) -> Option<String> {
+pub(super) fn features(workspace: &Workspace) -> Option<Vec<String>> {
     let file = workspace.root.join(workspace.focus.as_ref()?);
     let manifest = file.ancestors().find_map(|it| std::fs::read_to_string(it.join("Cargo.toml")).ok())?;
     let manifest: toml::Table = manifest.parse().ok()?;
@@ -114,6 +114,5 @@ pub(super) fn features(workspace: &Workspace) -> Option<String> {
         .filter_map(|it| it.get("required-features")?.as_array());
     let all: std::collections::BTreeSet<&str> =
         found.chain(required.flatten().filter_map(|it| it.as_str())).collect();
-    Some(all.iter().map(|it| format!("{package}/{it}")).collect::<Vec<_>>().join(","))
-        .filter(|it| !it.is_empty())
+    Some(all.iter().map(|it| format!("{package}/{it}")).collect())
 }
