@@ -1,47 +1,64 @@
 """The main job in real Helix, in a terminal."""
 
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 from harness import CART, FIXED_CART, REGREEN, TOOLS, wait_until
 
 
+class Helix:
+    def __init__(self, project):
+        self.project = project
+
+    def tmux(self, *words):
+        # A socket's path must be short.
+        return self.project.sh(TOOLS / "editors/bin/tmux", "-S", "../tmux", *words, text=True, check=False).stdout
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def wait_for(self, text):
+        wait_until(lambda: text in self.screen(), repr(text))
+
+    def choose(self, title):
+        """Picks the first code action. Escape is never sent: a busy Helix reads it with the next key, as Alt."""
+
+        def is_offered():
+            # Until its server has started, Helix has no actions and does not ask again by itself.
+            self.press("Space", "a")
+            deadline = time.monotonic() + 5
+            while title not in self.screen() and time.monotonic() < deadline:
+                time.sleep(0.05)
+            return title in self.screen()
+
+        wait_until(is_offered, title)
+        self.press("Enter")
+
+
 @pytest.fixture
-def tmux(cart):
+def helix(cart):
     (cart.home / ".config/helix").mkdir(parents=True)
     shutil.copy(Path(__file__).parents[2] / "editors/helix/languages.toml", cart.home / ".config/helix")
     cart.env["PATH"] += f":{Path(REGREEN).parent}"
-
-    def run(*words):
-        # A socket's path must be short.
-        return cart.sh(TOOLS / "editors/bin/tmux", "-S", "../tmux", *words, text=True, check=False).stdout
-
-    run("new-session", "-d", "-x", "160", "-y", "40", TOOLS / "editors/bin/hx", "tests/test_cart.py:9")
-    yield run
-    run("kill-server")
+    made = Helix(cart)
+    made.tmux("new-session", "-d", "-x", "160", "-y", "40", TOOLS / "editors/bin/hx", "tests/test_cart.py:9")
+    yield made
+    print(made.screen())
+    made.tmux("kill-server")
 
 
-def test_the_diff_is_shown_before_the_patch_is_applied(cart, tmux):
-    def screen():
-        return tmux("capture-pane", "-p")
-
-    def choose(title):
-        def is_offered():
-            tmux("send-keys", "Escape")
-            tmux("run-shell", "sleep 0.3")
-            tmux("send-keys", "Space", "a")
-            tmux("run-shell", "sleep 0.7")
-            return title in screen()
-
-        wait_until(is_offered, title)
-        tmux("send-keys", "Enter")
-
-    choose("Repair failing test")
-    wait_until(lambda: "+    if len(prices) >= 10:" in screen(), "the diff")
-    assert cart.read("cart.py") == CART and "[+]" not in screen()
-    tmux("send-keys", ":open tests/test_cart.py:9", "Enter")
-    choose("Apply repair: ")
-    wait_until(lambda: "patched in its buffer" in screen(), "the edit")
-    tmux("send-keys", ":write-all", "Enter")
+def test_the_diff_is_shown_before_the_patch_is_applied(cart, helix):
+    helix.wait_for("def test_bulk")
+    helix.choose("Repair failing test")
+    helix.wait_for("+    if len(prices) >= 10:")
+    assert cart.read("cart.py") == CART and "[+]" not in helix.screen()
+    helix.press(":open tests/test_cart.py:9", "Enter")
+    helix.choose("Apply repair: ")
+    helix.wait_for("patched in its buffer")
+    helix.press(":write-all", "Enter")
     wait_until(lambda: cart.read("cart.py") == FIXED_CART, "the file")
