@@ -17,6 +17,7 @@ mod log;
 mod mirror;
 mod observation;
 mod poll;
+mod priority;
 mod process;
 mod python;
 mod report;
@@ -46,6 +47,7 @@ pub use lab::Lab;
 pub use log::timed;
 pub use observation::{Clues, ExpectedException, Lines, Observation, Observed, Scope, TypeInfo};
 pub use poll::{Input, Seeds, Step, Words};
+pub use priority::make_way_for_the_editor;
 pub use report::{Cause, Collection, Failure, Frame, Status, Stray, TestInfo, TestResult};
 pub use runner::{Runner, detect_runner};
 pub use sandbox::{IN_A_TRIAL, Level, Sandbox};
@@ -53,7 +55,7 @@ pub use scenario::{
     Action, Answered, Compiled, CompiledScenario, Departures, Fact, Generated, Mistake, Origin, Place, Verb,
 };
 pub use settings::{GateSettings, RunnerChoice, Settings, optional_seconds, read_settings, seconds};
-pub use snapshot::{Change, Snapshot, SourceFile};
+pub use snapshot::{Change, LARGEST_SOURCE, Snapshot, SourceFile};
 pub use tool::Said;
 pub use toolchain::{Found, survey};
 pub use value::Value;

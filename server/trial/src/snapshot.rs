@@ -12,7 +12,7 @@ use crate::{Cancel, Error, Result, Workspace};
 
 const MOST_FILES: usize = 200_000;
 const MOST_BYTES: u64 = 4 << 30;
-const LARGEST_SOURCE: u64 = 2 << 20;
+pub const LARGEST_SOURCE: u64 = 2 << 20;
 /// Left out at any depth, as is any folder that marks itself with `CACHEDIR.TAG`.
 const CACHES: &[&str] =
     &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".hg", ".svn"];
