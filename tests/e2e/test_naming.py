@@ -18,6 +18,8 @@ def test_a_bare_name_must_fit_one_test(cart):
     assert cart.repair(name)["targets"] == [BULK]
     cart.write({"tests/test_again.py": CART_TESTS})
     assert f"2 tests are called {name}" in cart.refusal(name)
+    cart.write({"regreen.toml": 'exclude = ["tests/test_again.py"]'})
+    assert cart.repair(name)["targets"] == [BULK]
     assert "names no file and no test" in cart.refusal("tests::test_gone")
 
 

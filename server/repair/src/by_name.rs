@@ -1,14 +1,14 @@
 //! Finding a test from the name that its runner prints, which may name no file.
 
-use ignore::WalkBuilder;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use regreen_graph::Folder;
 use regreen_syntax::language_of;
-use regreen_trial::{Error, Result, Workspace};
+use regreen_trial::{Error, LARGEST_SOURCE, Result, Workspace};
 
 use crate::Selector;
 
-/// A mistyped name in a huge folder must still be refused quickly.
-const MOST_ENTRIES: usize = 100_000;
-const LARGEST: u64 = 2 << 20;
 const MOST_LISTED: usize = 3;
 
 /// `None` if no test has that name.
@@ -18,16 +18,13 @@ pub(crate) fn find(printed: &str, workspace: &Workspace) -> Result<Option<Select
     let name = subtest.map_or(printed, |(name, _)| name);
     let word = name.rsplit(|c: char| !c.is_alphanumeric() && c != '_').find(|it| !it.is_empty());
     let Some(word) = word else { return Ok(None) };
-    let mut walk = WalkBuilder::new(&workspace.root);
-    walk.require_git(false).parents(false).max_filesize(Some(LARGEST)).sort_by_file_name(Ord::cmp);
-    walk.filter_entry(|it| it.file_name() != "node_modules" && !it.path().join("pyvenv.cfg").exists());
     let mut found = Vec::new();
-    for entry in walk.build().flatten().take(MOST_ENTRIES) {
-        if entry.file_type().is_some_and(|it| it.is_file())
-            && let Some(file) = workspace.relative(entry.path())
+    for path in files_of(workspace) {
+        if let Some(file) = workspace.relative(&path)
             && let Some(language) =
                 language_of(&file).filter(|it| it.is_test_path(&file) || file.ends_with(".rs"))
-            && let Ok(text) = std::fs::read_to_string(entry.path())
+            && path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SOURCE)
+            && let Ok(text) = std::fs::read_to_string(&path)
             && text.contains(word)
         {
             let items = language.tests(&text).into_iter().filter(|it| answers_to(name, &file, &it.path));
@@ -46,6 +43,15 @@ pub(crate) fn find(printed: &str, workspace: &Workspace) -> Result<Option<Select
         )));
     }
     Ok(found.pop())
+}
+
+/// Below a folder that is no project, such as a home, lie other projects and no end of files.
+fn files_of(workspace: &Workspace) -> BTreeSet<PathBuf> {
+    let (root, exclude) = (workspace.root.clone(), workspace.settings.exclude.clone());
+    match workspace.lone_files {
+        Some(_) => root.read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect(),
+        None => Folder { root, exclude }.files().into_iter().map(PathBuf::from).collect(),
+    }
 }
 
 /// Before its own name there may stand any of its folders, its file and its groups, in their order.
