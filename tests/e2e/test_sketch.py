@@ -33,6 +33,13 @@ def test_a_forbidden_shape_or_path_is_rejected_however_the_sketch_is_saved(cart)
     assert verdict(cart, "sketch", "1", "2", path="made/rates.py")["status"] == "failed"
 
 
+def test_a_forbidden_path_that_is_nowhere_gets_a_note(cart):
+    paths = "`mdae/`, `made`, `*.sql`"
+    cart.write({SKETCH: NO_FLOATS.replace("`made/`", paths), "shop/made/a.sql": "", ".gitignore": "made/\n"})
+    (doubt,) = [note for note in cart.repair(BULK)["notes"] if "names nothing" in note]
+    assert "forbidden path `mdae/` of `money`" in doubt
+
+
 def test_the_search_passes_over_what_is_forbidden(cart):
     cart.write({SKETCH: "## strict: Thresholds are strict\n- Forbid: `$A >= $B`\n", "regreen.toml": "exclude = ['.*']"})
     result = cart.repair(BULK)

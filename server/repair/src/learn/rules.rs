@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use ignore::WalkBuilder;
 use regreen_audit::FileChange;
 use regreen_graph::{Graph, Kind as Defined, Site};
 use regreen_search::{Anchor, Source};
@@ -127,7 +128,7 @@ fn definition(node: Node) -> Option<String> {
     }
 }
 
-/// The scopes, anchors and prompts that name nothing in the project, as after a rename.
+/// The scopes, anchors, prompts and forbidden paths that name nothing in the project, as after a rename.
 pub fn doubts_about(sketch: &Sketch, graph: &Graph, root: &Path) -> Vec<Problem> {
     let top = root.to_string_lossy();
     let relative = |file: &'static str| file.strip_prefix(&*top).unwrap_or(file).trim_start_matches('/');
@@ -150,13 +151,27 @@ pub fn doubts_about(sketch: &Sketch, graph: &Graph, root: &Path) -> Vec<Problem>
         let anchors =
             clause.anchors.iter().filter(|it| graph.definitions(it).is_empty()).map(|it| ("anchor", it));
         let prompts = clause.prompts.iter().filter(|it| !root.join(it).is_file()).map(|it| ("prompt", it));
+        let paths = (clause.forbidden_paths.iter())
+            .filter(|it| !files.iter().any(|file| it.has_path(file)) && is_nowhere(it, root))
+            .map(|it| ("forbidden path", &it.text));
         let doubt = |(what, name): (&str, &String)| {
             Problem::new(
                 clause.line,
                 format!("The {what} `{name}` of `{}` names nothing in the project. Correct it.", clause.id),
             )
         };
-        doubts.extend(scopes.chain(anchors).chain(prompts).map(doubt));
+        doubts.extend(scopes.chain(anchors).chain(prompts).chain(paths).map(doubt));
     }
     doubts
+}
+
+/// Generated files are often ignored, and so unknown to the graph. In a very large folder it is not told.
+fn is_nowhere(scope: &Scope, root: &Path) -> bool {
+    const MOST_ENTRIES: usize = 50_000;
+    let is_meant =
+        |path: &Path| path.strip_prefix(root).is_ok_and(|it| scope.has_path(&it.to_string_lossy()));
+    let mut walk = WalkBuilder::new(root);
+    walk.standard_filters(false).filter_entry(|it| it.file_name() != ".git");
+    !root.join(&scope.text).exists()
+        && walk.build().flatten().enumerate().all(|(at, it)| at < MOST_ENTRIES && !is_meant(it.path()))
 }
