@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import asynccontextmanager, suppress
 
+import pytest
 from features import feature
 from harness import BULK, CART, REGREEN, wait_until
 from mcp import ClientSession, StdioServerParameters, stdio_client
@@ -66,6 +67,16 @@ def test_bad_input_is_named_and_no_value_becomes_a_flag(cart):
 
     asyncio.run(use())
     assert cart.read("cart.py") == CART
+
+
+def test_a_message_past_the_limit_is_refused_and_the_server_goes_on(cart):
+    async def use():
+        async with connected(cart) as session:
+            with pytest.raises(Exception, match="Invalid request"):
+                await session.call_tool("gate", {"patch": "x" * (16 << 20)})
+            assert (await call(session, "graph", query="references", name="total"))["results"]
+
+    asyncio.run(use())
 
 
 def test_a_cancelled_call_ends_its_tests(cart):

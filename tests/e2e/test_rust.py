@@ -1,5 +1,10 @@
 """Rust: inline tests, doc tests, workspaces, features and the kept target folder."""
 
+import json
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
 from toolchains import CRATE, RUST, SHOPS, equip, judged, mended
 
 SHOP = SHOPS["cargo"]
@@ -34,6 +39,27 @@ def test_tests_made_by_a_macro_in_a_member_that_needs_a_feature_and_a_crate_outs
         "till/tests/cases.rs": CASES,
     }
     assert mended(equip(project, files), "till/tests/cases.rs")["targets"] == ["till/tests/cases.rs::bulk"]
+
+
+def test_a_feature_whose_crate_was_never_fetched_is_left_out(project):
+    gated = '#[cfg(feature = "rare")]\n#[test]\nfn with_it() {\n    rare::check();\n}\n'
+    manifest = CRATE + '[dependencies]\nrare = { version = "1", optional = true }\n'
+    equip(project, {"Cargo.toml": manifest, "src/lib.rs": SHOP.files["src/lib.rs"] + gated})
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=project.folder / "index")) as index:
+        url = f"http://127.0.0.1:{index.server_port}/"
+        release = {"name": "rare", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "0" * 64}
+        project.write(
+            {
+                "../index/config.json": json.dumps({"dl": url}),
+                "../index/ra/re/rare": json.dumps(release),
+                "../home/.cargo/config.toml": f'[source]\ncrates-io.replace-with = "own"\nown.registry = "sparse+{url}"',
+            }
+        )
+        threading.Thread(target=index.serve_forever, daemon=True).start()
+        project.sh("cargo", "generate-lockfile")
+        index.shutdown()
+    assert 'name = "rare"' in project.read("Cargo.lock")
+    assert mended(project, "src/lib.rs")["targets"] == ["src/lib.rs::tests::bulk"]
 
 
 def test_a_method_of_a_trait_in_a_module_of_its_own(project):
