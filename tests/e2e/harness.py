@@ -146,14 +146,11 @@ class Project:
         return added_lines(self.repair(*arguments, **options))
 
     def processes(self):
-        return list(self.commands_by_pid().values())
-
-    def commands_by_pid(self):
-        mark, found = f"TEST_MARK={self.env['TEST_MARK']}".encode(), {}
+        mark, found = f"TEST_MARK={self.env['TEST_MARK']}".encode(), []
         for entry in Path("/proc").glob("[0-9]*"):
             try:
                 if mark in (entry / "environ").read_bytes():
-                    found[entry.name] = (entry / "cmdline").read_bytes().decode()
+                    found.append((entry / "cmdline").read_bytes().decode())
             except OSError:
                 continue
         return found

@@ -159,22 +159,6 @@ def test_cancel(cart, connect, how):
     assert client.sent("workspace/applyEdit") == [] and "Cancel repair" not in client.actions(TESTS, 0)
 
 
-def test_the_sessions_of_tests_make_way_for_the_editor(cart, connect):
-    def niceness(pid):
-        try:
-            return Path(f"/proc/{pid}/autogroup").read_text().split()[-1]
-        except (OSError, IndexError):
-            return None
-
-    own, client = niceness("self"), connect()
-    cart.write({"tests/test_wait.py": "import time\ndef test_wait():\n    time.sleep(50)\n"})
-    repair(client)
-    cart.wait_for_a_test_process()
-    # A kernel that does not share the cores by session has no such file.
-    wait_until(lambda: own is None or "10" in map(niceness, cart.commands_by_pid()), "a lowered session")
-    assert niceness(client.process.pid) == niceness("self") == own
-
-
 def test_changes_are_applied_in_order(connect):
     client = connect()
     client.open("tests/test_new.py", "")

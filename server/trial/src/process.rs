@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::priority::lower_session;
 use crate::{Cancel, Error, Result};
 
 const CHANNEL: i32 = 3;
@@ -59,7 +58,6 @@ impl Process {
             unsafe { command.pre_exec(move || detach_with_channel(theirs.as_raw_fd())) };
             let mut child = command.spawn()?;
             let watchdog = watchdog_for(child.id()).inspect_err(|_| end(&mut child))?;
-            lower_session(child.id());
             let output = Arc::<Mutex<Output>>::default();
             let drain = std::thread::spawn({
                 let output = Arc::clone(&output);

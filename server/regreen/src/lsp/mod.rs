@@ -39,7 +39,6 @@ use handlers::Handlers;
 use session::Session;
 
 pub fn serve(python: Option<PathBuf>) -> ExitCode {
-    regreen_trial::make_way_for_the_editor();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()
