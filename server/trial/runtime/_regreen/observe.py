@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import signal
 import sys
-from types import FrameType
 
 from . import assertions
+from .alarm import Alarm
 from .channel import Json, now
 from .failure import clues_of, describe, frames_of, line_reached, status_of
 from .forks import Note, in_fork, in_place
@@ -87,9 +87,10 @@ class _Observer:
         tracer.variables = self._variables
         tracer.on_new_line = lambda path, line: note(["line", path, line])
         self._stopped = None
-        signal.signal(signal.SIGALRM, self._stop)
+        alarm = Alarm(self._patience, 0.1)
+        signal.signal(signal.SIGALRM, lambda *_: self._stop() if alarm.is_due() else None)
         signal.setitimer(signal.ITIMER_PROF, self._patience * 2 + 1)
-        signal.setitimer(signal.ITIMER_REAL, self._patience, 0.1)
+        alarm.start()
         started = now()
         tracer.start()
         try:
@@ -122,6 +123,6 @@ class _Observer:
         line = line_reached(error, case.filename)
         return {"failure": {**describe(error, self._project), "clues": clues}, "line_reached": line}
 
-    def _stop(self, _signal: int, _frame: FrameType | None) -> None:
+    def _stop(self) -> None:
         self._stopped = Stopped("the test did not finish in time")
         raise self._stopped

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FunctionType, ModuleType
 
+from .alarm import Alarm
 from .channel import Json, printable
 from .project import Project
 
@@ -27,12 +28,14 @@ class Stopped(BaseException):
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """Raises Stopped in the block once the time is up, and again and again if that is caught."""
+    alarm = Alarm(seconds, 0.05)
 
     def stop(_signal: int, _frame: object) -> None:
-        raise Stopped
+        if alarm.is_due():
+            raise Stopped
 
     signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, seconds, 0.05)
+    alarm.start()
     try:
         yield
     finally:

@@ -19,7 +19,7 @@ macro_rules! embed {
 
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = embed![
-    "__init__", "__main__", "angel", "assertions", "bindings", "budget", "calls", "channel", "failure", "forks",
+    "__init__", "__main__", "alarm", "angel", "assertions", "bindings", "budget", "calls", "channel", "failure", "forks",
     "grounding", "imports", "judge", "observe", "outcomes", "phrases", "plan", "poll", "priming", "project", "pytest_runner",
     "pytest_shortcut", "report", "screen", "state", "suite", "swap", "tracer", "unittest_runner", "values",
     "variation", "watch", "worker",
