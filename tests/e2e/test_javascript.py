@@ -140,6 +140,7 @@ def install_node(project, folder):
     ("pin", "folder"),
     [
         ({".nvmrc": "v20\r\n"}, ".nvm/versions/node/v20.11.0"),
+        ({".nvmrc": "lts/*\n"}, ".nvm/versions/node/v20.11.0"),
         ({".node-version": "20.11"}, ".local/share/fnm/node-versions/v20.11.1/installation"),
         ({".tool-versions": "python 3.12\nnodejs 20.11.0\n"}, ".asdf/installs/nodejs/20.11.0"),
         ({"package.json": package("node --test", '"volta": {"node": "20.1.0"}, ')}, ".volta/tools/image/node/20.1.0"),
@@ -152,6 +153,7 @@ def test_the_node_that_the_project_asks_for_is_used(project, pin, folder):
     equip(project, {**shop.files, **pin, shop.tests: shop.files[shop.tests] + check})
     for it in (folder, ".nvm/versions/node/v20.9.0", ".nvm/versions/node/v22.0.0"):
         install_node(project, it)
+    project.write({"../home/.nvm/alias/lts/*": "lts/iron\n", "../home/.nvm/alias/lts/iron": "v20.19.0\n"})
     assert folder in mended(project, shop.target)["runner"]
 
 

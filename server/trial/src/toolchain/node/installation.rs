@@ -44,7 +44,7 @@ pub(super) fn find(workspace: &Workspace) -> Result<PathBuf> {
     Ok(behind(&found, root))
 }
 
-/// The version that the nearest file asks for. An alias such as `lts/*` asks for none.
+/// The version that the nearest file asks for.
 fn pin(root: &Path) -> Option<Version> {
     let in_folder = |folder: &Path| {
         let read = |name: &str| fs::read_to_string(folder.join(name)).ok();
@@ -63,7 +63,24 @@ fn pin(root: &Path) -> Option<Version> {
         };
         alone().or_else(among_tools).or_else(of_volta)
     };
-    version(&root.ancestors().find_map(in_folder)?)
+    let asked: String = root.ancestors().find_map(in_folder)?;
+    version(&asked).or_else(|| long_term(asked.trim_start_matches('\u{feff}')))
+}
+
+/// The major version of `lts/NAME` or `lts/*`. nvm has a file for each: the first holds a version, the second a name.
+fn long_term(alias: &str) -> Option<Version> {
+    let folder = folder_of(MANAGERS[0])?.join("alias/lts");
+    let follow = |alias: &str| {
+        let is_a_name = |it: &&str| *it == "*" || it.chars().all(char::is_alphabetic);
+        let name = alias.strip_prefix("lts/").filter(is_a_name)?;
+        Some(fs::read_to_string(folder.join(name.to_lowercase())).ok()?.trim().to_owned())
+    };
+    let first = follow(alias)?;
+    Some(version(&follow(&first).unwrap_or(first))?[..1].to_vec())
+}
+
+fn folder_of((variable, usual, _): (&str, &str, &str)) -> Option<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(usual)))
 }
 
 fn version(text: &str) -> Option<Version> {
@@ -72,10 +89,8 @@ fn version(text: &str) -> Option<Version> {
 
 /// Of those that the managers have installed.
 fn newest(wanted: &[u32]) -> Option<PathBuf> {
-    let folders = MANAGERS.iter().filter_map(|(variable, usual, versions)| {
-        let own = env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(usual)))?;
-        own.join(versions).read_dir().ok()
-    });
+    let folders =
+        MANAGERS.into_iter().filter_map(|it @ (.., versions)| folder_of(it)?.join(versions).read_dir().ok());
     let installed = folders.flatten().flatten().filter_map(|entry| {
         let version = version(entry.file_name().to_str()?).filter(|it| it.starts_with(wanted))?;
         let places = ["bin/node", "installation/bin/node"].map(|it| entry.path().join(it));
