@@ -23,6 +23,24 @@ func TestTotal(t *testing.T) {
 	})
 }
 """
+BLOCKED = """\
+package shop
+
+func Total(count int) int {
+	prices := make(chan int, 100)
+	for i := 0; i < count; i++ {
+		prices <- 5
+	}
+	amount := 0
+	for i := 0; i <= count; i++ {
+		amount += <-prices
+	}
+	if count >= 10 {
+		amount = amount * 9 / 10
+	}
+	return amount
+}
+"""
 
 
 def test_nested_parallel_subtests_with_testify_in_another_package(project):
@@ -46,6 +64,14 @@ def test_the_tests_after_a_panic_still_count(project):
     first = 'package shop\n\nimport "testing"\n\nfunc TestBroken(t *testing.T) { panic("no") }\n'
     answer = mended(equip(project, {**SHOPS["go"].files, "a_test.go": first}), SHOPS["go"].line)
     assert "3 tests passed; red with and without the patch: a_test.go::TestBroken" in str(answer["gates"])
+
+
+def test_a_deadlock_gives_the_lines_before_it_and_is_mended(project):
+    equip(project, {**SHOPS["go"].files, "cart.go": BLOCKED})
+    answer = project.repair(SHOPS["go"].line)
+    assert "i < count" in answer["patch"]["diff"].split("\n+")[-1]
+    lines = {it["line"] for it in project.json("locate", SHOPS["go"].line)["suspects"]}
+    assert 10 in lines and not lines & {12, 13, 15}
 
 
 def test_a_patch_that_breaks_another_package_is_rejected(project):

@@ -25,7 +25,15 @@ var (
 	failed        bool
 	said          string
 	stopped       int32
+	deadline      = time.Duration(1 << 62)
+	began         = time.Now()
 	hasFailed     = func() bool { return false }
+)
+
+const (
+	stepsPerLookAtTheTime = 8
+	// For a test whose time is up to reach a probe.
+	grace = 50 * time.Millisecond
 )
 
 type stop struct{}
@@ -36,7 +44,8 @@ func Hit(probe int) {
 	if hits != nil {
 		hits[probe] = clock + 1
 	}
-	if steps > budget || atomic.LoadInt32(&stopped) != 0 {
+	isLate := steps%stepsPerLookAtTheTime == 0 && time.Since(began) > deadline
+	if isLate || steps > budget || atomic.LoadInt32(&stopped) != 0 {
 		atomic.StoreInt32(&stopped, 1)
 		panic(stop{})
 	}
@@ -93,11 +102,28 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 		for at, name := range names {
 			names[at] = "^" + regexp.QuoteMeta(name) + "$"
 		}
-		timer := time.AfterFunc(time.Duration(millis)*time.Millisecond, func() { atomic.StoreInt32(&stopped, 1) })
+		limit := time.Duration(millis) * time.Millisecond
+		deadline = time.Since(began) + limit
+		// While no timer is pending, Go ends a deadlock at once. Its probes are then lost, so a run that records waits.
+		var watchdog *time.Timer
+		if hits != nil {
+			watchdog = time.AfterFunc(limit+grace, func() {
+				answer(channel, "stopped", true)
+				os.Exit(0)
+			})
+		}
 		found, passed := run(top, strings.Join(names, "/"))
-		timer.Stop()
-		fmt.Fprintf(channel, `{"is":%q,"steps":%d,"clock":%d,"hits":[%s],"said":"%.4096x"}`+"\n", verdict(found, passed), steps, clock, taken(), said)
+		if watchdog != nil && !watchdog.Stop() {
+			select {}
+		}
+		deadline = 1 << 62
+		answer(channel, verdict(found, passed), false)
 	}
+}
+
+func answer(channel *os.File, is string, isLast bool) {
+	const line = `{"is":%q,"steps":%d,"clock":%d,"hits":[%s],"said":"%.4096x","is_last":%t}` + "\n"
+	fmt.Fprintf(channel, line, is, steps, clock, taken(), said, isLast)
 }
 
 func verdict(found, passed bool) string {

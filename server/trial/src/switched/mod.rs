@@ -111,6 +111,8 @@ pub(crate) struct Outcome {
     pub seen: Vec<(String, crate::Scope)>,
     /// The words with which a scenario failed, in hexadecimal.
     pub said: String,
+    /// Whether the server ends after this answer, as the test is still blocked in it.
+    pub is_last: bool,
 }
 
 impl Outcome {

@@ -39,8 +39,10 @@ impl Servers {
             .into_bytes(),
         );
         let is = match process.receive(Instant::now() + time + GRACE)? {
-            Received::Message(line) if let Ok(outcome) = serde_json::from_slice(&line) => {
-                self.keep(key, process);
+            Received::Message(line) if let Ok(outcome) = serde_json::from_slice::<Outcome>(&line) => {
+                if !outcome.is_last {
+                    self.keep(key, process);
+                }
                 return Ok(outcome);
             }
             Received::TimedOut => Is::Stopped,
