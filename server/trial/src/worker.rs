@@ -110,7 +110,7 @@ pub struct Batch {
     pub candidates: Vec<Vec<(usize, String)>>,
     /// Multiplies every step budget.
     pub scale: u32,
-    /// Candidates that have not begun after this many seconds get no verdict.
+    /// Candidates that have not begun after this many seconds get no verdict. A batch that is built also ends by then.
     pub seconds: f64,
 }
 

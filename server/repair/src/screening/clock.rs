@@ -67,6 +67,11 @@ impl Clock {
         self.began.elapsed() >= self.most || self.pause.load(Ordering::SeqCst)
     }
 
+    /// The longest that this round can still take.
+    pub fn remaining(&self) -> Duration {
+        self.left.min(self.most).saturating_sub(self.began.elapsed())
+    }
+
     /// Takes time from the budget. False once none is left.
     pub fn charge(&mut self, time: Duration) -> bool {
         self.left = self.left.saturating_sub(time);

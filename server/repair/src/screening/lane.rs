@@ -9,7 +9,7 @@ use regreen_trial::{
 };
 
 use super::pool::{Activity, Next, Task, Way};
-use super::{Shared, passes_in_a_process, swaps};
+use super::{GRACE, Shared, passes_in_a_process, swaps};
 use crate::Stage;
 use crate::observe::Observer;
 use crate::plan::Screen;
@@ -248,8 +248,9 @@ impl<'l> Lane<'l> {
         let Some(Warm { worker, screen: Some(screen), .. }) = &mut self.warm else { return Ok(()) };
         let began = Instant::now();
         let time = (shared.pool().screening_time / BATCHES_SO_FAR).clamp(BATCH_TIME, LONGEST_BATCH_TIME);
-        let batch =
-            swaps::batch(tasks.iter().map(|task| &task.candidate), screen, scale, 3.0 * time.as_secs_f64());
+        let most =
+            if shared.lab.builds_batches() { shared.pool().clock.remaining() + GRACE } else { 3 * time };
+        let batch = swaps::batch(tasks.iter().map(|task| &task.candidate), screen, scale, most.as_secs_f64());
         let screened =
             worker.screen(&batch).inspect_err(|_| self.batch_size = self.batch_size.div_ceil(4))?;
         let count = screened.verdicts.len().min(tasks.len());

@@ -21,6 +21,8 @@ const MORE_STEPS: u64 = 40;
 const FAVOURITES: usize = 12;
 const OBSERVED_STEPS: u64 = 3_000_000;
 const LEAST_TIME: Duration = Duration::from_millis(250);
+/// A hang that takes this long to use up its steps makes each dearer than the last, as by growing a string.
+const SLOW_HANG: Duration = Duration::from_millis(100);
 /// A first test pays for loading and linking.
 const WARMING_UP: Duration = Duration::from_secs(1);
 /// For a batch that had to be built, beyond the time that this took.
@@ -142,11 +144,16 @@ impl<'l> Switched<'l> {
         let (plan, mut calibration) =
             (self.plan.clone(), Calibration { trouble: None, test: None, import_lines: Lines::new() });
         for (position, test) in plan.targets.iter().chain(&plan.guards).enumerate() {
-            let trial = budgeted(test, 0, "", 1);
+            let (trial, began) = (budgeted(test, 0, "", 1), Instant::now());
             let outcome = self.bench.run(&Trial { records: true, time: trial.time + WARMING_UP, ..trial })?;
             self.reached.extend(outcome.hits.iter().map(|(probe, _)| probe));
             match (position.checked_sub(plan.targets.len()), outcome.is) {
-                (None, Is::Failed | Is::Stopped) => self.clocks.push(outcome.clock),
+                (None, Is::Failed | Is::Stopped) => {
+                    let is_dear =
+                        hangs(test) && outcome.steps > test.steps - least && began.elapsed() > SLOW_HANG;
+                    self.plan.targets[position].steps -= if is_dear { least } else { 0 };
+                    self.clocks.push(outcome.clock)
+                }
                 (None, _) => calibration.trouble = Some(Trouble::Differs),
                 (Some(_), Is::Passed) => {}
                 // A patch must mend a scenario that is red today.
@@ -162,18 +169,24 @@ impl<'l> Switched<'l> {
         let entrants = self.bench.enter(batch)?;
         self.confirmations.clear();
         let (mut verdicts, began) = (Vec::new(), Instant::now());
-        let patience = if self.bench.rig.takes_variants() {
-            Duration::from_secs_f64(batch.seconds)
-        } else {
-            building.elapsed() + LONGEST_SCREENING
+        let (time, build) = (Duration::from_secs_f64(batch.seconds), began - building);
+        let is_built = !self.bench.rig.takes_variants();
+        // A batch that overruns is ended with all its verdicts, so one more candidate and a control must fit.
+        let has_time = |dearest: Duration| match is_built {
+            true => began.elapsed() < build + LONGEST_SCREENING && building.elapsed() + 3 * dearest < time,
+            false => began.elapsed() < time,
         };
-        while verdicts.len() < entrants.len() && (verdicts.is_empty() || began.elapsed() < patience) {
+        let (mut dearest, mut is_controlled) = (Duration::ZERO, false);
+        while verdicts.len() < entrants.len() && (verdicts.is_empty() || has_time(dearest)) {
             let (first, is_isolated) = (verdicts.len(), self.leaks >= LEAKS_BEFORE_ISOLATING);
-            let some = first..entrants.len().min(first + if is_isolated { 1 } else { CONTROL_EVERY });
-            for position in some.take_while(|it| *it == first || began.elapsed() < patience) {
+            let end = entrants.len().min(first + if is_isolated { 1 } else { CONTROL_EVERY });
+            while verdicts.len() < end && (verdicts.len() == first || has_time(dearest)) {
+                let (position, judging) = (verdicts.len(), Instant::now());
                 verdicts.push(self.judge(batch, position, &entrants[position])?);
+                dearest = dearest.max(judging.elapsed());
             }
-            if self.control()? != Control::Same {
+            is_controlled = self.control()? == Control::Same;
+            if !is_controlled {
                 // Some candidate left its mark, and those after it may have suffered.
                 self.leaks += 1;
                 self.start_afresh()?;
@@ -185,7 +198,7 @@ impl<'l> Switched<'l> {
                 }
             }
         }
-        Ok(Screened { verdicts, control: self.control()? })
+        Ok(Screened { verdicts, control: if is_controlled { Control::Same } else { self.control()? } })
     }
 
     pub fn confirm(&self, batch: &Batch) -> Confirmation {
@@ -205,7 +218,8 @@ impl<'l> Switched<'l> {
     fn control(&mut self) -> Result<Control> {
         let Some(target) = self.plan.targets.first() else { return Ok(Control::Same) };
         let trial = budgeted(target, 0, "", 1);
-        let outcome = self.bench.run(&Trial { time: trial.time + WARMING_UP, ..trial })?;
+        let warming_up = if hangs(target) { Duration::ZERO } else { WARMING_UP };
+        let outcome = self.bench.run(&Trial { time: trial.time + warming_up, ..trial })?;
         Ok(if matches!(outcome.is, Is::Failed | Is::Stopped) { Control::Same } else { Control::Differs })
     }
 
@@ -216,8 +230,7 @@ impl<'l> Switched<'l> {
             Err(false) => return Ok(Verdict::Unswappable),
         };
         let Self { bench, plan, clocks, reached, favourites, .. } = self;
-        let is_a_favourite =
-            *favourites > 0 && plan.targets.iter().all(|it| it.kind.as_deref() != Some("Stopped"));
+        let is_a_favourite = *favourites > 0 && !plan.targets.iter().any(hangs);
         *favourites = favourites.saturating_sub(1);
         let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
         let mut run = |test: &PlannedTest, records: bool, deserves_more: &dyn Fn(&Outcome) -> bool| {
@@ -282,6 +295,10 @@ impl<'l> Switched<'l> {
         );
         Ok(Verdict::Passed)
     }
+}
+
+fn hangs(test: &PlannedTest) -> bool {
+    test.kind.as_deref() == Some("Stopped")
 }
 
 fn budgeted<'t>(test: &'t PlannedTest, candidate: usize, variants: &'t str, scale: u64) -> Trial<'t> {
