@@ -25,12 +25,12 @@ def alarm():
     [(0.9, [0], 0), (0.9, [0.5, 0.8, 0.8], 2), (0.9, itertools.count(1), 8), (30, [0.5], 0)],
 )
 def test_only_new_waiting_puts_off_a_short_alarm_and_not_for_ever(alarm, seconds, waits, delays):
-    alarm._seconds_waited = iter(waits).__next__
+    alarm.seconds_waited = iter(waits).__next__
     made = alarm.Alarm(seconds, 30)
     made.start()
     assert [made.is_due() for _ in range(delays + 2)] == [False] * delays + [True] * 2
 
 
 def test_a_stopped_alarm_is_not_started_again(alarm):
-    alarm._seconds_waited = lambda: 0.5
+    alarm.seconds_waited = lambda: 0.5
     assert alarm.Alarm(0.9, 30).is_due() and signal.getitimer(signal.ITIMER_REAL) == (0, 0)

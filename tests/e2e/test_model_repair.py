@@ -223,7 +223,8 @@ def test_a_recorded_run_is_replayed_without_a_server(server, tmp_path):
     server.script(architect=spec(THREE), fixer=[fix("return 0"), fix()])
     live, count = server.repair("--record", tmp_path / "tape"), len(server.asked)
     replayed = server.project.repair("--engine", "model", "--model", "openai/m", "--replay", tmp_path / "tape")
-    assert all(replayed[field] == live[field] for field in ["patch", "attempts", "gates"])
+    for field in ["patch", "attempts", "gates"]:
+        assert replayed[field] == live[field]
     assert replayed["stats"]["input_tokens"] == 300 and len(server.asked) == count
 
 

@@ -33,6 +33,9 @@ pub struct Observed {
     pub status: Status,
     #[serde(default)]
     pub seconds: f64,
+    /// How much of that it spent waiting for a core, where the system tells.
+    #[serde(default)]
+    pub waited: f64,
     /// Lines run; `None` when there were too many to count.
     pub steps: Option<u64>,
     pub lines: Lines,
@@ -83,6 +86,7 @@ impl Observed {
             id: id.to_owned(),
             status,
             seconds: 0.0,
+            waited: 0.0,
             steps: None,
             lines: Lines::new(),
             calls: Vec::new(),

@@ -90,7 +90,8 @@ fn varied_passing<'r>(red: &'r Red, suspects: &[Place]) -> Vec<&'r Observed> {
         files.flat_map(|(file, lines)| lines.keys().map(move |line| (file, line))).collect::<BTreeSet<_>>()
     };
     let failing: BTreeSet<_> = red.failing.iter().flat_map(lines).collect();
-    let passing = red.others.iter().filter(|test| test.status == Status::Passed && test.seconds < QUICK);
+    let passing =
+        red.others.iter().filter(|test| test.status == Status::Passed && test.seconds - test.waited < QUICK);
     let mut related: Vec<_> =
         passing.map(|test| (test, lines(test))).filter(|(_, ran)| !ran.is_disjoint(&failing)).collect();
     related.sort_by_key(|(_, ran)| {

@@ -28,7 +28,7 @@ class Alarm:
         """For the signal's handler. If the process has been kept waiting, the alarm is put off by that time."""
         # A handler can run just after the timer was stopped, and must not start it again.
         if self._delays_left and any(signal.getitimer(signal.ITIMER_REAL)):
-            pid, waited = os.getpid(), _seconds_waited()
+            pid, waited = os.getpid(), seconds_waited()
             owed = waited - (Alarm._granted[1] if Alarm._granted[0] == pid else 0.0)
             Alarm._granted = pid, waited
             if owed >= _LEAST_WAIT:
@@ -39,7 +39,7 @@ class Alarm:
         return True
 
 
-def _seconds_waited() -> float:
+def seconds_waited() -> float:
     """Since this process began. Only Linux tells."""
     try:
         file = _open("/proc/self/schedstat", os.O_RDONLY)

@@ -6,7 +6,7 @@ import signal
 import sys
 
 from . import assertions
-from .alarm import Alarm
+from .alarm import Alarm, seconds_waited
 from .channel import Json, now
 from .failure import clues_of, describe, frames_of, line_reached, status_of
 from .forks import Note, in_fork, in_place
@@ -90,6 +90,7 @@ class _Observer:
         alarm = Alarm(self._patience, 0.1)
         signal.signal(signal.SIGALRM, lambda *_: self._stop() if alarm.is_due() else None)
         signal.setitimer(signal.ITIMER_PROF, self._patience * 2 + 1)
+        waited = seconds_waited()
         alarm.start()
         started = now()
         tracer.start()
@@ -104,6 +105,7 @@ class _Observer:
         error = self._stopped or error
         self._names.update(name for code in tracer.codes for name in code.co_names)
         result = {"id": case.id, "status": status_of(error), "seconds": now() - started, "lines": tracer.lines}
+        result["waited"] = seconds_waited() - waited
         result["steps"] = tracer.steps if tracer.complete else None
         if error is not None:
             result.update(self._clues(error, case, tracer), calls=tracer.calls())
