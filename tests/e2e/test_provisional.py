@@ -114,7 +114,7 @@ def test_a_patch_that_was_taken_early_and_is_wrong_is_an_error(cart, client):
 
 def big_suite(cart, test):
     """Its collection takes so long that the unpatched run stands aside for the search."""
-    far = "import time\nimport cart\ntime.sleep(3)\n" + "# filler\n" * 30_000 + test
+    far = "import time\nimport cart\ntime.sleep(3)\n" + "# filler" * 30_000 + "\n" + test
     return cart.write({"tests/far/test_far.py": far, "regreen.toml": "jobs = 2\nbudget = 3\n"})
 
 
