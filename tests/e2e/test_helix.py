@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -61,4 +62,10 @@ def test_the_diff_is_shown_before_the_patch_is_applied(cart, helix):
     helix.choose("Apply repair: ")
     helix.wait_for("patched in its buffer")
     helix.press(":write-all", "Enter")
-    wait_until(lambda: cart.read("cart.py") == FIXED_CART, "the file")
+
+    def is_saved():
+        # Helix moves the file aside while it saves.
+        with suppress(FileNotFoundError):
+            return cart.read("cart.py") == FIXED_CART
+
+    wait_until(is_saved, "the file")
