@@ -114,7 +114,8 @@ def test_a_patch_that_was_taken_early_and_is_wrong_is_an_error(cart, client):
 
 def big_suite(cart, test):
     """Its collection takes so long that the unpatched run stands aside for the search."""
-    far = "import time\nimport cart\ntime.sleep(3)\n" + "# filler" * 30_000 + "\n" + test
+    # Many more lines are slow to index, and longer ones count as minified.
+    far = "import time\nimport cart\ntime.sleep(3)\n" + ("# filler" * 50 + "\n") * 675 + test
     return cart.write({"tests/far/test_far.py": far, "regreen.toml": "jobs = 2\nbudget = 3\n"})
 
 
