@@ -9,8 +9,11 @@ use crate::process::output_of;
 use crate::{Cancel, Error, Result, Workspace};
 
 /// The variable for a manager's folder, that folder's usual place in home, and where its versions are.
-const MANAGERS: [(&str, &str, &str); 5] = [
-    ("NVM_DIR", ".nvm", "versions/node"),
+type Manager = (&'static str, &'static str, &'static str);
+
+const NVM: Manager = ("NVM_DIR", ".nvm", "versions/node");
+const MANAGERS: [Manager; 5] = [
+    NVM,
     ("FNM_DIR", ".local/share/fnm", "node-versions"),
     ("VOLTA_HOME", ".volta", "tools/image/node"),
     ("ASDF_DATA_DIR", ".asdf", "installs/nodejs"),
@@ -69,7 +72,7 @@ fn pin(root: &Path) -> Option<Version> {
 
 /// The major version of `lts/NAME` or `lts/*`. nvm has a file for each: the first holds a version, the second a name.
 fn long_term(alias: &str) -> Option<Version> {
-    let folder = folder_of(MANAGERS[0])?.join("alias/lts");
+    let folder = folder_of(NVM)?.join("alias/lts");
     let follow = |alias: &str| {
         let is_a_name = |it: &&str| *it == "*" || it.chars().all(char::is_alphabetic);
         let name = alias.strip_prefix("lts/").filter(is_a_name)?;
@@ -79,7 +82,7 @@ fn long_term(alias: &str) -> Option<Version> {
     Some(version(&follow(&first).unwrap_or(first))?[..1].to_vec())
 }
 
-fn folder_of((variable, usual, _): (&str, &str, &str)) -> Option<PathBuf> {
+fn folder_of((variable, usual, _): Manager) -> Option<PathBuf> {
     env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(usual)))
 }
 
