@@ -1,0 +1,2 @@
+def may_borrow(books_out):
+    return books_out <= 5

@@ -1,0 +1,2 @@
+def capacity(rows, width):
+    return rows - width

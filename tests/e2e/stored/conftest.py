@@ -1,0 +1,2 @@
+# The stored projects have tests of their own, which are data here.
+collect_ignore_glob = ["*"]
