@@ -1,0 +1,51 @@
+"""The suite that regreen gates on is the one that the user's own command runs."""
+
+import json
+import shutil
+
+import pytest
+from scripts import LOG, ROWS
+from toolchains import RUNNERS, equip
+
+
+def install(project, row):
+    equip(project, row.files).env.update(row.env)
+    modules = project.root / "node_modules"
+    if modules.exists():
+        for name in ("c8", "cross-env", "npm-run-all", "nyc"):
+            (modules / name).symlink_to(RUNNERS / "node_modules" / name)
+        # The project gets a folder of its own, since a row may put a program there.
+        (modules / ".bin").unlink()
+        (modules / ".bin").mkdir()
+        for name in ("c8", "cross-env", "jest", "mocha", "npm-run-all", "nyc", "run-s", "vitest"):
+            (modules / ".bin" / name).symlink_to((RUNNERS / "node_modules/.bin" / name).readlink())
+        project.env["npm_config_update_notifier"] = "false"
+    project.write(row.programs)
+    for name in row.programs:
+        (project.root / name).chmod(0o755)
+    if row.before:
+        project.sh("sh", "-c", row.before)
+
+
+def run_by_the_user(project, row):
+    """In a copy, so that regreen finds nothing that the command has built."""
+    copy, log = project.folder / "copy", project.folder / "ran.log"
+    shutil.copytree(project.root, copy, symlinks=True)
+    done = project.sh("sh", "-c", row.command, cwd=copy, env={**project.env, LOG: str(log)}, check=False, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return set(log.read_text().splitlines())
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+def test_the_red_tests_are_those_of_the_users_command(project, row):
+    install(project, row)
+    ran = run_by_the_user(project, row)
+    assert ran == row.takes, "the row is wrong about its own command"
+
+    project.write({row.source: project.read(row.source).replace("count * 5", "count * 6")})
+    answer = project.json("locate")
+    if row.refused:
+        assert answer["outcome"] == "error" and row.refused in answer["message"], json.dumps(answer, indent=1)
+    else:
+        assert answer["outcome"] == "located", answer["message"]
+        assert set(answer["targets"]) == ran
