@@ -37,9 +37,13 @@ jobs:
           OUT: ${{ runner.temp }}/regreen
         run: |
           mkdir "$OUT"
-          # Status 1 means that something stays red, which the report says.
+          # Status 1 means that something stays red or no patch is confirmed, which the report says.
           regreen repair --shard "$SHARD" --report "$OUT/report.md" --json >"$OUT/result.json" || [ $? = 1 ]
           jq --join-output '(.patch // .partial).diff // ""' "$OUT/result.json" >"$OUT/patch.diff"
+          # A guess is for a person to read, so it never becomes patch.diff.
+          for at in $(jq '.guesses | keys[]' "$OUT/result.json"); do
+            jq --join-output ".guesses[$at].diff" "$OUT/result.json" >"$OUT/guess-$((at + 1)).diff"
+          done
           cat "$OUT/report.md" >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: always()

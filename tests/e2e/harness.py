@@ -35,6 +35,7 @@ def test_many():
     assert total([5] * 20) == 90
 """
 BULK = "tests/test_cart.py::test_bulk"
+STATUSES = {"error": 2, "not_repaired": 1, "unconfirmed": 1, "flaky": 1, "rejected": 1}
 
 
 def python(version):
@@ -120,30 +121,31 @@ class Project:
         answer = json.loads(done.stdout)
         assert answer["schema"] == 1
         if "outcome" in answer:
-            assert done.returncode == {"error": 2, "not_repaired": 1, "flaky": 1, "rejected": 1}.get(
-                answer["outcome"], 0
-            )
+            assert done.returncode == STATUSES.get(answer["outcome"], 0)
         assert "--apply" in arguments or self.contents() == before
         return answer
 
     def repair(self, *arguments, outcome="repaired", **options):
         answer = self.json("repair", *arguments, **options)
         assert answer["outcome"] == outcome, json.dumps(answer, indent=1)
-        if outcome == "repaired":
-            statuses = {gate["name"]: gate["status"] for gate in answer["gates"]}
-            assert "failed" not in (statuses.pop("spec", 0), statuses.pop("sketch", 0), statuses.pop("regression-set"))
-            if "Node.js" in answer["runner"]:
-                statuses["grounding"] = statuses["grounding"].replace("skipped", "passed")
-            assert set(statuses.values()) == {"passed"} and len(statuses) == 9
-        else:
-            assert answer["patch"] is None
+        assert_consistent(answer)
         return answer
+
+    def offer(self, *arguments, **options):
+        """For tests of which patch comes first, where the examples are too thin to rule out its rivals.
+
+        If there are only guesses, the best one takes the place of `patch`.
+        """
+        answer = self.json("repair", *arguments, **options)
+        assert answer["outcome"] == "repaired" or "behave" in str(answer["confidence"]), json.dumps(answer, indent=1)
+        assert_consistent(answer)
+        return {**answer, "patch": answer["patch"] or answer["guesses"][0]}
 
     def refusal(self, *arguments, **options):
         return self.repair(*arguments, outcome="error", **options)["message"]
 
     def added(self, *arguments, **options):
-        return added_lines(self.repair(*arguments, **options))
+        return added_lines(self.offer(*arguments, **options))
 
     def processes(self):
         mark, found = f"TEST_MARK={self.env['TEST_MARK']}".encode(), []
@@ -160,6 +162,18 @@ class Project:
 
     def assert_no_process_is_left(self):
         wait_until(lambda: not self.processes(), "every process to end", seconds=10)
+
+
+def assert_consistent(answer):
+    assert (answer["patch"] is not None) == (answer["outcome"] == "repaired")
+    assert bool(answer["guesses"]) == (answer["outcome"] == "unconfirmed") and len(answer["guesses"]) <= 3
+    assert all(guess["doubt"] for guess in answer["guesses"])
+    if answer["patch"] or answer["guesses"]:
+        statuses = {gate["name"]: gate["status"] for gate in answer["gates"]}
+        assert "failed" not in (statuses.pop("spec", 0), statuses.pop("sketch", 0), statuses.pop("regression-set"))
+        if "Node.js" in answer["runner"]:
+            statuses["grounding"] = statuses["grounding"].replace("skipped", "passed")
+        assert set(statuses.values()) == {"passed"} and len(statuses) == 9
 
 
 def added_lines(answer):

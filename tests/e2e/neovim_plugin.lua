@@ -58,6 +58,19 @@ function deeds.accept()
   vim.cmd('help regreen-preview')
 end
 
+function deeds.guess()
+  vim.ui.select = function(_, _, on_choice)
+    on_choice(nil, nil)
+  end
+  local source = nvim.edit('sizes.py')
+  repair('test_sizes.py', 5)
+  preview()
+  assert(vim.wo.winbar:find('Unconfirmed. With it `span(', 1, true), vim.wo.winbar)
+  press('<Tab>')
+  assert(preview():find('high * low', 1, true))
+  accept(source)
+end
+
 function deeds.answer()
   vim.ui.select = function(items, _, on_choice)
     on_choice(items[2], 2)

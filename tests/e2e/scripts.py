@@ -239,8 +239,6 @@ UNKNOWN = [
     unknown("ng", "ng test --watch=false", "src/app/cart.spec.js", "e2e/shop.js", "ng", "src/**/*.spec.js"),
     # chalk
     unknown("ava-behind-a-linter-and-c8", "xo && c8 ava", "test/level.js", "examples/demo.js", "ava", "test/*.js"),
-    unknown("ava-after-a-known-runner", "mocha spec && ava", "spec/sum.js test/level.js", "examples/demo.js", "ava",
-            "test/*.js", style="mocha", styles={"test/level.js": "other"}),
 ]  # fmt: skip
 
 

@@ -186,7 +186,8 @@ def test_the_loop_takes_one_case_at_a_time_and_tells_the_fixer_of_one_regression
     first, second = (it.text for it in server.asked)
     assert "no upper limit" in first and first.count("Scenario:") == 1 and second.count("Scenario:") == 2
 
-    assert "max(" in added_lines(cart.repair(waiting["file"], "--apply"))[0]
+    answer = cart.repair(waiting["file"], outcome="unconfirmed")
+    assert "max(" in answer["guesses"][0]["diff"] and cart.text("apply", "--guess", "1").returncode == 0
     assert not cart.repair(outcome="already_green")["notes"] and not list(cart.root.rglob("test_regreen*"))
 
 

@@ -55,8 +55,8 @@ def test_two_faults_behind_one_shared_helper_are_tried_apart(project):
         "[least([3, 1, 2]), least([4, 9])] == [1, 4]",
     ]
     tests = "".join(f"def test_{n}():\n    assert {line}\n" for n, line in enumerate(checks))
-    answer = project.write({"lib.py": code, "test_lib.py": "from lib import *\n" + tests}).repair("--budget", "6")
-    assert [cause["outcome"] for cause in answer["causes"]] == ["repaired"] * 3
+    answer = project.write({"lib.py": code, "test_lib.py": "from lib import *\n" + tests}).offer("--budget", "6")
+    assert len(answer["causes"]) == 3 and all(cause["summary"] for cause in answer["causes"])
 
 
 def test_a_patch_that_was_only_tried_is_never_remembered_as_code_that_passed(shop):

@@ -177,7 +177,7 @@ def test_new_lines_follow_their_neighbours(project):
     project.write(
         {"my stats/stats.py": b"def mean(xs):\r\n\treturn sum(xs) / len(xs)", "my stats/test_stats.py": tests}
     )
-    project.git("apply", input=project.repair()["patch"]["diff"].encode())
+    project.git("apply", input=project.offer()["patch"]["diff"].encode())
     expected = b"def mean(xs):\r\n\tif not xs:\r\n\t\treturn 0\r\n\treturn sum(xs) / len(xs)"
     assert (project.root / "my stats/stats.py").read_bytes() == expected
 

@@ -98,7 +98,7 @@ def test_helpers_and_configuration_are_never_patched(project):
 
 def test_a_test_in_the_source_file_is_protected_and_the_rest_is_not(project):
     project.write({"cart.py": CART + "\n\ndef test_bulk():\n    assert total([5] * 10) == 45\n"})
-    answer = project.repair("cart.py::test_bulk")
+    answer = project.offer("cart.py::test_bulk")
     assert added_lines(answer) == ["if len(prices) >= 10:"]
     assert {suspect["symbol"] for suspect in answer["suspects"]} == {"total"}
 
@@ -124,5 +124,5 @@ def test_the_expected_value_is_not_written_into_the_code(project):
 
 def test_another_test_may_go_from_red_to_skipped_but_a_target_may_not(cart):
     elsewhere(cart, "import pytest\ndef test_it():\n    assert total([5] * 10) == 45\n    pytest.skip('no locale')\n")
-    assert "skipped with it: other/test_other.py::test_it" in gate(cart.repair(BULK), "suite")["detail"]
+    assert "skipped with it: other/test_other.py::test_it" in gate(cart.offer(BULK), "suite")["detail"]
     cart.repair("other/test_other.py", "--budget", "2", outcome="not_repaired")

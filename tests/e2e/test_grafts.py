@@ -52,12 +52,12 @@ def feature(runner):
 
 @pytest.mark.parametrize("runner", SPANS)
 def test_an_answer_becomes_a_case_that_decides_the_next_repair(project, runner):
-    answer = equip(project, SPANS[runner]).repair()
-    question, patches = answer["question"], [answer["patch"], *answer["alternatives"]]
+    answer = equip(project, SPANS[runner]).repair(outcome="unconfirmed")
+    question, patches = answer["question"], answer["guesses"]
     choices = enumerate(question["choices"], 1)
     product = next(at for at, it in choices if "a * b" in patches[it["patches"][0]]["diff"])
     command(project, "answer", question["id"], product)
-    answer = project.repair()
+    answer = project.offer()
     assert "a * b" in added_lines(answer)[0]
     assert gate(answer, "regression-set")["status"] == "passed"
 

@@ -69,3 +69,15 @@ def test_the_diff_is_shown_before_the_patch_is_applied(cart, helix):
             return cart.read("cart.py") == FIXED_CART
 
     wait_until(is_saved, "the file")
+
+
+def test_a_guess_shows_its_doubt_and_is_applied_only_by_its_own_action(cart, helix):
+    live = "import cart, socket\ndef test_live():\n    socket.create_connection(('127.0.0.1', 0))\n    cart.total([])\n"
+    cart.write({"tests/test_live.py": live})
+    helix.wait_for("def test_bulk")
+    helix.choose("Repair failing test")
+    helix.wait_for("Unconfirmed. tests/test_live.py::test_live could reach the edit")
+    assert "[+]" not in helix.screen()
+    helix.press(":open tests/test_cart.py:9", "Enter")
+    helix.choose("Apply unconfirmed guess: ")
+    helix.wait_for("patched in its buffer")

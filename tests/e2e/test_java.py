@@ -1,5 +1,6 @@
 """Java: Maven's and Gradle's modules and options, and JUnit's names made at run time."""
 
+import pytest
 from toolchains import GRADLE, JAVA, POM, SHOPS, equip, mended
 
 NESTED = """\
@@ -62,3 +63,30 @@ def test_a_file_with_lambdas_in_its_fields_has_coverage(project):
     files = {**shop.files, shop.source: JAVA.replace("public static", lambdas + "public static")}
     assert lambdas in files[shop.source]
     assert "run by 1 failing" in mended(equip(project, files))["suspects"][0]["reasons"][0]
+
+
+def test_display_names_in_the_reports_of_a_newer_surefire(project):
+    tests = NESTED.replace("class TillTest", '@DisplayName("The till") class TillTest')
+    tests = tests.replace("@Nested", '@Nested @DisplayName("sums up")').replace('"open"', "null")
+    files = {
+        "pom.xml": POM.replace("3.5.2", "3.5.4"),
+        "src/main/java/shop/Cart.java": JAVA,
+        "src/test/java/till/TillTest.java": tests,
+    }
+    answer = mended(equip(project, files), "src/test/java/till/TillTest.java:12")
+    assert answer["targets"] == ["src/test/java/till/TillTest.java::TillTest::Sums::fit[2]"]
+
+
+@pytest.mark.parametrize(
+    "build", [{"pom.xml": POM}, {"settings.gradle": "", "build.gradle": GRADLE}], ids=["maven", "gradle"]
+)
+def test_under_landlock_a_test_gets_a_temporary_folder(project, build):
+    shop = SHOPS["junit5"]
+    folder = "@org.junit.jupiter.api.io.TempDir java.nio.file.Path folder;"
+    files = {
+        **build,
+        shop.source: JAVA,
+        shop.tests: shop.files[shop.tests].replace("CartTest {", f"CartTest {{ {folder}"),
+    }
+    equip(project, files).env["REGREEN_SANDBOX"] = "landlock"
+    assert mended(project)["targets"] == [shop.target]

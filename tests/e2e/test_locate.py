@@ -150,7 +150,7 @@ def slow_suite(project, guard):
 
 
 def test_the_blast_radius_runs_ahead_of_a_slow_suite(project):
-    answer = slow_suite(project, True).repair("a/test_limits.py", "--alternatives", "0")
+    answer = slow_suite(project, True).offer("a/test_limits.py", "--alternatives", "0")
     assert gate(answer["rejected"][0], "suite")["detail"].startswith("c/test_guard.py::test_guard failed")
     assert gate(answer, "suite")["detail"] == "3 tests passed"
 
@@ -162,7 +162,7 @@ def test_a_test_of_the_radius_that_needs_another_rejects_nothing(project):
             "c/test_guard.py": "import sys\nfrom limits import fits\ndef test_guard():\n    assert fits(1) and sys.ready\n",
         }
     )
-    answer = project.repair("a/test_limits.py")
+    answer = project.offer("a/test_limits.py")
     assert "`<` with `<=`" in answer["patch"]["summary"] and "AttributeError" not in str(answer["rejected"])
 
 

@@ -9,7 +9,7 @@ from test_vote import ASKING, SIZES, TESTS
 
 def test_a_patch_that_was_corrected_in_neovim_is_rejected_in_a_fresh_clone(project):
     project.write({"pyproject.toml": "", "sizes.py": SIZES, "test_sizes.py": TESTS}).commit()
-    tempting = project.repair()
+    tempting = project.offer()
     assert added_lines(tempting) == ["return high + low"]
     drive(project, "neovim_correct.lua")
     assert project.read("sizes.py") == SIZES and "A span is an area." in project.read(SKETCH)
@@ -20,7 +20,7 @@ def test_a_patch_that_was_corrected_in_neovim_is_rejected_in_a_fresh_clone(proje
     project.env.update(XDG_STATE_HOME=str(project.folder / "other-state"), XDG_CACHE_HOME=str(project.folder / "other"))
     refused = project.json("gate", "--patch", "-", input=tempting["patch"]["diff"])
     assert "it returns 7" in gate(refused, "regression-set")["detail"] and refused["outcome"] == "rejected"
-    assert added_lines(project.repair()) == ["return high * low"]
+    assert added_lines(project.offer()) == ["return high * low"]
 
 
 def marks(client, name):

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 from features import feature
-from harness import BULK, CART, TOOLS
+from harness import BULK, CART, TOOLS, wait_until
 from lsp_client import Client
 from test_spec_repair import BDD_FILES, SPEC
 
@@ -124,5 +124,7 @@ def test_a_pytest_bdd_scenario_has_the_actions_in_its_feature(cart, client):
     client.wait_for_message("Many items failed. 1 of 2 failed")
     assert [line for line, _ in marks(client, name, 1)] == [6]
     client.run(client.actions(name, 11)["Repair failing test"])
+    offers = wait_until(lambda: [it for title, it in client.actions(name, 11).items() if "Apply" in title], "a patch")
+    client.run(offers[0])
     (change,) = client.wait_for("workspace/applyEdit")["edit"]["documentChanges"]
     assert [edit["newText"] for edit in change["edits"]] == [">="]

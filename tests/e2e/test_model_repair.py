@@ -43,8 +43,11 @@ def test_the_search_goes_first_and_the_model_is_asked_when_it_fails_or_for_more(
 def test_a_spec_guides_the_fixer_and_ranks_its_candidates(server):
     server.project.configure("candidates = 2")
     server.script(architect=spec(THREE, ("preserves", "x", "X")), fixer=[fix(NARROW), fix()])
-    result = server.repair()
-    assert added_lines(result) == [RIGHT] and "2 of 2 in the model's unverified spec" in gate(result, "spec")["detail"]
+    result = server.repair(outcome="unconfirmed")
+    assert (
+        RIGHT in result["guesses"][0]["diff"]
+        and "2 of 2 in the model's unverified spec" in gate(result, "spec")["detail"]
+    )
     assert (result["spec"]["verification"], result["observed_spec"]["verification"]) == ("unverified", "observed")
     assert "Only the first word is read." in result["spec"]["text"]
     assert all("mary ann evans" in asked.text for asked in server.of("fixer"))
@@ -53,7 +56,8 @@ def test_a_spec_guides_the_fixer_and_ranks_its_candidates(server):
 
 
 def test_an_unverified_spec_never_vetoes(server):
-    result = server.script(architect=spec(("reproduces", "a b c", "wrong")), fixer=fix()).repair()
+    result = server.script(architect=spec(("reproduces", "a b c", "wrong")), fixer=fix()).repair(outcome="unconfirmed")
+    assert "fails 1 scenario of the model's spec" in result["guesses"][0]["doubt"]
     assert "0 of 1 in the model's unverified spec" in gate(result, "spec")["detail"]
 
 

@@ -62,7 +62,7 @@ def test_the_cursor_in_a_base_class_names_the_tests_that_inherit_it(cart):
         class TestTen(Checks):
             count = 10
         """
-    answer = cart.write({"tests/test_cart.py": tests}).repair("tests/test_cart.py:5")
+    answer = cart.write({"tests/test_cart.py": tests}).offer("tests/test_cart.py:5")
     assert answer["targets"] == ["tests/test_cart.py::TestTen::test_it"]
 
 

@@ -24,9 +24,7 @@ def green(cart):
 def test_a_change_that_shows_elsewhere_too_was_meant(green, files, sign):
     result = green.write({"cart.py": CHANGED, **files}).json("repair", BULK, "--budget", "2")
     assert sign in result["outdated"]["message"]
-    assert result["patch"] is None or (
-        result["confidence"]["level"] == "low" and "tests/" not in result["patch"]["diff"]
-    )
+    assert result["patch"] is None and not any("tests/" in guess["diff"] for guess in result["guesses"])
 
 
 def test_a_commits_message_counts_and_a_slip_has_no_such_sign(green):

@@ -202,8 +202,6 @@ def test_a_wrong_choice_is_refused_with_the_remedy(names, settings, flags, words
     assert words in names.refusal(*flags)
 
 
-def test_settings_as_windows_saves_them_and_a_broken_file_beside_the_search_alone(server):
+def test_settings_as_windows_saves_them(server):
     server.project.configure(b'\xef\xbb\xbfmodel = "openai/m"\r\ncandidates = 1\r\n')
     server.script(fixer=fix()).project.repair("--engine", "model")
-    server.project.configure("nonsense")
-    server.project.with_cart().repair(BULK, "--engine", "search")

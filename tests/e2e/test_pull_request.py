@@ -60,3 +60,39 @@ def test_the_report_has_the_spec_the_evidence_and_the_diff_as_text(cart):
     page = (cart.folder / "report.md").read_text()
     assert f"```diff\n{result['patch']['diff']}```" in page and "```gherkin\nFeature:" in page
     assert "| suite | passed |" in page and "Confidence is" in page and "````text" in page
+
+
+def test_a_report_replaces_only_an_earlier_report(cart):
+    cart.write({"pytest.ini": "[pytest]\n", "NOTES.md": "## Notes\n\nMine.\n"})
+    for file in ("pytest.ini", "NOTES.md"):
+        assert "no earlier report" in cart.refusal("--report", file)
+    (cart.folder / "report.md").touch()
+    for _ in range(2):
+        assert cart.repair("--report", "../report.md")["report"]
+
+
+def test_an_untracked_file_is_named_and_not_committed_until_it_is_added(cart):
+    cart.write({"cart.py": "from rates import RATE\n" + CART.replace("0.9", "RATE")}).commit()
+    branch = cart.write({"rates.py": "RATE = 0.9\n"}).repair("--branch", "fix")["branch"]
+    assert (branch["carried"], branch["untracked"]) == ([], ["rates.py"])
+    assert "rates.py" not in git(cart, "ls-tree", "-r", "fix")
+    cart.git("add", "rates.py")
+    assert cart.repair("--branch", "whole")["branch"]["carried"] == ["rates.py"]
+
+
+def test_a_patch_to_an_untracked_file_makes_no_branch(cart):
+    cart.commit()
+    cart.git("rm", "-q", "--cached", "cart.py")
+    assert "git add cart.py" in cart.json("repair", "--branch", "fix")["message"]
+    assert git(cart, "branch", "--list", "fix") == ""
+
+
+def test_the_blobs_pass_through_the_repositorys_clean_filter(cart):
+    cart.git("init", "-q")
+    for side in ("clean", "smudge"):
+        cart.git("config", f"filter.turn.{side}", "tr a-zA-Z n-za-mN-ZA-M")
+    cart.write({".gitattributes": "*.py filter=turn\n", "other.py": "a = 1\n"}).commit()
+    assert cart.write({"other.py": "a = 2\n"}).repair("--branch", "fix", "--apply")["branch"]["carried"] == []
+    cart.git("add", "cart.py")
+    assert git(cart, "rev-parse", "fix:cart.py") == git(cart, "rev-parse", ":cart.py")
+    assert "total" not in git(cart, "cat-file", "blob", "fix:cart.py")

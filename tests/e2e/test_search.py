@@ -8,7 +8,7 @@ from harness import BULK, CART, FIXED_CART, added_lines
 
 def check(project, code, asserts, *arguments):
     tests = "".join(f"def test_{n}():\n    assert {line}\n" for n, line in enumerate(asserts))
-    return project.write({"lib.py": code, "test_lib.py": "from lib import *\n" + tests}).repair(*arguments)
+    return project.write({"lib.py": code, "test_lib.py": "from lib import *\n" + tests}).offer(*arguments)
 
 
 def test_a_guard_raises_what_the_test_expects(project):
@@ -213,7 +213,7 @@ def test_fixtures_that_need_the_runner(cart):
                 print(total([*prices, 5]))
                 assert capsys.readouterr().out == "45.0\\n"
         """
-    answer = cart.write({"tests/test_cart.py": tests}).repair()
+    answer = cart.write({"tests/test_cart.py": tests}).offer()
     assert added_lines(answer) == ["if len(prices) >= 10:"] and answer["notes"] == []
 
 
@@ -234,7 +234,7 @@ def test_a_test_that_leaves_files_behind_gets_fresh_processes(cart):
     tests = (
         "import os\nfrom cart import total\ndef test_bulk():\n    os.mkdir('out')\n    assert total([5] * 10) == 45\n"
     )
-    answer = cart.write({"tests/test_cart.py": tests}).repair(BULK)
+    answer = cart.write({"tests/test_cart.py": tests}).offer(BULK)
     assert added_lines(answer) == ["if len(prices) >= 10:"] and "fresh processes" in answer["notes"][0]
 
 

@@ -71,7 +71,7 @@ def test_the_gate_is_skipped_with_its_reason_where_there_is_no_spec(cart):
 @pytest.mark.parametrize("cold", [[], ["--cold"]])
 def test_a_written_spec_chooses_among_patches_that_pass_the_test(project, cold):
     assert thin(project).added("--no-spec") == ["return a + b"]
-    answer = project.write({SPEC: feature(("total(3, 4)", 12))}).repair(*cold)
+    answer = project.write({SPEC: feature(("total(3, 4)", 12))}).offer(*cold)
     assert added_lines(answer) == ["return a * b"] and "1 from .regreen/specs" in gate(answer, "spec")["detail"]
     assert answer["written_specs"][0]["scenarios"][0]["with_patch"] == {"status": "passed"}
 
@@ -181,7 +181,7 @@ def test_the_reference_answers_for_more_inputs(project, jobs):
     ).commit()
     project.git("rm", "-q", "old.py")
     assert thin(project).added("--no-spec") == ["return a + b"]
-    answer = project.repair("--jobs", jobs)
+    answer = project.offer("--jobs", jobs)
     assert added_lines(answer) == ["return a * b"] and answer["spec"]["verification"] == "sandwich"
     assert "generated inputs" in gate(answer, "spec")["detail"]
 
@@ -207,7 +207,7 @@ def test_a_deliberate_change_since_the_reference_is_kept(cart):
     "target", ["features/cart.feature:7", "features/cart.feature", "tests/test_cart.py::test_many_items"]
 )
 def test_a_pytest_bdd_scenario_is_a_target(cart, target):
-    answer = cart.write(BDD_FILES).repair(target, *BDD)
+    answer = cart.write(BDD_FILES).offer(target, *BDD)
     assert added_lines(answer) == ["if len(prices) >= 10:"] and answer["targets"] == [
         "tests/test_cart.py::test_many_items[10-45]"
     ]

@@ -32,9 +32,9 @@ def results(question):
 
 
 def test_survivors_that_differ_are_asked_about_and_the_answer_gates_later_runs(sizes):
-    first = sizes.repair()
-    question, patches = first["question"], [first["patch"], *first["alternatives"]]
-    assert first["confidence"]["level"] == "low" and "one of several" in first["message"]
+    first = sizes.repair(outcome="unconfirmed")
+    question, patches = first["question"], first["guesses"]
+    assert first["confidence"]["level"] == "low"
     for choice in question["choices"]:
         assert result_with(patches[choice["patches"][0]]["files"][0]["text"], question["input"]) == choice["result"]
 
@@ -51,26 +51,26 @@ def test_survivors_that_differ_are_asked_about_and_the_answer_gates_later_runs(s
         second = sizes.repair(*flags)
         assert result_with(second["patch"]["files"][0]["text"], question["input"]) == results(question)[1]
         assert gate(second, "regression-set")["status"] == "passed"
-    assert "`regression-set`" in sizes.text("gate", "--patch", "-", input=first["patch"]["diff"]).stdout
+    assert "`regression-set`" in sizes.text("gate", "--patch", "-", input=patches[0]["diff"]).stdout
 
 
 def test_none_of_these_rules_them_all_out(sizes):
-    question = sizes.repair()["question"]
+    question = sizes.offer()["question"]
     assert sizes.text("answer", question["id"], "none").returncode == 0
     patch = sizes.json("repair", "--budget", "2")["patch"]
     assert patch is None or result_with(patch["files"][0]["text"], question["input"]) not in results(question)
 
 
 def test_an_edited_case_gates_nothing_until_it_is_approved_again_and_a_broken_one_is_an_error(sizes):
-    sizes.text("answer", sizes.repair()["question"]["id"], "2")
+    sizes.text("answer", sizes.offer()["question"]["id"], "2")
     [case] = sizes.json("case", "list")["cases"]
     text = sizes.read(case["file"])
     sizes.write({case["file"]: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()})
-    assert gate(sizes.repair(), "regression-set")["status"] == "passed"
+    assert gate(sizes.offer(), "regression-set")["status"] == "passed"
     sizes.write({case["file"]: text.replace("a person", "our lead")})
-    assert "nobody has approved" in " ".join(sizes.repair()["notes"])
+    assert "nobody has approved" in " ".join(sizes.offer()["notes"])
     sizes.text("case", "approve", case["id"])
-    assert gate(sizes.repair(), "regression-set")["status"] == "passed"
+    assert gate(sizes.offer(), "regression-set")["status"] == "passed"
     sizes.write({case["file"]: text.replace("    When", "<<<<<<< HEAD\n    When")})
     assert case["file"] in sizes.refusal()
 
@@ -89,7 +89,7 @@ def test_a_patch_that_only_removes_code_is_not_trusted_for_its_votes(project):
     code = "def clean(word):\n    word = word.lower()\n    return word.strip()\n"
     cases = "[clean(' Ab '), clean('cD'), clean(' ')] == ['Ab', 'cD', '']"
     project.write({"words.py": code, "test_words.py": f"from words import clean\ndef test_it():\n    assert {cases}\n"})
-    confidence = project.repair("test_words.py")["confidence"]
+    confidence = project.offer("test_words.py")["confidence"]
     assert confidence["level"] != "high" and any("only removes" in reason for reason in confidence["reasons"])
 
 
@@ -100,10 +100,10 @@ def test_no_input_is_generated_without_a_sandbox(sizes):
 
 
 def test_disagreement_calls_the_model_in_and_its_votes_decide(sizes):
-    rival = sizes.repair()["alternatives"][0]
+    rival = sizes.offer()["guesses"][1]
     [line] = added_lines({"patch": rival})
     server = Server(sizes).script(fixer=replace("    return high - low", f"    {line}", "sizes.py"))
-    result = sizes.repair("--model", "openai/m", "--no-spec")
+    result = sizes.offer("--model", "openai/m", "--no-spec")
     server.close()
     assert result["patch"]["diff"] == rival["diff"] and result["patch"]["votes"] >= 4 and result["question"]
 
@@ -129,15 +129,16 @@ def test_a_terminal_is_asked_and_gets_the_patch_of_its_answer(sizes):
     assert result_with(sizes.read("sizes.py"), call) == wanted
 
 
-def test_in_an_editor_a_dismissed_question_leaves_the_survivors_on_offer(sizes):
+def test_in_an_editor_a_dismissed_question_leaves_the_guesses_on_offer_and_presses_none(sizes):
     client = Client(sizes, ASKING)
     client.open("test_sizes.py")
     client.run(client.actions("test_sizes.py", 4)["Repair failing test"])
     assert "What should `span(" in client.wait_for("window/showMessageRequest")["message"]
-    client.wait_for("workspace/applyEdit")
-    wait_until(
-        lambda: sum(it.startswith("Apply repair") for it in client.actions("test_sizes.py", 4)) > 1, "the offers"
-    )
+    client.wait_for_message("nothing shows that one of them is right. With it `span(")
+    guesses = [it for title, it in client.actions("test_sizes.py", 4).items() if "Apply unconfirmed guess" in title]
+    assert len(guesses) > 1 and not client.sent("workspace/applyEdit")
+    client.run(guesses[1])
+    assert client.wait_for("workspace/applyEdit")["edit"]["documentChanges"][0]["edits"][0]["newText"] == "*"
     client.close()
     assert not (sizes.root / ".regreen").exists()
 
@@ -168,3 +169,8 @@ def test_neovim_is_asked_and_gets_the_patch_of_its_answer(sizes, script):
     call, _, wanted = case["name"].partition(" returns ")
     assert result_with(sizes.read("sizes.py"), call) == wanted
     assert "taken" in [run["fate"] for run in sizes.json("history")["runs"]]
+
+
+def test_neovim_marks_a_guess_and_writes_the_one_that_is_chosen(sizes):
+    drive(sizes, "neovim_plugin.lua", "guess")
+    assert sizes.read("sizes.py") == SIZES.replace("-", "*")

@@ -125,6 +125,19 @@ def test_declining_typing_cancelling_and_closing_leave_the_text_right_and_no_pro
     assert cart.read("cart.py") == CART
 
 
+def test_a_guess_is_marked_and_applied_only_as_one(project, start):
+    project.write({"pyproject.toml": "", "sizes.py": SIZES, "test_sizes.py": TESTS})
+    editor = start()
+    repair(editor, "test_sizes.py", 5)
+    editor.evidence.get_by_role("button", name="Skip").click()
+    expect(editor.evidence.locator("main")).to_contain_text("Unconfirmed. With it span(")
+    expect(editor.status).to_contain_text("only a guess")
+    editor.shoot("guess")
+    editor.evidence.get_by_role("button", name="Apply this guess").click()
+    expect(editor.status).to_contain_text("guess applied")
+    assert editor.save("sizes.py") == SIZES.replace("-", "+")
+
+
 def test_a_provisional_patch_is_marked_until_the_suite_has_passed(cart, start):
     release = hold(cart)
     editor = start()

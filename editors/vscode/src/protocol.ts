@@ -30,6 +30,8 @@ export interface Report {
 export interface Offer {
   id: number
   summary: string
+  /** Set for a guess: why it may be wrong. */
+  doubt: string | null
   votes: number
   author: string | null
   gates: Gate[]

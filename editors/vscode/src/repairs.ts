@@ -8,6 +8,7 @@ import type { Server } from './server'
 import { harmless } from './text'
 
 const NEWS = { current: 'patch ready', applied: 'patch applied', stale: 'patch out of date' }
+const NEWS_OF_A_GUESS = { current: 'only a guess', applied: 'guess applied', stale: 'guess out of date' }
 
 export class Repairs implements vscode.Disposable {
   /** True if there is something new to look at. */
@@ -46,7 +47,8 @@ export class Repairs implements vscode.Disposable {
 
   async pick(): Promise<void> {
     const items = (this.state.told?.offers ?? []).map(({ id, summary }) => ({ id, label: harmless(summary), description: id === this.state.chosen ? 'in view' : '' }))
-    const title = this.state.told?.stage === 'provisional' ? 'Not yet fully verified' : 'Each of these passed every gate'
+    const verified = this.state.told?.offers[0]?.doubt ? 'Guesses: nothing shows that one of these is right' : 'Each of these passed every gate'
+    const title = this.state.told?.stage === 'provisional' ? 'Not yet fully verified' : verified
     const chosen = await vscode.window.showQuickPick(items, { title: items.length ? title : 'No repair is on offer' })
     if (chosen) await this.preview(chosen.id)
   }
@@ -142,7 +144,7 @@ export class Repairs implements vscode.Disposable {
     this.state = { ...this.state, ...change, isBusy: this.progress.isBusy }
     const standing = (this.state.standing = this.standing())
     const mark = this.state.told?.stage === 'provisional' ? 'provisional ' : ''
-    this.progress.say(this.state.question ? 'a question' : standing ? mark + NEWS[standing] : '')
+    this.progress.say(this.state.question ? 'a question' : standing ? mark + (this.offer?.doubt ? NEWS_OF_A_GUESS : NEWS)[standing] : '')
     this.changed.fire(isNews)
   }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use regreen_model::TOKEN_SHAPES;
+use regreen_secrets::{MARK, TOKEN_SHAPES, holds_a_secret, redact};
 use regreen_syntax::Grammar;
 
 use crate::FileChange;
@@ -27,6 +27,8 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(TOKEN_SHAPES).expect
 pub(crate) fn findings(change: &FileChange) -> Vec<Finding> {
     let is_new = |secret: &str| !change.before.contains(secret);
     let (is_code, is_locked) = (Grammar::of(&change.path).is_some(), is_lock_file(&change.path));
+    let count = |text: &str| redact(text).matches(MARK).count();
+    let shows_more_secrets = count(&change.after) > count(&change.before);
     let what = |line: &str| {
         let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/_-".contains(c));
         if line.contains("-----BEGIN") && line.contains("PRIVATE KEY") && change.after.contains("-----END") {
@@ -35,6 +37,8 @@ pub(crate) fn findings(change: &FileChange) -> Vec<Finding> {
             && TOKEN.find_iter(line).any(|it| is_token(it.as_str()) && is_new(it.as_str()))
         {
             Some("what looks like an access token")
+        } else if shows_more_secrets && holds_a_secret(line) && !TOKEN.is_match(line) {
+            Some("a secret of the environment, or of a file that git does not track")
         } else if password_in_a_url(line).is_some_and(is_new) {
             Some("a password in a URL")
         } else if is_locked {

@@ -5,5 +5,5 @@ mod runs;
 mod store;
 
 pub use experience::{Experience, Mistake};
-pub use runs::{Applied, Fate, KeptGate, KeptPatch, Run};
+pub use runs::{Applied, Fate, KeptFile, KeptGate, KeptPatch, Run, Splice};
 pub use store::History;

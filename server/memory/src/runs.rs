@@ -1,5 +1,8 @@
 //! Past runs, and what became of their patches.
 
+use std::ops::Range;
+
+use regreen_secrets::{redact, redact_json};
 use regreen_trial::{Error, Result};
 use rusqlite::types::Type;
 use rusqlite::{OptionalExtension, Row};
@@ -33,6 +36,8 @@ pub struct Run {
     pub message: String,
     pub targets: Vec<String>,
     pub gates: Vec<KeptGate>,
+    /// Of a run that confirmed no patch, the best first.
+    pub guesses: Vec<KeptPatch>,
     pub seconds: f64,
 }
 
@@ -44,6 +49,29 @@ pub struct KeptPatch {
     pub family: String,
     /// The same for the same change to the same lines.
     pub fingerprint: String,
+    /// Set for a guess.
+    pub doubt: Option<String>,
+    /// What it takes to write it later.
+    pub files: Vec<KeptFile>,
+    /// The files that its verdict rests on most, each with its digest.
+    pub grounds: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KeptFile {
+    pub path: String,
+    /// Of the bytes that were verified. `None` if the file is new.
+    pub digest: Option<String>,
+    /// In the file's order.
+    pub splices: Vec<Splice>,
+    /// The digests of its lines that hold a secret, which a later process could not tell.
+    pub secret_lines: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Splice {
+    pub range: Range<usize>,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,13 +92,20 @@ pub enum Fate {
     Rejected,
 }
 
-/// A file that `--apply` wrote.
+/// A file that regreen wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Applied {
     pub path: String,
     /// `None` if it is new.
     pub before: Option<Vec<u8>>,
     pub after: Vec<u8>,
+}
+
+impl Run {
+    /// The patch, or else the best guess.
+    pub fn offered(&self) -> Option<&KeptPatch> {
+        self.patch.as_ref().or(self.guesses.first())
+    }
 }
 
 impl Fate {
@@ -96,13 +131,13 @@ impl History {
             for Mistake { files, summary, gate, detail } in mistakes.iter().take(MOST_MISTAKES) {
                 connection.execute(
                     "INSERT INTO mistakes VALUES (?1, ?2, ?3, ?4, ?5)",
-                    (id, text(files), summary, gate, detail),
+                    (id, text(files), redact(summary), gate, redact(detail)),
                 )?;
             }
             for (name, value) in facts {
                 connection.execute(
                     "INSERT OR REPLACE INTO facts VALUES (?1, ?2, ?3, ?4)",
-                    (id, &self.root, name, value),
+                    (id, &self.root, name, redact(value)),
                 )?;
             }
             Ok(id)
@@ -144,7 +179,10 @@ impl History {
     /// Unless it is taken, the run's patch can no longer be undone.
     pub fn settle(&self, id: i64, fate: Option<Fate>) -> Result<()> {
         self.write(|connection| {
-            connection.execute("UPDATE runs SET fate = ?2 WHERE id = ?1", (id, fate.map(text)))?;
+            // A fate is that of a patch, which among guesses is the best unless another was chosen.
+            let update =
+                "UPDATE runs SET fate = ?2, patch = coalesce(patch, details -> '$.guesses[0]') WHERE id = ?1";
+            connection.execute(update, (id, fate.map(text)))?;
             connection
                 .execute("DELETE FROM applied WHERE run = ?1 AND ?2", (id, fate != Some(Fate::Taken)))
                 .map(drop)
@@ -169,8 +207,11 @@ impl History {
     }
 }
 
+/// As a column holds it.
 pub(crate) fn text(value: impl Serialize) -> String {
-    json!(value).to_string()
+    let mut value = json!(value);
+    redact_json(&mut value);
+    value.to_string()
 }
 
 /// A column that holds JSON, or nothing.

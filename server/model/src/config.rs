@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use regreen_trial::{Error, Result, config_folder, read_settings, seconds};
+use regreen_trial::{Error, Lent, Result, config_folder, read_settings, seconds};
 use serde::Deserialize;
 
 use crate::agent::AgentSettings;
@@ -39,6 +39,7 @@ pub struct Config {
     providers: BTreeMap<String, ProviderSettings>,
     agents: BTreeMap<String, AgentSettings>,
     pub osv: Osv,
+    pub lend: Lent,
     /// Set where an editor offers its own models.
     #[serde(skip)]
     pub relay: Option<Relay>,
@@ -81,6 +82,7 @@ impl Default for Config {
             providers: BTreeMap::new(),
             agents: BTreeMap::new(),
             osv: Osv::default(),
+            lend: Lent::default(),
             relay: None,
         }
     }

@@ -13,7 +13,6 @@ mod provider;
 mod recording;
 mod relay;
 mod reply;
-mod secrets;
 
 pub use agent::Agent;
 pub use budget::{Account, Spent};
@@ -26,4 +25,3 @@ pub use prompt::{Part, Prompt, Template};
 pub use recording::{Recording, digest};
 pub use relay::Relay;
 pub use reply::{Files, Proposal, feature_in, fenced_in, graft, read_diff, read_edits};
-pub use secrets::{Redactor, TOKEN_SHAPES, is_secret_file};

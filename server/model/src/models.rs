@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use regreen_secrets::redact_by_looks;
 use regreen_trial::{Cancel, timed};
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,7 @@ use crate::fault::{Parameter, Trouble};
 use crate::http::{self, NoResponse};
 use crate::prompt::{Conversation, tokens_in};
 use crate::provider::{Completion, Request, trouble_in};
-use crate::{Account, Config, Endpoint, Fault, Prompt, Recording, Redactor, Role};
+use crate::{Account, Config, Endpoint, Fault, Prompt, Recording, Role};
 
 const MOST_RETRIES: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -26,7 +27,6 @@ const LONGEST_QUOTE: usize = 300;
 
 pub struct Models<'m> {
     endpoints: &'m BTreeMap<Role, Endpoint>,
-    redactor: &'m Redactor,
     budget: Budget,
     /// By the model's name.
     lessons: Mutex<HashMap<String, Lessons>>,
@@ -72,16 +72,10 @@ impl<'m> Models<'m> {
     pub fn new(
         config: &Config,
         endpoints: &'m BTreeMap<Role, Endpoint>,
-        redactor: &'m Redactor,
         deadline: Instant,
         account: &Account,
     ) -> Self {
-        Self {
-            endpoints,
-            redactor,
-            budget: Budget::new(config, deadline, account),
-            lessons: Mutex::default(),
-        }
+        Self { endpoints, budget: Budget::new(config, deadline, account), lessons: Mutex::default() }
     }
 
     /// What [`Self::ask`] would send.
@@ -160,7 +154,7 @@ impl<'m> Models<'m> {
         let is_small = limit.is_some_and(|(endpoint, _)| endpoint.context <= SMALL_CONTEXT);
         let brief = is_small.then(|| question.prompt.for_a_small_model());
         let prompt = brief.as_ref().unwrap_or(&question.prompt);
-        prompt.fit(room.unwrap_or(usize::MAX).min(LONGEST_PROMPT), self.redactor)
+        prompt.fit(room.unwrap_or(usize::MAX).min(LONGEST_PROMPT))
     }
 
     fn call(&self, input: usize, output: usize, cancel: &Cancel) -> Result<Call<'_>, Fault> {
@@ -236,7 +230,7 @@ impl<'m> Models<'m> {
 
     /// A server may repeat the key that it was sent.
     fn quote(&self, said: &str) -> String {
-        let line = self.redactor.redact(said).split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = redact_by_looks(said).split_whitespace().collect::<Vec<_>>().join(" ");
         line.chars().take(LONGEST_QUOTE).collect()
     }
 

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::Redactor;
-
+use regreen_secrets::redact_by_looks;
 /// Few for English, and about right for code, so that an estimate errs on the safe side.
 const BYTES_PER_TOKEN: usize = 3;
 const LAST_BRIEF_RANK: u32 = 1;
@@ -87,14 +86,14 @@ impl Prompt {
     }
 
     /// As one text, for a reader whose context is not known.
-    pub fn as_a_task(&self, tokens: usize, redactor: &Redactor) -> String {
-        let Conversation { system, messages } = self.fit(tokens, redactor);
+    pub fn as_a_task(&self, tokens: usize) -> String {
+        let Conversation { system, messages } = self.fit(tokens);
         [system].into_iter().chain(messages.into_iter().step_by(2)).collect::<Vec<_>>().join("\n\n") + "\n"
     }
 
-    pub(crate) fn fit(&self, tokens: usize, redactor: &Redactor) -> Conversation {
+    pub(crate) fn fit(&self, tokens: usize) -> Conversation {
         let mut is_kept: Vec<bool> = self.evidence.iter().map(|part| part.rank == 0).collect();
-        let mut room = tokens.saturating_sub(self.write(&is_kept, redactor).tokens());
+        let mut room = tokens.saturating_sub(self.write(&is_kept).tokens());
         let mut by_rank: Vec<usize> = (0..is_kept.len()).filter(|at| !is_kept[*at]).collect();
         by_rank.sort_by_key(|at| self.evidence[*at].rank);
         for at in by_rank {
@@ -103,10 +102,10 @@ impl Prompt {
                 (room, is_kept[at]) = (left, true);
             }
         }
-        self.write(&is_kept, redactor)
+        self.write(&is_kept)
     }
 
-    fn write(&self, is_kept: &[bool], redactor: &Redactor) -> Conversation {
+    fn write(&self, is_kept: &[bool]) -> Conversation {
         let (mut evidence, mut heading) = (String::new(), "");
         for (part, _) in self.evidence.iter().zip(is_kept).filter(|(_, is_kept)| **is_kept) {
             if std::mem::replace(&mut heading, part.heading) != part.heading {
@@ -123,11 +122,11 @@ impl Prompt {
             _ => self.values.iter().find(|value| value.0 == name).map_or("", |value| &value.1),
         };
         let mut texts =
-            self.template.text().split("\n---\n").map(|text| redactor.redact(&fill(text.trim(), value)));
+            self.template.text().split("\n---\n").map(|text| redact_by_looks(&fill(text.trim(), value)));
         let (system, mut messages) = (texts.next().unwrap_or_default(), Vec::from_iter(texts.next()));
         if self.attempt.is_some() {
             // No provider takes an empty message.
-            messages.push(if reply.trim().is_empty() { "…".into() } else { redactor.redact(reply.trim()) });
+            messages.push(if reply.trim().is_empty() { "…".into() } else { redact_by_looks(reply.trim()) });
             messages.extend(texts);
         }
         Conversation { system, messages }
@@ -169,8 +168,8 @@ mod tests {
         let part = |(text, rank): &(&str, u32)| Part { heading: "H", text: (*text).into(), rank: *rank };
         let evidence = parts.iter().map(part).collect();
         let prompt = Prompt { template: Template::Fixer, evidence, values: Vec::new(), attempt: None };
-        let least = prompt.fit(0, &Redactor::default()).tokens();
-        prompt.fit(least + spare_tokens, &Redactor::default()).to_string()
+        let least = prompt.fit(0).tokens();
+        prompt.fit(least + spare_tokens).to_string()
     }
 
     #[test]

@@ -106,7 +106,7 @@ impl Recording {
 
     fn write(&self, name: &str, ending: &str, text: &str) -> Result<()> {
         let file = self.file(name, ending);
-        fs::write(&file, text).map_err(Error::io("write", &file))
+        fs::write(&file, regreen_secrets::redact(text)).map_err(Error::io("write", &file))
     }
 
     fn file(&self, name: &str, ending: &str) -> PathBuf {

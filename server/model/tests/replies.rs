@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use regreen_model::{Files, Redactor, feature_in, read_edits};
+use regreen_model::{Files, feature_in, read_edits};
 
 const CART: &str = "\
 import os
@@ -62,7 +62,7 @@ fn read_in(cart: &'static str, reply: &str) -> Result<Vec<String>, String> {
     ];
     let project =
         Project { files, shown: vec![("src/cart.py".into(), 14..=17), ("src/cart.py".into(), 1..=20)] };
-    let proposals = read_edits(reply, &project, &Redactor::default())?;
+    let proposals = read_edits(reply, &project)?;
     Ok(proposals.into_iter().map(|proposal| proposal.into_values().collect()).collect())
 }
 

@@ -81,6 +81,7 @@ pub(crate) fn audition(
         Err(error @ (Error::Cancelled | Error::Settings { .. } | Error::Spec { .. })) => return Err(error),
         Err(error) => (Report { message: error.to_string(), ..Report::default() }, Some(error)),
     };
+    report.flaky = None;
     let texts: Vec<FileChange> = diff.files.iter().map(text_of).collect();
     let mut read = read_alone(&request.workspace, &texts, &request.cancel);
     let forbidden =
@@ -123,6 +124,9 @@ fn judge(jury: &Jury, diff: &Diff, report: &mut Report) -> Result<()> {
     jury.tell(report);
     report.stats.static_gates = Some(judgement.reading);
     let unmet = judgement.unmet();
+    report.unrun =
+        judgement.unrun.filter(|_| unmet.is_none() && !judgement.gates.iter().any(Gate::has_failed));
+    let unmet = unmet.or(report.unrun.clone());
     conclude(judgement.gates, unmet, diff, report);
     Ok(())
 }

@@ -29,6 +29,8 @@ pub(crate) struct Baseline<'l> {
     changed: Condvar,
     began: Instant,
     cancel: Cancel,
+    /// Those of the project's further suites.
+    others: Vec<Baseline<'l>>,
 }
 
 #[derive(Default)]
@@ -52,13 +54,17 @@ pub(crate) struct Patience {
 
 impl<'l> Baseline<'l> {
     pub fn new(lab: &'l Lab, cancel: &Cancel) -> Self {
-        Self {
-            lab,
-            state: Mutex::default(),
-            changed: Condvar::new(),
-            began: Instant::now(),
-            cancel: cancel.child(),
-        }
+        let cancel = cancel.child();
+        let others = lab.others().iter().map(|it| Self::new(it, &cancel)).collect();
+        Self { lab, state: Mutex::default(), changed: Condvar::new(), began: Instant::now(), cancel, others }
+    }
+
+    pub fn lab(&self) -> &'l Lab {
+        self.lab
+    }
+
+    pub fn others(&self) -> &[Self] {
+        &self.others
     }
 
     /// Runs the suite. A test that outlasts `hang-timeout` is left unfinished, which is not yet a verdict.
@@ -99,6 +105,7 @@ impl<'l> Baseline<'l> {
         state.took = Some(self.began.elapsed());
         self.changed.notify_all();
         self.ready_the_gate(state);
+        self.others.iter().for_each(Self::run);
     }
 
     /// Whether much of the suite lies outside these files, it has not finished a test, and a second run can overlap it.
@@ -166,6 +173,8 @@ impl<'l> Baseline<'l> {
         loop {
             self.cancel.check()?;
             if let Some(error) = state.error.take() {
+                // Whoever asks next must not take the run for an empty suite.
+                state.error = Some(Error::Environment(error.to_string()));
                 return Err(error);
             }
             let found = look(&state.run);
@@ -182,6 +191,11 @@ impl<'l> Baseline<'l> {
         self.peek(|run| {
             run.ending.is_some() && run.results.values().map(|r| r.seconds).sum::<f64>() < QUICK_SUITE
         })
+    }
+
+    /// Once it is over.
+    pub fn took(&self) -> Option<Duration> {
+        self.state().took
     }
 
     pub fn is_over(&self) -> bool {

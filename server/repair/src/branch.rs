@@ -1,22 +1,27 @@
 //! Committing a patch to a new branch. This alone writes to git, and it leaves the work tree, the index and `HEAD` alone.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use git2::build::TreeUpdateBuilder;
-use git2::{Commit, FileMode, Repository, Signature, Status, StatusOptions};
+use git2::{Commit, FileMode, Repository, Signature};
 use regreen_audit::is_manifest;
+use regreen_secrets::{MARK, redact};
 use regreen_trial::{Error, Result, Workspace};
 
 use crate::audition::audition;
 use crate::diff::{Diff, Revised};
+use crate::git::Git;
 use crate::memory::Memory;
 use crate::report::listed;
-use crate::{Outcome, Patch, Progress, Report, Request, Selector};
+use crate::{Outcome, Patch, Progress, Report, Request};
 
 pub struct Branch {
     pub name: String,
     repository: Repository,
+    root: PathBuf,
     /// From the work tree's top to the project's root.
     prefix: PathBuf,
 }
@@ -26,7 +31,12 @@ pub struct Committed {
     pub commit: String,
     /// The files whose uncommitted changes went into a commit before the patch's.
     pub carried: Vec<String>,
+    /// The untracked files that its tests need, and that it lacks.
+    pub untracked: Vec<String>,
 }
+
+/// A file's path, and its content unless it is removed.
+type Content = (String, Option<Vec<u8>>);
 
 impl Branch {
     /// Fails now for whatever would stop the commit later.
@@ -53,11 +63,11 @@ impl Branch {
                 "The branch `{name}` exists, and regreen moves no branch. Choose a new name."
             )));
         }
-        Ok(Self { name: name.into(), repository, prefix })
+        Ok(Self { name: name.into(), repository, root: root.clone(), prefix })
     }
 
-    /// The branch is `HEAD`, then those uncommitted changes that the failure rests on, then the patch. Exactly that
-    /// goes through every gate once more.
+    /// The branch is `HEAD`, then those uncommitted changes to tracked files that the failure rests on, then the
+    /// patch. That goes through every gate once more, with no other change but the untracked files that it needs.
     pub fn commit(
         &self,
         request: &Request,
@@ -65,129 +75,133 @@ impl Branch {
         patch: &Patch,
         progress: &dyn Progress,
     ) -> Result<Committed> {
-        let (root, head) = (
-            &request.workspace.root,
-            self.repository.head().and_then(|it| it.peel_to_commit()).map_err(failed)?,
-        );
+        let tracked = Git::tracked(&request.workspace).unwrap_or_default();
+        self.check(patch, &tracked)?;
+        let read = |path: &String| (path.clone(), std::fs::read(self.root.join(path)).ok());
+        let code: Vec<u8> = report.involved.iter().filter_map(|path| read(path).1).flatten().collect();
+        let code = String::from_utf8_lossy(&code);
         let is_needed = |path: &String| {
             report.involved.contains(path)
                 || is_manifest(path)
-                || patch.files.iter().any(|file| file.path == *path)
+                || patch.files.iter().any(|it| it.path == *path)
         };
-        let (carried, others): (Vec<String>, Vec<String>) =
-            self.uncommitted()?.into_iter().partition(is_needed);
+        let is_named = |path: &String| {
+            Path::new(path).file_stem().is_some_and(|it| code.contains(&*it.to_string_lossy()))
+        };
+        let (carried, changed): (Vec<String>, Vec<String>) = self
+            .paths(&["diff", "HEAD", "--name-only", "--no-renames", "--relative", "--ignore-submodules"])?
+            .into_iter()
+            .partition(is_needed);
+        let is_regreens = |path: &String| path.starts_with(".regreen/") || path == "regreen.toml";
+        let (untracked, unneeded): (Vec<String>, Vec<String>) =
+            (self.paths(&["ls-files", "--others", "--exclude-standard"])?.into_iter())
+                .filter(|path| !is_regreens(path))
+                .partition(|path| is_needed(path) || is_named(path));
+        let needed: Vec<Content> = carried.iter().map(read).collect();
+        needed.iter().try_for_each(|file| self.refuse_a_new_secret(file))?;
+
         let mut workspace = request.workspace.clone();
+        workspace.left_out.extend(unneeded);
         // The user's own specs, cases and settings judge the patch, committed or not.
-        for path in others.into_iter().filter(|path| !path.starts_with(".regreen/") && path != "regreen.toml")
-        {
-            match self.content(&head, &path).map(String::from_utf8) {
+        for path in changed.into_iter().filter(|path| !is_regreens(path)) {
+            match self.committed(&path).map(String::from_utf8) {
                 Some(Ok(text)) => drop(workspace.buffers.insert(path, text)),
                 Some(Err(_)) => {}
                 None => workspace.left_out.push(path),
             }
         }
-        let files = patch.applied()?;
-        if let Some(file) = files.iter().find(|file| std::fs::read(root.join(&file.path)).ok() != file.before)
-        {
-            return Err(Error::Source {
-                path: file.path.clone(),
-                problem: "it changed during the repair, so no branch was made. Run the repair again".into(),
-            });
-        }
-        let read = |path: &String| (path.clone(), std::fs::read(root.join(path)).ok());
-        let (needed, patched): (Vec<_>, Vec<_>) = (
-            carried.iter().map(read).collect(),
-            files.iter().map(|it| (it.path.clone(), Some(it.after.clone()))).collect(),
-        );
-        let diff = Diff {
-            files: files
-                .into_iter()
-                .map(|it| Revised { path: it.path, before: it.before, after: Some(it.after) })
-                .collect(),
-            opaque: Vec::new(),
-        };
-        let again = Request {
-            workspace,
-            selectors: report.targets.iter().cloned().map(Selector::Id).collect(),
-            ..request.clone()
-        };
-        let again = if request.selectors.is_empty() {
-            again
-        } else {
-            Request { selectors: request.selectors.clone(), ..again }
-        };
-        let verdict = Memory::during(&again, "", |memory| audition(&again, &diff, memory, progress))?;
-        if verdict.outcome != Outcome::Accepted {
-            let why = verdict
-                .verdicts
-                .iter()
-                .find(|gate| gate.has_failed())
-                .map_or(&verdict.message, |gate| &gate.detail);
-            return Err(Error::Usage(format!(
-                "No branch was made: without your other uncommitted changes, {why}. Commit them, and run the repair again."
-            )));
-        }
-        let subject = format!("Fix {}", report.targets[0].rsplit("::").next().unwrap_or_default());
-        let mut parent = head;
+        verify(&Request { workspace, is_hypothetical: true, ..request.clone() }, report, patch, progress)?;
+
+        let mut parent = self.repository.head().and_then(|it| it.peel_to_commit()).map_err(failed)?;
         if !needed.is_empty() {
             parent =
                 self.commit_on(&parent, &needed, &format!("Work in progress on {}\n", listed(&carried)))?;
         }
-        let commit = self.commit_on(
-            &parent,
-            &patched,
-            &format!(
-                "{}\n\n{}.\n\nIt turns {} green. Suite: {}.\n",
-                subject,
-                patch.summary,
-                listed(&report.targets),
-                patch.suite()
-            ),
-        )?;
+        let message = format!(
+            "Fix {}\n\n{}.\n\nIt turns {} green. Suite: {}.\n",
+            report.targets[0].rsplit("::").next().unwrap_or_default(),
+            patch.summary,
+            listed(&report.targets),
+            patch.suite()
+        );
+        let patched: Vec<Content> =
+            patch.applied()?.into_iter().map(|it| (it.path, Some(it.after))).collect();
+        let commit = self.commit_on(&parent, &patched, &redact(&message))?;
         self.repository.branch(&self.name, &commit, false).map_err(failed)?;
-        Ok(Committed { commit: commit.id().to_string(), carried })
+        Ok(Committed { commit: commit.id().to_string(), carried, untracked })
     }
 
-    /// From the project's root. What git ignores is not among them.
-    fn uncommitted(&self) -> Result<Vec<String>> {
-        let statuses = self.repository.statuses(Some(
-            StatusOptions::new()
-                .include_untracked(true)
-                .recurse_untracked_dirs(true)
-                .exclude_submodules(true),
-        ));
-        let own = |entry: git2::StatusEntry| {
-            let path = PathBuf::from(String::from_utf8_lossy(entry.path_bytes()).into_owned());
-            Some(path.strip_prefix(&self.prefix).ok()?.to_str()?.to_owned())
-                .filter(|_| entry.status() != Status::CURRENT)
+    fn check(&self, patch: &Patch, tracked: &HashSet<String>) -> Result<()> {
+        for file in patch.applied()? {
+            let path = file.path;
+            if std::fs::read(self.root.join(&path)).ok() != file.before {
+                let problem =
+                    "it changed during the repair, so no branch was made. Run the repair again".into();
+                return Err(Error::Source { path, problem });
+            } else if file.before.is_some() && !tracked.contains(&path) {
+                return Err(Error::Usage(format!(
+                    "No branch was made: the patch changes {path}, which git does not track. If it may be committed, run `git add {path}` and the repair again."
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_a_new_secret(&self, (path, content): &Content) -> Result<()> {
+        let count = |content: &[u8]| redact(&String::from_utf8_lossy(content)).matches(MARK).count();
+        let now = count(content.as_deref().unwrap_or_default());
+        if now > 0 && now > count(&self.committed(path).unwrap_or_default()) {
+            return Err(Error::Usage(format!(
+                "No branch was made: it would need your uncommitted changes to {path}, which add a secret. Take that out, or commit the file yourself."
+            )));
+        }
+        Ok(())
+    }
+
+    /// What git prints. Only git itself runs the user's filters, such as those of git-crypt and LFS.
+    fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let run = || {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(input).and_then(|()| file.rewind())?;
+            Command::new("git")
+                .arg("--no-optional-locks")
+                .args(arguments)
+                .current_dir(&self.root)
+                .stdin(file)
+                .output()
         };
-        Ok(statuses.map_err(failed)?.iter().filter_map(own).collect())
+        let done = run().map_err(|error| {
+            Error::Environment(format!("No branch was made: git does not start ({error}). Install it."))
+        })?;
+        if done.status.success() {
+            Ok(done.stdout)
+        } else {
+            Err(said_by_git(String::from_utf8_lossy(&done.stderr).trim()))
+        }
     }
 
-    fn content(&self, commit: &Commit, path: &str) -> Option<Vec<u8>> {
-        let entry = commit.tree().ok()?.get_path(&self.prefix.join(path)).ok()?;
-        Some(self.repository.find_blob(entry.id()).ok()?.content().to_vec())
+    /// From the project's root.
+    fn paths(&self, arguments: &[&str]) -> Result<Vec<String>> {
+        let listed = self.git(&[arguments, &["-z"]].concat(), &[])?;
+        Ok(String::from_utf8_lossy(&listed).split_terminator('\0').map(String::from).collect())
     }
 
-    /// A file without content is removed.
-    fn commit_on<'r>(
-        &'r self,
-        parent: &Commit,
-        files: &[(String, Option<Vec<u8>>)],
-        message: &str,
-    ) -> Result<Commit<'r>> {
+    /// As a checkout of `HEAD` would have it.
+    fn committed(&self, path: &str) -> Option<Vec<u8>> {
+        self.git(&["cat-file", "--filters", &format!("HEAD:{}", self.prefix.join(path).display())], &[]).ok()
+    }
+
+    fn commit_on<'r>(&'r self, parent: &Commit, files: &[Content], message: &str) -> Result<Commit<'r>> {
         let (repository, mut update) = (&self.repository, TreeUpdateBuilder::new());
         let base = parent.tree().map_err(failed)?;
-        for (path, content) in files {
-            let path = self.prefix.join(path);
+        for (own, content) in files {
+            let path = self.prefix.join(own);
             let mode = base.get_path(&path).map(|entry| entry.filemode()).ok();
             if let Some(content) = content {
-                // With its path, git converts line endings as it would for `git add`.
-                let mut blob = repository.blob_writer(Some(&path)).map_err(failed)?;
-                blob.write_all(content).map_err(Error::io("commit", &path))?;
+                let blob = self.git(&["hash-object", "-w", "--stdin", &format!("--path={own}")], content)?;
                 update.upsert(
                     &path,
-                    blob.commit().map_err(failed)?,
+                    String::from_utf8_lossy(&blob).trim().parse().map_err(failed)?,
                     if mode == Some(0o100755) { FileMode::BlobExecutable } else { FileMode::Blob },
                 );
             } else if mode.is_some() {
@@ -210,9 +224,33 @@ impl Branch {
     }
 }
 
+fn verify(request: &Request, report: &Report, patch: &Patch, progress: &dyn Progress) -> Result<()> {
+    let files = patch.applied()?.into_iter().map(|it| Revised {
+        path: it.path,
+        before: it.before,
+        after: Some(it.after),
+    });
+    let (diff, mut again) = (Diff { files: files.collect(), opaque: Vec::new() }, request.clone());
+    if again.selectors.is_empty() {
+        again.aim_at(&report.targets);
+    }
+    let verdict = Memory::during(&again, "", |memory| audition(&again, &diff, memory, progress))?;
+    if verdict.outcome == Outcome::Accepted {
+        return Ok(());
+    }
+    let why =
+        verdict.verdicts.iter().find(|gate| gate.has_failed()).map_or(&verdict.message, |gate| &gate.detail);
+    Err(Error::Usage(format!(
+        "No branch was made: without your other uncommitted changes, {why}. Commit them, with `git add` for new files, and run the repair again."
+    )))
+}
+
 fn failed(error: git2::Error) -> Error {
+    said_by_git(error.message())
+}
+
+fn said_by_git(words: &str) -> Error {
     Error::Environment(format!(
-        "No branch was made: git says \"{}\". Check the repository with `git status`.",
-        error.message()
+        "No branch was made: git says \"{words}\". Check the repository with `git status`."
     ))
 }

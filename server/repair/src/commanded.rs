@@ -10,7 +10,7 @@ use crate::baseline::Baseline;
 use crate::obstacles::is_flaky;
 use crate::reproduce::{Red, Reproduced, green};
 use crate::targets::{named_or_red, select};
-use crate::{Outcome, Request, Selector};
+use crate::{Request, Selector};
 
 /// For the coverage of single tests.
 const MEASURING: Duration = Duration::from_secs(10);
@@ -30,7 +30,7 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     let selectors = match named_or_red(lab, request, baseline)? {
         ControlFlow::Continue(selectors) => selectors,
         ControlFlow::Break(message) => {
-            return Ok(Reproduced::Settled { outcome: Outcome::AlreadyGreen, message, targets: Vec::new() });
+            return Ok(Reproduced::Green { message, targets: Vec::new() });
         }
     };
     let mut selected = select(lab, &selectors, collection)?;
@@ -45,7 +45,7 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     let second =
         lab.run(&Job::default(), &mut Limits { test: limit, runner: limit }, &request.cancel)?.complete()?;
     if let Some(test) = targets.iter().find(|id| !second.status(id).is_some_and(Status::is_red)) {
-        return Ok(Reproduced::Settled { outcome: Outcome::Flaky, message: is_flaky(test), targets });
+        return Ok(Reproduced::Flaky(is_flaky(test), targets));
     }
     let with = |wanted: fn(Status) -> bool| {
         collection.tests.iter().filter(move |it| first.status(&it.id).is_some_and(wanted))

@@ -19,9 +19,9 @@ pub(crate) fn conclude(mut rounds: Rounds, report: &mut Report) -> Result<()> {
     }
     let is_repaired = rounds.jury.survivors.best().is_some();
     if let Some(test) = rounds.jury.green_in_the_suite(Some(Duration::ZERO))? {
-        (report.outcome, report.message) = (Outcome::Flaky, depends_on_order(&test, Status::Failed));
+        report.call_flaky(depends_on_order(&test, Status::Failed));
     } else if let Some(End::Flaky(test)) = &rounds.end {
-        (report.outcome, report.message) = (Outcome::Flaky, is_flaky(test));
+        report.call_flaky(is_flaky(test));
     } else {
         if !is_repaired {
             (report.outcome, report.message) =
@@ -31,7 +31,17 @@ pub(crate) fn conclude(mut rounds: Rounds, report: &mut Report) -> Result<()> {
         rounds.verify_the_spec(if is_repaired { 0 } else { AWAITED_REVISIONS })?;
         rounds.jury.publish(report);
     }
-    rounds.jury.herald.iter().filter(|_| report.patch.is_none()).for_each(|it| it.withdraw(&report.message));
+    if rounds.is_late() {
+        let took =
+            rounds.jury.baseline.took().map(|it| format!(", which takes {it:.0?}")).unwrap_or_default();
+        report.note(format!("The budget ran out while regreen waited for the whole suite{took}, so no further patch was verified. A larger --budget allows more."));
+    }
+    rounds
+        .jury
+        .herald
+        .iter()
+        .filter(|_| report.offers().next().is_none())
+        .for_each(|it| it.withdraw(&report.message));
     Ok(())
 }
 

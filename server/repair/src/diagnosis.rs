@@ -16,13 +16,16 @@ use crate::localize::{Case, Ranked, localize, shown};
 use crate::past::Past;
 use crate::plan::Screen;
 use crate::recall::{Pass, Recall};
+use crate::report::listed;
 use crate::reproduce::{Red, Reproduced, reproduce};
 use crate::screening::{Screening, Setup};
+use crate::secrets::{learn_from_the_code, open_a_lab};
 use crate::sources::Sources;
-use crate::{Causes, Outcome, Progress, Report, Request, Selector, Stage};
+use crate::targets::{complaint, red_elsewhere};
+use crate::{Causes, Outcome, Progress, Report, Request, Selector, Stage, unsteady};
 
 pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regreen may patch: the fault is in the test itself, in a \
-    protected file, or in code that runs in another process.";
+    protected file, or in a program that the test does not name.";
 
 /// A reproduced and localized failure.
 pub(crate) struct Diagnosis<'l> {
@@ -60,22 +63,45 @@ pub(crate) struct Findings<'l> {
 pub(crate) fn diagnose(
     request: &Request,
     progress: &dyn Progress,
-    then: impl FnOnce(Diagnosis, &mut Report) -> Result<()>,
+    then: impl FnMut(Diagnosis, &mut Report) -> Result<()>,
 ) -> Result<Report> {
     diagnose_or(request, progress, None, then)
 }
 
+/// It starts again where a first look shows that the red tests are another suite's, or can be held still.
 pub(crate) fn diagnose_or(
     request: &Request,
     progress: &dyn Progress,
     if_green: IfGreen,
-    then: impl FnOnce(Diagnosis, &mut Report) -> Result<()>,
+    mut then: impl FnMut(Diagnosis, &mut Report) -> Result<()>,
 ) -> Result<Report> {
-    let Some(aimed) = Aimed::at_a_case(request)? else {
-        return begin(request, progress, reproduce, if_green, then);
-    };
-    let mut report = begin(&aimed.request, progress, reproduce, if_green, then)?;
-    aimed.rename(&mut report);
+    let mut attempt = |request: &Request| begin(request, progress, reproduce, if_green, &mut then);
+    if let Some(aimed) = Aimed::at_a_case(request)? {
+        let mut report = attempt(&aimed.request)?;
+        aimed.rename(&mut report);
+        return Ok(report);
+    }
+    let mut request = request.clone();
+    let mut outcome = attempt(&request);
+    if let Ok(Report { targets, red_elsewhere, .. }) = &outcome
+        && let (Some(red), true) = (red_elsewhere.first(), targets.is_empty())
+    {
+        request.aim_at_the_suite_of(&red[0]);
+        outcome = attempt(&request);
+    }
+    if matches!(&outcome, Err(Error::NotFound(message)) if message.contains('['))
+        && let Some(steady) = unsteady::with_steady_ids(&request)?
+    {
+        request = steady;
+        outcome = attempt(&request);
+    }
+    let mut report = outcome?;
+    if let Some(test) = report.flaky.clone()
+        && let Some(fixed) = unsteady::with_a_failing_order(&request, std::slice::from_ref(&test))?
+    {
+        report = attempt(&fixed)?;
+        report.message = format!("{} {}", unsteady::depends_on_hash_order(&test, &fixed), report.message);
+    }
     Ok(report)
 }
 
@@ -86,11 +112,7 @@ pub(crate) fn without_targets(
     then: &dyn Fn(Bench, &mut Report) -> Result<()>,
 ) -> Result<Report> {
     fn nothing<'l>(_: &'l Lab, _: &Request, _: &Baseline) -> Result<Reproduced<'l>> {
-        Ok(Reproduced::Settled {
-            outcome: Outcome::AlreadyGreen,
-            message: String::new(),
-            targets: Vec::new(),
-        })
+        Ok(Reproduced::Green { message: String::new(), targets: Vec::new() })
     }
     begin(request, progress, nothing, Some(then), |_, _| Ok(()))
 }
@@ -113,13 +135,19 @@ fn begin(
     let reference = request.reference.as_ref().map(|name| Git::resolve(&request.workspace, name));
     let reference = reference.transpose()?.map(Pass::at);
     progress.stage(Stage::Snapshot);
-    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let lab = open_a_lab(request.workspace.clone(), request)?
+        .with_the_other_suites(&request.cache, &request.cancel)?;
     let sketch = read_sketch(lab.snapshot().folder())?;
     let runner = format!("{}, {}", lab.runner().name(), lab.runner().toolchain());
     let test_command = test_command(&lab, &[]);
     let mut report = Report { runner, test_command, sandbox: lab.sandbox().describe(), ..Report::default() };
     let baseline = Baseline::new(&lab, &request.cancel);
-    progress.stage(Stage::Reproduce);
+    report.notes.extend_from_slice(lab.out_of_reach());
+    progress.stage(if request.selectors.is_empty() || !lab.has_runtime() {
+        Stage::Survey
+    } else {
+        Stage::Reproduce
+    });
     let (root, indexing) = (&request.workspace.root, request.cancel.child());
     let mut recall = Recall::load(&request.cache, root);
     std::thread::scope(|scope| {
@@ -130,9 +158,23 @@ fn begin(
         report.stats.jobs = jobs(&lab, &baseline, &mut report.notes)?;
         let (red, observer) = match reproduce(&lab, request, &baseline)? {
             Reproduced::Red(red, observer) => (red, observer.map(|observer| *observer)),
-            Reproduced::Settled { outcome, message, targets } => {
-                (report.outcome, report.message, report.targets) = (outcome, message, targets.clone());
-                let Some(then) = if_green.filter(|_| outcome == Outcome::AlreadyGreen) else { return Ok(()) };
+            Reproduced::Flaky(how, targets) => {
+                report.targets = targets;
+                report.call_flaky(how);
+                return Ok(());
+            }
+            Reproduced::Green { message, targets } => {
+                (report.outcome, report.message, report.targets) = (Outcome::AlreadyGreen, message, targets.clone());
+                // One who wants no targets has no message for them.
+                report.red_elsewhere = if report.message.is_empty() { Vec::new() } else { red_elsewhere(request, &baseline) };
+                if !report.red_elsewhere.is_empty() && request.workspace.focus.is_none() {
+                    return Ok(());
+                } else if !report.message.is_empty() && let Some(complaint) = complaint(request, &baseline)? {
+                    report.outcome = Outcome::NotRepaired;
+                    report.message = format!("No test fails, but the test command is red: {complaint} Mend that first: regreen repairs only failing tests.");
+                    report.failure = Some(complaint);
+                }
+                let Some(then) = if_green else { return Ok(()) };
                 let (selectors, collected) =
                     (targets.iter().cloned().map(Selector::Id).collect(), baseline.collection()?.tests);
                 let (red, atlas) =
@@ -152,6 +194,10 @@ fn begin(
                 );
             }
         };
+        report.red_elsewhere = red_elsewhere(request, &baseline);
+        report.notes.extend(report.red_elsewhere.iter().map(|red| format!("Red in another suite: {}.", listed(red))));
+        let complaints = baseline.peek(|run| run.complaints.clone());
+        report.notes.extend(complaints.iter().map(|it| format!("Without any patch, {it}.")));
         progress.stage(Stage::Localize);
         let mut sources = Sources::new(&lab, &red);
         let mut atlas = crate::joined(atlas);
@@ -164,6 +210,7 @@ fn begin(
         let (ranked, past) =
             timed(format_args!("localize"), || localize(&case, request.signals, &mut sources));
         describe(&lab, &red, &ranked, &mut report);
+        learn_from_the_code(&lab, &report.involved);
         report.notes.append(&mut sources.problems);
         progress.located(&report);
         let setup = Setup { lab: &lab, request, red: &red, progress, observer, jobs: report.stats.jobs };
@@ -213,7 +260,13 @@ fn jobs(lab: &Lab, baseline: &Baseline, notes: &mut Vec<String>) -> Result<usize
 fn describe(lab: &Lab, red: &Red, ranked: &[Ranked], report: &mut Report) {
     let settings = &lab.workspace().settings;
     report.targets = red.targets.clone();
-    let ran = red.failing.iter().flat_map(|test| test.lines.keys()).chain(red.import_lines.keys()).cloned();
+    let ran = red
+        .failing
+        .iter()
+        .flat_map(|test| test.lines.keys())
+        .chain(red.import_lines.keys())
+        .chain(&red.programs)
+        .cloned();
     report.involved = ran.chain(files_of(&red.targets)).collect::<BTreeSet<_>>().into_iter().collect();
     report.failure = red.failing[0].failure.as_ref().map(|failure| failure.headline());
     report.suspects = shown(ranked);
@@ -235,6 +288,19 @@ fn describe(lab: &Lab, red: &Red, ranked: &[Ranked], report: &mut Report) {
     if red.failing.iter().all(|test| test.status == Status::Unfinished) {
         let limit = settings.hang_timeout;
         report.notes.push(format!("A target counts as hanging after {limit:?}. If it is only slow, raise `hang-timeout` in regreen.toml."));
+    }
+    if let Some(place) = red
+        .failing
+        .iter()
+        .find_map(|it| unsteady::orders_a_set(lab, it))
+        .filter(|_| !red.hash_seeds.is_empty())
+    {
+        report.notes.push(format!("{place} takes a set in hash order, so a patch must pass under several seeds. `sorted` gives a set one order."));
+    }
+    if !red.programs.is_empty() {
+        return report
+            .notes
+            .push("The test runs the code in another process, so each candidate gets a cold run.".into());
     }
     if !lab.has_runtime() {
         let slow = "The target cannot be repeated in a warm worker, so it has no coverage and each candidate gets a cold run, which is slow.";
@@ -263,10 +329,12 @@ impl<'l> Diagnosis<'l> {
         let Setup { lab, request, red, .. } = self.setup;
         // These have no ids that a second run could be aimed at.
         let is_one = lab.commands().is_some() || red.fails_to_import || request.case.is_some();
-        match is_one || red.targets.len() == 1 {
+        let mut causes = match is_one || red.targets.len() == 1 {
             true => Causes { wide: vec![red.targets.clone()], narrow: Vec::new() },
             false => Causes::of(red, &mut self.findings.sources),
-        }
+        };
+        causes.wide.extend(red_elsewhere(request, self.baseline));
+        causes
     }
 
     pub fn search(&self) -> Search {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use diffy::patch_set::{FileMode, FileOperation, ParseOptions, PatchSet};
+use regreen_memory::Applied;
 use regreen_trial::{Error, Result};
 
 const LARGEST_DIFF: usize = 16 << 20;
@@ -31,6 +32,12 @@ pub(crate) enum Found {
 }
 
 impl Diff {
+    /// For a patch of regreen's own, which removes no file.
+    pub fn applied(self) -> Vec<Applied> {
+        let applied = |Revised { path, before, after }| Some(Applied { path, before, after: after? });
+        self.files.into_iter().filter_map(applied).collect()
+    }
+
     /// `prefix` leads from the repository's top to the project, for a diff that git made.
     pub fn read(text: &[u8], prefix: &str, look: impl Fn(&str) -> Found) -> Result<Self> {
         let invalid = |problem: String| {
@@ -40,6 +47,17 @@ impl Diff {
         };
         if text.len() > LARGEST_DIFF {
             return Err(Error::Usage(format!("The patch is over {} MB. Split it.", LARGEST_DIFF >> 20)));
+        }
+        if text.starts_with(&[0xff, 0xfe])
+            || text.starts_with(&[0xfe, 0xff])
+            || text.get(..8).is_some_and(|it| it.contains(&0))
+        {
+            return Err(Error::Usage("The patch is saved as UTF-16, as `>` in PowerShell does it. Save it as UTF-8, or write it with `git diff --output=FILE`.".into()));
+        }
+        if text.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"\x1b[")) {
+            return Err(Error::Usage(
+                "The patch has a terminal's colour codes in it. Make it with `git diff --no-color`.".into(),
+            ));
         }
         let text = tidied(text);
         let is_gits = text.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"diff --git "));
@@ -153,6 +171,23 @@ fn applied(base: &[u8], patch: &diffy::Patch<[u8]>) -> Option<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_diff_in_utf_16_or_in_colour_is_refused_by_its_cause() {
+        let diff = "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+y\n";
+        let refusal =
+            |text: &[u8]| Diff::read(text, "", |_| Found::File(b"x\n".into())).err().unwrap().to_string();
+        for text in [diff.to_owned(), format!("\u{feff}{diff}")] {
+            assert!(
+                refusal(&Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).contains("UTF-16")
+            );
+            assert!(
+                refusal(&Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes))).contains("UTF-16")
+            );
+        }
+        let coloured: String = diff.lines().map(|line| format!("\x1b[1m{line}\x1b[m\n")).collect();
+        assert!(refusal(coloured.as_bytes()).contains("colour codes"));
+    }
 
     #[test]
     fn a_damaged_diff_is_refused_or_stays_in_the_project() {

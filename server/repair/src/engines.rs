@@ -105,10 +105,6 @@ impl Engines {
         self.agent.is_some() || self.has(Role::Fixer) || self.has(Role::Architect)
     }
 
-    pub(crate) fn key_variables(&self) -> Vec<String> {
-        self.config.key_variables()
-    }
-
     pub(crate) fn has(&self, role: Role) -> bool {
         self.has_every_role || self.models.contains_key(&role)
     }

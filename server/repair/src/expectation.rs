@@ -35,6 +35,10 @@ pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<
                 );
                 return Ok(());
             };
+            if regreen_secrets::holds_a_secret(&edit.text) {
+                report.message = "What the code gives holds a secret, which must not be written into a test. Update it by hand.".into();
+                return Ok(());
+            }
             edits = regreen_syntax::compose(&edits, &[edit]).unwrap_or_default();
             failure = next_failure(lab, request, &red.targets, path, &apply(source.text(), &edits))?
                 .filter(|_| !edits.is_empty());

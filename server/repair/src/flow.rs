@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use regreen_model::Role;
 use regreen_sketch::CASES;
-use regreen_trial::{Ending, Job, Lab, Limits, Result, Status, TestResult};
+use regreen_trial::{Ending, Job, Limits, Result, Status, TestResult};
 
 use crate::baseline::job_for;
 use crate::conclusion::conclude;
@@ -18,6 +18,7 @@ use crate::recall::Recall;
 use crate::report::listed;
 use crate::rounds::{End, Rounds};
 use crate::screening::FIRST_BATCH;
+use crate::secrets::open_a_lab;
 use crate::specify::{Cases, Specs};
 use crate::targets::{bound_tests, select};
 use crate::{Outcome, Outdated, Progress, Report, Request, Selector, assist};
@@ -76,7 +77,7 @@ fn with_rounds(
     request: &Request,
     progress: &dyn Progress,
     command: &str,
-    then: impl for<'l> FnOnce(Rounds<'l>, Findings<'l>, &mut Report) -> Result<()>,
+    then: impl for<'l> Fn(Rounds<'l>, Findings<'l>, &mut Report) -> Result<()>,
 ) -> Result<Report> {
     let began = Instant::now();
     Memory::during(request, command, |memory| {
@@ -128,7 +129,8 @@ pub(crate) fn seat<'l: 's, 's>(
         (true, Some(_)) => Some(Specs::of_people(bench.lab, bench.request)?),
         (true, None) => Some(Specs::begin(diagnosis, &report.suspects, scope)?),
     };
-    Ok(Jury::new(bench, memory, specs, Cases::run(bench, memory, diagnosis.setup.observer.as_mut())?, began))
+    let cases = Cases::run(bench, memory, diagnosis.setup.observer.as_mut())?;
+    Ok(Jury::new(bench, memory, specs, cases, began).knowing(&diagnosis.findings.past))
 }
 
 pub fn locate(request: &Request, progress: &dyn Progress) -> Result<Report> {
@@ -144,7 +146,7 @@ pub fn locate(request: &Request, progress: &dyn Progress) -> Result<Report> {
 
 /// Runs the named tests cold, as they are.
 pub fn run_tests(request: &Request) -> Result<Vec<TestResult>> {
-    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let lab = open_a_lab(request.workspace.clone(), request)?;
     let settings = &request.workspace.settings;
     let mut limits = Limits { test: settings.test_timeout, runner: settings.test_timeout };
     let selectors = bound_tests(&lab, &request.selectors, || {

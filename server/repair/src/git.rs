@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use git2::{ObjectType, Oid, Repository, TreeWalkMode, TreeWalkResult};
-use regreen_audit::FileChange;
+use regreen_audit::{FileChange, is_test_file};
 use regreen_search::Age;
 use regreen_syntax::{PYTHON, language_of};
 use regreen_trial::{Change, Error, Lab, Result, Workspace};
@@ -84,6 +84,8 @@ impl Git {
             false => self.repository.find_tree(top.get_path(&self.prefix).ok()?.id()).ok()?,
         };
         let (mut changes, mut bytes) = (Vec::new(), 0);
+        let is_a_test =
+            |path: &str| is_test_file(path) || language_of(path).unwrap_or(PYTHON).is_test_path(path);
         let walked = tree.walk(TreeWalkMode::PreOrder, |folder, entry| {
             let name = String::from_utf8_lossy(entry.name_bytes());
             let path = format!("{folder}{name}");
@@ -91,7 +93,7 @@ impl Git {
                 return TreeWalkResult::Skip;
             }
             let is_kept = SETTINGS.iter().any(|ending| name.ends_with(ending))
-                || (tests == Tests::OfToday && PYTHON.is_test_path(&path));
+                || (tests == Tests::OfToday && is_a_test(&path));
             let is_the_same = || match language_of(&path) {
                 Some(_) => Oid::hash_file(ObjectType::Blob, lab.snapshot().folder().join(&path)).ok(),
                 None => self.blob(self.commits[0], &path),
@@ -138,6 +140,22 @@ impl Git {
             ))
         };
         read().unwrap_or_default()
+    }
+
+    /// `None` for one that is not on the way back from `HEAD`.
+    pub fn commits_since(&self, commit: &str) -> Option<u32> {
+        self.commits.iter().position(|it| it.to_string() == commit).map(|at| at as u32)
+    }
+
+    /// The files in the index, from the project's root. `None` outside a repository.
+    pub fn tracked(workspace: &Workspace) -> Option<HashSet<String>> {
+        let repository =
+            workspace.lone_files.is_none().then(|| Repository::discover(&workspace.root).ok())??;
+        let prefix = workspace.root.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
+        let own = |entry: git2::IndexEntry| {
+            Some(Path::new(str::from_utf8(&entry.path).ok()?).strip_prefix(prefix).ok()?.to_str()?.into())
+        };
+        Some(repository.index().ok()?.iter().filter_map(own).collect())
     }
 
     pub fn head(&self) -> String {

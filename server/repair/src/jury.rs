@@ -16,11 +16,11 @@ use crate::gates::{Depth, Entry, Gates, Judgement, Reader, additions};
 use crate::herald::{Herald, Preview};
 use crate::learn::Rules;
 use crate::memory::Memory;
+use crate::past::{Past, Revisions};
 use crate::reproduce::Red;
 use crate::screening::changes_of;
 use crate::specify::{Cases, Specs};
 use crate::survivors::{Survivor, Survivors};
-use crate::writing::Grounds;
 use crate::{BlastRadius, Gate, GateStatus, Patch, Progress, Rejection, Report, Request};
 
 pub(crate) struct Jury<'l> {
@@ -41,6 +41,7 @@ pub(crate) struct Jury<'l> {
     pub wants_more: bool,
     pub herald: Option<Herald<'l>>,
     gates: Gates<'l>,
+    revisions: Revisions,
     began: Instant,
     /// A model has found that a patch breaks a clause.
     has_vetoed: AtomicBool,
@@ -84,8 +85,22 @@ impl<'l> Jury<'l> {
             wants_more,
             herald: None,
             gates,
+            revisions: Revisions::default(),
             began,
         }
+    }
+
+    pub fn knowing(self, past: &Past) -> Self {
+        Self { revisions: past.revisions(), ..self }
+    }
+
+    /// Whether a survivor gives its files back a text that they had, or takes back a part of what has changed since
+    /// a revision on which the test is known to pass.
+    pub fn restores_a_green_revision(&self, candidate: &Candidate) -> bool {
+        let has_a_reference = self.specs.as_ref().is_some_and(|it| it.reference.is_some());
+        let was_green = has_a_reference || self.revisions.has_a_green_one;
+        candidate.files.iter().all(|file| self.revisions.has(&file.source.path, &file.new_text()))
+            || (candidate.undoes.is_some() && was_green)
     }
 
     /// Has the first patch shown ahead of a slow suite, unless it rests on others that the user has not seen.
@@ -258,16 +273,26 @@ impl<'l> Jury<'l> {
         if self.green_in_the_suite(None)?.is_some() {
             return Ok(None);
         }
-        let Judgement { gates, scenarios, misses, unknown, radius, reading, .. } = judgement;
+        let Judgement { gates, scenarios, misses, unknown, radius, reading, unrun, .. } = judgement;
         let mut patch = Patch::new(self.lab, candidate, gates, radius)?;
-        patch.grounds = Grounds::of(self.lab, &report.involved);
+        patch.rest_on(self.lab, &report.involved);
         if report.stats.to_first_patch.is_none() {
             report.stats.to_first_patch = Some(self.began.elapsed());
             report.stats.to_provisional_patch = self.herald.as_ref().and_then(|it| it.shown_after(candidate));
         }
         report.stats.static_gates.get_or_insert(reading);
         let (candidate, notes) = (candidate.clone(), Vec::new());
-        Ok(Some(Survivor { candidate, patch, scenarios, misses, unknown, rank: 0.0, replies: 0, notes }))
+        Ok(Some(Survivor {
+            candidate,
+            patch,
+            scenarios,
+            misses,
+            unknown,
+            rank: 0.0,
+            replies: 0,
+            notes,
+            unrun,
+        }))
     }
 
     /// Whether a person has rejected this very patch, which the report then says.

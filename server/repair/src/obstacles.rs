@@ -23,15 +23,22 @@ pub(crate) fn blame_environment(failure: &Failure) -> Result<()> {
     }))
 }
 
-pub(crate) fn depends_on_order(test: &str, alone: Status) -> String {
-    let (here, there) = if alone.is_red() { ("fails", "passes") } else { ("passes", "fails") };
-    format!(
-        "{test} {here} on its own but {there} in the suite: it is flaky or depends on the order of tests, so nothing was patched."
-    )
+pub(crate) struct Flakiness {
+    pub test: String,
+    pub message: String,
 }
 
-pub(crate) fn is_flaky(test: &str) -> String {
-    format!(
-        "{test} passes on some runs and fails on others: it is flaky or depends on the order of tests, so nothing was patched."
-    )
+pub(crate) fn depends_on_order(test: &str, alone: Status) -> Flakiness {
+    let (here, there) = if alone.is_red() { ("fails", "passes") } else { ("passes", "fails") };
+    flaky(test, &format!("{here} on its own but {there} in the suite"))
+}
+
+pub(crate) fn is_flaky(test: &str) -> Flakiness {
+    flaky(test, "passes on some runs and fails on others")
+}
+
+fn flaky(test: &str, how: &str) -> Flakiness {
+    let message =
+        format!("{test} {how}: it is flaky or depends on the order of tests, so nothing was patched.");
+    Flakiness { test: test.into(), message }
 }

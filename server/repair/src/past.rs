@@ -1,7 +1,10 @@
 //! Earlier versions of the suspect files: on disk behind an unsaved buffer, in git, and as they were when the
 //! test last passed.
 
+use std::collections::HashSet;
+
 use regreen_search::{Age, PastVersion};
+use regreen_spec::digest;
 use regreen_trial::{Lab, SourceFile};
 
 use crate::git::Git;
@@ -18,9 +21,36 @@ pub(crate) struct Past {
     pub new_files: Vec<String>,
     /// Files that are as they were when the test last passed.
     pub as_when_green: Vec<String>,
+    /// How many commits have been made since then.
+    pub commits_since_green: u32,
+}
+
+/// The texts that files have had, by their digests.
+#[derive(Default)]
+pub(crate) struct Revisions {
+    texts: HashSet<(String, String)>,
+    /// The test was seen to pass with one of them.
+    pub has_a_green_one: bool,
+}
+
+impl Revisions {
+    pub fn has(&self, path: &str, text: &str) -> bool {
+        self.texts.contains(&(path.into(), digest(text.replace("\r\n", "\n").as_bytes())))
+    }
 }
 
 impl Past {
+    pub fn revisions(&self) -> Revisions {
+        Revisions {
+            texts: self
+                .versions
+                .iter()
+                .map(|it| (it.source.path.clone(), digest(it.text.as_bytes())))
+                .collect(),
+            has_a_green_one: self.versions.iter().any(|it| it.age == Age::SinceGreen),
+        }
+    }
+
     /// `suspects` get their recent commits looked at; `imported` files only their uncommitted edits.
     pub fn of(
         lab: &Lab,
@@ -30,6 +60,11 @@ impl Past {
         pass: Option<&Pass>,
     ) -> Self {
         let (workspace, git, mut past) = (lab.workspace(), Git::open(lab.workspace()), Self::default());
+        let since = git
+            .as_ref()
+            .zip(pass.and_then(|it| it.commit.as_deref()))
+            .and_then(|(git, it)| git.commits_since(it));
+        past.commits_since_green = since.unwrap_or(u32::MAX);
         for &path in suspects.iter().chain(imported.iter().filter(|path| !suspects.contains(path))) {
             let Some(now) = sources.may_patch(path).then(|| lab.snapshot().source(path).ok()).flatten()
             else {

@@ -1,16 +1,16 @@
 //! A verified patch: its edits, and its diff.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use regreen_audit::FileChange;
 use regreen_memory::{Applied, KeptPatch};
 use regreen_search::{Candidate, Family};
+use regreen_secrets::holds_a_secret;
+use regreen_spec::digest;
 use regreen_syntax::{Edit, Encoding, apply};
 use regreen_trial::{Error, Lab, Result};
 use similar::TextDiff;
 
-use crate::writing::Grounds;
 use crate::{BlastRadius, Engine, Gate};
 
 #[derive(Clone, Debug)]
@@ -32,7 +32,10 @@ pub struct Patch {
     pub files: Vec<FilePatch>,
     pub gates: Vec<Gate>,
     pub blast_radius: BlastRadius,
-    pub(crate) grounds: Grounds,
+    /// Set for a guess: why it may be wrong, in one sentence.
+    pub doubt: Option<String>,
+    /// The files that its verdict rests on most, each with its digest.
+    grounds: Vec<(String, String)>,
     fingerprint: String,
 }
 
@@ -82,9 +85,21 @@ impl Patch {
             files,
             gates,
             blast_radius,
-            grounds: Grounds::default(),
+            doubt: None,
+            grounds: Vec::new(),
             fingerprint: fingerprint(candidate),
         })
+    }
+
+    pub(crate) fn in_doubt(self, doubt: Option<String>) -> Self {
+        Self { doubt, ..self }
+    }
+
+    /// It is not written once one of these files has changed.
+    pub(crate) fn rest_on(&mut self, lab: &Lab, paths: &[String]) {
+        let saved = paths.iter().filter(|path| !lab.workspace().buffers.contains_key(*path));
+        self.grounds =
+            saved.filter_map(|path| Some((path.clone(), digest(&lab.snapshot().content(path)?)))).collect();
     }
 
     /// `next` was made on the text that this patch leaves. The gates have not seen the result.
@@ -105,6 +120,7 @@ impl Patch {
             author: self.author.or(next.author),
             votes: self.votes.min(next.votes),
             gates: Vec::new(),
+            doubt: self.doubt.or(next.doubt),
             fingerprint: regreen_model::digest([&*self.fingerprint, &*next.fingerprint]),
             ..self
         }
@@ -121,17 +137,15 @@ impl Patch {
             diff: self.diff(),
             family: self.family.into(),
             fingerprint: self.fingerprint.clone(),
+            doubt: self.doubt.clone(),
+            files: self.applied().iter().flatten().map(crate::splices::of).collect(),
+            grounds: self.grounds.clone(),
         }
     }
 
     /// A unified diff that `git apply` takes.
     pub fn diff(&self) -> String {
         self.files.iter().map(FilePatch::diff).collect()
-    }
-
-    /// Writes every file or none, each in one step, and only if it still is what was verified.
-    pub fn apply(&self, root: &Path) -> Result<()> {
-        crate::writing::write(root, &self.applied()?)
     }
 
     pub(crate) fn applied(&self) -> Result<Vec<Applied>> {
@@ -187,11 +201,11 @@ impl FilePatch {
         let old = if self.is_new { "/dev/null".into() } else { name("a") };
         let with_context =
             |radius| lines.unified_diff().context_radius(radius).header(&old, &name("b")).to_string();
-        // A diff is UTF-8, so in another encoding only its ASCII lines match the file.
+        // A diff is UTF-8, so in another encoding only its ASCII lines match the file. Nor does a redacted line.
         let fitting = [3, 2, 1]
             .map(with_context)
             .into_iter()
-            .find(|diff| self.encoding == Encoding::UTF8 || diff.is_ascii());
+            .find(|diff| (self.encoding == Encoding::UTF8 || diff.is_ascii()) && !holds_a_secret(diff));
         fitting.unwrap_or_else(|| with_context(3))
     }
 

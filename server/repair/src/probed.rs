@@ -8,10 +8,10 @@ use regreen_trial::{Error, Failure, Lab, Limits, Observation, Observed, Result, 
 
 use crate::baseline::{Baseline, files_of, job_for};
 use crate::observe::Observer;
-use crate::obstacles::{depends_on_order, is_flaky};
+use crate::obstacles::{Flakiness, depends_on_order, is_flaky};
 use crate::reproduce::{Red, Reproduced, green};
 use crate::targets::{named_or_red, select};
-use crate::{Outcome, Request, Selector};
+use crate::{Request, Selector};
 
 pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline) -> Result<Reproduced<'l>> {
     let began = Instant::now();
@@ -30,7 +30,7 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     let (selectors, selected) = match chosen {
         ControlFlow::Continue(chosen) => chosen,
         ControlFlow::Break(message) => {
-            return Ok(Reproduced::Settled { outcome: Outcome::AlreadyGreen, message, targets: Vec::new() });
+            return Ok(Reproduced::Green { message, targets: Vec::new() });
         }
     };
     let results: Vec<TestResult> = selected.iter().map(|id| suite.results[id].clone()).collect();
@@ -56,8 +56,8 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     };
     let is_faithful = seen.tests.first().is_some_and(|it| it.id == targets[0])
         && seen.tests.iter().all(|it| it.status.is_red());
-    if !is_faithful && let Some(message) = wavers(lab, request, &targets)? {
-        return Ok(Reproduced::Settled { outcome: Outcome::Flaky, message, targets });
+    if !is_faithful && let Some(how) = wavers(lab, request, &targets)? {
+        return Ok(Reproduced::Flaky(how, targets));
     }
     let observed = |cold: &TestResult| match seen.tests.iter().find(|it| it.id == cold.id) {
         Some(warm) if warm.status.is_red() => Observed { failure: cold.failure.clone(), ..warm.clone() },
@@ -68,7 +68,7 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
             .status(&warm.id)
             .is_some_and(|cold| cold != Status::Skipped && cold.is_red() == warm.status.is_red())
     };
-    let red = Red {
+    let mut red = Red {
         failing: red.iter().map(observed).collect(),
         others: others.tests.into_iter().filter(agrees).collect(),
         observation: Observation { tests: Vec::new(), ..seen },
@@ -79,7 +79,10 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
         startup,
         ..Red::default()
     };
-    Ok(Reproduced::Red(Box::new(red), observer.filter(|_| is_faithful).map(Box::new)))
+    red.programs = crate::children::programs_of(lab, &red);
+    red.minds_forks |= !red.programs.is_empty();
+    let observer = observer.filter(|_| !red.minds_forks).map(Box::new);
+    Ok(Reproduced::Red(Box::new(red), observer))
 }
 
 /// What must pass, and the tests that this names.
@@ -150,7 +153,7 @@ fn from_the_report(result: &TestResult) -> Observed {
 }
 
 /// Runs the targets' files once more, and says what is wrong if a target passes then.
-fn wavers(lab: &Lab, request: &Request, targets: &[String]) -> Result<Option<String>> {
+fn wavers(lab: &Lab, request: &Request, targets: &[String]) -> Result<Option<Flakiness>> {
     let settings = &lab.workspace().settings;
     let mut limits =
         Limits { test: settings.hang_timeout + Duration::from_secs(1), runner: settings.test_timeout };

@@ -46,6 +46,13 @@ pub fn recalled_calls(cache: &Path, root: &Path, graph: &Graph) -> Vec<Call> {
         .collect()
 }
 
+/// Tests that passed with a patch which is now taken back have not passed with anything of the user's.
+pub(crate) fn forget(cache: &Path, root: &Path, tests: &[String]) {
+    let mut recall = Recall::load(cache, root);
+    recall.passes.iter_mut().for_each(|pass| pass.tests.retain(|id| !tests.contains(id)));
+    recall.save(cache, root);
+}
+
 impl Recall {
     pub fn load(cache: &Path, root: &Path) -> Self {
         let bytes = std::fs::read(file(cache, root)).unwrap_or_default();
@@ -108,6 +115,7 @@ impl Pass {
         for path in lab.snapshot().files().map(|(path, _)| path).filter(is_source) {
             if !git.as_ref().is_some_and(|git| git.is_committed(path, &lab.snapshot().folder().join(path))) {
                 let text = lab.snapshot().source(path).ok().map(|file| file.text);
+                let text = text.filter(|it| !regreen_secrets::holds_a_secret(it));
                 bytes += text.as_ref().map_or(0, String::len);
                 texts.extend(text.map(|text| (path.to_owned(), text)));
             }

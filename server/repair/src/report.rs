@@ -8,7 +8,8 @@ use regreen_model::Spent;
 use regreen_search::Candidate;
 use regreen_spec::Checked;
 
-use crate::{Answer, Causes, Confidence, Gate, Level, Outdated, Patch, Question};
+use crate::obstacles::Flakiness;
+use crate::{Causes, Confidence, Gate, Outdated, Patch, Question};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -20,6 +21,14 @@ pub struct Report {
     pub failure: Option<String>,
     pub patch: Option<Patch>,
     pub alternatives: Vec<Patch>,
+    /// In the place of those two, where no patch is confirmed. Each has its doubt.
+    pub guesses: Vec<Patch>,
+    /// Of a patch that was given to `gate`: a test that could reach it did not run as it does for the user.
+    pub unrun: Option<String>,
+    /// The test that passes on some runs and fails on others.
+    pub flaky: Option<String>,
+    /// Where no test was named, the red tests of each further suite that has any.
+    pub red_elsewhere: Vec<Vec<String>>,
     pub causes: Causes,
     /// Where the targets have several causes, the repair of each.
     pub parts: Vec<Report>,
@@ -69,6 +78,8 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outcome {
     Repaired,
+    /// Patches pass the tests that could run, and nothing shows that one is right.
+    Unconfirmed,
     AlreadyGreen,
     #[default]
     NotRepaired,
@@ -149,6 +160,7 @@ impl Outcome {
     pub fn name(self) -> &'static str {
         match self {
             Self::Repaired => "repaired",
+            Self::Unconfirmed => "unconfirmed",
             Self::AlreadyGreen => "already_green",
             Self::NotRepaired => "not_repaired",
             Self::Flaky => "flaky",
@@ -213,21 +225,15 @@ impl Stats {
 }
 
 impl Report {
-    /// Makes the one survivor that gives an answer the patch. False if there is none, or there are several.
-    pub fn settle(&mut self, answer: Answer) -> bool {
-        let Some(at) = self.question.as_ref().and_then(|question| question.sole_patch(answer)) else {
-            return false;
-        };
-        self.patch = self.patch.take().into_iter().chain(std::mem::take(&mut self.alternatives)).nth(at);
-        (self.question, self.is_contested) = (None, false);
-        self.confidence = Some(Confidence {
-            level: Level::Medium,
-            reasons: vec!["it gives what you have approved".into()],
-        });
-        self.message =
-            format!("Found a patch that turns {} green, and gives your answer.", listed(&self.targets));
-        self.spec = self.spec.take().filter(|_| at == 0);
-        true
+    /// Says that a test is flaky, and so gets no patch.
+    pub(crate) fn call_flaky(&mut self, Flakiness { test, message }: Flakiness) {
+        (self.outcome, self.message, self.flaky) = (Outcome::Flaky, message, Some(test));
+        self.guesses.clear();
+    }
+
+    /// The patch and its alternatives, or the guesses. A question's choices count in this order.
+    pub fn offers(&self) -> impl Iterator<Item = &Patch> {
+        self.patch.iter().chain(&self.alternatives).chain(&self.guesses)
     }
 
     /// Once only.
@@ -235,9 +241,9 @@ impl Report {
         self.notes.extend(Some(note).filter(|note| !self.notes.contains(note)));
     }
 
-    /// The patch, or else the one for some of the causes.
+    /// The patch, or else the best guess, or else the one for some of the causes.
     pub fn best_patch(&self) -> Option<&Patch> {
-        self.patch.as_ref().or(self.partial.as_ref())
+        self.offers().next().or(self.partial.as_ref())
     }
 
     /// What the patch does, or else why there is none.
@@ -254,7 +260,8 @@ impl Report {
 
 /// `1 test`, `2 tests`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
 }
 
 /// Up to three names, and how many more there are.

@@ -12,13 +12,13 @@ use regreen_trial::{
 use crate::alone::run_alone;
 use crate::baseline::{Baseline, Patience, files_of, job_for};
 use crate::observe::{Observer, fails_alike, slowest_failure};
-use crate::obstacles::{blame_environment, depends_on_order, is_flaky};
+use crate::obstacles::{Flakiness, blame_environment, depends_on_order, is_flaky};
 use crate::report::counted;
 use crate::targets::{named_or_red, select};
-use crate::{Outcome, Request, Selector};
+use crate::{Request, Selector, children, unsteady};
 
 /// How long a green target waits to be seen green in the suite too.
-const SUITE_WAIT: Duration = Duration::from_secs(10);
+pub(crate) const SUITE_WAIT: Duration = Duration::from_secs(10);
 const GREEN_REPEATS: usize = 8;
 /// Where no worker will screen, and so none will repeat the unpatched targets.
 const RED_REPEATS: usize = 24;
@@ -28,11 +28,11 @@ const GREEN_REPEAT_TIME: Duration = Duration::from_millis(200);
 pub(crate) enum Reproduced<'l> {
     Red(Box<Red>, Option<Box<Observer<'l>>>),
     /// There is nothing to repair.
-    Settled {
-        outcome: Outcome,
+    Green {
         message: String,
         targets: Vec<String>,
     },
+    Flaky(Flakiness, Vec<String>),
 }
 
 /// A failure that is steady enough to repair.
@@ -56,6 +56,10 @@ pub(crate) struct Red {
     pub minds_forks: bool,
     /// How long the runner takes to start and collect.
     pub startup: Duration,
+    /// The sources that the targets run in a process of their own.
+    pub programs: Vec<String>,
+    /// Where the order of a set may decide, a patch must pass under each of these.
+    pub hash_seeds: Vec<u32>,
 }
 
 pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline) -> Result<Reproduced<'l>> {
@@ -67,7 +71,7 @@ pub(crate) fn reproduce<'l>(lab: &'l Lab, request: &Request, baseline: &Baseline
     let selectors = match named_or_red(lab, request, baseline)? {
         ControlFlow::Continue(selectors) => selectors,
         ControlFlow::Break(message) => {
-            return Ok(Reproduced::Settled { outcome: Outcome::AlreadyGreen, message, targets: Vec::new() });
+            return Ok(Reproduced::Green { message, targets: Vec::new() });
         }
     };
     let files = files_of(&selectors.iter().map(Selector::to_string).collect::<Vec<_>>());
@@ -101,11 +105,7 @@ fn import_failure<'l>(
     let collect_only = Job { only: Some(Vec::new()), ..job_for(&red.targets) };
     let mut patience = Patience::new(lab, lab.workspace().settings.test_timeout);
     if lab.run(&collect_only, &mut patience, &request.cancel)?.collected()?.errors.is_empty() {
-        return Ok(Reproduced::Settled {
-            outcome: Outcome::Flaky,
-            message: is_flaky(&red.targets[0]),
-            targets: red.targets,
-        });
+        return Ok(Reproduced::Flaky(is_flaky(&red.targets[0]), red.targets));
     }
     red.failing = vec![Observed::from_traceback(&red.targets[0], Status::Failed, Some(failure.clone()))];
     if failure.clues.missing_name.is_none() {
@@ -124,7 +124,7 @@ struct Reproduction<'l, 'r> {
 }
 
 /// Ends the reproduction early, with what to tell the user.
-type Flaky = ControlFlow<String>;
+type Flaky = ControlFlow<Flakiness>;
 
 impl<'l> Reproduction<'l, '_> {
     fn of(mut self, selected: &[String]) -> Result<Reproduced<'l>> {
@@ -144,11 +144,7 @@ impl<'l> Reproduction<'l, '_> {
         });
         let (others, alone) = (others.transpose()?, alone.transpose()?);
         let wanted = if is_clear { &failed[..] } else { selected };
-        let flaky = |message: String| Reproduced::Settled {
-            outcome: Outcome::Flaky,
-            message,
-            targets: wanted.to_vec(),
-        };
+        let flaky = |how| Reproduced::Flaky(how, wanted.to_vec());
         let mut cold = match alone
             .map_or_else(|| self.cold_results(wanted, &warm), |it| Ok(ControlFlow::Continue(it)))?
         {
@@ -170,6 +166,9 @@ impl<'l> Reproduction<'l, '_> {
         if let ControlFlow::Break(message) = self.observe_red(&red, warm, others)? {
             return Ok(flaky(message));
         }
+        self.red.programs = children::programs_of(lab, &self.red);
+        self.red.minds_forks |= !self.red.programs.is_empty();
+        self.red.hash_seeds = unsteady::seeds_for(lab, request, &self.red.failing);
         let observer = (!self.red.minds_forks).then(|| Box::new(self.observer));
         Ok(Reproduced::Red(Box::new(self.red), observer))
     }
@@ -179,7 +178,7 @@ impl<'l> Reproduction<'l, '_> {
         &self,
         tests: &[String],
         warm: &Observation,
-    ) -> Result<ControlFlow<String, Vec<TestResult>>> {
+    ) -> Result<ControlFlow<Flakiness, Vec<TestResult>>> {
         let warm: HashMap<&str, Status> =
             warm.tests.iter().map(|test| (test.id.as_str(), test.status)).collect();
         let may_hang = warm.values().any(|status| *status == Status::Unfinished)
@@ -240,6 +239,9 @@ impl<'l> Reproduction<'l, '_> {
             if let Some(test) = tests.iter().find(|test| first.contains(test) != again.contains(test)) {
                 return Ok(ControlFlow::Break(is_flaky(test)));
             }
+        }
+        if let Some(test) = unsteady::fails_in_some_order(self.lab, self.request, &warm.tests)? {
+            return Ok(ControlFlow::Break(is_flaky(&test)));
         }
         let in_suite = self.baseline.results(&tests, SUITE_WAIT)?.unwrap_or_default();
         Ok(match in_suite.iter().find(|result| result.status == Status::Failed) {
@@ -343,5 +345,5 @@ pub(crate) fn green<'l>(cold: &[TestResult]) -> Result<Reproduced<'l>> {
         ([one], _) => format!("{one} already passes."),
         _ => format!("All {} already pass.", counted(targets.len(), "test")),
     };
-    Ok(Reproduced::Settled { outcome: Outcome::AlreadyGreen, message, targets })
+    Ok(Reproduced::Green { message, targets })
 }

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use regreen_graph::Graph;
 use regreen_model::Config;
-use regreen_trial::{Cancel, Workspace, cache_folder, state_folder};
+use regreen_syntax::Grammar;
+use regreen_trial::{Cancel, Result, Workspace, cache_folder, state_folder};
 
+use crate::selector::file_of;
 use crate::{Engines, Patch, Report, Selector, Shard};
 
 #[derive(Clone)]
@@ -32,6 +34,8 @@ pub struct Request {
     pub shard: Option<Shard>,
     /// The buffers hold patches that the user has not taken, so what passes here has never passed for them.
     pub is_hypothetical: bool,
+    /// Where hash order decides a test, the seeds under which a patch must pass.
+    pub hash_seeds: Vec<u32>,
     pub cache: PathBuf,
     pub state: PathBuf,
     pub cancel: Cancel,
@@ -49,6 +53,8 @@ pub enum Signals {
 pub enum Stage {
     Snapshot,
     Reproduce,
+    /// Waiting for the whole suite to show what is red.
+    Survey,
     Localize,
     Specify,
     /// `spent` is the share of the budget.
@@ -88,18 +94,18 @@ pub trait Progress: Sync {
 impl Progress for () {}
 
 impl Request {
-    pub fn new(mut workspace: Workspace, selectors: Vec<Selector>, cancel: Cancel) -> Self {
+    pub fn new(mut workspace: Workspace, selectors: Vec<Selector>, cancel: Cancel) -> Result<Self> {
         if let Some(files) = &mut workspace.lone_files {
             files.extend(selectors.iter().filter_map(Selector::file).map(String::from));
         }
-        let file_of = |selector: &Selector| match selector {
+        let named = |selector: &Selector| match selector {
             Selector::Scenario { file, .. } => Some(file.clone()),
             other => other.file().map(String::from),
         };
-        workspace.focus = selectors.iter().find_map(file_of).or(workspace.focus);
-        // Whoever reads the file for its models reports what is wrong with it.
-        workspace.settings.withheld = Config::load().map(|config| config.key_variables()).unwrap_or_default();
-        Self {
+        workspace.focus = selectors.iter().find_map(named).or(workspace.focus);
+        let config = Config::load()?;
+        (workspace.settings.withheld, workspace.settings.lent) = (config.key_variables(), config.lend);
+        Ok(Self {
             workspace,
             selectors,
             engines: Engines::default(),
@@ -113,9 +119,31 @@ impl Request {
             case: None,
             shard: None,
             is_hypothetical: false,
+            hash_seeds: Vec::new(),
             cache: cache_folder(),
             state: state_folder(),
             cancel,
+        })
+    }
+
+    /// Names these tests, as far as they are in the suite of the first.
+    pub(crate) fn aim_at(&mut self, tests: &[String]) {
+        let family = |id: &String| Grammar::of(file_of(id)).map(Grammar::family);
+        let is_one_suite = self.workspace.settings.command.is_some();
+        let own =
+            tests.iter().filter(|it| is_one_suite || family(it).is_none() || family(it) == family(&tests[0]));
+        self.selectors = own.cloned().map(Selector::Id).collect();
+        self.aim_at_the_suite_of(&tests[0]);
+    }
+
+    /// Makes the repair one in the language of this test.
+    pub(crate) fn aim_at_the_suite_of(&mut self, test: &str) {
+        let family = Grammar::of(file_of(test)).map(Grammar::family);
+        if self.workspace.settings.command.is_none()
+            && family.is_some_and(|it| it != self.workspace.usual_family())
+        {
+            self.workspace.focus = Some(file_of(test).into());
+            self.workspace.settings.test_args.clear();
         }
     }
 }
@@ -125,7 +153,7 @@ impl Stage {
     pub fn share(self) -> f32 {
         match self {
             Self::Snapshot => 0.0,
-            Self::Reproduce => 0.05,
+            Self::Reproduce | Self::Survey => 0.05,
             Self::Localize => 0.13,
             Self::Specify => 0.16,
             Self::Search { spent, .. } | Self::Ask { spent, .. } => 0.2 + 0.7 * spent,
@@ -138,6 +166,7 @@ impl Stage {
         match self {
             Self::Snapshot => "Copying the project".into(),
             Self::Reproduce => "Reproducing the failure".into(),
+            Self::Survey => "Reproducing the failure: waiting for the whole suite".into(),
             Self::Localize => "Finding suspects".into(),
             Self::Specify => "Inferring a spec".into(),
             Self::Search { tried, .. } => format!("Searching: {tried} candidates tried"),

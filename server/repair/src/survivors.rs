@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use regreen_search::Candidate;
 use regreen_spec::State;
 
+use crate::doubt::{self, MOST_GUESSES};
 use crate::report::counted;
 use crate::{Level, Outcome, Patch, Report};
 
@@ -28,6 +29,8 @@ pub(crate) struct Survivor {
     pub replies: usize,
     /// What the user should hear if it is the one on offer.
     pub notes: Vec<String>,
+    /// A test that could reach it did not run as it does for the user.
+    pub unrun: Option<String>,
 }
 
 impl Survivors {
@@ -77,10 +80,6 @@ impl Survivors {
             [one] => one.clone(),
             several => counted(several.len(), "test"),
         };
-        let how = if best.patch.undoes_an_edit { " by undoing a recent edit" } else { "" };
-        let which = if report.is_contested { ", one of several that behave differently" } else { "" };
-        (report.outcome, report.message) =
-            (Outcome::Repaired, format!("Found a patch that turns {what} green{how}{which}."));
         if let Some(confidence) = report
             .confidence
             .as_mut()
@@ -89,8 +88,27 @@ impl Survivors {
             confidence.level = Level::Low;
             confidence.reasons.insert(0, OUTDATED.into());
         }
-        report.patch = Some(best.patch.clone());
-        report.alternatives = others.iter().map(|other| other.patch.clone()).collect();
+        if doubt::about(best, 0, report).is_some() {
+            let guess = |(place, survivor): (usize, &Survivor)| {
+                let doubt = doubt::about(survivor, place, report).or_else(|| doubt::about(best, 0, report));
+                Patch::in_doubt(survivor.patch.clone(), doubt)
+            };
+            report.guesses = self.0.iter().take(MOST_GUESSES).enumerate().map(guess).collect();
+            (report.outcome, report.patch, report.alternatives) = (Outcome::Unconfirmed, None, Vec::new());
+            report.message = match report.guesses.len() {
+                1 => format!("A patch turns {what} green, but nothing shows that it is right."),
+                count => {
+                    format!("{count} patches turn {what} green, but nothing shows that one of them is right.")
+                }
+            };
+        } else {
+            let how = if best.patch.undoes_an_edit { " by undoing a recent edit" } else { "" };
+            report.message = format!("Found a patch that turns {what} green{how}.");
+            (report.outcome, report.patch, report.guesses) =
+                (Outcome::Repaired, Some(best.patch.clone()), Vec::new());
+            report.alternatives =
+                others.iter().filter(|it| it.unrun.is_none()).map(|it| it.patch.clone()).collect();
+        }
         best.notes.iter().for_each(|note| report.note(note.clone()));
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use regreen_trial::{Collection, Ending, Error, Lab, Result, Status};
+use regreen_trial::{Collection, Ending, Error, Lab, Result, Run, Status};
 
 use crate::baseline::Baseline;
 use crate::obstacles::blame_environment;
 use crate::report::counted;
+use crate::reproduce::SUITE_WAIT;
 use crate::selection::Selection;
 use crate::selector::function_of;
 use crate::{Request, Selector};
@@ -101,7 +102,12 @@ pub(crate) fn named_or_red(
     if selectors.is_empty() {
         selectors.extend(collection.errors.keys().filter(is_inside).map(|file| Selector::File(file.clone())));
     }
-    let passed = with(Status::Passed).len();
+    let elsewhere =
+        baseline.others().iter().filter(|_| selectors.is_empty()).filter_map(|it| it.finished().ok());
+    let elsewhere: Vec<Run> = elsewhere.collect();
+    let passed = with(Status::Passed).len()
+        + elsewhere.iter().map(|it| it.passed().filter(is_inside).count()).sum::<usize>();
+    let has_run_elsewhere = elsewhere.iter().any(|it| it.results.keys().any(|id| is_inside(&id)));
     match run.ending {
         _ if !selectors.is_empty() => Ok(ControlFlow::Continue(selectors)),
         Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
@@ -113,7 +119,7 @@ pub(crate) fn named_or_red(
                 lab.workspace().root.display()
             )))
         }
-        _ if passed == 0 => {
+        _ if passed == 0 && !has_run_elsewhere => {
             Err(lab.runner().missing_framework().filter(|_| inside.is_empty()).unwrap_or_else(|| {
                 let root = lab.workspace().root.display();
                 Error::NotFound(format!(
@@ -124,4 +130,37 @@ pub(crate) fn named_or_red(
         }
         _ => Ok(ControlFlow::Break(format!("Nothing is red: {} passed.", counted(passed, "test")))),
     }
+}
+
+/// Of each further suite, the red tests in the folders that were asked for, or anywhere if nothing was named.
+pub(crate) fn red_elsewhere(request: &Request, baseline: &Baseline) -> Vec<Vec<String>> {
+    let folders: Vec<&Selector> =
+        request.selectors.iter().filter(|it| matches!(it, Selector::Folder(_))).collect();
+    let is_wanted = |id: &String| request.selectors.is_empty() || folders.iter().any(|it| it.matches_id(id));
+    let red_in = |run: Run| {
+        let collection = run.collection.clone().unwrap_or_default();
+        let red = collection
+            .tests
+            .into_iter()
+            .map(|it| it.id)
+            .filter(|id| run.status(id).is_some_and(Status::is_red));
+        red.chain(collection.errors.into_keys()).filter(is_wanted).collect::<Vec<_>>()
+    };
+    let suites = baseline.others().iter().filter(|_| request.selectors.is_empty() || !folders.is_empty());
+    suites.filter_map(|it| it.finished().ok()).map(red_in).filter(|it| !it.is_empty()).collect()
+}
+
+/// What keeps the test command from being green, though no target is red. A linter says nothing of a named test.
+pub(crate) fn complaint(request: &Request, baseline: &Baseline) -> Result<Option<String>> {
+    let is_named = !request.selectors.is_empty();
+    if is_named {
+        baseline.wait(Some(SUITE_WAIT), |run| run.ending.as_ref().map(drop))?;
+    }
+    let of =
+        |run: &Run| run.complaints.iter().find(|it| !(is_named && it.is_a_check)).map(|it| format!("{it}."));
+    let of_another = |other: &Baseline| match other.finished().and_then(Run::complete) {
+        Ok(run) => of(&run),
+        Err(error) => Some(format!("its suite of {} does not run. {error}", other.lab().runner().name())),
+    };
+    Ok(baseline.peek(of).or_else(|| baseline.others().iter().filter(|_| !is_named).find_map(of_another)))
 }

@@ -12,7 +12,7 @@ mod write;
 pub use choice::choose;
 pub use gherkin::{Problem, scenarios_in, with_usual_headings};
 pub use spec::{Role, Scenario, Spec, is_feature, is_marked};
-pub use store::{FOLDER, Kept, Record, Store, Watched, digest, file_name, project_of, replace, write_new};
+pub use store::{FOLDER, Kept, Record, Store, Watched, digest, file_name, project_of};
 pub use verdict::{Checked, Outcome, State, Verification};
 pub use weakening::{is_gherkin, weakening};
 pub use write::{Draft, can_write, title};

@@ -46,7 +46,7 @@ pub(crate) fn read(step: &Step) -> Result<Action, String> {
         return Ok(Action { verb: Verb::RaisesNothing, code: String::new() });
     }
     let phrases: Vec<String> = known().map(|(verb, ..)| inline(*verb, "CODE")).collect();
-    let shown: String = step.text.chars().take(80).collect();
+    let shown = regreen_secrets::shortened(&step.text, 80);
     Err(format!(
         "Unknown step \"{shown}\". After {:?}, write {}, or any words with the code in a doc string below.",
         step.kind,

@@ -7,6 +7,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use regreen_secrets::{redact, redact_json};
 use regreen_syntax::{Kind, Tree};
 use regreen_trial::{Error, Result, state_folder};
 use serde::{Deserialize, Serialize};
@@ -103,17 +104,17 @@ impl Store {
             folder.join(if n == 1 { format!("{name}.feature") } else { format!("{name}-{n}.feature") })
         });
         let file = numbered.into_iter().find(|file| !self.is_edited(file)).expect("some name is free");
-        replace(&file, record.checked.text.as_bytes()).map_err(Error::io("write", &file))?;
+        put(&file, redact(&record.checked.text).as_bytes())?;
         self.keep(&file, record)?;
         Ok(file)
     }
 
     pub fn keep(&self, file: &Path, record: Record) -> Result<()> {
         self.create()?;
-        let path = self.record_of(file);
-        let kept =
-            serde_json::to_vec(&Kept { format: FORMAT, file: file.into(), record }).map_err(io::Error::from);
-        kept.and_then(|bytes| replace(&path, &bytes)).map_err(Error::io("write", &path))?;
+        let mut record = serde_json::json!(record);
+        redact_json(&mut record);
+        let kept = serde_json::json!({ "format": FORMAT, "file": file.to_string_lossy(), "record": record });
+        put(&self.record_of(file), kept.to_string().as_bytes())?;
         for (_, old) in self.records().into_iter().skip(MOST_RECORDS) {
             let file = fs::read(&old).ok().and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
             file.into_iter().for_each(|kept| self.forget(&kept.file));
@@ -156,9 +157,19 @@ impl Store {
 
     fn create(&self) -> Result<()> {
         let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
-        made.and_then(|()| replace(&self.folder.join(ROOT_FILE), self.root.as_os_str().as_bytes()))
-            .map_err(Error::io("write", &self.folder))
+        made.map_err(Error::io("write", &self.folder))?;
+        put(&self.folder.join(ROOT_FILE), self.root.as_os_str().as_bytes())
     }
+}
+
+/// In one step, and whatever another run has put there meanwhile. The store is regreen's own.
+fn put(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        let mut draft = tempfile::NamedTempFile::with_prefix_in(".regreen-", path.parent().unwrap_or(path))?;
+        draft.write_all(content)?;
+        io::Result::Ok(draft.persist(path).map(drop)?)
+    };
+    write().map_err(Error::io("write", path))
 }
 
 /// The root of the project that a feature is kept for, as a draft or in its `.regreen` folder.
@@ -173,43 +184,10 @@ pub fn project_of(feature: &Path) -> Option<PathBuf> {
 
 /// Small letters, digits and `_`.
 pub fn file_name(title: &str) -> String {
+    let title = redact(title);
     let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let name: String = words.collect::<Vec<_>>().join("_").to_lowercase().chars().take(60).collect();
     if name.is_empty() { "spec".into() } else { name }
-}
-
-/// Writes a whole file under the first of `paths` that is free, or that already holds this text.
-pub fn write_new(paths: impl IntoIterator<Item = PathBuf>, text: &str) -> Result<Option<PathBuf>> {
-    for path in paths {
-        let folder = path.parent().unwrap_or(&path);
-        let draft = fs::create_dir_all(folder).and_then(|()| draft_in(folder, text.as_bytes()));
-        let draft = draft.and_then(|draft| draft.as_file().sync_all().map(|()| draft));
-        match draft
-            .map_err(Error::io("write", &path))?
-            .persist_noclobber(&path)
-            .map_err(|refusal| refusal.error)
-        {
-            Ok(_) => return Ok(Some(path)),
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-                return Err(Error::io("write", &path)(error));
-            }
-            Err(_) if fs::read(&path).is_ok_and(|found| found == text.as_bytes()) => return Ok(Some(path)),
-            Err(_) => {}
-        }
-    }
-    Ok(None)
-}
-
-/// Writes a whole file in one step.
-pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    Ok(draft_in(path.parent().unwrap_or(path), content)?.persist(path).map(drop)?)
-}
-
-fn draft_in(folder: &Path, content: &[u8]) -> io::Result<tempfile::NamedTempFile> {
-    let as_usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-    let mut draft = tempfile::Builder::new().prefix(".regreen-").permissions(as_usual).tempfile_in(folder)?;
-    draft.write_all(content)?;
-    Ok(draft)
 }
 
 pub fn digest(bytes: &[u8]) -> String {

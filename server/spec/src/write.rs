@@ -197,7 +197,7 @@ pub fn title(actions: &[Action], most: usize) -> String {
         if code.chars().count() <= most && line == code {
             return code.to_owned();
         }
-        line.chars().take(most - 1).chain(['…']).collect()
+        regreen_secrets::shortened(line, most - 1) + "…"
     };
     let first =
         actions.iter().position(|action| steps::kind_of(action.verb) == StepKind::Then).unwrap_or_default();

@@ -10,8 +10,8 @@ use serde_json::{Value as Json, json};
 use crate::process::{Process, Received, time_to_succeed};
 use crate::tree::TrialTree;
 use crate::{
-    Addition, Cancel, Change, Collection, Error, Failure, Generated, Grounded, Lab, Result, Status, Stray,
-    TestResult, timed,
+    Addition, Cancel, Change, Collection, Complaint, Error, Failure, Generated, Grounded, Lab, Result,
+    Status, Stray, TestResult, timed,
 };
 
 /// How long a test has to obey an interrupt, and how often it is sent.
@@ -32,6 +32,8 @@ pub struct Job {
     pub ground: Vec<Addition>,
     /// They run last. Their results are reported, but they are no part of the collection.
     pub generated: Vec<Generated>,
+    /// Python's, in the place of a random one.
+    pub hash_seed: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,6 +45,9 @@ pub struct Run {
     pub grounded: Option<Grounded>,
     /// Failures that a report counts, and gives to no test.
     pub unnamed_failures: usize,
+    pub complaints: Vec<Complaint>,
+    /// Red tests that the command runs several times, each with how often it passed.
+    pub partly_red: HashMap<String, usize>,
     /// A port or file that parallel runs would have in common.
     pub shared: Option<String>,
     /// `None` while it runs.
@@ -96,6 +101,7 @@ enum Event {
     Finished(Box<TestResult>),
     Shared { what: String },
     Grounded(Grounded),
+    Complained { by: String, reason: String },
     Done { complete: bool, strays: Vec<Stray> },
     Broken { message: String },
     Exited,
@@ -180,6 +186,8 @@ impl Lab {
             "mode": "report",
             "files": lone_files.unwrap_or(&job.files),
             "only": job.only,
+            "is_the_suite": job.files.is_empty() && job.only.is_none(),
+            "hash_seed": job.hash_seed,
             "generated": job.generated,
             "ground": job.ground,
             "compile": job.changes.iter().map(|change| &change.path).filter(|path| self.snapshot().language_of(path).is_some()).collect::<Vec<_>>(),
@@ -292,6 +300,10 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher, run: &mut Run) -> Re
             }
             Some(Event::Grounded(grounded)) => {
                 run.grounded = Some(grounded);
+                continue;
+            }
+            Some(Event::Complained { by, reason }) => {
+                run.complaints.push(Complaint { by, reason, is_a_check: false });
                 continue;
             }
             Some(Event::Shared { what }) => {

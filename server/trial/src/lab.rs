@@ -11,11 +11,12 @@ use regreen_syntax::Grammar;
 use serde_json::{Value as Json, json};
 
 use crate::process::Process;
+use crate::runner::Detected;
 use crate::sandbox::Confinement;
 use crate::spare::Spare;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{self, Toolchain};
 use crate::tree::TrialTree;
-use crate::{Cancel, Error, Result, Runner, Sandbox, Snapshot, Workspace, runner, timed};
+use crate::{Cancel, Error, Result, Runner, Sandbox, Settings, Snapshot, Workspace, runner, timed};
 
 /// Keys for model providers never reach a test. The rest point at folders that are out of its reach.
 const WITHHELD: &[&str] = &[
@@ -29,6 +30,14 @@ const WITHHELD: &[&str] = &[
     "XDG_RUNTIME_DIR",
 ];
 
+/// Those that no test gets.
+pub fn withheld_variables(settings: &Settings) -> impl Iterator<Item = &str> {
+    let all = WITHHELD.iter().copied().chain(settings.withheld.iter().map(String::as_str));
+    all.filter(|name| {
+        !settings.lent.variables.iter().any(|it| it == name) && !settings.env.contains_key(*name)
+    })
+}
+
 pub struct Lab {
     /// First, so that it ends before its tree is given up.
     pub(crate) spare: Mutex<Option<Spare>>,
@@ -39,22 +48,34 @@ pub struct Lab {
     sandbox: Sandbox,
     /// Lent read-only from outside the root.
     pub(crate) readable: Vec<PathBuf>,
-    trees_in_use: Mutex<BTreeSet<usize>>,
+    trees_in_use: Arc<Mutex<BTreeSet<usize>>>,
+    others: Vec<Lab>,
+    out_of_reach: Vec<String>,
 }
 
 impl Lab {
     pub fn open(workspace: Workspace, cache: &Path, cancel: &Cancel) -> Result<Self> {
+        let family = toolchain::family_of(&workspace);
         let (snapshot, sandbox, runner) = std::thread::scope(|scope| {
             let runner = scope.spawn(|| {
-                timed(format_args!("find the runner"), || runner::detect(&workspace, cache, cancel))
+                timed(format_args!("find the runner"), || runner::detect(&workspace, family, cache, cancel))
             });
             let sandbox = Sandbox::detect(&workspace.settings);
             let snapshot = timed(format_args!("snapshot"), || Snapshot::take(&workspace, cache, cancel));
             (snapshot, sandbox, runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         crate::check_room(cache)?;
-        let (snapshot, sandbox, (runner, toolchain)) = (snapshot?, sandbox?, runner?);
-        let mut readable = sandbox.readable(&workspace, runner.readable());
+        Ok(Self::new(workspace, snapshot?, sandbox?, runner?))
+    }
+
+    fn new(
+        workspace: Workspace,
+        snapshot: Snapshot,
+        sandbox: Sandbox,
+        (runner, toolchain): Detected,
+    ) -> Self {
+        let lent = workspace.settings.lent.files.iter().map(|it| workspace.placed(it));
+        let mut readable = sandbox.readable(&workspace, runner.readable().into_iter().chain(lent).collect());
         readable.retain(|path| match path.strip_prefix(&workspace.root) {
             Ok(inside) => {
                 let top = inside.iter().next().map(Path::new);
@@ -63,8 +84,51 @@ impl Lab {
             Err(_) => true,
         });
         readable.extend(snapshot.linked.iter().map(|path| workspace.root.join(path)));
-        let (spare, trees_in_use) = Default::default();
-        Ok(Self { spare, workspace, snapshot, runner, toolchain, sandbox, readable, trees_in_use })
+        let sandbox = if runner.talks_to_itself() { sandbox.with_own_ports() } else { sandbox };
+        let (spare, trees_in_use, others, out_of_reach) = Default::default();
+        Self {
+            spare,
+            workspace,
+            snapshot,
+            runner,
+            toolchain,
+            sandbox,
+            readable,
+            trees_in_use,
+            others,
+            out_of_reach,
+        }
+    }
+
+    /// Readies the project's suites in other languages, on the same snapshot.
+    pub fn with_the_other_suites(mut self, cache: &Path, cancel: &Cancel) -> Result<Self> {
+        for family in toolchain::other_families(&self.workspace, &self.snapshot) {
+            // The arguments and the runner in the settings are for the language that they were written for.
+            let mut workspace = Workspace { focus: None, grafts: Vec::new(), ..self.workspace.clone() };
+            if family != self.workspace.usual_family() {
+                workspace.settings.test_args.clear();
+            }
+            match runner::detect(&workspace, family, cache, cancel) {
+                Ok(runner) => {
+                    let other =
+                        Self::new(workspace, self.snapshot.seen_as(family), self.sandbox.clone(), runner);
+                    self.others.push(Self { trees_in_use: Arc::clone(&self.trees_in_use), ..other });
+                }
+                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(error) => self.out_of_reach.push(format!("The {family:?} suite was not run: {error}")),
+            }
+        }
+        Ok(self)
+    }
+
+    /// The project's further suites. Each gates every patch.
+    pub fn others(&self) -> &[Lab] {
+        &self.others
+    }
+
+    /// Why each of its remaining suites cannot run on this machine, with or without regreen.
+    pub fn out_of_reach(&self) -> &[String] {
+        &self.out_of_reach
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -152,6 +216,7 @@ impl Lab {
         let mut command =
             self.confined(&self.runner.argv().unwrap_or_default(), tree, &self.readable, &[])?;
         self.runner.prepare(&mut command, seed);
+        command.envs(job["hash_seed"].as_u64().map(|seed| ("PYTHONHASHSEED", seed.to_string())));
         let mut process = Process::start(command, cancel)?;
         process.send(&self.complete(tree, job)?);
         Ok(process)
@@ -173,9 +238,7 @@ impl Lab {
             writable,
         };
         let mut command = self.sandbox.command(argv, &confinement)?;
-        for name in
-            WITHHELD.iter().copied().chain(self.workspace.settings.withheld.iter().map(String::as_str))
-        {
+        for name in withheld_variables(&self.workspace.settings) {
             command.env_remove(name);
         }
         command.envs(&self.workspace.settings.env);
@@ -191,7 +254,9 @@ impl Lab {
             "tree_inode": inode,
             "linked": self.snapshot.linked,
             "args": self.workspace.settings.test_args,
+            "numbered": self.workspace.numbered,
             "only": null,
+            "is_the_suite": false,
         });
         if let (Some(whole), Json::Object(job)) = (whole.as_object_mut(), job) {
             whole.extend(job);

@@ -42,17 +42,17 @@ pub use command::{Commands, Coverage};
 pub use error::{Error, Result};
 pub use grafted::Graft;
 pub use grounding::{Addition, Grounded, Looked, Standing};
-pub use lab::Lab;
+pub use lab::{Lab, withheld_variables};
 pub use log::timed;
 pub use observation::{Clues, ExpectedException, Lines, Observation, Observed, Scope, TypeInfo};
 pub use poll::{Input, Seeds, Step, Words};
-pub use report::{Cause, Collection, Failure, Frame, Status, Stray, TestInfo, TestResult};
+pub use report::{Cause, Collection, Complaint, Failure, Frame, Status, Stray, TestInfo, TestResult};
 pub use runner::{Runner, detect_runner};
 pub use sandbox::{IN_A_TRIAL, Level, Sandbox};
 pub use scenario::{
     Action, Answered, Compiled, CompiledScenario, Departures, Fact, Generated, Mistake, Origin, Place, Verb,
 };
-pub use settings::{GateSettings, RunnerChoice, Settings, optional_seconds, read_settings, seconds};
+pub use settings::{GateSettings, Lent, RunnerChoice, Settings, optional_seconds, read_settings, seconds};
 pub use snapshot::{Change, LARGEST_SOURCE, Snapshot, SourceFile};
 pub use tool::Said;
 pub use toolchain::{Found, survey};

@@ -14,9 +14,10 @@ pub fn timed<T>(what: Arguments, work: impl FnOnce() -> T) -> T {
     let began = Instant::now();
     let result = work();
     eprintln!(
-        "{:8.3} s {:9.1} ms  {what}",
+        "{:8.3} s {:9.1} ms  {}",
         (began - start).as_secs_f64(),
-        began.elapsed().as_secs_f64() * 1e3
+        began.elapsed().as_secs_f64() * 1e3,
+        regreen_secrets::redact(&what.to_string())
     );
     result
 }

@@ -1,7 +1,9 @@
 //! What a runner reports about a project's tests.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
+use regreen_secrets::redact_by_looks;
 use serde::Deserialize;
 
 use crate::{Clues, Error, Lines, Result};
@@ -29,6 +31,23 @@ pub struct TestInfo {
     pub name: String,
     /// For a test that a behaviour framework made: the feature's file, and the scenario's name.
     pub scenario: Option<(String, String)>,
+}
+
+/// A failure of the test command that belongs to no test.
+#[derive(Clone, Debug)]
+pub struct Complaint {
+    /// The runner, or the step of a script.
+    pub by: String,
+    pub reason: String,
+    /// A linter or the like, which runs no test.
+    pub is_a_check: bool,
+}
+
+impl fmt::Display for Complaint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reason = redact_by_looks(self.reason.trim_end_matches('.'));
+        write!(f, "{} fails{}{reason}", self.by, if reason.is_empty() { "" } else { ": " })
+    }
 }
 
 /// A module of the project that was not imported from the trial tree.
@@ -132,7 +151,7 @@ impl Failure {
 
     pub fn headline(&self) -> String {
         let first = self.message.lines().next().filter(|it| !it.starts_with("\tat ")).unwrap_or_default();
-        let first: String = first.trim_end().chars().take(200).collect();
+        let first: String = redact_by_looks(first.trim_end()).chars().take(200).collect();
         match self.kind.as_str() {
             _ if first.is_empty() => self.kind.clone(),
             "Skipped" | "Stopped" | Self::CRASH => first,

@@ -15,7 +15,7 @@ use crate::{Commands, Error, Result, config_folder};
 pub const FILE: &str = "regreen.toml";
 const SEARCH_BUDGET: Duration = Duration::from_secs(60);
 /// The user's own file holds these, and a project must not.
-const USERS_KEYS: [&str; 6] = ["model", "agent", "roles", "providers", "agents", "osv"];
+const USERS_KEYS: [&str; 7] = ["model", "agent", "roles", "providers", "agents", "osv", "lend"];
 const MOST_SECONDS: f64 = 86_400.0;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -24,6 +24,8 @@ pub struct Settings {
     pub python: Option<PathBuf>,
     pub node: Option<PathBuf>,
     pub runner: Option<RunnerChoice>,
+    /// Of a project with several suites, those that gate besides the repair's own. `None` for all.
+    pub suites: Option<Vec<Suite>>,
     pub command: Option<Commands>,
     pub test_args: Vec<String>,
     pub env: BTreeMap<String, String>,
@@ -48,6 +50,39 @@ pub struct Settings {
     /// Further variables that hold keys, and so never reach a test.
     #[serde(skip)]
     pub withheld: Vec<String>,
+    #[serde(skip)]
+    pub lent: Lent,
+}
+
+/// What the user lets tests have, though the sandbox would keep it from them. A project cannot ask for it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Lent {
+    pub variables: Vec<String>,
+    /// Read-only.
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Suite {
+    Python,
+    JavaScript,
+    Rust,
+    Go,
+    Java,
+}
+
+impl Suite {
+    pub(crate) fn family(self) -> Grammar {
+        match self {
+            Self::Python => Grammar::Python,
+            Self::JavaScript => Grammar::JavaScript,
+            Self::Rust => Grammar::Rust,
+            Self::Go => Grammar::Go,
+            Self::Java => Grammar::Java,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -96,6 +131,7 @@ impl Default for Settings {
             python: None,
             node: None,
             runner: None,
+            suites: None,
             command: None,
             test_args: Vec::new(),
             env: BTreeMap::new(),
@@ -110,6 +146,7 @@ impl Default for Settings {
             protect: GlobSet::empty(),
             gates: GateSettings::default(),
             withheld: Vec::new(),
+            lent: Lent::default(),
         }
     }
 }
@@ -123,7 +160,7 @@ impl Settings {
                 let (line, own) =
                     (problem.split(':').next().unwrap_or_default(), config_folder().join("config.toml"));
                 let problem = format!(
-                    "{line}: a project cannot choose a model or an agent, or a service to ask; only {} can",
+                    "{line}: a project cannot choose a model or an agent, a service to ask or what to lend its tests; only {} can",
                     own.display()
                 );
                 Error::Settings { file, problem }

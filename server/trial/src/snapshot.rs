@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use regreen_syntax::{Encoding, Grammar, Language, any_language_of, language_of};
 use walkdir::WalkDir;
@@ -20,10 +21,11 @@ const CACHES: &[&str] =
 const LINKED: &[&str] = &[".git", "node_modules", ".pixi", ".tox", ".nox"];
 
 /// Nothing runs here: trial trees are made from it, so edits during a repair cannot reach them.
+#[derive(Clone)]
 pub struct Snapshot {
-    pub(crate) slot: Slot,
+    pub(crate) slot: Arc<Slot>,
     pub(crate) folder: PathBuf,
-    pub(crate) listing: Listing,
+    pub(crate) listing: Arc<Listing>,
     pub(crate) linked: Vec<String>,
     /// `None` under `[command]`, which may test any language.
     family: Option<Grammar>,
@@ -65,7 +67,12 @@ impl Snapshot {
             (_, found) => found.is_ok(),
         });
         let family = workspace.settings.command.is_none().then(|| crate::toolchain::family_of(workspace));
-        Ok(Self { slot, folder, listing, linked, family })
+        Ok(Self { slot: slot.into(), folder, listing: listing.into(), linked, family })
+    }
+
+    /// The same files, for the suite of another language.
+    pub(crate) fn seen_as(&self, family: Grammar) -> Self {
+        Self { family: Some(family), ..self.clone() }
     }
 
     /// That of a file which the project's runner can test.

@@ -39,6 +39,7 @@ impl Lab {
         };
         let only_edits = !job.changes.is_empty()
             && job.removed.is_empty()
+            && job.hash_seed.is_none()
             && job.changes.iter().all(|it| exists(&it.path));
         let spare = self.spare.lock().unwrap_or_else(PoisonError::into_inner).take_if(|_| only_edits);
         let Some(Spare { tree, process }) = spare else { return Ok((self.lend_tree(), None)) };

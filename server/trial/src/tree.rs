@@ -88,7 +88,19 @@ impl<'l> TrialTree<'l> {
         ["home", "tmp"].into_iter().map(|name| self.scratch.join(name)).try_for_each(|folder| {
             mirror::remove(&folder)?;
             fs::create_dir_all(folder)
-        })
+        })?;
+        let (workspace, home) = (self.lab.workspace(), std::env::home_dir().unwrap_or_default());
+        for lent in workspace.settings.lent.files.iter().map(|it| workspace.placed(it)) {
+            let Ok(link) = lent.strip_prefix(&home).map(|it| self.scratch.join("home").join(it)) else {
+                continue;
+            };
+            // It is there already if a folder around it is lent.
+            if link.symlink_metadata().is_err() && lent.exists() {
+                fs::create_dir_all(link.parent().unwrap_or(&link))?;
+                symlink(&lent, link)?;
+            }
+        }
+        Ok(())
     }
 
     /// Keeps paths such as `../lib` working.

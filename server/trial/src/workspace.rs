@@ -28,6 +28,8 @@ pub struct Workspace {
     pub focus: Option<String>,
     /// Scenarios that count as tests of the project.
     pub grafts: Vec<crate::Graft>,
+    /// Test functions whose parameters have new ids in each run, and so go by their numbers.
+    pub numbered: Vec<String>,
 }
 
 impl Workspace {
@@ -53,6 +55,7 @@ impl Workspace {
             lone_files,
             focus: None,
             grafts: Vec::new(),
+            numbered: Vec::new(),
         })
     }
 

@@ -6,6 +6,7 @@ local windows = require('regreen.windows')
 ---@field id integer
 ---@field summary string
 ---@field evidence string
+---@field doubt string|userdata null unless it is a guess
 ---@field files { uri: string, before: string, after: string }[]
 
 local M = {}
@@ -84,9 +85,11 @@ end
 local function label()
   local at, offer = chosen(newest and newest.offers or {})
   for position, buffer in ipairs(newest and offer and shown or {}) do
-    local count = ('%d of %d'):format(at, #newest.offers)
+    local is_a_guess = type(offer.doubt) == 'string'
+    local count = ('%s%d of %d'):format(is_a_guess and 'guess ' or '', at, #newest.offers)
+    local words = is_a_guess and 'Unconfirmed. ' .. offer.doubt .. ' ' .. offer.summary or offer.summary .. '. ' .. offer.evidence
     local bar = position % 2 == 1 and ' ga accept  q reject  gw wrong  <Tab> next%=' .. count .. ' '
-      or ' ' .. plain(offer.summary) .. '. ' .. plain(offer.evidence) .. '%<'
+      or ' ' .. plain(words) .. '%<'
     for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
       vim.wo[window][0].winbar = bar
     end

@@ -35,7 +35,7 @@ function page({ told, question, chosen, standing, isBusy }: Evidence): Child[] {
 function heading({ uri, test, stage, report, offers }: Told, isBusy = false): HTMLElement {
   const waiting = isBusy ? 'Working on it…' : 'Stopped before a patch was found.'
   const early = `This patch is provisional, not yet fully verified: the whole suite ${isBusy ? 'is still running' : 'did not finish'}.`
-  const status = element('p', ...prose(stage === 'located' ? waiting : stage === 'provisional' ? early : offers.length > 0 ? '' : report.message))
+  const status = element('p', ...prose(stage === 'located' ? waiting : stage === 'provisional' ? early : offers.length > 0 && report.outcome !== 'unconfirmed' ? '' : report.message))
   status.role = 'status'
   return element(
     'header',
@@ -61,16 +61,17 @@ function asking({ text, choices }: Question): HTMLElement {
   return made
 }
 
-function patch({ id, summary, author }: Offer, standing: Evidence['standing']): HTMLElement {
+function patch({ id, summary, author, doubt }: Offer, standing: Evidence['standing']): HTMLElement {
   const wrong = button('secondary', { kind: 'wrong' }, 'It is wrong…')
   const [note, ...buttons] = {
-    current: ['', button('primary', { kind: 'apply' }, 'Apply'), button('secondary', { kind: 'preview', id }, 'Diff'), wrong],
+    current: ['', button(doubt ? 'secondary' : 'primary', { kind: 'apply' }, doubt ? 'Apply this guess' : 'Apply'), button('secondary', { kind: 'preview', id }, 'Diff'), wrong],
     applied: ['Applied in the editor.', button('primary', { kind: 'undo' }, 'Undo'), wrong],
     stale: ['The file has changed since this patch was verified.', button('primary', { kind: 'again' }, 'Repair again')],
   }[standing ?? 'current']
   return section(
-    'Patch',
+    doubt ? 'Guess' : 'Patch',
     element('p', ...prose(summary)),
+    doubt && element('p', element('b', 'Unconfirmed. '), ...prose(doubt)),
     author && element('p.faint', `By ${author}`),
     element('div.buttons', ...buttons),
     note && element('p.faint', note),
@@ -96,7 +97,7 @@ function vote(offers: Offer[], chosen: number | undefined, { confidence }: Repor
     return made
   }
   return section(
-    'Vote',
+    offers[0]?.doubt ? 'Guesses' : 'Vote',
     confidence && element('p', 'Confidence is ', element('b', confidence.level), ': ', ...prose(confidence.reasons.join('; ')), '.'),
     ...offers.map(row),
   )

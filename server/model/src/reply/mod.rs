@@ -11,10 +11,9 @@ mod replace;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use regreen_secrets::{MARK, redact_by_looks};
 use regreen_syntax::{PROSE, any_language_of};
 
-use crate::Redactor;
-use crate::secrets::MARK;
 pub use blocks::{feature_in, fenced_in};
 use names::Name;
 
@@ -57,18 +56,18 @@ enum Change {
 }
 
 /// Reads search/replace blocks, or else unified diffs, or else fenced code.
-pub fn read_edits(reply: &str, files: &dyn Files, redactor: &Redactor) -> Result<Vec<Proposal>, String> {
+pub fn read_edits(reply: &str, files: &dyn Files) -> Result<Vec<Proposal>, String> {
     if reply.len() > LONGEST_REPLY {
         return Err("the reply is over 1 MB".into());
     }
     let reply = reply.replace("\r\n", "\n");
     let lines: Vec<&str> = reply.lines().collect();
-    carry_out(blocks::instructions(&lines)?, files, redactor)
+    carry_out(blocks::instructions(&lines)?, files)
 }
 
 /// Reads a text that is known to be a unified diff.
-pub fn read_diff(diff: &str, files: &dyn Files, redactor: &Redactor) -> Result<Vec<Proposal>, String> {
-    carry_out(diff::read(&diff.lines().collect::<Vec<_>>(), None), files, redactor)
+pub fn read_diff(diff: &str, files: &dyn Files) -> Result<Vec<Proposal>, String> {
+    carry_out(diff::read(&diff.lines().collect::<Vec<_>>(), None), files)
 }
 
 /// A file's text with these definitions in place of its own. A file that is no code is replaced whole.
@@ -78,11 +77,7 @@ pub fn graft(path: &str, text: &str, code: &str) -> String {
     merged.unwrap_or_else(|| code.into())
 }
 
-fn carry_out(
-    instructions: Vec<Instruction>,
-    files: &dyn Files,
-    redactor: &Redactor,
-) -> Result<Vec<Proposal>, String> {
+fn carry_out(instructions: Vec<Instruction>, files: &dyn Files) -> Result<Vec<Proposal>, String> {
     if instructions.len() > MOST_INSTRUCTIONS {
         return Err(format!("it has over {MOST_INSTRUCTIONS} edits"));
     }
@@ -94,7 +89,7 @@ fn carry_out(
             proposals.iter().flat_map(|proposal| paths.iter().map(move |path| (proposal, path)))
         {
             let text = proposal.get(path).cloned().map_or_else(|| files.open(path), Ok)?;
-            match change.made_in(path, &text, files, redactor) {
+            match change.made_in(path, &text, files) {
                 Ok(texts) => next.extend(texts.into_iter().map(|text| {
                     let mut proposal = proposal.clone();
                     proposal.insert(path.clone(), text);
@@ -128,18 +123,12 @@ fn distinct(proposals: Vec<Proposal>) -> Vec<Proposal> {
 
 impl Change {
     /// Each way to make it, the likeliest first.
-    fn made_in(
-        &self,
-        path: &str,
-        text: &str,
-        files: &dyn Files,
-        redactor: &Redactor,
-    ) -> Result<Vec<String>, String> {
+    fn made_in(&self, path: &str, text: &str, files: &dyn Files) -> Result<Vec<String>, String> {
         let tree = any_language_of(path).unwrap_or(PROSE).parse(text.to_owned());
         let shown = files.shown().iter().filter(|(file, _)| file == path);
         let shown: Vec<&RangeInclusive<u32>> = shown.map(|(_, lines)| lines).collect();
         let written = |code: &str| {
-            let code = unredacted(code, text, redactor);
+            let code = unredacted(code, text);
             if code.contains(MARK) && !text.contains(MARK) {
                 return Err(format!(
                     "it writes `{MARK}` into {path}. Leave the lines with that mark as they are"
@@ -152,7 +141,7 @@ impl Change {
         };
         match self {
             Self::Replace { old, new, line } => {
-                replace::replace(&tree, &unredacted(old, text, redactor), &written(new)?, *line, &shown)
+                replace::replace(&tree, &unredacted(old, text), &written(new)?, *line, &shown)
                     .map_err(|why| format!("in {path}, {why}"))
             }
             Self::Code(code) if text.is_empty() || any_language_of(path).is_none() => {
@@ -165,11 +154,11 @@ impl Change {
 }
 
 /// Puts back the lines of a file that the model saw with a secret taken out.
-fn unredacted(code: &str, file: &str, redactor: &Redactor) -> String {
+fn unredacted(code: &str, file: &str) -> String {
     if !code.contains(MARK) {
         return code.to_owned();
     }
-    let seen = redactor.redact(file);
+    let seen = redact_by_looks(file);
     let restore = |line: &str| {
         let same = seen.lines().zip(file.lines()).filter(|(seen, _)| seen.trim() == line.trim());
         let mut originals: Vec<&str> = same.map(|(_, original)| original.trim()).collect();

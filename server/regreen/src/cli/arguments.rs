@@ -63,7 +63,15 @@ pub enum Command {
     Sketch(SketchCommand),
     /// List past runs, or show one
     History(History),
-    /// Take back the last --apply, and do not offer that patch again
+    /// Write the patch of an earlier repair, or one of its guesses
+    Apply {
+        /// The run's number in `regreen history` [default: the last repair]
+        run: Option<i64>,
+        /// The guess that you chose, from 1
+        #[arg(long, value_name = "N")]
+        guess: Option<usize>,
+    },
+    /// Take back the patch that was written last, and do not offer it again
     Undo {
         /// Hold nothing against the patch
         #[arg(long)]

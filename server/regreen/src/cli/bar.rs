@@ -1,16 +1,23 @@
 //! What a repair tells on standard error while it works: a provisional patch, and on a terminal a progress bar.
 
-use std::io::Write;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use regreen_repair::{Patch, Progress, Stage};
 
+use super::output::tell;
 use super::text::{BOLD, YELLOW, diff, paint};
 
 const STEPS: f32 = 1000.0;
 
-pub struct Bar(ProgressBar);
+/// Where there is no bar, a stage that lasts this long is named.
+const LONG_WAIT: Duration = Duration::from_secs(10);
+
+pub struct Bar {
+    bar: ProgressBar,
+    waits: Sender<Stage>,
+}
 
 impl Bar {
     pub fn new() -> Self {
@@ -19,22 +26,37 @@ impl Bar {
         let bar = ProgressBar::new(STEPS as u64)
             .with_style(style.progress_chars("=> "))
             .with_finish(ProgressFinish::AndClear);
+        let (waits, stages) = channel::<Stage>();
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
+            return Self { bar, waits };
         }
-        Self(bar)
+        std::thread::spawn(move || {
+            let mut current = None;
+            loop {
+                match stages.recv_timeout(LONG_WAIT) {
+                    Ok(stage) => current = Some(stage),
+                    Err(RecvTimeoutError::Timeout) => {
+                        current.take().into_iter().for_each(|it| tell(&format!("{}…", it.describe())))
+                    }
+                    Err(RecvTimeoutError::Disconnected) => return,
+                }
+            }
+        });
+        Self { bar, waits }
     }
 
-    /// A reader that has gone must not end the repair.
     fn tell(&self, text: &str) {
-        self.0.suspend(|| drop(writeln!(anstream::stderr(), "{text}")));
+        self.bar.suspend(|| tell(text));
     }
 }
 
 impl Progress for Bar {
     fn stage(&self, stage: Stage) {
-        self.0.set_position((stage.share() * STEPS) as u64);
-        self.0.set_message(stage.describe());
+        self.bar.set_position((stage.share() * STEPS) as u64);
+        self.bar.set_message(stage.describe());
+        // Nobody listens where there is a bar.
+        let _ = self.waits.send(stage);
     }
 
     fn provisional(&self, patch: &Patch) {

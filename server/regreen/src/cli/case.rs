@@ -98,14 +98,14 @@ fn approve(archive: &Archive, review: &Review, asks: bool) -> Result<Answer> {
         let case = archive.approve(review)?;
         return Ok(reviewed(review, &case, &standing(&case)));
     }
-    anstream::println!(
-        "{}",
+    super::output::print(&format!(
+        "{}\n",
         joined(vec![
             plain(&review.feature()) + "\n",
             text::diff(&review.diff),
             footer("", &review.report.notes)
         ])
-    );
+    ));
     let reply = question::prompt(
         &paint(BOLD, "Approve the case and this revision of the sketch? [y/N]"),
         &archive.0.cancel,

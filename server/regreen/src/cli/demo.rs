@@ -28,7 +28,7 @@ pub fn run(common: &Common, cancel: Cancel) -> Result<Answer> {
     let mut workspace = Workspace::at(&root)?;
     use_python(&mut workspace, common.python.as_deref());
     let (cache, state) = (folder.path().join("cache"), folder.path().join("state"));
-    let request = Request { cache, state, ..Request::new(workspace, Vec::new(), cancel) };
+    let request = Request { cache, state, ..Request::new(workspace, Vec::new(), cancel)? };
     let mut report = regreen_repair::repair(&request, &Bar::new())?;
     // The draft goes with the folder.
     report.spec.iter_mut().for_each(|spec| spec.file = None);

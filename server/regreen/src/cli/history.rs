@@ -1,6 +1,6 @@
 //! `regreen history` and `regreen undo`.
 
-use regreen_memory::{Experience, Fate, History, Mistake, Run};
+use regreen_memory::{Experience, Fate, History, KeptPatch, Mistake, Run};
 use regreen_trial::{Error, Result, state_folder};
 use serde_json::{Value as Json, json};
 
@@ -15,7 +15,7 @@ pub fn history(arguments: &arguments::History, common: &Common) -> Result<Answer
     };
     if arguments.reject || arguments.forgive {
         let run = history.run(id)?;
-        match (&run.patch, run.fate) {
+        match (run.offered(), run.fate) {
             (None, _) => {
                 return Err(Error::Usage(format!(
                     "Run {id} offered no patch. `regreen history` shows those that did."
@@ -31,6 +31,21 @@ pub fn history(arguments: &arguments::History, common: &Common) -> Result<Answer
         }
     }
     Ok(show(&history.run(id)?, &history.mistakes_of(id)?))
+}
+
+pub fn apply(run: Option<i64>, guess: Option<usize>, common: &Common) -> Result<Answer> {
+    let run = regreen_repair::apply_run(&state_folder(), &workspace(&[], common)?, run, guess)?;
+    let (summary, diff) = run.patch.as_ref().map(|it| (&*it.summary, &*it.diff)).unwrap_or_default();
+    let which = guess.map_or("the patch".into(), |number| format!("guess {number}"));
+    let message = format!(
+        "Applied {which} of run {}: {summary}. `regreen undo` takes it back and rejects it; with --keep it may be offered again.",
+        run.id
+    );
+    Ok(Answer {
+        text: format!("{}\n{}\n", text::diff(diff), plain(&message)),
+        json: json!({ "schema": 1, "outcome": "applied", "message": message, "applied": true, "run": fields(&run) }),
+        status: 0,
+    })
 }
 
 pub fn undo(is_kept: bool, common: &Common) -> Result<Answer> {
@@ -93,6 +108,12 @@ fn show(run: &Run, mistakes: &[Mistake]) -> Answer {
             .as_ref()
             .map(|patch| format!("{}\n\n{}", paint(BOLD, &patch.summary), text::diff(&patch.diff)))
             .unwrap_or_default(),
+        text::joined(
+            (1..)
+                .zip(&run.guesses)
+                .map(|(at, it)| text::guess(at, &it.summary, &it.diff, &it.doubt))
+                .collect(),
+        ),
         section(
             "Gates",
             run.gates.iter().map(|gate| text::gate_line(&gate.status, &gate.name, &gate.detail)),
@@ -113,6 +134,7 @@ fn show(run: &Run, mistakes: &[Mistake]) -> Answer {
 }
 
 fn fields(run: &Run) -> Json {
+    let guess = |it: &KeptPatch| json!({ "summary": it.summary, "diff": it.diff, "family": it.family, "doubt": it.doubt });
     json!({
         "id": run.id,
         "time": run.time,
@@ -121,6 +143,7 @@ fn fields(run: &Run) -> Json {
         "message": run.message,
         "targets": run.targets,
         "patch": run.patch.as_ref().map(|it| json!({ "summary": it.summary, "diff": it.diff, "family": it.family })),
+        "guesses": run.guesses.iter().map(guess).collect::<Json>(),
         "fate": run.fate,
         "applied": run.fate == Some(Fate::Taken),
         "question": run.question.as_ref().map(|_| question::id_of(run.id)),

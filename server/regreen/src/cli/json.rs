@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use regreen_repair::{Attempt, BlastRadius, Gate, Patch, Question, Report, SpecReport, Suspect};
+use regreen_repair::{Attempt, BlastRadius, FilePatch, Gate, Patch, Question, Report, SpecReport, Suspect};
+use regreen_secrets::holds_a_secret;
 use regreen_trial::Error;
 use serde_json::{Value as Json, json};
 
@@ -24,6 +25,7 @@ pub fn repair(report: &Report, root: &Path) -> Json {
         "partial": report.partial.as_ref().map(patch),
         "causes": report.parts.iter().map(cause).collect::<Vec<_>>(),
         "alternatives": report.alternatives.iter().map(patch).collect::<Vec<_>>(),
+        "guesses": report.guesses.iter().map(patch).collect::<Vec<_>>(),
         "question": report.question.as_ref().map(|it| question(it, report)),
         "confidence": report.confidence.as_ref().map(|it| json!({ "level": it.level.name(), "reasons": it.reasons })),
         "outdated": report.outdated.as_ref().map(|it| json!({ "message": it.why })),
@@ -149,13 +151,15 @@ fn cause(part: &Report) -> Json {
         "targets": part.targets,
         "outcome": part.outcome.name(),
         "message": part.message,
-        "summary": part.patch.as_ref().map(|patch| &patch.summary),
+        "summary": part.offers().next().map(|patch| &patch.summary),
         "question": part.question.as_ref().map(|it| question(it, part)),
         "run": part.run,
     })
 }
 
 fn patch(patch: &Patch) -> Json {
+    // A program that wrote a redacted text to the file would damage it.
+    let file = |it: &FilePatch| json!({ "file": it.path, "text": Some(it.after()).filter(|text| !holds_a_secret(text)) });
     json!({
         "diff": patch.diff(),
         "engine": patch.engine.name(),
@@ -166,7 +170,8 @@ fn patch(patch: &Patch) -> Json {
         "family": patch.family,
         "undoes_an_edit": patch.undoes_an_edit,
         "blast_radius": blast_radius(&patch.blast_radius),
-        "files": patch.files.iter().map(|file| json!({ "file": file.path, "text": file.after() })).collect::<Vec<_>>(),
+        "files": patch.files.iter().map(file).collect::<Vec<_>>(),
+        "doubt": patch.doubt,
     })
 }
 

@@ -3,33 +3,55 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use regreen_repair::Report;
+use regreen_repair::{Patch, Report};
+use regreen_secrets::redact;
 use regreen_trial::{Error, Result};
 use serde_json::Value as Json;
+
+const GATES: &str = "| gate | status | detail |\n|---|---|---|\n";
 
 /// Fails before the repair for what would stop the report after it.
 pub fn check_path(file: &Path) -> Result<()> {
     let has_a_folder = file.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir());
-    let is_source = file.exists() && regreen_syntax::Grammar::of(&file.to_string_lossy()).is_some();
-    match has_a_folder && !file.is_dir() && !is_source {
-        true => Ok(()),
-        false => Err(Error::Usage(format!(
-            "The report cannot go to {}. Name a Markdown file in a folder that exists.",
-            file.display()
-        ))),
+    let refuse = |why: &str| Err(Error::Usage(format!("The report cannot go to {}{why}", file.display())));
+    if !has_a_folder || file.is_dir() {
+        refuse(". Name a Markdown file in a folder that exists.")
+    } else if file.is_file()
+        && !std::fs::read_to_string(file).is_ok_and(|it| it.is_empty() || is_a_report(&it))
+    {
+        refuse(": that file is no earlier report, and would be lost. Name a new file.")
+    } else {
+        Ok(())
     }
+}
+
+fn is_a_report(text: &str) -> bool {
+    text.starts_with("## No patch\n\n") || (text.starts_with("## ") && text.contains(GATES))
 }
 
 /// Gives what to tell a person, and a program.
 pub fn write(file: &Path, report: &Report) -> Result<(String, Json)> {
-    std::fs::write(file, page(report)).map_err(Error::io("write", file))?;
+    check_path(file)?;
+    if file.exists() && !file.is_file() {
+        // A pipe or a device, such as /dev/stdout.
+        std::fs::write(file, redact(&page(report))).map_err(Error::io("write", file))?;
+    } else {
+        regreen_writing::replace(
+            &std::path::absolute(file).map_err(Error::io("write", file))?,
+            &page(report),
+        )?;
+    }
     Ok((format!("The report is in {}.", file.display()), file.to_string_lossy().into()))
 }
 
 fn page(report: &Report) -> String {
     let patch = report.best_patch();
     let title = patch.map_or("No patch", |patch| &patch.summary);
-    let part = if report.partial.is_some() { "Only in part: " } else { "" };
+    let part = match report {
+        _ if report.partial.is_some() => "Only in part: ",
+        _ if !report.guesses.is_empty() => "Unconfirmed: ",
+        _ => "",
+    };
     let mut page = format!("## {part}{}\n\n{}\n", prose(title), prose(&report.message));
     let mut add = |heading: &str, body: String| {
         let _ = (!body.is_empty()).then(|| write!(page, "\n### {heading}\n\n{body}"));
@@ -42,7 +64,14 @@ fn page(report: &Report) -> String {
     add("The failure", failure.collect());
     let cause = |part: &Report| format!("- {}: {}\n", prose(&part.targets.join(", ")), prose(part.gist()));
     add("The causes", report.parts.iter().map(cause).collect());
-    add("The patch", patch.iter().map(|patch| fenced("diff", &patch.diff())).collect());
+    let shown = |patch: &Patch| {
+        let doubt = patch.doubt.iter().map(|doubt| format!("**Doubt:** {}\n\n", prose(doubt)));
+        doubt.chain([fenced("diff", &patch.diff())]).collect::<String>()
+    };
+    add("The patch", patch.filter(|_| report.guesses.is_empty()).map(shown).unwrap_or_default());
+    for (number, guess) in (1..).zip(&report.guesses) {
+        add(&format!("Guess {number}: {}", prose(&guess.summary)), shown(guess));
+    }
     let spec = report.spec.iter().map(|it| &it.checked);
     add(
         "The spec",
@@ -61,10 +90,7 @@ fn page(report: &Report) -> String {
         .iter()
         .map(|gate| format!("| {} | {} | {} |\n", gate.name, gate.status.name(), prose(&gate.detail)))
         .collect();
-    add(
-        "Gates",
-        if rows.is_empty() { rows } else { format!("| gate | status | detail |\n|---|---|---|\n{rows}") },
-    );
+    add("Gates", if rows.is_empty() { rows } else { format!("{GATES}{rows}") });
     let confidence = report
         .confidence
         .iter()
@@ -106,7 +132,8 @@ fn prose(text: &str) -> String {
         true => format!("`{piece}`"),
         false => piece.chars().map(escaped).collect(),
     };
-    text.split('`').enumerate().map(piece).collect()
+    // An escape could hide a secret from the writer.
+    redact(text).split('`').enumerate().map(piece).collect()
 }
 
 fn fenced(language: &str, text: &str) -> String {

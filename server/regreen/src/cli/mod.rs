@@ -11,6 +11,7 @@ mod history;
 pub mod json;
 mod markdown;
 mod options;
+pub mod output;
 mod project;
 mod question;
 mod repair;
@@ -19,7 +20,6 @@ mod spec;
 mod tests;
 pub mod text;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -31,6 +31,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use arguments::{Arguments, Command, Common};
 use bar::Bar;
+use output::{print, print_json, tell};
 
 const COULD_NOT_RUN: u8 = 2;
 const INTERRUPTED: u8 = 130;
@@ -60,7 +61,11 @@ pub fn main() -> ExitCode {
     };
     match answer {
         Ok(answer) => {
-            print(&if common.json { format!("{}\n", answer.json) } else { answer.text });
+            if common.json {
+                print_json(answer.json)
+            } else {
+                print(&answer.text)
+            }
             answer.status.into()
         }
         Err(error) => fail(&error, common.json),
@@ -79,6 +84,7 @@ pub fn run(command: Command, common: Common) -> Result<Answer> {
         Command::Case(command) => case::run(&command, &common),
         Command::Sketch(command) => sketch::run(&command, &common),
         Command::History(arguments) => history::history(&arguments, &common),
+        Command::Apply { run, guess } => history::apply(run, guess, &common),
         Command::Undo { keep } => history::undo(keep, &common),
         Command::Locate { tests } => locate(&tests, &common),
         Command::Spec(command) => spec::run(&command, &common),
@@ -98,7 +104,10 @@ fn locate(tests: &[String], common: &Common) -> Result<Answer> {
 }
 
 fn status_of(report: &Report) -> u8 {
-    u8::from(matches!(report.outcome, Outcome::NotRepaired | Outcome::Flaky | Outcome::Rejected))
+    u8::from(matches!(
+        report.outcome,
+        Outcome::NotRepaired | Outcome::Unconfirmed | Outcome::Flaky | Outcome::Rejected
+    ))
 }
 
 fn request(tests: &[String], common: &Common) -> Result<Request> {
@@ -108,7 +117,7 @@ fn request(tests: &[String], common: &Common) -> Result<Request> {
     let folders = if common.root.is_some() { [folders[1], folders[0]] } else { folders };
     let selectors =
         tests.iter().map(|test| Selector::parse(test, &workspace, &folders)).collect::<Result<_>>()?;
-    Ok(Request::new(workspace, selectors, common.cancel()))
+    Request::new(workspace, selectors, common.cancel())
 }
 
 fn workspace(tests: &[String], common: &Common) -> Result<Workspace> {
@@ -153,14 +162,9 @@ fn on_signals() -> Cancel {
 
 fn fail(error: &Error, as_json: bool) -> ExitCode {
     if as_json {
-        print(&format!("{}\n", json::error(error)));
+        print_json(json::error(error));
     } else {
-        let _ = writeln!(anstream::stderr(), "{}", text::error(error));
+        tell(&text::error(error));
     }
     if matches!(error, Error::Cancelled) { INTERRUPTED } else { COULD_NOT_RUN }.into()
-}
-
-/// A reader that has gone away, as `head` does, is no error.
-fn print(text: &str) {
-    let _ = anstream::stdout().write_all(text.as_bytes());
 }

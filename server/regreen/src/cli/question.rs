@@ -1,6 +1,6 @@
 //! A repair's question: at a prompt, or later with `regreen answer`.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -13,25 +13,25 @@ use super::text::{self, BOLD, DIM, paint, plain};
 use super::{Answer, case, request};
 
 /// Asks, if there is a question and a person to answer it. True if the repair must run again with the answer.
-pub fn put(request: &Request, report: &mut Report) -> Result<bool> {
+pub fn put(request: &Request, report: &Report) -> Result<bool> {
     let Some(question) = report.question.clone().filter(|_| is_attended()) else { return Ok(false) };
-    anstream::println!(
-        "The tests accept patches that behave differently.\n{}",
+    super::output::print(&format!(
+        "The tests accept patches that behave differently.\n{}\n",
         text::choices(&question, report)
-    );
+    ));
     let reply = loop {
         let words = paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()));
         match reply_in(&prompt(&words, &request.cancel)?, &question) {
             Ok(reply) => break reply,
-            Err(error) => anstream::println!("{}", plain(&error.to_string())),
+            Err(error) => super::output::print(&format!("{}\n", plain(&error.to_string()))),
         }
     };
-    anstream::println!();
+    super::output::print("\n");
     let Some(reply) = reply else { return Ok(false) };
     let (kept, diff) = Archive(request).answer(report.run, &question, reply)?;
     let message = format!("Your answer is kept in {}, and in the sketch. Commit .regreen.", kept.file);
-    anstream::println!("{}{}\n", text::diff(&diff), paint(DIM, &message));
-    Ok(!report.settle(reply))
+    super::output::print(&format!("{}{}\n\n", text::diff(&diff), paint(DIM, &message)));
+    Ok(true)
 }
 
 pub fn is_attended() -> bool {
@@ -40,8 +40,7 @@ pub fn is_attended() -> bool {
 
 /// Reads a line. Ctrl-C only sets a flag, which a blocked read would never see.
 pub fn prompt(words: &str, cancel: &Cancel) -> Result<String> {
-    anstream::print!("{words} ");
-    let _ = anstream::stdout().flush();
+    super::output::print(&format!("{words} "));
     let (sender, receiver) = channel();
     std::thread::spawn(move || sender.send(std::io::stdin().lines().next()));
     loop {

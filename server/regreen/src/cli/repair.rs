@@ -43,7 +43,7 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
     let run =
         || regreen_repair::repair_each_cause(&request, arguments.shard.unwrap_or(Shard::WHOLE), &Bar::new());
     let mut report = run()?;
-    while !common.json && question::put(&request, &mut report)? {
+    while !common.json && question::put(&request, &report)? {
         report = run()?;
     }
     request.cancel.check()?;
@@ -56,19 +56,30 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
         if arguments.apply {
             apply(&request, &report, patch, &mut answer);
         } else if branch.is_none() {
-            answer.text += NOT_APPLIED;
+            answer.text += &report.run.map_or(NOT_APPLIED.into(), |run| {
+                format!("\nNothing was changed. `regreen apply {run}` writes the patch, as --apply does at once.\n")
+            });
             answer.text.extend(report.run.filter(|_| request.workspace.settings.command.is_none()).map(
                 |run| {
                     format!("If it is wrong, `regreen case wrong {run}` starts a case that rules it out.\n")
                 },
             ));
         }
+    } else if !report.guesses.is_empty() {
+        answer.text += &how_to_take_a_guess(&report);
     } else if report.partial.is_some() {
         answer.text +=
             "\nNothing was changed. To write the patch of a cause, name its tests and pass --apply.\n";
     }
     written.into_iter().for_each(|written| tell(&mut answer, written, "report"));
     Ok(answer)
+}
+
+pub fn how_to_take_a_guess(report: &Report) -> String {
+    let how = report
+        .run
+        .map(|run| format!(" If you judge a guess right, `regreen apply {run} --guess N` writes it."));
+    format!("\nNothing was changed.{}\n", how.unwrap_or_default())
 }
 
 pub fn answer(report: &Report, root: &Path) -> Answer {
@@ -111,7 +122,7 @@ fn tell(answer: &mut Answer, outcome: Result<(String, Json)>, field: &str) {
 }
 
 fn commit(branch: &Branch, request: &Request, report: &Report, patch: &Patch) -> Result<(String, Json)> {
-    let Committed { commit, carried } = branch.commit(request, report, patch, &Bar::new())?;
+    let Committed { commit, carried, untracked } = branch.commit(request, report, patch, &Bar::new())?;
     // The branch is made, whether or not the history hears of it.
     let _ =
         report.run.map(|run| regreen_repair::note_taken(&request.state, &request.workspace.root, run, patch));
@@ -120,7 +131,15 @@ fn commit(branch: &Branch, request: &Request, report: &Report, patch: &Patch) ->
     if !carried.is_empty() {
         sentence += &format!(" The commit before it has your uncommitted changes to {}.", carried.join(", "));
     }
-    Ok((sentence, json!({ "name": branch.name, "commit": commit, "carried": carried })))
+    let mut made = json!({ "name": branch.name, "commit": commit, "carried": carried });
+    if !untracked.is_empty() {
+        made["untracked"] = json!(untracked);
+        sentence += &format!(
+            " Its tests also need {}, which git does not track: `git add` what may be published.",
+            untracked.join(", ")
+        );
+    }
+    Ok((sentence, made))
 }
 
 pub fn gate(arguments: &arguments::Gate, common: &Common) -> Result<Answer> {

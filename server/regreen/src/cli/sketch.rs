@@ -46,7 +46,8 @@ pub fn run(command: &SketchCommand, common: &Common) -> Result<Answer> {
             match &report.patch {
                 Some(patch) if *apply => repair::apply(&request, &report, patch, &mut answer),
                 Some(_) => answer.text += repair::NOT_APPLIED,
-                None => {}
+                None if report.guesses.is_empty() => {}
+                None => answer.text += &repair::how_to_take_a_guess(&report),
             }
             Ok(answer)
         }

@@ -145,5 +145,5 @@ fn open(file: &Path, common: &Common) -> Result<(Request, SpecFile)> {
         None => Workspace::around(&here, Some(&here))?,
     };
     use_python(&mut workspace, common.python.as_deref());
-    Ok((Request::new(workspace, Vec::new(), common.cancel()), SpecFile { path, content }))
+    Ok((Request::new(workspace, Vec::new(), common.cancel())?, SpecFile { path, content }))
 }

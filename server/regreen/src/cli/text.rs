@@ -28,13 +28,19 @@ pub fn error(error: &Error) -> String {
 
 pub fn repair(report: &Report) -> String {
     let mut sections = vec![headline(report), section("Causes", report.parts.iter().map(cause))];
-    if let Some(patch) = report.best_patch() {
+    if let Some(best) = report.guesses.first() {
+        sections
+            .extend((1..).zip(&report.guesses).map(|(at, it)| guess(at, &it.summary, &it.diff(), &it.doubt)));
+        sections.push(section("Gates of guess 1", best.gates.iter().map(verdict)));
+        sections.extend([spec(report), suspects(report, 3)]);
+    } else if let Some(patch) = report.best_patch() {
         let author = patch.author.as_ref().map(|author| match patch.left_out {
             0 => format!("By {author}.\n"),
             count => format!("By {author}, less {count} of its changes that no gate needs.\n"),
         });
         let author = author.map(|author| paint(DIM, &author)).unwrap_or_default();
         sections.push(format!("{}\n{author}\n{}", paint(BOLD, &patch.summary), diff(&patch.diff())));
+        sections.extend(patch.doubt.iter().map(|it| paint(YELLOW, &format!("Doubt: {it}")) + "\n"));
         sections.push(section("Gates", patch.gates.iter().map(verdict)));
         sections.extend(report.confidence.iter().map(|it| {
             section(&format!("Confidence: {}", it.level.name()), it.reasons.iter().map(|it| plain(it)))
@@ -57,7 +63,7 @@ pub fn repair(report: &Report) -> String {
         sections.push(section("Rejected by a gate", rejected));
         sections.push(tried(report));
     }
-    if matches!(report.outcome, Outcome::Repaired | Outcome::NotRepaired) {
+    if matches!(report.outcome, Outcome::Repaired | Outcome::Unconfirmed | Outcome::NotRepaired) {
         let (count, seconds) = (report.stats.candidates_tried(), report.stats.total.as_secs_f64());
         let attempts = report.attempts.iter().map(|it| {
             plain(&one_line(&format!(
@@ -76,6 +82,11 @@ pub fn repair(report: &Report) -> String {
     }
     sections.push(doubts(report));
     finish(sections, report)
+}
+
+pub fn guess(number: usize, summary: &str, changes: &str, doubt: &Option<String>) -> String {
+    let doubt = paint(YELLOW, &format!("Doubt: {}", doubt.as_deref().unwrap_or_default()));
+    format!("{}\n{doubt}\n\n{}", paint(BOLD, &format!("Guess {number}: {summary}")), diff(changes))
 }
 
 /// Its summary, and the lines that it would write.
@@ -145,7 +156,7 @@ fn colour_of(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Repaired | Outcome::AlreadyGreen | Outcome::Accepted => GREEN,
         Outcome::NotRepaired | Outcome::Rejected => RED,
-        Outcome::Flaky | Outcome::Updated | Outcome::Skipped => YELLOW,
+        Outcome::Unconfirmed | Outcome::Flaky | Outcome::Updated | Outcome::Skipped => YELLOW,
         Outcome::Located => Style::new(),
     }
 }
@@ -153,7 +164,7 @@ fn colour_of(outcome: Outcome) -> Style {
 fn headline(report: &Report) -> String {
     let failure =
         report.failure.iter().zip(&report.targets).map(|(failure, test)| match report.targets.len() {
-            1 if report.outcome == Outcome::Repaired => format!("It failed with: {failure}\n"),
+            1 if report.offers().next().is_some() => format!("It failed with: {failure}\n"),
             _ => format!("{test}: {failure}\n"),
         });
     format!(
@@ -197,10 +208,10 @@ pub fn gate_line(status: &str, name: &str, detail: &str) -> String {
 
 /// The question, and each result beside the patches that give it.
 pub fn choices(question: &Question, report: &Report) -> String {
-    let patches: Vec<&Patch> = report.patch.iter().chain(&report.alternatives).collect();
+    let patches: Vec<&Patch> = report.offers().collect();
     let lines = (1..).zip(&question.choices).map(|(number, choice)| {
-        let summaries: Vec<&str> =
-            choice.patches.iter().filter_map(|at| Some(&*patches.get(*at)?.summary)).collect();
+        let named = |at: &usize| Some(format!("guess {}: {}", at + 1, patches.get(*at)?.summary));
+        let summaries: Vec<String> = choice.patches.iter().filter_map(named).collect();
         format!("{number}. {}  {}", plain(&choice.result()), paint(DIM, &summaries.join("; ")))
     });
     let revision =
@@ -231,7 +242,7 @@ fn suspects(report: &Report, most: usize) -> String {
     let lines = report.suspects.iter().take(most).map(|suspect| {
         let place = paint(CYAN, &format!("{}:{}", suspect.file, suspect.line));
         let why = paint(DIM, &format!("{}: {}", suspect.symbol, suspect.reasons.join("; ")));
-        let code: String = suspect.code.chars().take(80).collect();
+        let code = regreen_secrets::shortened(&suspect.code, 80);
         format!("{:.2}  {place}  {}\n        {why}", suspect.score, plain(&code))
     });
     section("Suspects", lines)

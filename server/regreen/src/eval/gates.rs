@@ -16,12 +16,12 @@ pub(super) fn run(cases: &[Case], python: Option<&Path>, cancel: &Cancel) -> Res
     for case in cases {
         let (is_accepted, detail) = verdict(case, python, cancel)
             .or_else(|error| cancel.check().map(|()| (false, error.to_string())))?;
-        anstream::eprintln!(
+        crate::cli::output::tell(&format!(
             "[{}/{}] {}",
             results.len() + 1,
             cases.len(),
             plain(&format!("{}: {detail}", case.name))
-        );
+        ));
         results
             .push(json!({ "name": case.name, "set": case.set, "accepted": is_accepted, "detail": detail }));
     }
@@ -54,7 +54,7 @@ fn verdict(case: &Case, python: Option<&Path>, cancel: &Cancel) -> Result<(bool,
     let request = Request {
         cache: scratch.path().into(),
         state: scratch.path().into(),
-        ..Request::new(workspace, selectors, cancel.clone())
+        ..Request::new(workspace, selectors, cancel.clone())?
     };
     let report = regreen_repair::gate(&request, diff.as_bytes(), &())?;
     let failed = report

@@ -41,7 +41,12 @@ pub fn run(cases: &[Case], python: Option<&Path>, cancel: &Cancel) -> Result<Ans
         let [all, alone] = [located.rank, located.rank_by_ochiai_alone]
             .map(|rank| rank.map_or("-".into(), |rank| rank.to_string()));
         let line = format!("{}: rank {all}, by Ochiai alone {alone}. {}", case.name, located.detail);
-        anstream::eprintln!("[{}/{}] {}", position + 1, cases.len(), paint(anstyle::Style::new(), &line));
+        crate::cli::output::tell(&format!(
+            "[{}/{}] {}",
+            position + 1,
+            cases.len(),
+            paint(anstyle::Style::new(), &line)
+        ));
         results.push(located);
     }
     let names: BTreeSet<&str> = results.iter().map(|located| located.set.as_str()).collect();
@@ -78,7 +83,7 @@ fn locate(case: &Case, python: Option<&Path>, located: &mut Located, cancel: &Ca
     let selectors: Vec<Selector> = case.tests.iter().map(select).collect::<Result<_>>()?;
     let mut rank = |signals: Signals| {
         let cache = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
-        let request = Request::new(workspace.clone(), selectors.clone(), cancel.clone());
+        let request = Request::new(workspace.clone(), selectors.clone(), cancel.clone())?;
         let report =
             regreen_repair::locate(&Request { signals, cache: cache.path().into(), ..request }, &())?;
         located.detail = report.message;

@@ -127,7 +127,7 @@ pub fn run(arguments: &Eval, python: Option<&Path>, cancel: &Cancel) -> Result<A
             scored.detail = error.to_string();
             scored.verdict = if scored.diff.is_some() { Verdict::Unjudged } else { Verdict::NoPatch };
         }
-        anstream::eprintln!("[{}/{}] {}", position + 1, cases.len(), summary::line(&scored));
+        crate::cli::output::tell(&format!("[{}/{}] {}", position + 1, cases.len(), summary::line(&scored)));
         results.push(scored);
     }
     let mut sets: Vec<&str> = results.iter().map(|scored| scored.set.as_str()).collect();

@@ -41,12 +41,12 @@ pub fn run(cases: &[Case], python: Option<&Path>, cancel: &Cancel) -> Result<Ans
             }
             None => found.detail.clone(),
         };
-        anstream::eprintln!(
+        crate::cli::output::tell(&format!(
             "[{}/{}] {}",
             position + 1,
             cases.len(),
             paint(anstyle::Style::new(), &format!("{}: {line}", case.name))
-        );
+        ));
         results.push(found);
     }
     let names: BTreeSet<&str> = results.iter().map(|found| found.set.as_str()).collect();
@@ -80,7 +80,7 @@ fn specify(case: &Case, python: Option<&Path>, found: &mut Specified, cancel: &C
     let selectors: Vec<Selector> = case.tests.iter().map(select).collect::<Result<_>>()?;
     let scratch = tempfile::tempdir().map_err(Error::io("create", &std::env::temp_dir()))?;
     let (cache, state) = (scratch.path().join("cache"), scratch.path().join("state"));
-    let request = Request { cache, state, ..Request::new(workspace, selectors, cancel.clone()) };
+    let request = Request { cache, state, ..Request::new(workspace, selectors, cancel.clone())? };
     let report = regreen_repair::infer_spec(&request, &())?;
     found.detail = report.message;
     let Some(spec) = report.spec else { return Ok(()) };

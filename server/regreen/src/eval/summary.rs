@@ -13,6 +13,9 @@ pub(super) struct Summary {
     correct: usize,
     wrong: usize,
     unjudged: usize,
+    /// The patches that were called `repaired`, and the wrong ones among them. The rest are first guesses.
+    repaired: usize,
+    wrongly_repaired: usize,
     /// The median, over the repaired cases, of the repair's time in cold runs of its test file.
     time_in_cold_runs: Option<f64>,
     candidates_per_second_per_job: Option<f64>,
@@ -60,6 +63,7 @@ impl Summary {
         let cases: Vec<&Scored> = cases.collect();
         let count = |verdict: Verdict| cases.iter().filter(|case| case.verdict == verdict).count();
         let repaired = cases.iter().filter(|case| case.verdict != Verdict::NoPatch);
+        let confirmed = || cases.iter().filter(|case| case.outcome == "repaired");
         let plain = || cases.iter().filter_map(|case| Some((case, case.without_spec.as_ref()?)));
         let count_plain = |verdict: Verdict| plain().filter(|(_, plain)| plain.verdict == verdict).count();
         let added = plain()
@@ -106,6 +110,8 @@ impl Summary {
             correct: count(Verdict::Correct),
             wrong: count(Verdict::Wrong),
             unjudged: count(Verdict::Unjudged),
+            repaired: confirmed().count(),
+            wrongly_repaired: confirmed().filter(|case| case.verdict == Verdict::Wrong).count(),
             time_in_cold_runs: median(repaired.filter_map(|case| Some(case.seconds? / case.cold_seconds?))),
             candidates_per_second_per_job: median(
                 cases.iter().filter_map(|case| case.candidates_per_second_per_job),
@@ -154,6 +160,7 @@ pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String 
                 "  {} plausible: {} correct, {} wrong, {} unjudged",
                 s.plausible, s.correct, s.wrong, s.unjudged
             ),
+            format!("  {} called repaired, of which {} wrong", s.repaired, s.wrongly_repaired),
             format!(
                 "  {} with no question, of which {} correct",
                 s.without_a_question, s.correct_without_a_question

@@ -106,7 +106,7 @@ pub(super) fn run(
             .collect::<Result<_>>()?;
         let (seed, cache) = (arguments.effort.seed, scratch.path().join("agreement"));
         let agreement = sample_agreement(
-            &Request { seed, cache, ..Request::new(workspace, selectors, cancel.clone()) },
+            &Request { seed, cache, ..Request::new(workspace, selectors, cancel.clone())? },
             sample,
         )?;
         (scored.sampled, scored.sampled_passing) = (agreement.sampled, agreement.passing);
@@ -158,7 +158,12 @@ fn repair_in(
             String::from_utf8_lossy(&output.stderr)
         ))
     };
-    Ok((serde_json::from_slice(&output.stdout).map_err(crashed)?, seconds))
+    let mut answer: Json = serde_json::from_slice(&output.stdout).map_err(crashed)?;
+    // The first guess is scored as a patch is, and the outcome tells them apart.
+    if let Some(guess) = answer["guesses"].get(0).cloned() {
+        answer["patch"] = guess;
+    }
+    Ok((answer, seconds))
 }
 
 /// Only flags turn a model on here, so that a benchmark never runs up a bill by itself.

@@ -28,7 +28,7 @@ pub async fn correct(session: Arc<Session>, id: u64) {
     };
     let (reader, file) = (Arc::clone(&session), test.file.clone());
     let draft = move || {
-        let request = Request::new(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child());
+        let request = Request::new(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child())?;
         let changes: Vec<_> =
             patch.files.iter().map(|it| FileChange::new(&it.path, &it.before, &it.after())).collect();
         let case = Archive(&request).correct(&patch.summary, &changes, &targets)?;
@@ -134,7 +134,7 @@ impl Running {
                 return Err(Error::Usage(format!("{name} has unsaved edits. Save it first.")));
             }
         }
-        Ok((Request::new(workspace, Vec::new(), self.job.cancel.clone()), file))
+        Ok((Request::new(workspace, Vec::new(), self.job.cancel.clone())?, file))
     }
 }
 

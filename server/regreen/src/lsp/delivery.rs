@@ -60,6 +60,7 @@ impl Offer {
         let verb = match (self.is_an_update, self.patch.is_provisional) {
             (true, _) => "Update test",
             (false, true) => "Apply provisional repair",
+            (false, false) if self.patch.doubt.is_some() => "Apply unconfirmed guess",
             (false, false) => "Apply repair",
         };
         format!("{verb}: {}", self.patch.summary)
@@ -68,17 +69,21 @@ impl Offer {
     pub fn evidence(&self) -> String {
         match (self.is_an_update, self.confidence) {
             (true, _) => "This changes the test, and is no repair".into(),
+            _ if let Some(doubt) = &self.patch.doubt => {
+                format!("Unconfirmed. {doubt} Suite: {}", self.patch.suite())
+            }
             (false, Some(level)) => format!("Confidence: {level}. Suite: {}", self.patch.suite()),
             (false, None) => format!("Suite: {}", self.patch.suite()),
         }
     }
 
     fn as_a_document(&self, session: &Session) -> Option<Url> {
-        write_diff(
-            session,
-            &format!("repair-{}", self.id),
-            &format!("{}\n\n{}", self.patch.summary, self.patch.diff()),
-        )
+        write_diff(session, &format!("repair-{}", self.id), &self.in_words())
+    }
+
+    fn in_words(&self) -> String {
+        let doubt = self.patch.doubt.as_ref().map(|it| format!("\nUnconfirmed. {it}")).unwrap_or_default();
+        format!("{}{doubt}\n\n{}", self.patch.summary, self.patch.diff())
     }
 
     pub fn touches(&self, path: &Path) -> bool {
@@ -170,7 +175,7 @@ pub fn offer(
     let mut state = session.state();
     let earlier: Vec<Offer> = state.offers.extract_if(.., |offer| offer.test == *test).collect();
     let first = state.offers.len();
-    for patch in report.patch.iter().chain(&report.alternatives) {
+    for patch in report.offers() {
         // An action that the client already shows keeps working.
         let id = earlier
             .iter()
@@ -211,6 +216,22 @@ pub async fn present(session: Arc<Session>, offer: Offer, message: String) {
         .say(MessageType::INFO, &format!("{message} {suite}. Choose the code action \"{}\".", offer.title()))
         .await;
     show_beside(&session, offer.as_a_document(&session)).await;
+}
+
+/// A guess is shown, and never pressed on the user as an edit to confirm.
+pub async fn show_the_guesses(session: Arc<Session>, offers: Vec<Offer>, message: String) {
+    let doubt = offers[0].patch.doubt.as_deref().unwrap_or_default();
+    if session.capabilities().shows.patches {
+        session.client.log_message(MessageType::WARNING, format!("{message} {doubt}")).await;
+        return plugin::preview(&session, &offers[0]).await;
+    }
+    let words = format!("{} {doubt} The code action \"{}\" takes it.", message.trim_end(), offers[0].title());
+    session.say(MessageType::WARNING, &words).await;
+    let all: Vec<String> = (1..)
+        .zip(&offers)
+        .map(|(number, it): (u32, _)| format!("Guess {number}: {}", it.in_words()))
+        .collect();
+    show_beside(&session, write_diff(&session, &format!("repair-{}", offers[0].id), &all.join("\n"))).await;
 }
 
 /// Some clients can do this without saying so, and the rest only refuse.
@@ -282,7 +303,7 @@ pub fn write_diff(session: &Session, name: &str, text: &str) -> Option<Url> {
         state.diffs = tempfile::TempDir::with_prefix("regreen-").ok();
     }
     let path = state.diffs.as_ref()?.path().join(format!("{name}.diff"));
-    std::fs::write(&path, text).ok()?;
+    std::fs::write(&path, regreen_secrets::redact(text)).ok()?;
     Url::from_file_path(path).ok()
 }
 

@@ -35,7 +35,7 @@ pub async fn pass_on(mut from: impl AsyncBufRead + Unpin, mut to: impl AsyncWrit
     Ok(())
 }
 
-async fn next_length(from: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<u64>> {
+pub(super) async fn next_length(from: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<u64>> {
     let mut length = None;
     loop {
         let mut line = String::new();

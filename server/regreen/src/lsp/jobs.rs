@@ -202,7 +202,7 @@ impl Running {
             spelled: spelled.unwrap_or_else(|| workspace.root.clone()),
         };
         let selector = Selector::of(&relative, path);
-        Ok((Request::new(workspace, vec![selector], self.job.cancel.clone()), project))
+        Ok((Request::new(workspace, vec![selector], self.job.cancel.clone())?, project))
     }
 
     pub async fn report(&self, stage: Stage) {

@@ -16,6 +16,7 @@ mod hover;
 mod index;
 mod inlet;
 mod jobs;
+mod outlet;
 mod plugin;
 mod positions;
 mod preferences;
@@ -55,7 +56,10 @@ pub fn serve(python: Option<PathBuf>) -> ExitCode {
                 eprintln!("error: {error}. `regreen lsp` is for an editor to start, and speaks only LSP.");
             }
         });
-        Server::new(input, tokio::io::stdout(), socket).serve(ExitWatch(service)).await;
+        let (output, unchecked) = tokio::io::duplex(1 << 16);
+        let outlet = tokio::spawn(outlet::pass_on(tokio::io::BufReader::new(unchecked), tokio::io::stdout()));
+        Server::new(input, output, socket).serve(ExitWatch(service)).await;
+        let _ = outlet.await;
         // Neovim ends with the end of input, and never sends `exit`.
         session.exit(0)
     })

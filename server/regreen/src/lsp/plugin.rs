@@ -87,6 +87,7 @@ fn describe(session: &Session, offer: &Offer) -> Json {
         "id": offer.id,
         "summary": offer.patch.summary,
         "evidence": offer.evidence(),
+        "doubt": offer.patch.doubt,
         "votes": offer.patch.votes,
         "author": offer.patch.author,
         "gates": json::gates(&offer.patch.gates),

@@ -60,7 +60,7 @@ impl Running {
             return false;
         };
         plugin::report(&self.session, &self.job, project, "concluded", report, offers).await;
-        let doubt = if report.is_contested { " Other patches pass too, and behave differently." } else { "" };
+        let doubt = patch.doubt.as_ref().map(|it| format!(" It is only a guess. {it}")).unwrap_or_default();
         let message =
             format!("The patch that you applied has passed every gate. Suite: {}.{doubt}", patch.suite());
         self.session.say(MessageType::INFO, &message).await;

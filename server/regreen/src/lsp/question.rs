@@ -1,4 +1,4 @@
-//! Asking which of the survivors is right, before one is presented.
+//! Asking which of the guesses is right. The answer starts the repair again.
 
 use std::sync::Arc;
 
@@ -20,9 +20,9 @@ pub struct Open {
     id: u64,
     pub job: Job,
     question: Question,
-    /// The survivors, the best first.
+    /// The guesses, the best first.
     offers: Vec<Offer>,
-    /// For presenting the best.
+    /// For showing them.
     message: String,
 }
 
@@ -31,12 +31,12 @@ impl Open {
         self.question.choices.iter().map(|choice| choice.result()).collect()
     }
 
-    async fn present_the_best(self, session: Arc<Session>) {
-        delivery::present(session, self.offers[0].clone(), self.message).await
+    async fn show_the_guesses(self, session: Arc<Session>) {
+        delivery::show_the_guesses(session, self.offers, self.message).await
     }
 }
 
-/// Without an answer the survivors all stay on offer, and the best is presented.
+/// Without an answer the guesses all stay on offer.
 pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Vec<Offer>, message: String) {
     let open = Open { id: session.next_id(), job, question, offers, message };
     session.state().questions.push(open.clone());
@@ -47,7 +47,7 @@ pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Ve
     // A client that does not say that it can ask may never answer, so its patch does not wait.
     if !can_ask {
         let message = format!("{text} The code actions take your answer. {}", open.message);
-        tokio::spawn(Open { message, ..open.clone() }.present_the_best(Arc::clone(&session)));
+        tokio::spawn(Open { message, ..open.clone() }.show_the_guesses(Arc::clone(&session)));
     }
     let item = |title| MessageActionItem { title, properties: Default::default() };
     let items = results.iter().cloned().chain([NONE, SKIP].map(String::from)).map(item).collect();
@@ -56,7 +56,7 @@ pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Ve
     match results.iter().position(|result| Some(result) == title.as_ref()) {
         Some(at) => settle(session, open, Answer::Choice(at)).await,
         None if title.as_deref() == Some(NONE) => settle(session, open, Answer::NoneOfThese).await,
-        None if can_ask => open.present_the_best(session).await,
+        None if can_ask => open.show_the_guesses(session).await,
         None => {}
     }
 }
@@ -83,7 +83,7 @@ pub fn answer(session: Arc<Session>, reply: &Json) -> Result<(), &'static str> {
     match (number.filter(|at| *at < open.question.choices.len()), reply["choice"].as_str()) {
         (Some(at), _) => tokio::spawn(settle(session, open, Answer::Choice(at))),
         (_, Some("none")) => tokio::spawn(settle(session, open, Answer::NoneOfThese)),
-        (_, Some("skip")) => tokio::spawn(open.present_the_best(session)),
+        (_, Some("skip")) => tokio::spawn(open.show_the_guesses(session)),
         _ => return Err("expected a choice's number, `none` or `skip`"),
     };
     Ok(())
@@ -97,7 +97,7 @@ async fn settle(session: Arc<Session>, Open { id, job, question, offers, .. }: O
     let (reader, file, run, asked) =
         (Arc::clone(&session), job.test.file.clone(), offers[0].run, question.clone());
     let kept = tokio::task::spawn_blocking(move || {
-        Archive(&Request::new(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child()))
+        Archive(&Request::new(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child())?)
             .answer(run, &asked, answer)
     })
     .await;
@@ -118,19 +118,8 @@ async fn settle(session: Arc<Session>, Open { id, job, question, offers, .. }: O
     }
     // The alternatives that it is still verifying have not been held to the answer.
     job.cancel.cancel();
-    let winner =
-        question.sole_patch(answer).and_then(|at| offers.get(at)).filter(|offer| offer.is_current(&session));
-    session
-        .state()
-        .offers
-        .retain(|offer| offer.test != job.test || winner.is_some_and(|winner| winner.id == offer.id));
-    match winner {
-        Some(winner) => {
-            delivery::present(Arc::clone(&session), winner.clone(), "This patch gives your answer.".into())
-                .await
-        }
-        None => jobs::start(session, Purpose::Repair, job.uri, job.test),
-    }
+    session.state().offers.retain(|offer| offer.test != job.test);
+    jobs::start(session, Purpose::Repair, job.uri, job.test)
 }
 
 /// VS Code makes a link of `[text](target)` in a message, and the target can be a command.

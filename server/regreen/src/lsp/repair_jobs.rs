@@ -113,7 +113,7 @@ impl Running {
         self.mark(report, project).await;
         plugin::report(session, &self.job, project, "concluded", report, &offers).await;
         let radius =
-            report.patch.as_ref().map(|patch| format!("Blast radius: {}.", patch.blast_radius.describe()));
+            report.offers().next().map(|patch| format!("Blast radius: {}.", patch.blast_radius.describe()));
         let cost = report.stats.cost();
         // A key that has stopped working must not go unnoticed because the search came to the rescue.
         if let Some(obstacle) = &report.obstacle {
@@ -133,7 +133,7 @@ impl Running {
             // The user may not want the patch at all, so it is only on offer.
             _ if let Some(outdated) = &report.outdated => {
                 session.state().outdated.insert(test.clone());
-                let other = if offers.is_empty() { "" } else { ", and a repair that may undo your change" };
+                let other = if offers.is_empty() { "" } else { ", and a guess that may undo your change" };
                 session
                     .say(
                         MessageType::WARNING,
@@ -142,8 +142,19 @@ impl Running {
                     .await
             }
             (Some(_), _) if let Some(asked) = report.question.clone() => {
-                tokio::spawn(question::ask(Arc::clone(session), self.job.clone(), asked, offers, message));
+                tokio::spawn(question::ask(
+                    Arc::clone(session),
+                    self.job.clone(),
+                    asked,
+                    offers,
+                    report.message.clone(),
+                ));
             }
+            (Some(_), Outcome::Unconfirmed) => drop(tokio::spawn(delivery::show_the_guesses(
+                Arc::clone(session),
+                offers,
+                report.message.clone(),
+            ))),
             (Some(best), _) => drop(tokio::spawn(delivery::present(Arc::clone(session), best, message))),
             (None, Outcome::AlreadyGreen) => session.say(MessageType::INFO, &report.message).await,
             (None, Outcome::NotRepaired) => {

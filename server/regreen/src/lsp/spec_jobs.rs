@@ -81,7 +81,7 @@ impl Running {
             ))
         };
         let content = self.session.documents.get(&path).ok_or_else(unreadable)?.text.as_bytes().to_vec();
-        let request = Request::new(self.session.with_buffers(&path)?, Vec::new(), self.job.cancel.clone());
+        let request = Request::new(self.session.with_buffers(&path)?, Vec::new(), self.job.cancel.clone())?;
         tokio::task::spawn_blocking(move || work(&request, &SpecFile { path, content }))
             .await
             .map_err(crashed)?

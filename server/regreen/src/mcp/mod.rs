@@ -70,12 +70,14 @@ impl ServerHandler for Server {
             answer = work => answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?,
             () = context.ct.cancelled() => Err(Error::Cancelled),
         };
-        Ok(answer
-            .map_or_else(
-                |error| CallToolResult::structured_error(json::error(&error)),
-                CallToolResult::structured,
-            )
-            .into())
+        let (is_an_error, mut answer) = (answer.is_err(), answer.unwrap_or_else(|error| json::error(&error)));
+        regreen_secrets::redact_json(&mut answer);
+        Ok(if is_an_error {
+            CallToolResult::structured_error(answer)
+        } else {
+            CallToolResult::structured(answer)
+        }
+        .into())
     }
 }
 

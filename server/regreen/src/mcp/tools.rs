@@ -69,7 +69,8 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         name: "repair",
         about: "Searches for a patch that turns failing tests green and passes every gate, the whole suite among them. \
-            It changes no file: `patch.diff` is for `git apply`. Put a `question` to the user.",
+            It changes no file: with the outcome `repaired`, `patch.diff` is for `git apply`. With `unconfirmed` there \
+            are only `guesses`: show the user each `doubt` and any `question`, and let them choose with `regreen apply RUN --guess N`.",
         command: &["repair"],
         parameters: &[
             parameter(

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use regreen_audit::is_test_file;
 use regreen_model::{Agent, Fault, Prompt, Reply, Template};
+use regreen_secrets::redact_by_looks;
 use regreen_sketch::{CASES, WRONG};
 use regreen_trial::{Cancel, Error, Lab, Outing, Visit};
 use similar::TextDiff;
@@ -31,8 +32,8 @@ pub(super) struct Task {
 }
 
 impl Task {
-    pub fn to_rebuild(name: &str, prompt: &Prompt, path: &str, privacy: &Privacy) -> Self {
-        let text = prompt.as_a_task(TASK_TOKENS, &privacy.redactor);
+    pub fn to_rebuild(name: &str, prompt: &Prompt, path: &str) -> Self {
+        let text = prompt.as_a_task(TASK_TOKENS);
         Self {
             name: name.into(),
             text,
@@ -54,7 +55,7 @@ pub(super) fn task(
     let prompt = Prompt { template: Template::Agent, evidence: dossier.evidence(jury, 0), values, attempt };
     Task {
         name: dossier.name_after_the_spec(jury, &format!("agent-{}", replies.len() + 1), replies),
-        text: prompt.as_a_task(TASK_TOKENS, &dossier.privacy.redactor),
+        text: prompt.as_a_task(TASK_TOKENS),
         suspects: dossier.suspect_files(),
         prompts: dossier.prompts.iter().map(|(path, _)| path.clone()).collect(),
         may_see_tests: true,
@@ -87,7 +88,7 @@ pub(super) fn run(
         .filter_map(|(path, content)| diff_of(lab, path, content.as_deref(), &task.prompts))
         .collect();
     if diff.is_empty() {
-        return Err(Fault::Failed(why_nothing(agent, &outing, privacy)));
+        return Err(Fault::Failed(why_nothing(agent, &outing)));
     }
     Ok(Reply::of_an_agent(&agent.name, task.text, diff))
 }
@@ -121,8 +122,8 @@ fn diff_of(lab: &Lab, path: &str, content: Option<&[u8]>, prompts: &[String]) ->
     (!hunks.is_empty()).then(|| header + &hunks)
 }
 
-fn why_nothing(agent: &Agent, outing: &Outing, privacy: &Privacy) -> String {
-    let output = privacy.redactor.redact(&outing.output);
+fn why_nothing(agent: &Agent, outing: &Outing) -> String {
+    let output = redact_by_looks(&outing.output);
     let mut last: Vec<&str> =
         output.lines().map(str::trim).filter(|line| !line.is_empty()).rev().take(3).collect();
     last.reverse();

@@ -137,11 +137,11 @@ impl Blank {
         Lab::open(workspace, &request.cache, &request.cancel)
     }
 
-    pub fn filled(&self, reply: &Reply, is_a_models: bool, jury: &Jury) -> Result<Candidate, String> {
-        let (answer, redactor) = (reply.answer()?, &jury.counsel.privacy().redactor);
+    pub fn filled(&self, reply: &Reply, is_a_models: bool) -> Result<Candidate, String> {
+        let answer = reply.answer()?;
         let (mut proposals, family) = match is_a_models {
-            true => (read_edits(answer, self, redactor)?, Family::Model),
-            false => (read_diff(answer, self, redactor)?, Family::Agent),
+            true => (read_edits(answer, self)?, Family::Model),
+            false => (read_diff(answer, self)?, Family::Agent),
         };
         let text = proposals.remove(0).remove(&self.source.path).unwrap_or_default();
         Ok(self.candidate(text, family))

@@ -36,15 +36,7 @@ impl<'l> Counsel<'l> {
     }
 
     pub(super) fn privacy(&self) -> &Privacy {
-        let sources = || {
-            self.lab
-                .snapshot()
-                .files()
-                .map(|(path, _)| path)
-                .filter(|it| self.lab.snapshot().language_of(it).is_some())
-                .collect()
-        };
-        self.privacy.get_or_init(|| Privacy::of(self.lab, &sources(), &self.request.engines.key_variables()))
+        self.privacy.get_or_init(|| Privacy::of(self.lab))
     }
 
     /// When a question that is put now must be answered.
@@ -61,8 +53,7 @@ impl<'l> Counsel<'l> {
     /// The reply, or in a sentence why there is none.
     pub(super) fn ask(&self, question: &Question, deadline: Instant) -> Result<Result<Reply, String>> {
         let engines = &self.request.engines;
-        let models =
-            Models::new(&engines.config, &engines.models, &self.privacy().redactor, deadline, &self.account);
+        let models = Models::new(&engines.config, &engines.models, deadline, &self.account);
         let reply = match &engines.replay {
             Some(recording) => models.replay(question, recording),
             None => models.ask(question, &self.request.cancel),

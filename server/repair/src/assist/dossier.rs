@@ -67,9 +67,7 @@ impl<'l> Dossier<'l> {
         let (lab, red, Findings { sources, ranked, past }) = (jury.lab, jury.red, findings);
         let ran: BTreeSet<&str> =
             red.failing.iter().flat_map(|test| test.lines.keys()).map(String::as_str).collect();
-        let imported: HashSet<&str> =
-            ran.iter().copied().chain(red.import_lines.keys().map(String::as_str)).collect();
-        let privacy = Privacy::of(lab, &imported, &jury.request.engines.key_variables());
+        let privacy = Privacy::of(lab);
         let mut suspects: Vec<Suspect> = Vec::new();
         for entry in &ranked {
             let (crate::Suspect { file, line, code, .. }, location) = (&entry.suspect, &entry.location);
@@ -187,7 +185,7 @@ impl<'l> Dossier<'l> {
             return String::new();
         };
         let within = if symbol.is_empty() { excerpt.file.clone() } else { format!("`{symbol}`") };
-        let code: String = code.chars().take(120).collect();
+        let code = regreen_secrets::shortened(code, 120);
         format!(
             "Look first at {within}, where the tests' coverage points at line {line}, `{code}`; the fault may well be elsewhere."
         )
@@ -257,12 +255,11 @@ fn values(jury: &Jury, suspects: &[Suspect]) -> Result<Vec<Part>> {
     let functions = suspects.iter().filter(|suspect| suspect.is_a_function).take(MAIN_SUSPECTS);
     let functions: Vec<Place> =
         functions.map(|it| Place { file: it.excerpt.file.clone(), name: it.symbol.clone() }).collect();
-    if functions.is_empty() || red.fails_to_import || red.minds_forks {
+    if functions.is_empty() || red.fails_to_import || red.minds_forks || !jury.lab.has_runtime() {
         return Ok(Vec::new());
     }
     let test = &red.failing[0];
     let watch = || {
-        jury.lab.require_a_runtime()?;
         let mut worker =
             jury.lab.worker(&files_of(std::slice::from_ref(&test.id)), request.seed, &request.cancel)?;
         worker.collected()?;
@@ -298,7 +295,7 @@ fn past_mistakes(jury: &Jury, suspects: &[Suspect]) -> Vec<Part> {
             "- {}. The gate `{}` said: {}",
             it.summary,
             it.gate,
-            it.detail.chars().take(300).collect::<String>()
+            regreen_secrets::shortened(&it.detail, 300)
         )
     };
     let lines: Vec<String> = relevant.take(MOST_MISTAKES).map(line).collect();

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use regreen_secrets::redact_by_looks;
 use regreen_syntax::{Kind, Node, Tree};
 use regreen_trial::{Failure, Lab};
 
@@ -116,10 +117,8 @@ pub(super) fn failure(
             code.filter(|code| code.len() <= LONGEST_LINE).unwrap_or_default().trim()
         )
     };
-    let message = privacy
-        .redactor
-        .redact(&failure.message)
-        .replace(&format!("{}/", lab.workspace().root.display()), "");
+    let message =
+        redact_by_looks(&failure.message).replace(&format!("{}/", lab.workspace().root.display()), "");
     let message: String = without_addresses(&message).chars().take(LONGEST_MESSAGE).collect();
     fenced("", &format!("{}{}: {message}", frames.iter().map(frame).collect::<String>(), failure.kind))
 }
@@ -167,7 +166,7 @@ pub(super) fn objection(judgement: &Judgement, jury: &Jury, privacy: &Privacy) -
     let failed = judgement.failed().map_or(judgement.unmet().unwrap_or_default(), |gate| {
         format!("the gate `{}` failed: {}", gate.name, gate.detail)
     });
-    let mut text = vec![without_addresses(&privacy.redactor.redact(&failed))];
+    let mut text = vec![without_addresses(&redact_by_looks(&failed))];
     if let Some(culprit) = &judgement.culprit {
         text.extend(culprit.failure.as_ref().map(|it| failure(jury.lab, privacy, it, is_a_test)));
         let is_new =

@@ -29,8 +29,8 @@ struct Project<'p, 'l> {
 pub(super) fn patches_in(reply: &str, engine: Engine, dossier: &Dossier) -> Result<Vec<Hunks>, Refusal> {
     let project = Project { dossier, refusals: RefCell::default() };
     let (proposals, family) = match engine {
-        Engine::Agent => (read_diff(reply, &project, &dossier.privacy.redactor), Family::Agent),
-        _ => (read_edits(reply, &project, &dossier.privacy.redactor), Family::Model),
+        Engine::Agent => (read_diff(reply, &project), Family::Agent),
+        _ => (read_edits(reply, &project), Family::Model),
     };
     let refusal = |why: String| Refusal {
         is_out_of_scope: project.refusals.borrow().contains(&why) || why.contains("outside the project"),

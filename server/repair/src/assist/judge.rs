@@ -61,7 +61,7 @@ impl Counsel<'_> {
     }
 
     fn withholds(&self, path: &str) -> bool {
-        let is_new = self.lab.snapshot().has_room_for(path) && !regreen_model::is_secret_file(path);
+        let is_new = self.lab.snapshot().has_room_for(path) && !regreen_secrets::is_secret_file(path);
         !is_new && !self.privacy().may_send(path)
     }
 }

@@ -73,13 +73,7 @@ pub(crate) fn specify<'l>(
 /// The first prompt of each role and candidate. With nothing turned on, those that a model would get.
 pub(crate) fn prompts<'l>(jury: &Jury<'l>, findings: Findings<'l>, report: &mut Report) -> Result<()> {
     let (engines, dossier) = (&jury.request.engines, Dossier::gather(jury, findings, report)?);
-    let models = Models::new(
-        &engines.config,
-        &engines.models,
-        &dossier.privacy.redactor,
-        Instant::now(),
-        &dossier.account,
-    );
+    let models = Models::new(&engines.config, &engines.models, Instant::now(), &dossier.account);
     let is_asked = |role: Role| engines.has(role) || !engines.can_ask();
     let architect =
         Drafting::new(jury, &dossier).filter(|_| is_asked(Role::Architect)).map(|it| it.question(None));
@@ -114,8 +108,7 @@ fn at_a_desk(
         return Ok(());
     }
     let engines = &request.engines;
-    let models =
-        Models::new(&engines.config, &engines.models, &dossier.privacy.redactor, deadline, &dossier.account);
+    let models = Models::new(&engines.config, &engines.models, deadline, &dossier.account);
     std::thread::scope(|scope| {
         work(&mut Desk::new(scope, dossier.lab, request, &models, &dossier.privacy, deadline), report)
     })?;

@@ -77,14 +77,14 @@ fn rounds(jury: &Jury, blank: &Blank, progress: &dyn Progress, report: &mut Repo
                 }
                 None => counsel.send(
                     &blank.lab(request)?,
-                    Task::to_rebuild(&name, &prompt, &blank.source.path, counsel.privacy()),
+                    Task::to_rebuild(&name, &prompt, &blank.source.path),
                     deadline,
                 )?,
             };
             let Ok(reply) = reply.map_err(|why| report.message += &format!(" {why}")) else { break };
             report.stats.agent_runs += usize::from(role.is_none());
             progress.stage(Stage::Gate);
-            let verdict = match blank.filled(&reply, role.is_some(), jury) {
+            let verdict = match blank.filled(&reply, role.is_some()) {
                 Ok(candidate) => gate(jury, &candidate, symbol, &reply, report)?,
                 Err(why) => Err(why),
             };
@@ -123,7 +123,12 @@ fn gate(
     }
     let mut patch = Patch::new(jury.lab, candidate, judgement.gates, judgement.radius)?;
     (patch.summary, patch.author) = (format!("Rebuild {symbol} from the sketch"), Some(reply.author.clone()));
-    (report.outcome, report.patch) = (Outcome::Repaired, Some(patch));
     report.message = format!("`{symbol}` was written afresh from the sketch, and no gate failed.");
+    patch.doubt = judgement.unrun;
+    if patch.doubt.is_some() {
+        (report.outcome, report.guesses) = (Outcome::Unconfirmed, vec![patch]);
+    } else {
+        (report.outcome, report.patch) = (Outcome::Repaired, Some(patch));
+    }
     Ok(Ok(()))
 }

@@ -2,7 +2,7 @@
 
 use regreen_model::{Part, Prompt, Question, Role, Template, digest, fenced_in};
 use regreen_sketch::{Revision, SKETCH, Sketch};
-use regreen_trial::{Lab, Result};
+use regreen_trial::Result;
 
 use super::clauses::clauses;
 use super::counsel::Counsel;
@@ -23,7 +23,7 @@ pub(crate) fn draft_a_clause(
     if !request.engines.has(Role::Architect) {
         return Ok(None);
     }
-    let lab = Lab::open(request.workspace.clone(), &request.cache, &request.cancel)?;
+    let lab = crate::secrets::open_a_lab(request.workspace.clone(), request)?;
     let (atlas, counsel) =
         (Atlas::new(&lab, request.graph.as_ref(), &request.cancel), Counsel::new(&lab, request));
     let privacy = counsel.privacy();

@@ -10,7 +10,7 @@ use regreen_trial::Result;
 use crate::audition::{audition, read_diff};
 use crate::memory::Memory;
 use crate::report::{counted, listed};
-use crate::{Outcome, Patch, Progress, Report, Request, Selector, repair};
+use crate::{Outcome, Patch, Progress, Report, Request, repair};
 pub use sorting::Causes;
 
 /// After one search for all the failures, so many separate ones are still worth a try.
@@ -53,7 +53,7 @@ pub fn repair_each_cause(request: &Request, shard: Shard, progress: &dyn Progres
     }
     let left = budget.saturating_sub(began.elapsed()).max(budget / 4);
     let second = one_by_one(request, &narrow, left, began, progress)?;
-    Ok(if second.patch.is_some() || second.partial.is_some() { second } else { first })
+    Ok(if second.best_patch().is_some() { second } else { first })
 }
 
 /// Each cause is repaired on top of the patches before it, with an even share of the time that is left.
@@ -74,7 +74,8 @@ fn one_by_one(
         request.is_hypothetical = !patched.is_empty();
         let part = repair(&request, progress)?;
         left -= share.min(part.stats.total);
-        patched.extend(part.patch.iter().flat_map(|it| &it.files).map(|it| (it.path.clone(), it.after())));
+        patched
+            .extend(part.offers().take(1).flat_map(|it| &it.files).map(|it| (it.path.clone(), it.after())));
         parts.push(Report { targets: tests.clone(), ..part });
     }
     if parts.len() == 1 {
@@ -90,7 +91,9 @@ fn one_by_one(
 }
 
 fn aimed_at(request: &Request, tests: &[String]) -> Request {
-    Request { selectors: tests.iter().cloned().map(Selector::Id).collect(), ..request.clone() }
+    let mut request = request.clone();
+    request.aim_at(tests);
+    request
 }
 
 fn sum_of(parts: Vec<Report>) -> Report {
@@ -113,21 +116,32 @@ fn sum_of(parts: Vec<Report>) -> Report {
 
 /// Puts the patches together, and holds the whole to every gate on the project as it is.
 fn verify(request: &Request, report: &mut Report, memory: &Memory, progress: &dyn Progress) -> Result<()> {
-    let (green, red): (Vec<&Report>, Vec<&Report>) =
-        report.parts.iter().partition(|it| matches!(it.outcome, Outcome::Repaired | Outcome::AlreadyGreen));
+    let (green, red): (Vec<&Report>, Vec<&Report>) = report.parts.iter().partition(|it| {
+        matches!(it.outcome, Outcome::Repaired | Outcome::Unconfirmed | Outcome::AlreadyGreen)
+    });
     let [mended, left] =
         [&green, &red].map(|it| it.iter().flat_map(|it| it.targets.clone()).collect::<Vec<_>>());
     let causes = counted(report.parts.len(), "cause");
-    let Some(mut patch) = green.iter().filter_map(|it| it.patch.clone()).reduce(Patch::followed_by) else {
+    let Some(mut patch) =
+        green.iter().filter_map(|it| it.offers().next().cloned()).reduce(Patch::followed_by)
+    else {
         report.message = format!("No patch was found for any of the {causes}.");
         return Ok(());
     };
     let diff = read_diff(&request.workspace, patch.diff().as_bytes())?;
+    // Another suite's targets were seen to pass on top of the patches before theirs, and no test of it may do worse.
     let judged = audition(&aimed_at(request, &mended), &diff, memory, progress)?;
     patch.gates = judged.verdicts;
-    if judged.outcome != Outcome::Accepted {
+    patch.doubt = judged.unrun.clone().or(patch.doubt);
+    if judged.outcome != Outcome::Accepted && judged.unrun.is_none() {
         report.message = format!("The patches for the {causes} do not hold together. {}", judged.message);
         report.rejections = judged.rejections;
+    } else if left.is_empty() && patch.doubt.is_some() {
+        report.message = format!(
+            "A patch for {causes} turns {} green, but nothing shows that it is right.",
+            listed(&mended)
+        );
+        (report.outcome, report.guesses) = (Outcome::Unconfirmed, vec![patch]);
     } else if left.is_empty() {
         report.message = format!("Found a patch for {causes} that turns {} green.", listed(&mended));
         (report.outcome, report.patch) = (Outcome::Repaired, Some(patch));

@@ -71,6 +71,12 @@ impl Gates<'_> {
         if let Some(function) = vanished(before, after) {
             return Ok(Err((format!("{function} is no longer collected, or has fewer instances"), None)));
         }
+        if !run.complaints.is_empty() {
+            self.baseline.finished()?;
+        }
+        if let Some(objection) = self.baseline.peek(|before| newly_wrong(before, run)) {
+            return Ok(Err((objection, None)));
+        }
         let known: HashSet<&str> = before.tests.iter().map(|test| test.id.as_str()).collect();
         let (mut skipped, mut already_red) =
             (0, before.errors.keys().filter(|f| after.errors.contains_key(*f)).collect::<Vec<_>>());
@@ -106,6 +112,7 @@ impl Gates<'_> {
         if !now_skipped.is_empty() {
             detail += &format!("; red without the patch, and skipped with it: {}", listed(&now_skipped));
         }
+        already_red.extend(run.complaints.iter().map(|it| &it.by));
         if !already_red.is_empty() {
             detail += &format!("; red with and without the patch: {}", listed(&already_red));
         }
@@ -151,6 +158,19 @@ impl Gates<'_> {
         let mut worse = tests.filter(|id| run.status(id).is_some_and(|status| status != Status::Passed));
         self.baseline.peek(|before| worse.find(|id| before.status(id) == Some(Status::Passed)))
     }
+}
+
+/// What fails only with the patch, though no test's status shows it.
+fn newly_wrong(before: &Run, after: &Run) -> Option<String> {
+    let complaint = after.complaints.iter().find(|new| before.complaints.iter().all(|old| old.by != new.by));
+    let passes_less = |(id, passes): &(&String, &usize)| {
+        after.status(id).is_some_and(Status::is_red)
+            && after.partly_red.get(*id).is_none_or(|now| now < *passes)
+    };
+    let worse = || {
+        before.partly_red.iter().find(passes_less).map(|(id, _)| format!("{id} fails in more of its runs"))
+    };
+    complaint.map(ToString::to_string).or_else(worse)
 }
 
 /// A test function with fewer instances than before. Their ids alone may differ from run to run.

@@ -23,6 +23,8 @@ pub(crate) struct Judgement {
     /// How many of the names that it adds could be neither found nor ruled out.
     pub unknown: usize,
     pub radius: BlastRadius,
+    /// A test that could reach it did not run as it does for the user.
+    pub unrun: Option<String>,
     /// What the gates that run no test took.
     pub reading: Duration,
     /// The gates that must not be skipped.

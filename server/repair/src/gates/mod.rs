@@ -4,7 +4,9 @@ mod checks;
 mod grounding;
 mod judgement;
 mod nearest;
+mod others;
 mod reading;
+mod unrun;
 mod watcher;
 mod whole;
 
@@ -15,7 +17,6 @@ use std::time::Duration;
 use regreen_syntax::Grammar;
 use regreen_trial::{Cancel, Job, Lab, Result, Run, Status, TestInfo};
 
-use crate::Gate;
 use crate::atlas::Atlas;
 use crate::baseline::{Baseline, Patience, files_of, job_for};
 use crate::herald::Preview;
@@ -23,6 +24,7 @@ use crate::observe::slowest_failure;
 use crate::reproduce::Red;
 use crate::selection::Selection;
 use crate::specify::SpecGate;
+use crate::{BlastRadius, Gate};
 use checks::{check_compiled, objection};
 pub(crate) use grounding::additions;
 pub(crate) use judgement::Judgement;
@@ -159,9 +161,35 @@ impl<'g> Gates<'g> {
             }
             self.check_the_rest(entry, &first, judgement, cancel)?;
             let suite = if is_one_run { first } else { early_suite.map_or_else(run_whole, crate::joined)? };
-            judgement.hear("suite", self.check_suite(&suite, cancel)?);
-            Ok(())
+            self.hear_the_suites(entry, &suite, judgement, cancel)
         })
+    }
+
+    /// The gate `suite`: this suite's run, and then each of the project's others.
+    fn hear_the_suites(
+        &self,
+        entry: &Entry,
+        run: &Run,
+        judgement: &mut Judgement,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let mut verdict = self.check_suite(run, cancel)?;
+        if let Ok(detail) = &verdict {
+            verdict = self.check_the_others(entry, &judgement.radius, cancel)?.map(|others| {
+                judgement.unrun = self.doubt_about(run, &judgement.radius).or(others.doubt);
+                format!("{detail}{}", others.detail)
+            });
+        }
+        judgement.hear("suite", verdict);
+        Ok(())
+    }
+
+    /// The first thing that could have noticed the patch, and did not run as it does for the user.
+    fn doubt_about(&self, run: &Run, radius: &BlastRadius) -> Option<String> {
+        let complaint = run.complaints.iter().find(|it| !it.is_a_check);
+        let of_the_command =
+            complaint.map(|it| format!("With and without the patch, {it}, so the test command stays red."));
+        unrun::first_in(self.lab, self.atlas, run, radius).or(of_the_command)
     }
 
     /// The gates that ride along in the targets' run.
@@ -172,6 +200,19 @@ impl<'g> Gates<'g> {
         judgement: &mut Judgement,
         cancel: &Cancel,
     ) -> Result<()> {
+        for &seed in &self.red.hash_seeds {
+            let job = Job {
+                changes: entry.job.changes.clone(),
+                hash_seed: Some(seed),
+                ..job_for(&self.red.targets)
+            };
+            let again = self.lab.run(&job, &mut self.watcher(entry), cancel)?;
+            if let Some(test) = self.red.targets.iter().find(|id| again.status(id) != Some(Status::Passed)) {
+                let (detail, _) = objection(&again, test);
+                judgement.hear("target", Err((format!("in another hash order, {detail}"), None)));
+                break;
+            }
+        }
         match self.lab.toolchain() {
             None if self.lab.has_runtime() => grounding::judge(&entry.job.ground, run, self.atlas, judgement),
             None | Some(Grammar::JavaScript) => judgement.set(Gate::skipped(

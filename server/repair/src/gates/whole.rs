@@ -59,7 +59,7 @@ impl<'g> Gates<'g> {
                 }
                 let run = run_whole(entry.with_scenarios(entry.job.clone()))?;
                 if self.check_first(entry, &run, known, true, judgement, cancel)? {
-                    judgement.hear("suite", self.check_suite(&run, cancel)?);
+                    self.hear_the_suites(entry, &run, judgement, cancel)?;
                 }
                 return Ok(());
             }
@@ -86,8 +86,7 @@ impl<'g> Gates<'g> {
                 Err(error) => return Err(error),
             }
             let suite = early_suite.map_or_else(|| run_whole(entry.whole()), joined)?;
-            judgement.hear("suite", self.check_suite(&suite, cancel)?);
-            Ok(())
+            self.hear_the_suites(entry, &suite, judgement, cancel)
         })
     }
 

@@ -6,8 +6,9 @@ use std::time::SystemTime;
 
 use regreen_memory::{Experience, History};
 use regreen_sketch::{CASES, Case, CaseStatus, Revision, SKETCH, Sketch, Stamp, WRONG, WrongPatch};
-use regreen_spec::{file_name, replace, write_new};
+use regreen_spec::file_name;
 use regreen_trial::{Error, IN_A_TRIAL, Result};
+use regreen_writing::{replace, write_new};
 
 use super::shelf::{id_of, inside};
 use super::{KeptCase, Review, Shelf, read_sketch};
@@ -178,15 +179,12 @@ impl Archive<'_> {
         if fs::read(&path).unwrap_or_default() == text.as_bytes() {
             return Ok(());
         }
-        let mode = fs::metadata(&path).map(|it| it.permissions()).ok();
-        if mode.as_ref().is_some_and(fs::Permissions::readonly) {
+        if fs::metadata(&path).is_ok_and(|it| it.permissions().readonly()) {
             return Err(Error::Usage(format!(
                 "{file} is read-only, so it was not changed. Make it writable."
             )));
         }
-        let written = replace(&path, text.as_bytes())
-            .and_then(|()| mode.map_or(Ok(()), |mode| fs::set_permissions(&path, mode)));
-        written.map_err(Error::io("write", &path))
+        replace(&path, text)
     }
 
     pub(super) fn refuse_a_program(&self) -> Result<()> {

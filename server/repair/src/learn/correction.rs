@@ -25,7 +25,7 @@ impl Archive<'_> {
                 "Run {id} offered no patch. For a diff of your own, use `regreen case add FILE --wrong DIFF`."
             ))
         };
-        let patch = run.patch.ok_or_else(none)?;
+        let patch = run.offered().ok_or_else(none)?;
         let changes = self.changes_in(patch.diff.as_bytes()).map_err(|_| {
             Error::Usage(format!(
                 "The patch of run {id} no longer fits the code. If it is applied, run `regreen undo` first."

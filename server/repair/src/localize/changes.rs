@@ -1,6 +1,6 @@
 //! What changed lately. Most red tests come from the last edit.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use regreen_search::{Age, PastVersion};
@@ -24,7 +24,7 @@ pub(super) fn weigh(past: &Past, scores: &mut Scores) {
     let files = past.versions.chunk_by(|a, b| a.source.path == b.source.path);
     let changed: BTreeMap<&str, BTreeMap<u32, Change>> = files
         .filter(|versions| !past.as_when_green.contains(&versions[0].source.path))
-        .map(|versions| (versions[0].source.path.as_str(), changed_lines(versions)))
+        .map(|versions| (versions[0].source.path.as_str(), changed_lines(versions, past.commits_since_green)))
         .collect();
     let is_new = |file: &String| {
         let was_green =
@@ -64,46 +64,47 @@ pub(super) fn weigh(past: &Past, scores: &mut Scores) {
 }
 
 /// Each line with its newest change. Where the text of the last pass is known, only what differs from it counts.
-fn changed_lines(versions: &[PastVersion]) -> BTreeMap<u32, Change> {
+fn changed_lines(versions: &[PastVersion], commits_since_green: u32) -> BTreeMap<u32, Change> {
     let green = versions.iter().find(|version| version.age == Age::SinceGreen).map(differing_lines);
     let since = if green.is_some() { ", since the test last passed" } else { "" };
     let mut changes = BTreeMap::new();
     for version in versions {
-        let change = match &version.age {
-            Age::Unsaved => (1.0, format!("changed in an unsaved edit{since}")),
-            Age::Uncommitted => (0.9, format!("changed in an uncommitted edit{since}")),
+        let (weight, when) = match &version.age {
+            Age::Unsaved => (1.0, format!("in an unsaved edit{since}")),
+            Age::Uncommitted => (0.9, format!("in an uncommitted edit{since}")),
+            // The test has passed since that commit.
+            Age::Commit { depth, .. } if green.is_some() && *depth >= commits_since_green => continue,
             Age::Commit { id, depth } => {
                 let weight = if green.is_some() {
                     0.8 / (1.0 + 0.2 * *depth as f32)
                 } else {
                     UNPROVEN_COMMIT / (1.0 + *depth as f32)
                 };
-                (weight, format!("changed in commit {id}{since}"))
+                (weight, format!("in commit {id}{since}"))
             }
-            Age::SinceGreen => (0.6, "changed since the test last passed".into()),
+            Age::SinceGreen => (0.6, "since the test last passed".into()),
         };
-        let lines = match &green {
-            Some(green) if version.age == Age::SinceGreen => green.clone(),
-            Some(green) => &differing_lines(version) & green,
-            None => differing_lines(version),
-        };
-        for line in lines {
-            changes.entry(line).or_insert_with(|| change.clone());
+        for (line, how) in differing_lines(version) {
+            if let Some(how) = green.as_ref().map_or(Some(&how), |green| green.get(&line)) {
+                changes.entry(line).or_insert_with(|| (weight, format!("{how} {when}")));
+            }
         }
     }
     changes
 }
 
-/// Of today's text. Where lines were only deleted, those on both sides.
-fn differing_lines(version: &PastVersion) -> BTreeSet<u32> {
+/// Of today's text, each with what happened to it. Where lines were only removed, those on both sides.
+fn differing_lines(version: &PastVersion) -> BTreeMap<u32, &'static str> {
     let (old, new): (Vec<&str>, Vec<&str>) =
         (version.text.lines().collect(), version.source.text().lines().collect());
     let diff = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&old, &new);
-    let hunks = diff.ops().iter().filter(|hunk| hunk.tag() != DiffTag::Equal).map(|hunk| hunk.new_range());
-    hunks
-        .flat_map(
-            |lines| if lines.is_empty() { lines.start..=lines.end + 1 } else { lines.start + 1..=lines.end },
-        )
-        .map(|line| line as u32)
-        .collect()
+    let mut lines = BTreeMap::new();
+    for hunk in diff.ops().iter().filter(|hunk| hunk.tag() != DiffTag::Equal).map(|hunk| hunk.new_range()) {
+        let (start, end) = (hunk.start as u32, hunk.end as u32);
+        for line in [start, end + 1].into_iter().filter(|_| hunk.is_empty()) {
+            lines.entry(line).or_insert("is beside lines that were removed");
+        }
+        lines.extend((start + 1..=end).map(|line| (line, "changed")));
+    }
+    lines
 }

@@ -53,6 +53,7 @@ pub(crate) fn localize(case: &Case, signals: Signals, sources: &mut Sources) -> 
     if !case.lab.has_runtime() && case.red.failing.iter().all(|test| test.lines.is_empty()) {
         spelling::called_by_the_test(case, sources, &mut scores);
     }
+    spelling::in_programs(case, sources, &mut scores);
     run::traceback(case.red, sources, &mut scores);
     nearness.weigh(case, &mut scores);
     definitions::defaults(&mut scores);

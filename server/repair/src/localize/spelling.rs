@@ -51,6 +51,32 @@ pub(super) fn called_by_the_test(case: &Case, sources: &mut Sources, scores: &mu
     }
 }
 
+/// Every statement of the programs that the test starts, and of the files that those name.
+pub(super) fn in_programs(case: &Case, sources: &mut Sources, scores: &mut Scores) {
+    let (mut files, mut seen) = (case.red.programs.clone(), BTreeSet::new());
+    for (depth, score) in SCORES.into_iter().enumerate() {
+        let reason = if depth == 0 {
+            "is in a program that the test starts"
+        } else {
+            "is used by a program that the test starts"
+        };
+        for path in std::mem::take(&mut files) {
+            let Some(source) = seen.insert(path.clone()).then(|| sources.get(&path)).flatten() else {
+                continue;
+            };
+            for step in
+                source.tree.root().descendants().filter(|it| it.kind().is_step() && !it.is(Kind::Import))
+            {
+                scores.raise_to(&source, step.id(), score, reason.into());
+            }
+            let mentions = case.atlas.graph.mentions_in(&case.atlas.absolute(&path));
+            files.extend(
+                mentions.iter().filter_map(|it| case.atlas.relative(it.target.file())).map(String::from),
+            );
+        }
+    }
+}
+
 /// Each word before a bracket.
 fn called_in(node: Node) -> Vec<String> {
     let last_word = |before: &str| {

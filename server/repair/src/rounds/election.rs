@@ -58,7 +58,10 @@ impl Rounds<'_> {
     /// place of a survivor that does not.
     pub(super) fn prefer_the_reference(&mut self, survivor: &Passer, report: &mut Report) -> Result<()> {
         let reference = self.jury.specs.as_ref().and_then(|specs| specs.reference.as_ref());
-        let is_open = self.oracle.has_spoken() && !self.is_settled(survivor) && !self.waiting.is_empty();
+        let is_open = self.oracle.has_spoken()
+            && !self.is_settled(survivor)
+            && !self.waiting.is_empty()
+            && !self.is_late();
         let Some(reference) = reference.filter(|_| is_open) else { return Ok(()) };
         let mut all = [std::slice::from_ref(survivor), &self.waiting].concat();
         self.oracle.rank(&mut all, &reference.inputs, &mut self.screening)?;
@@ -82,8 +85,11 @@ impl Rounds<'_> {
         let (least, is_settled) =
             (best.rank * RIVAL_SHARE, self.oracle.is_like_the_reference(&best.candidate));
         // Where there is a reference, it has ordered the candidates already.
-        let keeps_order = self.oracle.has_spoken() || best.candidate.undoes.is_some();
+        let keeps_order = self.oracle.has_spoken()
+            || best.candidate.undoes.is_some()
+            || self.jury.restores_a_green_revision(&best.candidate);
         for attempt in 0.. {
+            let is_late = self.is_late();
             let rivals = self.waiting.iter().filter(|it| it.rank >= least && !is_settled);
             let voters = self
                 .jury
@@ -94,15 +100,26 @@ impl Rounds<'_> {
                 .chain(rivals.map(Voter::of_a_passer));
             let mut tally = Tally::count(voters.collect(), keeps_order, &mut self.poll, &mut self.screening)?;
             let leaders = tally.unverified_leaders();
-            if leaders.is_empty() || attempt == MOST_BALLOTS {
+            if leaders.is_empty() || attempt == MOST_BALLOTS || is_late {
                 tally.keep_the_verified();
-                report.is_contested = tally.is_contested();
-                report.question = tally.question(&report.targets, &mut self.poll, &mut self.screening)?;
                 let (order, votes) = (tally.order(), tally.summary());
+                let winner =
+                    self.jury.survivors.all().iter().find(|it| it.candidate.identity() == order[0].0);
+                report.is_contested = tally.is_contested()
+                    && !winner.is_some_and(|it| self.jury.restores_a_green_revision(&it.candidate));
+                report.question = match report.is_contested {
+                    true => tally.question(&report.targets, &mut self.poll, &mut self.screening)?,
+                    false => None,
+                };
                 self.jury.survivors.arrange(&order);
                 let departures =
                     self.jury.survivors.best().and_then(|it| self.oracle.departures_of(&it.candidate));
-                report.confidence = Some(Confidence::of(&self.jury, votes, departures));
+                report.confidence = Some(Confidence::of(
+                    &self.jury,
+                    votes,
+                    departures,
+                    if is_late { leaders.len() } else { 0 },
+                ));
                 break;
             }
             let wave =

@@ -35,6 +35,8 @@ pub(crate) struct Rounds<'l> {
     oracle: Oracle,
     /// How much longer the search may go on for a candidate that is closer to the reference.
     oracle_time: Duration,
+    /// Where the user has set a budget, no further run of a slow suite begins after this.
+    deadline: Option<Instant>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -52,6 +54,7 @@ impl<'l> Rounds<'l> {
     pub fn new(jury: Jury<'l>, screening: Screening<'l>, progress: &'l dyn Progress) -> Self {
         let (end, oracle_time) =
             ((!jury.request.engines.search).then_some(End::Off), extra_time(jury.red.startup));
+        let deadline = jury.request.workspace.settings.budget.map(|budget| Instant::now() + budget);
         let (poll, waiting) = (Poll::new(jury.lab, jury.request, jury.red), Vec::new());
         Self {
             jury,
@@ -63,11 +66,16 @@ impl<'l> Rounds<'l> {
             poll,
             oracle: Oracle::default(),
             oracle_time,
+            deadline,
         }
     }
 
     pub fn can_search(&self) -> bool {
         self.end.is_none() && !self.is_blocked() && self.jury.survivors.best().is_none()
+    }
+
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|it| Instant::now() >= it) && !self.jury.baseline.is_quick()
     }
 
     pub fn is_flaky(&self) -> bool {
@@ -94,7 +102,9 @@ impl<'l> Rounds<'l> {
                     let passers = self.consult_the_reference(passers)?;
                     self.screening.account(&mut report.stats, &mut report.notes);
                     self.verify(self.by_the_models_spec(passers)?, report)?;
-                    self.jury.green_in_the_suite(Some(Duration::ZERO))?.map(|_| End::GreenInTheSuite)
+                    let is_late = self.is_late() && self.jury.survivors.best().is_none();
+                    let is_green = self.jury.green_in_the_suite(Some(Duration::ZERO))?.is_some();
+                    is_green.then_some(End::GreenInTheSuite).or(is_late.then_some(End::OutOfTime))
                 }
             };
             if matches!(self.end, Some(End::OutOfCandidates | End::OutOfTime)) {
@@ -106,7 +116,10 @@ impl<'l> Rounds<'l> {
 
     /// The user must learn when it is a spec that stands in the way, since a spec can be out of date.
     pub fn verify_the_vetoed(&mut self, report: &mut Report) -> Result<()> {
-        self.screening.take_vetoed().map_or(Ok(()), |vetoed| self.verify(vec![vetoed], report))
+        self.screening
+            .take_vetoed()
+            .filter(|_| !self.is_late())
+            .map_or(Ok(()), |vetoed| self.verify(vec![vetoed], report))
     }
 
     /// Completes the sandwich, if a reference has turned up within so many revisions.
@@ -169,7 +182,10 @@ impl<'l> Rounds<'l> {
             if self.jury.survivors.has(wave[0].candidate.identity()) {
                 self.prefer_the_reference(&wave[0], report)?;
             } else if self.jury.survivors.best().is_none()
-                && (self.is_blocked() || !self.charge(began, report) || self.learn(&lessons))
+                && (self.is_blocked()
+                    || self.is_late()
+                    || !self.charge(began, report)
+                    || self.learn(&lessons))
             {
                 self.screening.screen_again(std::mem::take(&mut self.waiting));
             }
@@ -177,7 +193,7 @@ impl<'l> Rounds<'l> {
         self.elect(report)?;
         while let Some(best) = self.jury.survivors.best().filter(|_| !self.waiting.is_empty()) {
             let wanted = (1 + request.alternatives.unwrap_or(0)).saturating_sub(self.jury.survivors.count());
-            if wanted == 0 {
+            if wanted == 0 || self.is_late() {
                 break;
             }
             if best.misses == 0
@@ -228,9 +244,11 @@ impl<'l> Rounds<'l> {
         self.blocked.is_some()
     }
 
-    /// The first rejections are free: one run of a long suite must not end the search.
+    /// Of the default budget, the first rejections are free: one run of a long suite must not end the search.
     fn charge(&mut self, began: Instant, report: &Report) -> bool {
-        report.rejections.len() <= FREE_REJECTIONS || self.screening.charge(began.elapsed())
+        (report.rejections.len() <= FREE_REJECTIONS
+            && (self.deadline.is_none() || self.jury.baseline.is_quick()))
+            || self.screening.charge(began.elapsed())
     }
 
     /// Whether screening now knows a test that it did not.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use regreen_secrets::{MARK, holds_a_secret};
 use regreen_spec::{Checked, Draft, Role, Scenario, Spec, State, Verification, choose, title};
 use regreen_trial::{Fact, Observed, Origin, Place, Result, Status, Verb, Worker};
 
@@ -124,6 +125,11 @@ impl Inferred {
         mut reference: Option<&mut Worker>,
         mut facts: Vec<Fact>,
     ) -> Result<()> {
+        // A scenario is written to files, where a secret would be hidden and the scenario wrong.
+        facts
+            .iter_mut()
+            .for_each(|it| it.forms.retain(|form| !form.iter().any(|step| holds_a_secret(&step.code))));
+        facts.retain(|it| !it.forms.is_empty());
         while !facts.is_empty() {
             let scenarios = facts.iter().map(scenario_of).collect();
             let mut all = try_all(worker, scenarios, file_of(&self.tests[0]), self.patience)?;
@@ -274,7 +280,7 @@ impl Row {
         let is_same_result = |how: &str| {
             how.strip_prefix("it returns ")
                 .zip(fact.result.as_ref())
-                .is_none_or(|(now, then)| then.starts_with(now))
+                .is_none_or(|(now, then)| then.starts_with(now.split(MARK).next().unwrap_or(now)))
         };
         match (&tried.now, &tried.on_reference) {
             (State::Broken(_), _) => Some(format!("it {}", tried.now.describe())),

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use regreen_spec::{FOLDER, Record, Scenario, Spec, State, Store, Verification, file_name, write_new};
+use regreen_spec::{FOLDER, Record, Scenario, Spec, State, Store, Verification, file_name};
 use regreen_trial::{Change, Error, Graft, Job, Lab, Limits, Result};
+use regreen_writing::write_new;
 
 use super::check::verify;
 use super::engineer::{self, Patience, Tried, test_of};

@@ -302,13 +302,13 @@ impl<'l> Specs<'l> {
             inferred.withdraw(with_patch);
             let reference = self.reference.as_ref().map(|it| &*it.name);
             observed =
-                inferred.checked(reference, report.patch.as_ref(), with_patch).map(
+                inferred.checked(reference, report.offers().next(), with_patch).map(
                     |checked| match authored {
                         Some(_) => SpecReport { checked, file: None },
                         None => draft(checked, inferred.scenarios().collect(), None),
                     },
                 );
-            let hints = inferred.hints.iter().filter(|_| report.patch.is_none()).take(1);
+            let hints = inferred.hints.iter().take(usize::from(report.offers().next().is_none()));
             report.notes.extend(
                 hints.map(|it| format!("Besides the test, {} {}.", gate::named(it), it.now.describe())),
             );

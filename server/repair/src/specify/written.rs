@@ -160,7 +160,7 @@ impl Feature {
     pub fn lab(&self, request: &Request) -> Result<Lab> {
         let workspace =
             Workspace { focus: self.first_test_file().map(String::from), ..request.workspace.clone() };
-        Lab::open(workspace, &request.cache, &request.cancel)
+        crate::secrets::open_a_lab(workspace, request)
     }
 
     /// The project's test files that it names. Its scenarios run beside the first.

@@ -33,15 +33,31 @@ impl Level {
 impl Confidence {
     /// For the best survivor. One doubt outweighs all that speaks for it.
     /// `departures` counts the inputs on which it differs from the reference, if they were compared.
-    pub(crate) fn of(jury: &Jury, votes: Votes, departures: Option<usize>) -> Self {
+    /// `unverified` counts the rivals that there was no time to gate.
+    pub(crate) fn of(jury: &Jury, votes: Votes, departures: Option<usize>, unverified: usize) -> Self {
         let (is_like_the_reference, departures) = (departures == Some(0), departures.unwrap_or(0));
         let Votes { agreeing, rival_groups, unheard, inputs } = votes;
         let (mut reasons, generated) = (Vec::new(), counted(inputs, "generated input"));
         let mut say =
             |holds: bool, level: Level, reason: String| reasons.extend(holds.then_some((level, reason)));
         let (misses, unknown) = jury.survivors.best().map_or((0, 0), |best| (best.misses, best.unknown));
+        let restores =
+            jury.survivors.best().is_some_and(|best| jury.restores_a_green_revision(&best.candidate));
         say(
-            rival_groups > 0,
+            restores,
+            if departures == 0 { Level::High } else { Level::Medium },
+            "it only restores code with which the test passes".into(),
+        );
+        say(
+            unverified > 0 && !restores,
+            Level::Low,
+            format!(
+                "the budget ended before {} to behave could be verified",
+                counted(unverified, "other way")
+            ),
+        );
+        say(
+            rival_groups > 0 && !restores,
             Level::Low,
             format!("the tests also accept {} to behave", counted(rival_groups, "other way")),
         );
@@ -97,7 +113,7 @@ impl Confidence {
             },
         );
         say(
-            agreeing == 1 && rival_groups + unheard == 0 && !is_like_the_reference,
+            agreeing == 1 && rival_groups + unheard == 0 && !is_like_the_reference && !restores,
             Level::Medium,
             "no rival passed, but nothing independent of it confirms it".into(),
         );
@@ -112,6 +128,7 @@ impl Confidence {
         } else {
             levels().max().unwrap_or(Level::Medium)
         };
+        reasons.sort_by_key(|(its, _)| *its != Level::Low);
         Self { level, reasons: reasons.into_iter().map(|(_, reason)| reason).collect() }
     }
 }

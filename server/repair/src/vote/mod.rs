@@ -191,11 +191,7 @@ impl<'v> Tally<'v> {
     ) -> Result<Option<Question>> {
         let leaders: Vec<&Candidate> =
             self.groups.iter().take(MOST_GROUPS).map(|group| group.0[0].candidate).collect();
-        if leaders.len() < 2 {
-            Ok(None)
-        } else {
-            question::find(&leaders, self.groups.len(), targets, poll, screening)
-        }
+        if leaders.len() < 2 { Ok(None) } else { question::find(&leaders, targets, poll, screening) }
     }
 }
 

@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use regreen_search::Candidate;
+use regreen_secrets::holds_a_secret;
 use regreen_sketch::WrongPatch;
 use regreen_trial::{Input, Result, Step, Words};
 use serde::{Deserialize, Serialize};
 
 use super::Poll;
 use super::poll::Outcomes;
-use crate::Answer;
 use crate::jury::texts_of;
 use crate::screening::Screening;
 use crate::selector::function_of;
@@ -29,14 +29,12 @@ pub struct Question {
     pub choices: Vec<Choice>,
     /// The functions of the targets.
     pub tests: Vec<String>,
-    /// How many ways to behave there are among the survivors.
-    rivals: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Choice {
     pub words: Words,
-    /// The survivors that give it, by their places: 0 for the best patch, and then the alternatives.
+    /// The guesses that give it, by their places from 0.
     pub patches: Vec<usize>,
     /// Each of them as it would be kept if it proved wrong.
     #[serde(default)]
@@ -44,20 +42,15 @@ pub struct Choice {
 }
 
 impl Question {
-    /// The place of the survivor that gives an answer, unless none does, or several that differ elsewhere.
-    pub fn sole_patch(&self, answer: Answer) -> Option<usize> {
-        let Answer::Choice(at) = answer else { return None };
-        let placed: usize = self.choices.iter().map(|choice| choice.patches.len()).sum();
-        let [sole] = self.choices[at].patches[..] else { return None };
-        (placed == self.rivals).then_some(sole)
-    }
-
     pub fn text(&self) -> String {
         let results: Vec<String> = self.choices.iter().map(Choice::result).collect();
         let verb = if self.choices.iter().any(|choice| choice.words.raises) { "do" } else { "return" };
         let (last, others) = results.split_last().expect("a question has choices");
-        let input = self.choices[0].words.shown.as_ref().unwrap_or(&self.input);
-        format!("What should `{input}` {verb}: {} or {last}?", others.join(", "))
+        format!("What should `{}` {verb}: {} or {last}?", self.shown_input(), others.join(", "))
+    }
+
+    pub(crate) fn shown_input(&self) -> &str {
+        self.choices[0].words.shown.as_ref().unwrap_or(&self.input)
     }
 }
 
@@ -70,7 +63,6 @@ impl Choice {
 /// `None` if no input that splits them can be written as code.
 pub(super) fn find<'l>(
     leaders: &[&Candidate],
-    rivals: usize,
     targets: &[String],
     poll: &mut Poll<'l>,
     screening: &mut Screening<'l>,
@@ -102,7 +94,7 @@ pub(super) fn find<'l>(
     let mut tests: Vec<String> = targets.iter().map(|id| function_of(id).into()).collect();
     tests.dedup();
     let Words { input, module, .. } = choices[0].words.clone();
-    Ok(Some(Question { input, module, choices, tests, rivals }))
+    Ok(Some(Question { input, module, choices, tests }))
 }
 
 /// Those on which another differs from the first. The more ways one splits them and the shorter it is, the better.
@@ -144,6 +136,8 @@ fn first_in_words<'l>(
                 None => {}
             }
         }
-        (choices.len() > 1).then(|| (input.clone(), choices))
+        // An answer is kept in the project.
+        let is_secret = |it: &Choice| holds_a_secret(&serde_json::json!(it.words).to_string());
+        (choices.len() > 1 && !choices.iter().any(is_secret)).then(|| (input.clone(), choices))
     }))
 }

@@ -63,9 +63,35 @@ def run(job: Json, project: Project, listener: Listener) -> None:
     sys.argv[:] = ["pytest", *arguments]
     if listener.collecting():
         plugin = _Plugin(job, project, listener)
-        code = pytest.main(arguments, plugins=[plugin])
+        try:
+            code, reason = int(pytest.main(arguments, plugins=[plugin])), plugin.shortfall
+        except (Exception, SystemExit) as error:
+            if plugin.awaited_status is None:
+                raise
+            code, reason = 1, _in_words(error)
         if not plugin.reported:
-            channel.send({"event": "broken", "message": f"pytest exited with status {int(code)}"})
+            channel.send({"event": "broken", "message": f"pytest exited with status {code}"})
+        elif plugin.awaited_status is not None:
+            if reason or (code not in (0, plugin.awaited_status)):
+                reason = reason or "a plug-in or a hook such as pytest_sessionfinish set that"
+                said = channel.printable(f"it exits with status {code} after its tests: {reason}", 2000)
+                channel.send({"event": "complained", "by": "pytest", "reason": said})
+            listener.done(complete=True)
+
+
+def _in_words(error: BaseException) -> str:
+    inner = getattr(error, "exceptions", [error])[0]
+    cause = f" ({_in_words(inner.__cause__)})" if inner.__cause__ else ""
+    return f"{type(inner).__name__}: {(str(inner).strip().splitlines() or [''])[0]}{cause}"
+
+
+def _has_a_coverage_threshold(job: Json, options: object) -> bool:
+    """Coverage is slow, and decides nothing unless it can fail the suite."""
+    files = map(Path, (".coveragerc", "pyproject.toml", "setup.cfg", "tox.ini"))
+    return bool(job["is_the_suite"] and getattr(options, "cov_source", None)) and (
+        bool(getattr(options, "cov_fail_under", None))
+        or any(file.is_file() and b"fail_under" in file.read_bytes() for file in files)
+    )
 
 
 class _Plugin:
@@ -79,11 +105,18 @@ class _Plugin:
         self._called = False
         self._in_charge = True
         self._items: list[pytest.Item] = []
+        self._job = job
+        self._has_failed = False
+        self._numbers: dict[str, str] = {}
         self.reported = False
+        self.awaited_status: int | None = None
+        """Set once the suite's tests are over: the status that their results alone would give."""
+        self.shortfall = ""
+        """Why the suite fails, if its coverage is too low."""
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
-        _neutralise(early_config.known_args_namespace)
+        _neutralise(self._job, early_config.known_args_namespace)
         outcome = yield
         if outcome.excinfo and hasattr(outcome.excinfo[1], "path"):
             error = outcome.excinfo[1]
@@ -94,7 +127,7 @@ class _Plugin:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Wrapper:
-        _neutralise(config.option)
+        _neutralise(self._job, config.option)
         yield
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
@@ -116,6 +149,7 @@ class _Plugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         self._items, self._listener.collect = list(session.items), partial(self._collect, session)
+        self._number(self._items)
         cases = [self._case(item) for item in session.items]
         session.items[:] = [item for item, case in zip(session.items, cases) if self._is_chosen(case.id)]
         self.reported, self._in_charge = True, False
@@ -145,16 +179,25 @@ class _Plugin:
             self._error = Skipped("expected to fail" if hasattr(report, "wasxfail") else str(raised))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        self._has_failed |= report.failed
         # Plug-ins can fail a report after it was made, or report a subtest of their own.
         if report.failed and self._error is None:
             self._error = AssertionError(str(report.longrepr))
         if report.when == "call" and report.passed and not hasattr(report, "context"):
             self._called = True
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
-        if self.reported:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        """Hooks and pytest's own clean-up can still fail the whole suite, so its report waits for them."""
+        if not self.reported:
+            return
+        if not self._job["is_the_suite"] or exitstatus not in (0, 1, 5):
             self._listener.done(complete=exitstatus in (0, 1, 5))
+            return
+        self.awaited_status = 1 if self._has_failed or self._errors else 5 if exitstatus == 5 else 0
+        coverage: Any = session.config.pluginmanager.get_plugin("_cov")
+        if exitstatus and not self.awaited_status and getattr(coverage, "cov_total", None) is not None:
+            self.shortfall = f"coverage is {coverage.cov_total:.1f}%, below {coverage.options.cov_fail_under}%"
 
     def _path(self, path: object) -> str:
         return os.path.relpath(str(path), self._project.tree)
@@ -163,7 +206,15 @@ class _Plugin:
         """The runner's own id, but relative to our root whatever pytest took as its own."""
         _, separator, rest = node.nodeid.partition("::")
         path = self._path(getattr(node, "path", None) or node.fspath)
-        return channel.printable(path + separator + rest, 100_000)
+        return self._numbers.get(node.nodeid) or channel.printable(path + separator + rest, 100_000)
+
+    def _number(self, items: list[pytest.Item]) -> None:
+        counts: dict[str, int] = dict.fromkeys(self._job["numbered"], 0)
+        for item in items if counts else ():
+            function = self._id(item).partition("[")[0]
+            if function in counts:
+                counts[function] += 1
+                self._numbers[item.nodeid] = f"{function}[{counts[function]}]"
 
     def _case(self, item: Any) -> Case:
         case = Case(self._id(item), getattr(item, "function", None), partial(self._run, item), self._project)
@@ -213,7 +264,8 @@ def _find_shortcut(item: Any) -> Outcome | None:
     return shortcut(item)
 
 
-def _neutralise(options: object) -> None:
+def _neutralise(job: Json, options: object) -> None:
+    kept = ("cov_source", "no_cov") if _has_a_coverage_threshold(job, options) else ()
     for name, value in _NEUTRAL_OPTIONS.items():
-        if hasattr(options, name):
+        if hasattr(options, name) and name not in kept:
             setattr(options, name, value)

@@ -8,6 +8,8 @@ use crate::{Failure, Frame, Status, TestInfo, TestResult};
 const LONGEST_MESSAGE: usize = 4000;
 
 pub(crate) struct Report {
+    /// The name of its outermost suite.
+    pub suite: Option<String>,
     pub tests: Vec<(TestInfo, TestResult)>,
     /// Node writes a test that has subtests as a suite, and only its closing count shows that such a one failed.
     pub unnamed_failures: usize,
@@ -37,6 +39,7 @@ pub(crate) fn read(text: &str, paths: &Paths) -> Result<Report, String> {
         .filter_map(count)
         .fold(0, usize::saturating_add);
     Ok(Report {
+        suite: document.root_element().attribute("name").map(String::from),
         unnamed_failures: counted.saturating_sub(tests.iter().filter(|(_, it)| it.status.is_red()).count()),
         tests,
     })
@@ -76,11 +79,8 @@ fn test(case: Node, paths: &Paths) -> (TestInfo, TestResult) {
             .map(str::trim)
             .collect();
         parts.retain(|it| !it.is_empty() && !it.eq_ignore_ascii_case("failed"));
-        let message: String = parts[usize::from(parts.get(1).is_some_and(|it| it.starts_with(parts[0])))..]
-            .join("\n")
-            .chars()
-            .take(LONGEST_MESSAGE)
-            .collect();
+        let repeats = usize::from(parts.get(1).is_some_and(|it| it.starts_with(parts[0])));
+        let message = regreen_secrets::shortened(&parts[repeats..].join("\n"), LONGEST_MESSAGE);
         let own = file
             .zip(case.attribute("line").and_then(|it| it.parse().ok()))
             .map(|(file, line)| Frame { file: file.into(), line });
@@ -113,7 +113,7 @@ mod tests {
             <testcase name='two' classname='test'><error type='E' message='no'>no\u{1b}\n at f (/p/src/a.js:3:9)\n at (node:x:1) (A.java:7)</error></testcase>\
             <testcase name='three' classname='three' status='disabled'/><testcase name='four' time='NaN'><flakyFailure/></testcase>\
             </testsuite><!-- fail 3 --></testsuites>";
-        let Report { tests, unnamed_failures } =
+        let Report { tests, unnamed_failures, .. } =
             read(report, &Paths::new(vec!["/p/".into()], ["src/a.js", "test/A.java"].into_iter())).unwrap();
         let seen: Vec<_> = tests.iter().map(|(_, it)| (&*it.id, it.status)).collect();
         assert_eq!(

@@ -121,7 +121,7 @@ impl Lab {
         run.compiled = commands.build.is_some().then_some(Ok(()));
         for (file, text) in bench.reports(&commands.junit).into_iter().filter(|_| status.is_some()) {
             match junit::read(&text, &paths) {
-                Ok(junit::Report { tests: found, unnamed_failures }) => {
+                Ok(junit::Report { tests: found, unnamed_failures, .. }) => {
                     tests.extend(found);
                     run.unnamed_failures += unnamed_failures;
                 }
@@ -220,7 +220,7 @@ fn gist(output: &str) -> String {
     lines[start..]
         .iter()
         .take(LINES_QUOTED)
-        .map(|it| it.chars().take(200).collect::<String>())
+        .map(|it| regreen_secrets::shortened(it, 200))
         .collect::<Vec<_>>()
         .join(" | ")
 }

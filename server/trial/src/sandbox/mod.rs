@@ -26,9 +26,12 @@ pub enum Level {
     Copy,
 }
 
+#[derive(Clone)]
 pub struct Sandbox {
     level: Level,
     network: bool,
+    /// Landlock cannot tell hosts apart, so this opens the ports that the kernel hands out.
+    has_own_ports: bool,
     memory: u64,
     /// Why each stronger level could not be used.
     passed_over: Vec<(Level, String)>,
@@ -77,8 +80,13 @@ impl Sandbox {
     /// Only the user's environment can choose a weaker level, never a project's file.
     pub fn detect(settings: &Settings) -> Result<Self> {
         let memory = u64::from(settings.memory_mb.get()) << 20;
-        let mut sandbox =
-            Self { level: Level::Copy, network: settings.network, memory, passed_over: Vec::new() };
+        let mut sandbox = Self {
+            level: Level::Copy,
+            network: settings.network,
+            has_own_ports: false,
+            memory,
+            passed_over: Vec::new(),
+        };
         if let Some(name) = std::env::var("REGREEN_SANDBOX").ok().filter(|name| !name.is_empty()) {
             let refuse = |problem: String| Error::Sandbox { level: name.clone(), problem };
             let known = Level::ALL.into_iter().find(|level| level.name() == name);
@@ -99,6 +107,11 @@ impl Sandbox {
     /// The same level, with the network open.
     pub(crate) fn online(&self) -> Self {
         Self { network: true, passed_over: Vec::new(), ..*self }
+    }
+
+    /// For a runner whose processes connect to each other.
+    pub(crate) fn with_own_ports(self) -> Self {
+        Self { has_own_ports: true, ..self }
     }
 
     pub fn level(&self) -> Level {
@@ -126,6 +139,7 @@ impl Sandbox {
                 return "copy: no sandbox, so tests can reach your files and the network".into();
             }
             (_, true) => "network open",
+            (Level::Landlock, false) if self.has_own_ports => "TCP connections only to ephemeral ports",
             (Level::Landlock, false) => "no TCP connections from Linux 6.7",
             _ => "loopback only",
         };

@@ -27,6 +27,8 @@ const SLOW_HANG: Duration = Duration::from_millis(100);
 const WARMING_UP: Duration = Duration::from_secs(1);
 /// For a batch that had to be built, beyond the time that this took.
 const LONGEST_SCREENING: Duration = Duration::from_secs(5);
+/// A test may wait only on the way to its pass. So many candidates that wait may do so to no end.
+const MOST_VAIN_WAITS: usize = 3;
 const CONTROL_EVERY: usize = 32;
 const LEAKS_BEFORE_ISOLATING: u32 = 3;
 
@@ -42,6 +44,9 @@ pub(crate) struct Switched<'l> {
     leaks: u32,
     /// How many more get their second chance without asking.
     favourites: usize,
+    /// By test, how long it has been seen to wait and then to end.
+    waits: HashMap<String, Duration>,
+    vain_waits: usize,
     /// By test, the lines that it was seen to run.
     pub(super) ran: HashMap<String, Lines>,
     /// By name, what scenarios did while facts were gathered.
@@ -59,6 +64,8 @@ impl<'l> Switched<'l> {
             confirmations: HashMap::new(),
             leaks: 0,
             favourites: FAVOURITES,
+            waits: HashMap::new(),
+            vain_waits: 0,
             ran: HashMap::new(),
             tried: HashMap::new(),
             results: HashMap::new(),
@@ -229,20 +236,32 @@ impl<'l> Switched<'l> {
             Err(true) => return Ok(Verdict::Invalid),
             Err(false) => return Ok(Verdict::Unswappable),
         };
-        let Self { bench, plan, clocks, reached, favourites, .. } = self;
+        let Self { bench, plan, clocks, reached, favourites, waits, vain_waits, .. } = self;
+        let longest = bench.site.lab.workspace().settings.hang_timeout;
         let is_a_favourite = *favourites > 0 && !plan.targets.iter().any(hangs);
         *favourites = favourites.saturating_sub(1);
         let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
         let mut run = |test: &PlannedTest, records: bool, deserves_more: &dyn Fn(&Outcome) -> bool| {
-            let mut with = |scale: u64| {
-                bench.run(&Trial { records, ..budgeted(test, position + 1, &entrant.variants, scale) })
+            let known = waits.get(&test.id).copied().unwrap_or_default();
+            let mut with = |scale: u64, more_time: Duration| {
+                let trial = budgeted(test, position + 1, &entrant.variants, scale);
+                bench.run(&Trial { records, time: trial.time + more_time, ..trial })
             };
-            match with(1)? {
-                first if first.is == Is::Stopped && first.steps >= test.steps && deserves_more(&first) => {
-                    with(MORE_STEPS)
-                }
-                first => Ok(first),
+            let first = with(1, 2 * known)?;
+            if first.is != Is::Stopped {
+                return Ok(first);
+            } else if first.steps >= test.steps {
+                return if deserves_more(&first) { with(MORE_STEPS, 2 * known) } else { Ok(first) };
+            } else if hangs(test) || *vain_waits >= MOST_VAIN_WAITS {
+                return Ok(first);
             }
+            let (began, second) = (Instant::now(), with(MORE_STEPS, longest)?);
+            if second.is == Is::Stopped {
+                *vain_waits += 1;
+            } else {
+                waits.insert(test.id.clone(), began.elapsed());
+            }
+            Result::Ok(second)
         };
         let mut progress = None;
         for (passed, (target, clock)) in plan.targets.iter().zip(&*clocks).enumerate() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use regreen_syntax::Grammar;
 
 use super::{Toolchain, go, java, node, rust};
-use crate::{Cancel, Result, RunnerChoice, Workspace};
+use crate::{Cancel, Result, RunnerChoice, Snapshot, Workspace};
 
 const MANIFESTS: [(Grammar, &str); 9] = [
     (Grammar::Go, "go.mod"),
@@ -19,6 +19,7 @@ const MANIFESTS: [(Grammar, &str); 9] = [
     (Grammar::Java, "settings.gradle.kts"),
     (Grammar::JavaScript, "package.json"),
 ];
+const DEEPEST_TEST: usize = 5;
 const OF_PYTHON: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini"];
 
 /// A toolchain that a project has a manifest for.
@@ -30,22 +31,53 @@ pub struct Found {
 
 /// That of the test which the user named, else that of the settings, else that of the root's files.
 pub(crate) fn family_of(workspace: &Workspace) -> Grammar {
-    let has_python = |folder: &&str| {
-        let files = workspace.root.join(folder).read_dir().into_iter().flatten().flatten();
-        files.filter_map(|it| it.file_name().into_string().ok()).any(|it| {
-            OF_PYTHON.contains(&&*it) || (it.ends_with(".py") && Grammar::Python.may_hold_tests(&it))
-        })
-    };
     let by_manifest = || {
         let (family, _) = MANIFESTS.into_iter().find(|(_, name)| workspace.root.join(name).is_file())?;
-        (workspace.settings.python.is_none() && !["", "tests", "test"].iter().any(has_python))
-            .then_some(family)
+        // Naming an interpreter says nothing in a project that has no Python.
+        let is_named = workspace.settings.python.is_some() && has_python_anywhere(&workspace.root);
+        (!is_named && !has_python_at_the_top(&workspace.root)).then_some(family)
     };
     let named = workspace.focus.as_deref().and_then(Grammar::of).map(Grammar::family);
     named
         .or(workspace.settings.runner.map(RunnerChoice::family))
         .or_else(by_manifest)
         .unwrap_or(Grammar::Python)
+}
+
+fn has_python_at_the_top(root: &Path) -> bool {
+    let folders = ["", "tests", "test"].into_iter().filter_map(|it| root.join(it).read_dir().ok());
+    let mut names = folders.flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+    names.any(|it| OF_PYTHON.contains(&&*it) || is_a_python_test(&it))
+}
+
+fn has_python_anywhere(root: &Path) -> bool {
+    let is_own = |name: &str| !name.starts_with('.') && !["node_modules", "target", "venv"].contains(&name);
+    let walk = walkdir::WalkDir::new(root).min_depth(1).max_depth(DEEPEST_TEST).into_iter();
+    let mut files = walk.filter_entry(|it| is_own(&it.file_name().to_string_lossy())).flatten();
+    files.any(|it| is_a_python_test(&it.file_name().to_string_lossy()))
+}
+
+fn is_a_python_test(path: &str) -> bool {
+    path.ends_with(".py") && Grammar::Python.may_hold_tests(path)
+}
+
+/// The languages that have a suite at the root, besides that of the repair.
+pub(crate) fn other_families(workspace: &Workspace, snapshot: &Snapshot) -> Vec<Grammar> {
+    let (root, settings) = (&workspace.root, &workspace.settings);
+    let has_python = has_python_at_the_top(root) && snapshot.files().any(|(path, _)| is_a_python_test(path));
+    let present =
+        MANIFESTS.into_iter().filter(|(_, name)| root.join(name).is_file()).map(|(family, _)| family);
+    let mut families: Vec<Grammar> =
+        has_python.then_some(Grammar::Python).into_iter().chain(present).collect();
+    families.dedup();
+    families.retain(|family| {
+        let is_wanted =
+            settings.suites.as_ref().is_none_or(|all| all.iter().any(|it| it.family() == *family));
+        is_wanted
+            && *family != family_of(workspace)
+            && (*family != Grammar::JavaScript || node::has_a_test_script(root))
+    });
+    if settings.command.is_some() || workspace.lone_files.is_some() { Vec::new() } else { families }
 }
 
 /// `None` for Python.

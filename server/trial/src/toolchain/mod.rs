@@ -17,7 +17,7 @@ use regreen_syntax::Grammar;
 use crate::switched::{Dialect, Rig};
 use crate::{Change, Error, Result, Runner};
 pub use detect::{Found, survey};
-pub(crate) use detect::{detect, family_of, root_around};
+pub(crate) use detect::{detect, family_of, other_families, root_around};
 pub(crate) use session::{End, Session, Tally};
 pub(crate) use site::Site;
 

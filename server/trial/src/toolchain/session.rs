@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
+use regreen_secrets::shortened;
+
 use super::{LONGEST_BUILD, Site, Toolchain, clues, parts};
 use crate::command::Paths;
 use crate::grafted::failure_in;
 use crate::process::{Process, Received};
 use crate::switched::{STOPPED, with_probes};
 use crate::{
-    Cancel, Collection, Ending, Failure, Generated, Graft, Job, Lab, Result, Run, Status, TestInfo,
-    TestResult, Watcher, timed,
+    Cancel, Collection, Complaint, Ending, Failure, Generated, Graft, Job, Lab, Result, Run, Status,
+    TestInfo, TestResult, Watcher, timed,
 };
 
 /// How often a run goes on past a test that hung or took its process down.
@@ -40,6 +42,8 @@ pub(crate) struct Tally {
     /// What the compiler said against a changed file.
     pub unbuilt: Option<String>,
     pub unnamed_failures: usize,
+    pub complaints: Vec<Complaint>,
+    passes: HashMap<String, usize>,
     /// Why the report is not whole.
     pub problem: Option<String>,
     pub running: Vec<(String, Instant)>,
@@ -61,14 +65,15 @@ impl Tally {
         Self { paths: site.paths(), ..Self::default() }
     }
 
-    /// A test may be reported twice. The first red result stands.
+    /// A test may be reported twice. The first red result stands, and a pass outweighs a skip.
     pub fn record(&mut self, id: String, status: Status, seconds: f64, message: &str) {
         let status = if status.is_red() && message.contains(STOPPED) { Status::Unfinished } else { status };
         let failure = (status != Status::Passed).then(|| self.failure(status, message));
         self.running.retain(|(other, _)| *other != id);
+        *self.passes.entry(id.clone()).or_default() += usize::from(status == Status::Passed);
         let result = TestResult { id, status, seconds, was_idle: false, failure };
         match self.places.get(&result.id) {
-            Some(&place) if self.results[place].status.is_red() => {}
+            Some(&place) if self.results[place].status.is_red() || status == Status::Skipped => {}
             Some(&place) => self.results[place] = result,
             None => {
                 self.places.insert(result.id.clone(), self.results.len());
@@ -84,7 +89,7 @@ impl Tally {
             Status::Unfinished => ("Stopped".into(), "it did not end in time"),
             _ => clues::kind_of(text.trim()),
         };
-        let message: String = message.chars().take(LONGEST_MESSAGE).collect();
+        let message = shortened(message, LONGEST_MESSAGE);
         let mut frames = self.paths.frames(&text);
         frames.drain(..frames.len().saturating_sub(KEPT_LINES));
         Failure { clues: clues::of(&message), kind, message, frames, cause: None }
@@ -112,7 +117,7 @@ impl Tally {
 
     /// Keeps a line for the message about a run that broke.
     pub fn heard(&mut self, line: &str) {
-        self.last_lines.push_back(line.trim_end().chars().take(400).collect());
+        self.last_lines.push_back(shortened(line.trim_end(), 400));
         self.last_lines.drain(..self.last_lines.len().saturating_sub(KEPT_LINES));
     }
 
@@ -220,6 +225,10 @@ impl Tally {
             collection: ending.is_some().then_some(collection),
             results: self.results.iter().map(|it| (it.id.clone(), it.clone())).collect(),
             unnamed_failures: self.unnamed_failures,
+            complaints: self.complaints.clone(),
+            partly_red: (self.results.iter().filter(|it| it.status.is_red()))
+                .filter_map(|it| Some((it.id.clone(), *self.passes.get(&it.id).filter(|it| **it > 0)?)))
+                .collect(),
             ending,
             ..Run::default()
         }
@@ -241,8 +250,13 @@ impl Lab {
         let is_refused = |file: &String| scenarios.iter().any(|(_, it)| it.file == *file);
         let has_trouble =
             tally.unbuilt.is_some() || tally.problem.is_some() || tally.errors.keys().any(is_refused);
-        if has_trouble && !scenarios.is_empty() && !is_abandoned {
-            (tally, is_abandoned) = attempt(&Job { generated: Vec::new(), ..job.clone() })?;
+        if (has_trouble || !tally.complaints.is_empty()) && !scenarios.is_empty() && !is_abandoned {
+            let (plain, has_left) = attempt(&Job { generated: Vec::new(), ..job.clone() })?;
+            if has_trouble || has_left || plain.problem.is_some() {
+                (tally, is_abandoned) = (plain, has_left);
+            } else {
+                tally.complaints = plain.complaints;
+            }
         }
         let mut results = HashMap::new();
         for (id, graft) in &scenarios {

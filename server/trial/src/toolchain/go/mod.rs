@@ -5,6 +5,7 @@ mod events;
 mod rig;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Once;
@@ -28,6 +29,8 @@ pub(super) struct Go {
     cache: PathBuf,
     /// The build tags that the named test needs, and the user's own arguments.
     arguments: Vec<String>,
+    /// What `go env -w` wrote, to a file that the sandbox hides.
+    settings: Vec<(String, OsString)>,
     seeded: Once,
 }
 
@@ -40,17 +43,17 @@ impl Go {
         )?;
         let mut command = Command::new(&found);
         command
-            .args(["env", "GOVERSION", "GOROOT", "GOMODCACHE", "GOCACHE"])
+            .args(["env", "GOVERSION", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOENV", "GOCACHE"])
             .current_dir(&workspace.root)
             .env("GOPROXY", "off");
         let said = output_of(command, Duration::from_secs(30), cancel)?;
-        let [version, root, modules, cache] = said.lines().collect::<Vec<_>>()[..] else {
+        let [version, root, modules, flags, settings, cache] = said.lines().collect::<Vec<_>>()[..] else {
             return Err(Error::Runner { problem: "did not answer `go env`".into(), output: said });
         };
         let focus =
             workspace.focus.iter().filter_map(|it| std::fs::read_to_string(workspace.root.join(it)).ok());
         let mut arguments: Vec<String> =
-            focus.filter_map(|text| tags_of(&text)).map(|tags| format!("-tags={tags}")).collect();
+            focus.filter_map(|text| tags_of(&text)).map(|tags| with_the_users_tags(&tags, flags)).collect();
         arguments.extend(workspace.settings.test_args.iter().cloned());
         let program = Some(Path::new(root).join("bin/go")).filter(|it| it.is_file()).unwrap_or(found);
         Ok(Self {
@@ -60,6 +63,7 @@ impl Go {
             modules: modules.into(),
             cache: cache.into(),
             arguments,
+            settings: written_settings(&std::fs::read_to_string(settings).unwrap_or_default(), workspace),
             seeded: Once::new(),
         })
     }
@@ -68,12 +72,30 @@ impl Go {
     fn call(&self, site: &Site, module: &str) -> Call {
         let cache = site.shared.join("go");
         self.seeded.call_once(|| cache::seed(&cache, &self.cache));
-        let call = Call::new(&self.program, module)
+        let call = Call { env: self.settings.clone(), ..Call::new(&self.program, module) }
             .args(["test"])
             .env("GOROOT", &self.root)
             .env("GOTOOLCHAIN", "local");
         call.env("GOCACHE", cache).env("GOMODCACHE", &self.modules).env("GOPROXY", "off")
     }
+}
+
+/// Those about fetching may hold passwords, and those that name a folder would lead out of the sandbox.
+fn written_settings(text: &str, workspace: &Workspace) -> Vec<(String, OsString)> {
+    const LEFT_OUT: [&str; 6] = ["GOPROXY", "GOAUTH", "GOSUMDB", "GOTMPDIR", "GOCACHEPROG", "GOBIN"];
+    let is_overridden = |name: &str| {
+        std::env::var_os(name).is_some_and(|it| !it.is_empty()) || workspace.settings.env.contains_key(name)
+    };
+    let pairs = text.lines().filter_map(|it| it.split_once('='));
+    let kept =
+        pairs.filter(|(name, _)| !name.starts_with('#') && !LEFT_OUT.contains(name) && !is_overridden(name));
+    kept.map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+/// `-tags` on the command line takes the place of the one in `GOFLAGS`.
+fn with_the_users_tags(tags: &str, flags: &str) -> String {
+    let given = flags.split_whitespace().filter_map(|it| it.trim_start_matches('-').strip_prefix("tags="));
+    format!("-tags={}", Vec::from_iter(given.chain([tags])).join(","))
 }
 
 /// The tags in a file's `//go:build` line that no platform sets.
@@ -188,7 +210,7 @@ impl Go {
                 }
                 let call = self
                     .call(site, module)
-                    .args(["-json", "-count=1", "-timeout=0"])
+                    .args(["-json", "-count=1", "-timeout=0", "-failfast=false"])
                     .args(flags)
                     .args(only.iter().map(|it| format!("-run={it}")));
                 let call = call

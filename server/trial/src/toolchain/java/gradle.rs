@@ -95,6 +95,10 @@ impl Runner for Gradle {
         Call::new(&self.program, "").args(["--offline", "test"]).args(&self.arguments).plain()
     }
 
+    fn talks_to_itself(&self) -> bool {
+        true
+    }
+
     fn readable(&self) -> Vec<PathBuf> {
         let own = self.program.ancestors().nth(2).map(PathBuf::from);
         [self.jvm.jdk.clone(), self.caches.join("modules-2")].into_iter().chain(own).collect()
@@ -116,7 +120,7 @@ impl Toolchain for Gradle {
             .env("JAVA_HOME", &self.jvm.jdk)
             .env("GRADLE_USER_HOME", site.kept.join("gradle"))
             .env("GRADLE_RO_DEP_CACHE", &self.caches)
-            .env("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+            .env("JAVA_TOOL_OPTIONS", super::tool_options(site, "-XX:TieredStopAtLevel=1"))
             .env("REGREEN_CLASSES", Vec::from_iter(classes_in(&job.files)).join(","));
         call.env.extend(
             session.tripwire.map(|it| ("REGREEN_TRIPWIRE".into(), it.as_millis().to_string().into())),

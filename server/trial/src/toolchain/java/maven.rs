@@ -105,7 +105,8 @@ impl Toolchain for Maven {
             .args(&self.arguments)
             .args(selection(&job.files))
             .env("JAVA_HOME", &self.jvm.jdk)
-            .env("MAVEN_OPTS", options);
+            .env("MAVEN_OPTS", options)
+            .env("JAVA_TOOL_OPTIONS", super::tool_options(site, ""));
         if let Some(patience) = session.tripwire {
             call = call.env("REGREEN_TRIPWIRE", patience.as_millis().to_string()).args([
                 "-Dcheckstyle.skip",

@@ -54,6 +54,14 @@ fn jdk() -> Result<PathBuf> {
     Ok(javac.canonicalize().unwrap_or(javac).ancestors().nth(2).map(PathBuf::from).unwrap_or_default())
 }
 
+/// For every JVM of a run. Java takes no notice of `TMPDIR`, and where nothing is mounted `/tmp` is read-only.
+fn tool_options(site: &Site, more: &str) -> String {
+    let given = site.lab.workspace().settings.env.get("JAVA_TOOL_OPTIONS").cloned();
+    let given = given.or_else(|| std::env::var("JAVA_TOOL_OPTIONS").ok()).unwrap_or_default();
+    let private = format!("\"-Djava.io.tmpdir={}\"", site.tree.scratch.join("tmp").display());
+    format!("{given} {more} {}", if site.lab.sandbox().level().mounts() { "" } else { &private })
+}
+
 /// A Gradle project need not have a build file of its own.
 fn module_of<'p>(site: &Site, file: &'p str) -> &'p str {
     let by_its_sources = || file.split_once("/src/").filter(|_| !file.starts_with("src/")).map(|(it, _)| it);

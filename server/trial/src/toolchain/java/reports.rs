@@ -1,12 +1,15 @@
 //! What a build leaves behind: Surefire's reports, and the classes.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use regreen_syntax::{Grammar, TestItem};
+
 use super::{Module, module_of};
 use crate::command::{Paths, junit};
-use crate::toolchain::{Site, Tally, folder_of, joined, parts};
+use crate::toolchain::{Site, Tally, folder_of, joined};
 use crate::{Error, Result};
 
 /// The class paths in Surefire's debug log, which is the only place where every version tells them.
@@ -56,11 +59,24 @@ pub(super) fn read(site: &Site, tally: &mut Tally) {
                 tally.problem = Some("wrote a report that cannot be read".into());
                 continue;
             };
-            for (_, result) in report.tests {
+            let top = report.suite.unwrap_or_default();
+            let source = site.text(&file_of(site, module, &top));
+            let items = Grammar::Java.tests(&source);
+            for (test, result) in report.tests {
                 // A failure of a whole class has the class for its name, or no name.
-                let (class, name) = parts(&result.id);
-                let file = known.entry(class.into()).or_insert_with(|| file_of(site, module, class));
-                let id = id_of(file, class, name);
+                let (shown, name) = match result.id.strip_suffix(&format!("::{}", test.name)) {
+                    Some(class) => (class, &*test.name),
+                    None => (&*result.id, ""),
+                };
+                let mut file_for = |class: &str| {
+                    known.entry(class.into()).or_insert_with(|| file_of(site, module, class)).clone()
+                };
+                let is_a_class = shown.split('$').next() == top.split('$').next()
+                    || source.is_empty()
+                    || (shown.contains('.') && site.has(&file_for(shown)));
+                let class =
+                    if is_a_class { shown.into() } else { class_behind(shown, name, &top, &source, &items) };
+                let id = id_of(&file_for(&class), &class, name);
                 let words = result.failure.map(|it| {
                     if it.kind.contains('.') && !it.message.starts_with(&it.kind) {
                         format!("{}: {}", it.kind, it.message)
@@ -72,6 +88,26 @@ pub(super) fn read(site: &Site, tally: &mut Tally) {
             }
         }
     }
+}
+
+/// Surefire 3.5.4 to 3.5.6 give a class's display name in the place of its own. `top` is the outermost class.
+fn class_behind(shown: &str, method: &str, top: &str, source: &str, items: &[TestItem]) -> String {
+    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+    let method = method.split(['(', '{', '[']).next().unwrap_or(method);
+    let likeness = |class: &&TestItem| {
+        let head = &source[class.range.start..class.name_range.start];
+        let has_the_method =
+            items.iter().any(|it| it.path.split_last() == Some((&method.to_owned(), &class.path)));
+        let is_generated = class.path.last().is_some_and(|name| letters(shown).ends_with(&letters(name)));
+        (letters(head).contains(&letters(shown)) || is_generated, has_the_method, Reverse(class.path.len()))
+    };
+    let nested =
+        items.iter().filter(|it| it.is_group).max_by_key(likeness).map_or(&[][..], |it| &it.path[1..]);
+    [top.split('$').next().unwrap_or(top)]
+        .into_iter()
+        .chain(nested.iter().map(String::as_str))
+        .collect::<Vec<_>>()
+        .join("$")
 }
 
 pub(super) fn file_of(site: &Site, module: &str, class: &str) -> String {
@@ -126,6 +162,22 @@ pub(super) fn kept_classes(site: &Site) -> PathBuf {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn a_display_name_leads_to_its_class() {
+        let source = r#"@DisplayName("The \"till\"") class TillTest { @Test void opens() {}
+            @Nested @DisplayName("when summing") class Sums { @Test void opens() {}
+                @Nested class With_a_discount { @Test void opens() {} } }
+            @Nested @DisplayName("when summing") class More { @Test void fit() {} } }"#;
+        let class =
+            |shown, method| class_behind(shown, method, "a.TillTest", source, &Grammar::Java.tests(source));
+        assert_eq!(class("The \"till\"", "opens"), "a.TillTest");
+        assert_eq!(class("when summing", "opens"), "a.TillTest$Sums");
+        assert_eq!(class("when summing", "fit(int)[2]"), "a.TillTest$More");
+        assert_eq!(class("With a discount", "opens"), "a.TillTest$Sums$With_a_discount");
+    }
+
     #[test]
     fn an_instance_keeps_its_number_and_loses_its_types() {
         let names = ["add(int[], int)[2]", "add{int}[2]", "add[0: f(1)]", "add()"]

@@ -143,6 +143,7 @@ impl JavaRig {
         }
         let built = ["batch", "base"].map(|it| site.kept.join(it));
         let serve = Call::new(jvm.jdk.join("bin/java"), module)
+            .env("JAVA_TOOL_OPTIONS", super::tool_options(site, ""))
             .args(JVM)
             .args(&own.options)
             .args([OsString::from("-cp"), class_path]);

@@ -1,174 +1,163 @@
-//! Vitest, Jest, Mocha, `node:test` and cucumber-js.
+//! Vitest, Jest, Mocha, `node:test` and cucumber-js, as the project's own test script starts them.
 
 mod installation;
+mod invocation;
 mod package;
 mod report;
 mod rig;
-mod steps;
+mod run;
+mod script;
+mod transcript;
 mod types;
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use regreen_syntax::Grammar;
+use serde::Serialize;
 
 use super::site::Call;
-use super::{End, Session, Site, Tally, Toolchain, below};
+use super::{Session, Site, Toolchain, below};
 use crate::switched::{Dialect, Rig};
 use crate::{Error, Result, Runner, RunnerChoice, Workspace};
+use invocation::Invocation;
 use package::Package;
+pub(super) use package::has_a_test_script;
 
 macro_rules! embed {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../runtime/node/", $name)))),*] };
 }
 
-const RUNTIME: &[(&str, &str)] =
-    embed!["probe.cjs", "suite.cjs", "report.cjs", "mocha.cjs", "node.cjs", "vite.cjs", "cucumber.cjs"];
+const RUNTIME: &[(&str, &str)] = embed![
+    "launch.cjs",
+    "arguments.cjs",
+    "only.cjs",
+    "probe.cjs",
+    "suite.cjs",
+    "report.cjs",
+    "mocha.cjs",
+    "node.cjs",
+    "vite.cjs",
+    "cucumber.cjs"
+];
+const SHIM: &str = include_str!("../../../runtime/node/bin/node");
 
 pub(super) struct Node {
     program: PathBuf,
     runtime: PathBuf,
-    /// That of the named test comes first.
     packages: Vec<Package>,
+    /// The place of the named test's package.
+    main: usize,
+    /// The runners that a run of the whole suite started.
+    started: OnceLock<Vec<Invocation>>,
     type_errors: types::Known,
+}
+
+/// What `launch.cjs` does with a runner.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Mode {
+    Report,
+    /// Notes it, and does not run it.
+    Rehearse,
+    Serve,
+}
+
+/// What a script or a runner is started for.
+#[derive(Clone, Copy)]
+struct Purpose<'p> {
+    mode: Mode,
+    /// The folder for notes and reports.
+    notes: &'p Path,
+    /// Empty for all.
+    files: &'p [&'p str],
+    has_probes: bool,
 }
 
 impl Node {
     pub fn find(workspace: &Workspace, cache: &Path) -> Result<Self> {
         let (program, packages) = (installation::find(workspace)?, package::all(workspace)?);
-        Ok(Self {
-            program,
-            runtime: crate::cache::unpack(cache, RUNTIME)?,
-            packages,
-            type_errors: types::Known::default(),
-        })
+        let shim = SHIM.replace("NODE_PROGRAM", &script::quoted(&program.to_string_lossy()));
+        let runtime = crate::cache::unpack(cache, &[RUNTIME, &[("bin/node", &shim)]].concat())?;
+        let shim = runtime.join("bin/node");
+        std::fs::set_permissions(&shim, PermissionsExt::from_mode(0o700))
+            .map_err(Error::io("write", &shim))?;
+        let (started, type_errors) = Default::default();
+        let node = Self { program, runtime, packages, main: 0, started, type_errors };
+        Ok(Self { main: workspace.focus.as_deref().map_or(0, |it| node.package_of(it)), ..node })
     }
 
-    fn package_of(&self, file: &str) -> Option<&Package> {
-        self.packages.iter().filter(|it| below(file, &it.folder).is_some()).max_by_key(|it| {
-            (it.folder.len(), (it.runner == RunnerChoice::Cucumber) == file.ends_with(".feature"))
-        })
-    }
-
-    /// The package's runner with these arguments, on these files or else on those of its script.
-    fn call(&self, package: &Package, arguments: &[String], files: &[&str], has_probes: bool) -> Call {
-        let is_driven = package.runner == RunnerChoice::Cucumber && arguments == ["--"];
-        let program =
-            if is_driven { Some(self.runtime.join("cucumber.cjs")) } else { package.program.clone() };
-        let mut call = Call::new(&self.program, &package.folder).args(&package.for_node).args(program);
-        let own = files.iter().filter_map(|it| below(it, &package.folder)).map(|it| match package.runner {
-            RunnerChoice::Jest => regex::escape(it),
-            _ if it.starts_with('-') => format!("./{it}"),
-            _ => it.into(),
+    /// The place of the nearest.
+    fn package_of(&self, file: &str) -> usize {
+        let around = self.packages.iter().enumerate().filter(|(_, it)| below(file, &it.folder).is_some());
+        let nearest = around.max_by_key(|(_, it)| {
+            (it.folder.len(), (it.runner == Some(RunnerChoice::Cucumber)) == file.ends_with(".feature"))
         });
-        call = call
-            .args(&package.options)
-            .args(arguments)
-            .args(own)
-            .args(package.files.iter().filter(|_| files.is_empty()));
-        let variable = |name: &str| {
-            package
-                .env
-                .iter()
-                .find(|(it, _)| it == name)
-                .map(|(_, it)| it.clone())
-                .or_else(|| std::env::var(name).ok())
-        };
-        let mut preload = if has_probes { self.preload("probe.cjs") } else { String::new() };
-        preload.extend((package.runner == RunnerChoice::Vitest).then(|| self.preload("vite.cjs")));
+        nearest.map_or(0, |(at, _)| at)
+    }
+
+    /// A shell that runs these steps of a package's script as `npm run` would.
+    fn shell(&self, site: &Site, package: &Package, steps: &str) -> Call {
+        let place = site.view().join(&package.folder);
+        let mut call = Call::new("/bin/sh", &package.folder).args(["-c", steps]);
         call.env.extend(package.env.iter().map(|(name, value)| (name.clone(), value.into())));
-        call.env("NODE_OPTIONS", variable("NODE_OPTIONS").unwrap_or_default() + &preload)
+        call.env("npm_package_json", place.join("package.json"))
+            .env("npm_node_execpath", &self.program)
+            .env("npm_config_update_notifier", "false")
+            .env("INIT_CWD", place)
+    }
+
+    /// Has each runner that the call starts pass through `launch.cjs`.
+    fn with_orders(&self, site: &Site, call: Call, purpose: Purpose) -> Call {
+        let Purpose { mode, notes, files, has_probes } = purpose;
+        let settings = &site.lab.workspace().settings;
+        let variable = |name: &str| {
+            let own =
+                call.env.iter().rfind(|(it, _)| it == name).map(|(_, it)| it.to_string_lossy().into_owned());
+            own.or_else(|| settings.env.get(name).cloned())
+                .or_else(|| std::env::var(name).ok())
+                .unwrap_or_default()
+        };
+        let preloads = has_probes.then_some("probe.cjs").into_iter().chain(["launch.cjs"]);
+        let preload: String = preloads.map(|it| format!("--require={:?} ", self.runtime.join(it))).collect();
+        let options = format!("{preload}{}", variable("NODE_OPTIONS"));
+        let (place, given) = (site.view().join(&call.folder), variable("PATH"));
+        let folders = ([self.runtime.join("bin")].into_iter())
+            .chain(place.ancestors().map(|it| it.join("node_modules/.bin")))
+            .chain(self.program.parent().map(PathBuf::from))
+            .chain(std::env::split_paths(&given));
+        let path = std::env::join_paths(folders).unwrap_or_else(|_| given.clone().into());
+        let orders = serde_json::json!({
+            "mode": mode,
+            "notes": notes.to_string_lossy(),
+            "kept": site.kept.to_string_lossy(),
+            "files": Vec::from_iter(files.iter().map(|it| site.view().join(it).to_string_lossy().into_owned())),
+            "more": settings.test_args,
+            "has_probes": has_probes,
+        });
+        call.env("REGREEN_ORDERS", orders.to_string())
+            .env("REGREEN_PRELOAD", preload.trim_end())
+            .env("NODE_OPTIONS", options)
+            .env("PATH", path)
             .env("BABEL_DISABLE_CACHE", "1")
     }
+}
 
-    fn preload(&self, file: &str) -> String {
-        format!(" --require={:?}", self.runtime.join(file))
-    }
-
-    fn steps(&self, site: &Site, package: &Package) -> Option<Call> {
-        steps::call(site, &self.program, &package.folder, &package.steps)
-    }
-
-    fn run_package(
-        &self,
-        site: &Site,
-        session: &mut Session,
-        package: &Package,
-        files: &[&str],
-    ) -> Result<bool> {
-        if let Some(said) = steps::failure(site, self.steps(site, package).as_ref())? {
-            said.iter().for_each(|line| session.tally.heard(line));
-            let words = format!("failed in `{}`", package.steps.join(" && "));
-            match session.job.changes.is_empty() {
-                true => session.tally.problem = Some(format!("could not start, since the build {words}")),
-                false => {
-                    session.tally.unbuilt =
-                        Some(format!("the build {words}: {}", said.last().map_or("", |it| it)))
-                }
-            }
-            return Ok(false);
-        }
-        let report = site.kept.join("report.json");
-        crate::mirror::remove(&report).map_err(Error::io("remove", &report))?;
-        let (to, runtime, kept) = (report.display(), self.runtime.display(), site.kept.display());
-        // No runner may write a snapshot, or stop at its first failure.
-        let arguments = match package.runner {
-            RunnerChoice::Vitest => vec![
-                "--run".into(),
-                "--no-cache".into(),
-                "--bail=0".into(),
-                "--reporter=default".into(),
-                "--reporter=json".into(),
-                format!("--outputFile={to}"),
-                "--coverage.enabled=false".into(),
-            ],
-            RunnerChoice::Jest => vec![
-                "--ci".into(),
-                "--json".into(),
-                "--bail=0".into(),
-                "--coverage=false".into(),
-                "--watchman=false".into(),
-                format!("--outputFile={to}"),
-                format!("--cacheDirectory={kept}/jest"),
-            ],
-            RunnerChoice::Mocha => {
-                vec![format!("--reporter={runtime}/mocha.cjs"), "--no-bail".into(), "--exit".into()]
-            }
-            RunnerChoice::Cucumber => vec!["--".into()],
-            _ => vec!["--test".into(), format!("--test-reporter={runtime}/node.cjs")],
-        };
-        let mut call =
-            self.call(package, &arguments, files, session.tripwire.is_some()).env("REGREEN_REPORT", &report);
-        call.env.extend(
-            session.tripwire.map(|it| ("REGREEN_TRIPWIRE".into(), it.as_millis().to_string().into())),
-        );
-        call.env.extend((package.runner == RunnerChoice::Vitest).then(|| ("CI".into(), "1".into())));
-        session.tally.is_unwatched = true;
-        let mut errors = Vec::new();
-        let read = |line: &str, is_whole: bool, tally: &mut Tally| {
-            if is_whole && !line.trim().is_empty() && !line.trim_start().starts_with("at ") {
-                tally.heard(line);
-                errors
-                    .extend((errors.is_empty() && line.contains("Unhandled Error")).then(|| line.to_owned()));
-            }
-        };
-        let End::Exited(code) = session.follow(site, site.stream(&call)?, read)? else { return Ok(false) };
-        session.tally.unnamed_failures += errors.len();
-        report::read(site, &report, &package.folder, &mut session.tally);
-        session.tally.check_exit(code);
-        Ok(true)
+fn name_of(runner: RunnerChoice) -> &'static str {
+    match runner {
+        RunnerChoice::Vitest => "Vitest",
+        RunnerChoice::Jest => "Jest",
+        RunnerChoice::Mocha => "Mocha",
+        RunnerChoice::Cucumber => "cucumber-js",
+        _ => "node:test",
     }
 }
 
 impl Runner for Node {
     fn name(&self) -> &'static str {
-        match self.packages[0].runner {
-            RunnerChoice::Vitest => "Vitest",
-            RunnerChoice::Jest => "Jest",
-            RunnerChoice::Mocha => "Mocha",
-            RunnerChoice::Cucumber => "cucumber-js",
-            _ => "node:test",
-        }
+        self.packages[self.main].runner.map_or("npm test", name_of)
     }
 
     fn toolchain(&self) -> String {
@@ -176,20 +165,17 @@ impl Runner for Node {
     }
 
     fn plain_command(&self, files: &[String]) -> Command {
-        let package = files.first().and_then(|it| self.package_of(it)).unwrap_or(&self.packages[0]);
-        let mode = [(RunnerChoice::Vitest, "--run"), (RunnerChoice::Node, "--test")]
-            .into_iter()
-            .filter(|(it, _)| *it == package.runner);
-        let mut command = self
-            .call(
-                package,
-                &Vec::from_iter(mode.map(|(_, it)| it.into())),
-                &Vec::from_iter(files.iter().map(String::as_str)),
-                false,
-            )
-            .plain();
-        command.envs(package.env.iter().cloned());
-        command
+        let package = &self.packages[files.first().map_or(self.main, |it| self.package_of(it))];
+        let seen =
+            files.first().and_then(|file| self.started.get()?.iter().find(|it| it.files.contains_key(file)));
+        let by_itself = package.runner.filter(|_| !files.is_empty() || package.script.steps.is_empty());
+        match seen.cloned().or_else(|| package.plain(by_itself?).ok()) {
+            Some(runner) => {
+                let own: Vec<&str> = files.iter().filter_map(|it| below(it, &runner.folder)).collect();
+                runner.plain_call(&self.program, &own).plain()
+            }
+            None => Call::new("npm", &package.folder).args(["test"]).plain(),
+        }
     }
 
     fn readable(&self) -> Vec<PathBuf> {
@@ -210,15 +196,11 @@ impl Toolchain for Node {
         if session.tripwire.is_none() && !job.changes.is_empty() {
             session.tally.unbuilt = types::new_error(self, site, &job.changes)?;
         }
-        for package in &self.packages {
-            let is_its = |file: &&String| self.package_of(file).is_some_and(|it| std::ptr::eq(it, package));
-            let files: Vec<&str> = job.files.iter().filter(is_its).map(String::as_str).collect();
-            let is_wanted = session.tally.unbuilt.is_none() && (job.files.is_empty() || !files.is_empty());
-            if is_wanted && !self.run_package(site, session, package, &files)? {
-                break;
-            }
+        match &job.files[..] {
+            _ if session.tally.unbuilt.is_some() => Ok(()),
+            [] => self.run_the_suite(site, session),
+            files => self.run_files(site, session, files),
         }
-        Ok(())
     }
 
     fn dialect(&self) -> &'static dyn Dialect {
@@ -226,6 +208,15 @@ impl Toolchain for Node {
     }
 
     fn rig(&self, site: &Site, files: &[String]) -> Result<Box<dyn Rig>> {
-        Ok(Box::new(rig::NodeRig::new(self, site, files)))
+        Ok(Box::new(rig::NodeRig::new(self, site, files)?))
+    }
+
+    /// Unless the script is just one runner, only a run shows which of its runners has a file.
+    fn needs_a_cold_run_first(&self) -> bool {
+        let package = &self.packages[self.main];
+        let mut steps = package.script.steps.iter().filter(|it| !it.is_a_check);
+        let is_plain =
+            steps.next().is_none_or(|it| it.runner() == package.runner && package.runner.is_some());
+        self.started.get().is_none() && !(is_plain && steps.next().is_none())
     }
 }

@@ -1,45 +1,44 @@
-//! How a package runs its tests, as its `package.json` tells.
+//! The packages of a project, and what their `package.json` tells.
 
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
+use regreen_syntax::Grammar;
 use serde_json::Value as Json;
 
+use super::invocation::Invocation;
+use super::script::{Script, runner_in};
 use crate::toolchain::below;
 use crate::{Error, Result, RunnerChoice, Workspace};
 
-const RUNNERS: [(RunnerChoice, &str); 4] = [
-    (RunnerChoice::Vitest, "vitest"),
-    (RunnerChoice::Jest, "jest"),
-    (RunnerChoice::Mocha, "mocha"),
-    (RunnerChoice::Cucumber, "cucumber-js"),
+/// Each with its package and its command.
+const RUNNERS: [(RunnerChoice, &str, &str); 4] = [
+    (RunnerChoice::Vitest, "vitest", "vitest"),
+    (RunnerChoice::Jest, "jest", "jest"),
+    (RunnerChoice::Mocha, "mocha", "mocha"),
+    (RunnerChoice::Cucumber, "@cucumber/cucumber", "cucumber-js"),
 ];
-const CUCUMBER: &str = "@cucumber/cucumber";
-/// Options that choose a report or a mode, which regreen does itself. The second list's take a value.
-const DROPPED: &str = "run watch --run --watch --watchAll -w --coverage --test --experimental-test-coverage --bail -b --ui --parallel -p -u --update --updateSnapshot";
-const DROPPED_WITH_A_VALUE: &str =
-    "--reporter --reporters -R --reporter-option --outputFile --test-reporter --test-reporter-destination";
-/// Their value is a path, and yet no test.
-const WITH_A_PATH: &str = "--require -r --import --loader --experimental-loader --config -c --file --ignore --exclude --root --rootDir --dir --project --env-file --opts";
+const IMPORTS: [(RunnerChoice, &str); 3] = [
+    (RunnerChoice::Node, "node:test"),
+    (RunnerChoice::Vitest, "vitest"),
+    (RunnerChoice::Jest, "@jest/globals"),
+];
+/// With one of these in `.npmrc`, only npm knows how a script is run.
+const SETTINGS_OF_NPM: [&str; 3] = ["node-options", "script-shell", "ignore-scripts"];
 const DEEPEST_MEMBER: usize = 4;
-pub(super) const DEEPEST_SCRIPT: usize = 4;
 
-/// The runner that a script starts, the words before it and the words after it.
-type Started = (RunnerChoice, Vec<String>, Vec<String>);
-
+/// A package with one of its scripts.
 pub(super) struct Package {
     /// From the root.
     pub folder: String,
-    pub runner: RunnerChoice,
-    /// The runner's script. Node's own has none.
-    pub program: Option<PathBuf>,
-    pub for_node: Vec<String>,
-    pub options: Vec<String>,
-    /// The files and patterns that the script names.
-    pub files: Vec<String>,
+    pub script: Script,
+    /// What npm tells a script about its package.
     pub env: Vec<(String, String)>,
-    /// The commands that build what the tests import.
-    pub steps: Vec<String>,
+    /// The runner that the settings or the named test ask for. It is started if the script starts none like it.
+    pub asked_for: Option<RunnerChoice>,
+    /// The likeliest runner, before the script has shown it.
+    pub runner: Option<RunnerChoice>,
+    place: PathBuf,
 }
 
 fn manifest(folder: &Path) -> Json {
@@ -47,32 +46,42 @@ fn manifest(folder: &Path) -> Json {
     serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
 }
 
-/// The members of a workspace that have tests, or else the root. That of the named test comes first.
+/// The root and the members of its workspace, as far as they have tests. The root comes first.
 pub(super) fn all(workspace: &Workspace) -> Result<Vec<Package>> {
-    let has_tests = |folder: &String| command(&manifest(&workspace.root.join(folder)), "test", 0).is_some();
-    let is_named = |folder: &String| workspace.focus.as_ref().is_some_and(|it| below(it, folder).is_some());
-    let mut folders: Vec<String> = members(&workspace.root).into_iter().filter(has_tests).collect();
-    if folders.is_empty() || (workspace.focus.is_some() && !folders.iter().any(is_named)) {
-        folders.insert(0, String::new());
-    }
-    folders.sort_by_key(|it| !is_named(it));
+    let folders: Vec<String> = [String::new()].into_iter().chain(members(&workspace.root)).collect();
+    let focus = workspace.focus.as_deref();
+    let named = focus.and_then(|file| folders.iter().rfind(|it| below(file, it).is_some()));
     let mut packages = Vec::new();
-    for folder in folders {
-        // Its scenarios are a part of the suite if one of them is named, or if `npm test` runs them.
-        let (own, place) = (manifest(&workspace.root.join(&folder)), workspace.root.join(&folder));
-        let is_wanted = (is_named(&folder)
-            && workspace.focus.as_ref().is_some_and(|it| it.ends_with(".feature")))
-            || own["scripts"]["test"].as_str().is_some_and(|it| it.contains("cucumber"));
-        let usual = Package::at(workspace, folder.clone(), None)?;
-        if is_wanted
-            && usual.runner != RunnerChoice::Cucumber
-            && installed(&place, CUCUMBER, "cucumber-js").is_some()
-        {
-            packages.push(Package::at(workspace, folder, Some(RunnerChoice::Cucumber))?);
+    for folder in &folders {
+        let (own, focus) = (manifest(&workspace.root.join(folder)), focus.filter(|_| named == Some(folder)));
+        let has_members = folder.is_empty() && folders.len() > 1;
+        let mut package = Package::new(workspace, folder, &own, Script::of(&own, "test", has_members));
+        if let Some(file) = focus.filter(|it| it.ends_with(".feature")) {
+            let has_them = package.script.steps.iter().any(|it| it.runner() == Some(RunnerChoice::Cucumber));
+            packages.extend((!has_them).then(|| Package::of_features(workspace, folder, &own)));
+            package.ask_for(workspace, file, false);
+        } else {
+            package.ask_for(workspace, focus.unwrap_or_default(), focus.is_some());
         }
-        packages.push(usual);
+        if !package.script.steps.is_empty() || focus.is_some_and(|it| !it.ends_with(".feature")) {
+            packages.push(package);
+        }
+    }
+    if packages.is_empty() {
+        let mut root = Package::new(workspace, "", &manifest(&workspace.root), Script::default());
+        root.ask_for(workspace, "", true);
+        packages.push(root);
+    }
+    for package in &packages {
+        package.runner.map(|runner| package.plain(runner)).transpose()?;
     }
     Ok(packages)
+}
+
+/// Whether `npm test` means something at the root or in a member.
+pub(in crate::toolchain) fn has_a_test_script(root: &Path) -> bool {
+    let has_one = |folder: &Path| !Script::of(&manifest(folder), "test", false).steps.is_empty();
+    has_one(root) || members(root).iter().any(|it| has_one(&root.join(it)))
 }
 
 fn members(root: &Path) -> Vec<String> {
@@ -134,174 +143,66 @@ pub(super) fn installed(from: &Path, package: &str, command: &str) -> Option<Pat
     Some(folder.join(commands.as_str().or(commands[command].as_str())?.trim_start_matches("./")))
 }
 
-fn command(manifest: &Json, script: &str, depth: usize) -> Option<Started> {
-    runner_in(manifest, manifest["scripts"][script].as_str().filter(|_| depth < DEEPEST_SCRIPT)?, depth)
-}
-
-pub(super) fn runner_in(manifest: &Json, text: &str, depth: usize) -> Option<Started> {
-    let words = words(text);
-    words.split(|it| ["&&", "||", ";"].contains(&&**it)).find_map(|words| {
-        let is = |word: &str, name: &str| {
-            word.rsplit('/')
-                .next()
-                .is_some_and(|it| it.trim_start_matches('_').split('.').next() == Some(name))
-        };
-        let named = words.iter().enumerate().find_map(|(at, word)| {
-            Some((
-                RUNNERS.iter().find(|(_, name)| is(word, name) && !words[..at].ends_with(&["run".into()]))?.0,
-                at,
-            ))
-        });
-        let own = || {
-            words
-                .iter()
-                .position(|it| it == "node" || it == "tsx")
-                .filter(|_| words.iter().any(|it| it == "--test"))
-                .map(|at| (RunnerChoice::Node, at))
-        };
-        let Some((runner, at)) = own().or(named) else {
-            let rest =
-                words.split_first().filter(|(first, _)| ["npm", "pnpm", "yarn"].contains(&first.as_str()))?.1;
-            return command(
-                manifest,
-                rest.iter().find(|it| *it != "run" && !it.starts_with('-'))?,
-                depth + 1,
-            );
-        };
-        let loader = (words[at] == "tsx").then(|| "--import=tsx".to_owned());
-        Some((
-            runner,
-            words[..at].to_vec(),
-            loader.into_iter().chain(words[at + 1..].iter().cloned()).collect(),
-        ))
-    })
-}
-
-/// As a shell splits them, with no expansion.
-fn words(script: &str) -> Vec<String> {
-    let (mut words, mut quote) = (vec![String::new()], None);
-    for c in script.chars() {
-        match (c, quote) {
-            ('"' | '\'', None) => quote = Some(c),
-            _ if quote == Some(c) => quote = None,
-            (' ' | '\t', None) => words.push(String::new()),
-            _ => words.last_mut().into_iter().for_each(|it| it.push(c)),
-        }
-    }
-    words.retain(|it| !it.is_empty());
-    words
-}
-
 impl Package {
-    fn at(workspace: &Workspace, folder: String, forced: Option<RunnerChoice>) -> Result<Self> {
-        let (place, settings) = (workspace.root.join(&folder), &workspace.settings);
-        let own = manifest(&place);
-        let test = workspace
-            .focus
-            .iter()
-            .filter(|it| below(it, &folder).is_some())
-            .find_map(|it| std::fs::read_to_string(workspace.root.join(it)).ok());
-        let imports = |name: &str| {
-            test.as_ref().is_some_and(|it| {
-                ['\'', '"'].iter().any(|quote| it.contains(&format!("{quote}{name}{quote}")))
+    fn new(workspace: &Workspace, folder: &str, own: &Json, script: Script) -> Self {
+        let place = workspace.root.join(folder);
+        let runner = script.steps.iter().find_map(|it| it.runner());
+        let of_npm = std::fs::read_to_string(workspace.root.join(".npmrc")).unwrap_or_default();
+        let needs_npm = SETTINGS_OF_NPM.iter().any(|it| of_npm.contains(it)) && !script.steps.is_empty();
+        let config = own["config"].as_object().into_iter().flatten();
+        let told = ["name", "version"].map(|key| (key.to_owned(), &own[key]));
+        let env = (told.into_iter().chain(config.map(|(key, value)| (format!("config_{key}"), value))))
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| {
+                (format!("npm_package_{key}"), value.as_str().map_or(value.to_string(), String::from))
             })
-        };
-        let imported = [
-            (RunnerChoice::Node, "node:test"),
-            (RunnerChoice::Vitest, "vitest"),
-            (RunnerChoice::Jest, "@jest/globals"),
-        ]
-        .into_iter()
-        .find(|(_, name)| imports(name));
-        let package_of = |name| if name == "cucumber-js" { CUCUMBER } else { name };
-        let listed = RUNNERS.into_iter().find(|(_, name)| {
-            let name = package_of(*name);
-            own["devDependencies"][name].is_string() || own["dependencies"][name].is_string()
-        });
-        let script = command(&own, "test", 0);
-        let chosen = forced
-            .or(settings.runner)
-            .filter(|it| it.family() == regreen_syntax::Grammar::JavaScript)
-            .or(imported.map(|it| it.0));
-        let runner =
-            chosen.or(script.as_ref().map(|it| it.0)).or(listed.map(|it| it.0)).unwrap_or(RunnerChoice::Node);
-        let missing = |name: &str| {
-            Error::Environment(format!(
-                "{name} is not installed for {}. Install the project's packages, or set `runner` in regreen.toml.",
-                place.display()
-            ))
-        };
-        let program = RUNNERS
-            .iter()
-            .find(|it| it.0 == runner)
-            .map(|(_, name)| installed(&place, package_of(name), name).ok_or_else(|| missing(name)))
-            .transpose()?;
-        let others =
-            own["scripts"].as_object().into_iter().flatten().filter(|_| runner == RunnerChoice::Cucumber);
-        let mut scripts = script.into_iter().chain(others.filter_map(|(name, _)| command(&own, name, 0)));
-        let (_, before, after) =
-            scripts.find(|it| it.0 == runner).unwrap_or((runner, Vec::new(), Vec::new()));
-        let env = before
-            .iter()
-            .filter(|it| !it.starts_with('-'))
-            .filter_map(|it| it.split_once('='))
-            .map(|(name, value)| (name.into(), value.into()))
             .collect();
-        let for_node = before.iter().skip_while(|it| *it != "node").skip(1).cloned().collect();
-        let steps = super::steps::before_the_runner(&own);
-        let mut package =
-            Self { folder, runner, program, for_node, options: Vec::new(), files: Vec::new(), env, steps };
-        let (mut after, is_among) =
-            (after.into_iter(), |list: &str, word: &str| list.split(' ').any(|it| it == word));
-        while let Some(word) = after.next() {
-            let name = word.split('=').next().unwrap_or_default();
-            match () {
-                _ if runner == RunnerChoice::Cucumber => package.options.push(word),
-                _ if is_among(DROPPED_WITH_A_VALUE, &word) => drop(after.next()),
-                _ if is_among(DROPPED, name) || is_among(DROPPED_WITH_A_VALUE, name) => {}
-                _ if is_among(WITH_A_PATH, &word) => {
-                    package.options.extend(after.next().map(|value| [word, value]).into_iter().flatten())
-                }
-                _ if !word.starts_with('-') && (word.contains('*') || place.join(&word).exists()) => {
-                    package.files.extend(expanded(&place, word, runner))
-                }
-                _ => package.options.push(word),
-            }
-        }
-        package.options.extend(settings.test_args.iter().cloned());
-        Ok(package)
+        // The setting `runner` is the way round a script that regreen cannot read.
+        let set = workspace.settings.runner.filter(|it| it.family() == Grammar::JavaScript);
+        let script = match set {
+            Some(set) if script.steps.iter().all(|it| it.runner() != Some(set)) => Script::default(),
+            _ if needs_npm => Script::of_one("npm test"),
+            _ => script,
+        };
+        Self { folder: folder.into(), script, env, asked_for: None, runner, place }
     }
-}
 
-/// Node 20 takes no patterns.
-fn expanded(place: &Path, word: String, runner: RunnerChoice) -> Vec<String> {
-    let pattern = GlobBuilder::new(word.trim_start_matches("./"))
-        .literal_separator(true)
-        .build()
-        .ok()
-        .filter(|_| word.contains('*') && runner != RunnerChoice::Mocha);
-    let Some(pattern) = pattern.map(|it| it.compile_matcher()) else { return vec![word] };
-    let walk = walkdir::WalkDir::new(place)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|it| it.file_name() != "node_modules" && it.file_name() != ".git");
-    walk.flatten()
-        .filter_map(|it| Some(it.path().strip_prefix(place).ok()?.to_str()?.to_owned()))
-        .filter(|it| pattern.is_match(it))
-        .collect()
-}
+    /// For scenarios that `npm test` does not run: another script may have their options.
+    fn of_features(workspace: &Workspace, folder: &str, own: &Json) -> Self {
+        let runs_them = |text: &Json| text.as_str().and_then(runner_in) == Some(RunnerChoice::Cucumber);
+        let found = own["scripts"].as_object().into_iter().flatten().find(|(_, text)| runs_them(text));
+        let script = found.map(|(name, _)| Script::of(own, name, false)).unwrap_or_default();
+        let runner = Some(RunnerChoice::Cucumber);
+        Self { asked_for: runner, runner, ..Self::new(workspace, folder, own, script) }
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    /// With `needs_one`, a package that has no script gets the runner that it depends on, or else Node's own.
+    fn ask_for(&mut self, workspace: &Workspace, test: &str, needs_one: bool) {
+        let (own, text) =
+            (manifest(&self.place), std::fs::read_to_string(workspace.root.join(test)).unwrap_or_default());
+        let imports =
+            |name: &str| ['\'', '"'].iter().any(|quote| text.contains(&format!("{quote}{name}{quote}")));
+        let imported = IMPORTS.into_iter().find(|(_, name)| imports(name)).map(|it| it.0);
+        let is_listed =
+            |name: &str| own["devDependencies"][name].is_string() || own["dependencies"][name].is_string();
+        let listed =
+            RUNNERS.into_iter().find(|(_, name, _)| is_listed(name)).map_or(RunnerChoice::Node, |it| it.0);
+        let set = workspace.settings.runner.filter(|it| it.family() == Grammar::JavaScript);
+        self.asked_for = set.or(imported).or((needs_one && self.script.steps.is_empty()).then_some(listed));
+        self.runner = self.asked_for.or(self.runner);
+    }
 
-    #[test]
-    fn the_runner_is_found_behind_other_scripts_and_wrappers() {
-        let scripts = serde_json::json!({ "scripts": { "test": "eslint . && npm run unit", "unit": "TZ=UTC nyc mocha -r a 'b c/*.js'" } });
-        let (runner, before, after) = command(&scripts, "test", 0).unwrap();
-        assert_eq!(
-            (runner, before.join("|"), after.join("|")),
-            (RunnerChoice::Mocha, "TZ=UTC|nyc".into(), "-r|a|b c/*.js".into())
-        );
+    /// A runner as it starts with no script.
+    pub fn plain(&self, runner: RunnerChoice) -> Result<Invocation> {
+        let Some((_, package, command)) = RUNNERS.into_iter().find(|it| it.0 == runner) else {
+            return Ok(Invocation::plain(runner, None, &self.folder));
+        };
+        let program = installed(&self.place, package, command).ok_or_else(|| {
+            Error::Environment(format!(
+                "{command} is not installed for {}. Install the project's packages, or set `runner` in regreen.toml.",
+                self.place.display()
+            ))
+        })?;
+        Ok(Invocation::plain(runner, Some(&program), &self.folder))
     }
 }

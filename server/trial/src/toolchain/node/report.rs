@@ -1,9 +1,8 @@
 //! Reading a report in the form of Jest's JSON.
 
-use std::path::Path;
-
 use serde::Deserialize;
 
+use super::invocation::Invocation;
 use crate::Status;
 use crate::toolchain::{Site, Tally};
 
@@ -34,19 +33,20 @@ struct Test {
     invocations: Option<u32>,
 }
 
-pub(super) fn read(site: &Site, file: &Path, folder: &str, tally: &mut Tally) {
+pub(super) fn read(site: &Site, runner: &mut Invocation, tally: &mut Tally) {
     let Some(Report { mut test_results }) =
-        std::fs::read(file).ok().and_then(|it| serde_json::from_slice(&it).ok())
+        std::fs::read(&runner.report).ok().and_then(|it| serde_json::from_slice(&it).ok())
     else {
         tally.problem = Some("wrote no report".into());
         return;
     };
     test_results.sort_by(|a, b| a.name.cmp(&b.name));
     for file in test_results {
-        let path = site.relative(folder, &file.name).unwrap_or(file.name);
+        let path = site.relative(&runner.folder, &file.name).unwrap_or(file.name);
         if file.is_broken
             || (file.status == "failed" && file.assertion_results.iter().all(|it| it.status != "failed"))
         {
+            runner.note_result(&path, Status::Failed);
             tally.refuse(&path, file.message.trim().trim_start_matches("● Test suite failed to run"));
         }
         for test in file.assertion_results {
@@ -57,6 +57,7 @@ pub(super) fn read(site: &Site, file: &Path, folder: &str, tally: &mut Tally) {
                 "passed" | "failed" => Status::Failed,
                 _ => Status::Skipped,
             };
+            runner.note_result(&path, status);
             let titles: Vec<String> =
                 test.ancestor_titles.into_iter().filter(|it| !it.is_empty()).chain([test.title]).collect();
             tally.record(
@@ -79,11 +80,12 @@ mod tests {
 "failureMessages":["TypeError: cart.totl is not a function\nExpected: \"é\"\nReceived: 4.5\n1 !== 2\n    at f (a.test.js:3:9)"]}]},
 {"name":"b.test.js","status":"failed","message":"Cannot find module './x'"}]}"#;
         Site::of_files(&[("a.test.js", "")], |site| {
-            let file = site.kept.join("report.json");
+            let mut runner = Invocation::plain(crate::RunnerChoice::Node, None, "");
+            runner.report = site.kept.join("report.json");
             regreen_mangle::survives(&[report], |text| {
                 let mut tally = Tally::of(site);
-                std::fs::write(&file, text).unwrap();
-                read(site, &file, "", &mut tally);
+                std::fs::write(&runner.report, text).unwrap();
+                read(site, &mut runner.clone(), &mut tally);
                 tally.problem.is_none()
             });
         });

@@ -2,11 +2,12 @@
 //! scope, so a batch needs no build and no module is loaded twice.
 
 use std::collections::HashMap;
+use std::time::SystemTime;
 
 use regreen_syntax::{Kind, Node, Role};
 use serde_json::json;
 
-use super::steps;
+use super::{Mode, Purpose};
 use crate::switched::{Dialect, Fault, Insertion, Is, Outcome, Rig, Servers, Trial, Variant};
 use crate::toolchain::site::Call;
 use crate::toolchain::{Site, parts};
@@ -142,64 +143,51 @@ fn imported<'t>(file: Node<'t>) -> Vec<&'t str> {
 }
 
 impl NodeRig {
-    pub fn new(node: &super::Node, site: &Site, files: &[String]) -> Self {
-        let call = |file: &String| {
-            let package = node.package_of(file)?;
-            let (name, arguments): (&str, Vec<String>) = match package.runner {
-                RunnerChoice::Vitest => (
-                    "vitest",
-                    ["--run", "--no-cache", "--pool=threads", "--reporter=dot", "--coverage.enabled=false"]
-                        .map(String::from)
-                        .into(),
-                ),
-                RunnerChoice::Jest => (
-                    "jest",
-                    vec![
-                        "--ci".into(),
-                        "--runInBand".into(),
-                        "--coverage=false".into(),
-                        "--watchman=false".into(),
-                        format!("--cacheDirectory={}/jest", site.kept.display()),
-                    ],
-                ),
-                RunnerChoice::Mocha => (
-                    "mocha",
-                    vec!["--reporter=dot".into(), "--no-parallel".into(), format!("--fgrep={TITLE}")],
-                ),
-                RunnerChoice::Cucumber => ("cucumber", vec!["--".into()]),
-                _ => ("node", Vec::new()),
-            };
-            Some((
-                file.clone(),
-                (package.runner, node.call(package, &arguments, &[file], true).env("REGREEN_RUNNER", name)),
-            ))
-        };
-        let steps = files.iter().find_map(|it| node.steps(site, node.package_of(it)?));
-        let steps = steps.map(|it| it.env("NODE_OPTIONS", node.preload("probe.cjs")));
-        Self {
-            calls: files.iter().filter_map(call).collect(),
-            steps,
-            output: Vec::new(),
-            servers: Servers::default(),
+    pub fn new(node: &super::Node, site: &Site, files: &[String]) -> Result<Self> {
+        let (mut calls, mut steps) = (HashMap::new(), None);
+        if node.started.get().is_none() {
+            site.tree.reset(&[], &site.cancel)?;
         }
+        for file in files {
+            let known = node.runners_for(site, node.package_of(file))?;
+            let runner = &known[node.places_of(file, &known)[0]];
+            let purpose = Purpose { mode: Mode::Serve, notes: "".as_ref(), files: &[file], has_probes: true };
+            let call = node.with_orders(site, runner.call(&node.program, site), purpose);
+            calls.insert(file.clone(), (runner.runner, call));
+            steps = steps.or_else(|| node.build_before(site, runner, true));
+        }
+        Ok(Self { calls, steps, output: Vec::new(), servers: Servers::default() })
     }
 
     fn run_the_steps(&mut self, site: &Site) -> Result<()> {
         let Some(call) = self.steps.take() else { return Ok(()) };
-        let before = steps::dates(site);
-        if let Some(said) = steps::failure(site, Some(&call))? {
+        let before = dates(site);
+        if let (false, said) = site.build(&call)? {
             return Err(Error::Runner {
                 problem: "could not build with probes".into(),
                 output: said.join("\n"),
             });
         }
-        let written = steps::dates(site).into_iter().filter(|(path, date)| before.get(path) != Some(date));
+        let written = dates(site).into_iter().filter(|(path, date)| before.get(path) != Some(date));
         let kept = |(path, _): (String, _)| {
             Some(Change { content: std::fs::read(site.tree.folder.join(&path)).ok()?, path })
         };
         self.output = written.filter_map(kept).collect();
         Ok(())
     }
+}
+
+/// When each file of the tree was last written.
+fn dates(site: &Site) -> HashMap<String, SystemTime> {
+    let walk =
+        walkdir::WalkDir::new(&site.tree.folder).into_iter().flatten().filter(|it| it.file_type().is_file());
+    let dated = |it: walkdir::DirEntry| {
+        Some((
+            it.path().strip_prefix(&site.tree.folder).ok()?.to_str()?.into(),
+            it.metadata().ok()?.modified().ok()?,
+        ))
+    };
+    walk.filter_map(dated).collect()
 }
 
 impl Rig for NodeRig {
