@@ -1,14 +1,14 @@
--- Declines a tempting patch, says why it is wrong, approves that case, and is offered the right patch.
+-- Declines a tempting guess, says why it is wrong, approves that case, and is offered the right patch.
 local nvim = dofile(vim.fs.dirname(arg[0]) .. '/neovim.lua')
 
-local offered
+local offered = ''
 vim.fn.confirm = function(question)
   offered = question
   return 2
 end
 
--- Chooses an action, and then answers the message that it leads to.
-local function choose_and_answer(action, title)
+-- Chooses an action, answers the message that it leads to, and waits for the patch that brings `operator`.
+local function choose_and_answer(action, title, operator)
   local asked
   nvim.choose(action)
   vim.ui.select = function(items, options, on_choice)
@@ -18,15 +18,16 @@ local function choose_and_answer(action, title)
     end))
   end
   nvim.wait('the patch', function()
-    return offered ~= nil
+    return offered:find('+    return high ' .. operator .. ' low', 1, true) ~= nil
+      or nvim.has_said('Apply unconfirmed guess: Replace `-` with `' .. operator .. '`')
   end)
   return asked
 end
 
 nvim.edit('test_sizes.py')
 vim.api.nvim_win_set_cursor(0, { 5, 4 })
-choose_and_answer('Repair failing test', 'Skip')
-assert(offered:find('+    return high + low', 1, true), offered)
+choose_and_answer('Repair failing test', 'Skip', '+')
+assert(offered == '', offered)
 
 nvim.choose('This patch is wrong')
 nvim.wait('the case, marked as pending', function()
@@ -39,8 +40,6 @@ vim.cmd([[%substitute/`span(2, 2)`/`span(3, 4)`/]])
 vim.cmd([[%substitute/`\.\.\.`/`12`/]])
 vim.cmd('write')
 
-offered = nil
-local asked = choose_and_answer('Approve case', 'Approve')
+local asked = choose_and_answer('Approve case', 'Approve', '*')
 assert(asked:find('+A span is an area.', 1, true), asked)
-assert(offered:find('+    return high * low', 1, true), offered)
 assert(#vim.diagnostic.get(case) == 0, vim.inspect(vim.diagnostic.get(case)))

@@ -220,6 +220,39 @@ VITEST_AND_NODE = [
         styles={"checks/tax.js": "node"}),
 ]  # fmt: skip
 
+AROUND_THE_RUNNER = [
+    # immer
+    npm("jest-with-a-pattern-in-the-manifest", "jest", "jest", "__tests__/base.js __tests__/map.js",
+        "__tests__/flow/types.js src/cart.test.js", manifest={"jest": {"testRegex": "/__tests__/[^/]*[jt]sx?$"}}),
+    # rrule. To a shell, `**` is one folder
+    npm("jest-with-a-glob-for-the-shell", "jest", "jest **/*.test.js", "test/rule.test.js", "test/deep/zone.test.js"),
+    # ufo
+    npm("pnpm-lints-and-then-vitest", "vitest", "pnpm lint && vitest run", "test/join.test.js", "test/fixture.js",
+        scripts={"lint": "tools/eslint . && tools/eslint -c src test"},
+        programs=ESLINT | {"node_modules/.bin/pnpm": '#!/bin/sh\nexec npm run "$@"\n'}),
+    # egg
+    npm("vitest-with-values-after-its-options", "vitest", "vitest run --bail 1 --retry 2 --testTimeout 20000",
+        "test/app.test.js test/lib/core.test.js", "test/utils.js"),
+    # supertest
+    npm("a-linter-first-and-nyc-with-two-reporters", "mocha",
+        "nyc --reporter=html --reporter=text mocha --exit --require assert --reporter spec --check-leaks",
+        "test/agent.js", "test/fixtures/app.js", scripts={"pretest": "npm run lint", "lint": "tools/eslint src/**/*.js"},
+        programs=ESLINT),
+    # mustache.js
+    npm("a-linter-as-the-pretest", "mocha", "mocha --reporter spec test/*-test.js", "test/parse-test.js",
+        "test/render-test-browser.js", scripts={"pretest": "tools/eslint src/cart.js"}, programs=ESLINT),
+    # chai
+    npm("make", "mocha", "make test", "test/expect.js test/should.js", "test/bootstrap/karma.js",
+        files={"Makefile": b".PHONY: test\ntest:\n\t@NODE_ENV=test ./node_modules/.bin/mocha --reporter dot test/*.js\n"}),
+    # classnames
+    npm("node-with-a-glob", "node", "node --test ./tests/*.js", "tests/index.js tests/bind.js", "test/old.js",
+        manifest=MODULE),
+    # humanize-duration
+    npm("two-checks-before-nodes-own-search", "node", "node --test", "test/units.js", "tools/languages.js",
+        scripts={"pretest": "npm run lint && npm run typecheck", "lint": "tools/eslint --check . && tools/eslint .",
+                 "typecheck": "tools/eslint --noEmit"}, programs=ESLINT),
+]  # fmt: skip
+
 MONOREPOS = [
     npm("workspaces-from-the-root-script", "mocha", "npm test --workspaces",
         "packages/till/spec/sum.js packages/tax/rate.test.js", "packages/till/test/old.js examples/demo.test.js",
@@ -239,6 +272,20 @@ UNKNOWN = [
     unknown("ng", "ng test --watch=false", "src/app/cart.spec.js", "e2e/shop.js", "ng", "src/**/*.spec.js"),
     # chalk
     unknown("ava-behind-a-linter-and-c8", "xo && c8 ava", "test/level.js", "examples/demo.js", "ava", "test/*.js"),
+    # cron-parser
+    unknown("tap-behind-cross-env", "cross-env TZ=UTC tap ./test/*.js", "test/parser.js", "examples/demo.js", "tap",
+            "test/*.js"),
+    # passport
+    unknown("vows-by-its-path", "NODE_PATH=lib node_modules/.bin/vows test/*-test.js", "test/index-test.js",
+            "test/helper.js", "vows", "test/*-test.js"),
+    # tough-cookie
+    unknown("vows", "vows test/*_test.js", "test/api_test.js", "test/helper.js", "vows", "test/*_test.js"),
+    # clsx
+    unknown("tape-into-a-pipe", "tape -r assert test/*.js | xo", "test/index.js", "bench/index.js", "tape", "test/*.js"),
+    # big.js
+    npm("a-runner-of-the-projects-own", "other", "node ./test/every-test.js", "test/methods/abs.js", "perf/load.js",
+        files={"test/every-test.js": OTHER_RUNNER.replace("PATTERN", "test/methods/*.js")},
+        refused="node ./test/every-test.js"),
 ]  # fmt: skip
 
 
@@ -381,4 +428,4 @@ COMPILED = [
            "fuzz/Cargo.toml": crate("fuzz", "../shop"), "fuzz/src/lib.rs": ""}, source="shop/src/lib.rs"),
 ]  # fmt: skip
 
-ROWS = MOCHA + JEST + VITEST_AND_NODE + MONOREPOS + UNKNOWN + PYTEST + COMPILED
+ROWS = MOCHA + JEST + VITEST_AND_NODE + AROUND_THE_RUNNER + MONOREPOS + UNKNOWN + PYTEST + COMPILED

@@ -5,6 +5,7 @@ import socket
 
 import pytest
 from harness import BULK, CART, CART_TESTS, TOOLS, added_lines, gate
+from rules import diff_of
 from toolchains import JS, SHOPS, equip, judged, mended, package
 
 HOURS = """\
@@ -63,6 +64,19 @@ def test_a_linter_rejects_what_it_newly_objects_to_and_keeps_the_command_from_gr
     project.write({"cart.js": project.read("cart.js").replace(*BREAKS_TWELVE)})
     assert "no remainders" in project.repair(outcome="not_repaired")["message"]
     project.repair(SHOPS["mocha"].target, outcome="already_green")
+
+
+def test_a_linter_that_is_red_already_rejects_a_further_objection(project):
+    lint = "for (const it of require('fs').readFileSync('cart.js', 'utf8').match(/let|%/g)) console.log(it); process.exit(1)"
+    scripts = json.dumps({"scripts": {"test": "npm run lint && mocha", "lint": "node style.js"}})
+    with_mocha(project, "", {"package.json": scripts, "style.js": lint})
+    assert "objects to more" in judged(project, "cart.js", *BREAKS_TWELVE)["suite"]["detail"]
+    assert "red with and without the patch: `node style.js`" in gate(mended(project), "suite")["detail"]
+
+
+def test_a_patch_that_stops_the_script_on_its_way_to_the_runner_is_only_rejected(project):
+    with_mocha(project, "sh all.sh", {"all.sh": "! grep % cart.js && mocha"})
+    assert "`sh all.sh` fails" in judged(project, "cart.js", *BREAKS_TWELVE)["compile"]["detail"]
 
 
 def test_a_step_that_fails_both_ways_leaves_only_a_guess(project):
@@ -223,11 +237,33 @@ def test_a_test_that_the_sandbox_hinders_leaves_a_guess_until_its_setting_is_mad
         f"@pytest.mark.skipif(os.name != 'nt', reason='only on Windows')\n{CHECK}",
         f"@pytest.mark.xfail\n{CHECK}    assert is_up()\n",
         "def test_live():\n    assert is_up()\n",
+        f"live = pytest.mark.skipif(not os.environ.get('RUN_LIVE'), reason='needs a server')\n@live\n{CHECK}",
     ],
-    ids=["always", "by-platform", "expected-to-fail", "cannot-reach-the-edit"],
+    ids=["always", "by-platform", "expected-to-fail", "cannot-reach-the-edit", "not-opted-in"],
 )
 def test_a_test_that_the_user_does_not_run_or_that_is_far_off_raises_no_doubt(cart, port, test):
     assert cart.write({"tests/test_live.py": NEEDS + test}).added(BULK) == ["if len(prices) >= 10:"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tests/test_live.py": f"{NEEDS}@pytest.mark.skipif(not {FROM_HOME}, reason='no account')\n{CHECK}"},
+        {
+            "tests/test_live.py": f"import cart\n{CHECK}",
+            "tests/conftest.py": f"import pathlib\ncollect_ignore = [] if {FROM_HOME} else ['test_live.py']\n",
+        },
+    ],
+    ids=["skipped", "not-collected"],
+)
+def test_a_suite_is_not_called_green_while_the_sandbox_keeps_a_test_from_running(cart, files):
+    cart.write({**files, "cart.py": CART.replace("> 10", ">= 10"), "../home/.shop": "account"})
+    assert 'lend.files = ["~/.shop"]' in cart.repair(outcome="not_repaired")["message"]
+    assert len(files) > 1 or "lend.files" in cart.refusal("tests/test_live.py")
+    patch = diff_of(cart, "cart.py", ">= 10", "in (10, 20)")
+    assert cart.json("gate", "--patch", "-", input=patch)["outcome"] == "rejected"
+    (cart.home / ".shop").unlink()
+    cart.repair(outcome="already_green")
 
 
 def test_the_same_doubt_in_javascript(project):

@@ -31,8 +31,9 @@ def test_a_guess_is_shown_with_its_doubt_and_written_by_nothing_but_a_choice(siz
     shown = sizes.text("repair").stdout
     assert "Guess 2: " in shown and "Doubt: With it `span(" in shown and "regreen apply 2 --guess N" in shown
 
-    for choice in ([], ["--guess", "0"], ["--guess", "4"]):
-        assert "choose one with --guess" in sizes.json("apply", answer["run"], *choice)["message"]
+    assert "choose one with --guess" in sizes.json("apply", answer["run"])["message"]
+    for number in (0, 4):
+        assert f"no guess {number}" in sizes.json("apply", answer["run"], "--guess", number)["message"]
     applied = run(sizes, "apply", answer["run"], "--guess", "2")
     assert applied["outcome"] == "applied" and sizes.read("sizes.py") == guesses[1]["files"][0]["text"]
     assert "applied already" in sizes.json("apply", answer["run"], "--guess", "1")["message"]

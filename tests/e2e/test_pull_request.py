@@ -66,6 +66,7 @@ def test_a_report_replaces_only_an_earlier_report(cart):
     cart.write({"pytest.ini": "[pytest]\n", "NOTES.md": "## Notes\n\nMine.\n"})
     for file in ("pytest.ini", "NOTES.md"):
         assert "no earlier report" in cart.refusal("--report", file)
+    assert "Markdown" in cart.write({"shop/__init__.py": ""}).refusal("--report", "shop/__init__.py")
     (cart.folder / "report.md").touch()
     for _ in range(2):
         assert cart.repair("--report", "../report.md")["report"]

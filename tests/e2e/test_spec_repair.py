@@ -114,7 +114,7 @@ def test_a_failing_spec_covers_the_constants_that_its_functions_read(project):
     project.write({"tests/test_cart.py": "from cart import total\ndef test_two():\n    assert total(2)\n"})
     project.write({"rates.py": "LIMIT = 2\n"}).commit()
     assert project.write({"rates.py": "LIMIT = 1\n"}).added() == ["LIMIT = 2"]
-    answer = project.write({SPEC: feature(("total(3)", True))}).repair()
+    answer = project.write({SPEC: feature(("total(3)", True))}).offer()
     assert added_lines(answer) != ["LIMIT = 2"] and "1 from .regreen/specs" in gate(answer, "spec")["detail"]
 
 

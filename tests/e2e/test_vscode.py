@@ -50,8 +50,7 @@ def test_from_a_red_test_through_a_question_and_a_preview_to_green(project, star
     editor = start()
     editor.open("test_sizes.py", 5)
     expect(editor.find(".codelens-decoration", has_text="Repair failing test")).to_be_visible()
-    editor.keys.press("Control+.")
-    expect(editor.find(".action-widget .monaco-list-row.action.focused")).to_contain_text("Repair failing test")
+    expect(editor.quick_fix()).to_contain_text("Repair failing test")
     editor.keys.press("Enter")
 
     question = editor.evidence.locator(".question")

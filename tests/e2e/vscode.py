@@ -1,5 +1,6 @@
 """Real VS Code, as code-server, in Chromium. `tests/run` packs the extension."""
 
+import contextlib
 import json
 import os
 import re
@@ -81,6 +82,16 @@ class Editor:
         self.pick(f"{self.project.root / name}:{line}", re.compile(f"^{re.escape(Path(name).name)}"))
         expect(self.find(".editor-group-container.active .tab.active")).to_contain_text(Path(name).name)
         expect(self.find("[id='status.editor.selection']")).to_contain_text(f"Ln {line},")
+
+    def quick_fix(self):
+        """The first row of the menu. Just after its start, VS Code may find no action, so this asks again."""
+        row = self.find(".action-widget .monaco-list-row.action.focused")
+        for _ in range(10):
+            self.keys.press("Control+.")
+            with contextlib.suppress(AssertionError):
+                expect(row).to_be_visible(timeout=9_000)
+                break
+        return row
 
     def text(self, name):
         return self.find(f".editor-instance > .monaco-editor[data-uri$='/{name}'] .view-lines").first

@@ -70,6 +70,7 @@ fn chosen(run: &Run, guess: Option<usize>) -> Result<&KeptPatch> {
             format!("Run {id} offered no patch. `regreen history` shows those that did.")
         }
         _ if run.guesses.is_empty() => format!("Run {id} has a patch, and no guesses. Leave --guess out."),
+        (Some(number), _) => format!("Run {id} has {guesses}, and no guess {number}. They count from 1."),
         _ => format!(
             "Run {id} confirmed no patch, and has {guesses}. Read them with `regreen history {id}`, and choose one with --guess, counting from 1."
         ),

@@ -9,6 +9,7 @@ use git2::build::TreeUpdateBuilder;
 use git2::{Commit, FileMode, Repository, Signature};
 use regreen_audit::is_manifest;
 use regreen_secrets::{MARK, redact};
+use regreen_syntax::Grammar;
 use regreen_trial::{Error, Result, Workspace};
 
 use crate::audition::audition;
@@ -85,8 +86,12 @@ impl Branch {
                 || is_manifest(path)
                 || patch.files.iter().any(|it| it.path == *path)
         };
+        let words: HashSet<&str> = code.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).collect();
         let is_named = |path: &String| {
-            Path::new(path).file_stem().is_some_and(|it| code.contains(&*it.to_string_lossy()))
+            let (name, stem) = (path.rsplit('/').next().unwrap_or(path), Path::new(path).file_stem());
+            let is_imported =
+                Grammar::of(path).is_some() && stem.is_some_and(|it| words.contains(&*it.to_string_lossy()));
+            is_imported || (name.contains('.') && code.contains(name))
         };
         let (carried, changed): (Vec<String>, Vec<String>) = self
             .paths(&["diff", "HEAD", "--name-only", "--no-renames", "--relative", "--ignore-submodules"])?

@@ -21,8 +21,8 @@ use crate::reproduce::{Red, Reproduced, reproduce};
 use crate::screening::{Screening, Setup};
 use crate::secrets::{learn_from_the_code, open_a_lab};
 use crate::sources::Sources;
-use crate::targets::{complaint, red_elsewhere};
-use crate::{Causes, Outcome, Progress, Report, Request, Selector, Stage, unsteady};
+use crate::targets::red_elsewhere;
+use crate::{Causes, Outcome, Progress, Report, Request, Selector, Stage, green, unsteady};
 
 pub(crate) const NO_SUSPECTS: &str = "The failing test runs no source that regreen may patch: the fault is in the test itself, in a \
     protected file, or in a program that the test does not name.";
@@ -112,7 +112,7 @@ pub(crate) fn without_targets(
     then: &dyn Fn(Bench, &mut Report) -> Result<()>,
 ) -> Result<Report> {
     fn nothing<'l>(_: &'l Lab, _: &Request, _: &Baseline) -> Result<Reproduced<'l>> {
-        Ok(Reproduced::Green { message: String::new(), targets: Vec::new() })
+        Ok(Reproduced::Unasked)
     }
     begin(request, progress, nothing, Some(then), |_, _| Ok(()))
 }
@@ -156,46 +156,43 @@ fn begin(
             .spawn(|| timed(format_args!("index"), || Atlas::new(&lab, request.graph.as_ref(), &indexing)));
         let _stop_both = (baseline.stop_on_drop(), indexing.on_drop());
         report.stats.jobs = jobs(&lab, &baseline, &mut report.notes)?;
-        let (red, observer) = match reproduce(&lab, request, &baseline)? {
+        let reproduced = match reproduce(&lab, request, &baseline) {
+            Err(Error::NotFound(message)) if message.contains(" was skipped (") => {
+                return Err(green::explain_a_skip(message, &baseline, &crate::joined(atlas)));
+            }
+            other => other?,
+        };
+        let (red, observer) = match reproduced {
             Reproduced::Red(red, observer) => (red, observer.map(|observer| *observer)),
             Reproduced::Flaky(how, targets) => {
                 report.targets = targets;
                 report.call_flaky(how);
                 return Ok(());
             }
-            Reproduced::Green { message, targets } => {
-                (report.outcome, report.message, report.targets) = (Outcome::AlreadyGreen, message, targets.clone());
-                // One who wants no targets has no message for them.
-                report.red_elsewhere = if report.message.is_empty() { Vec::new() } else { red_elsewhere(request, &baseline) };
-                if !report.red_elsewhere.is_empty() && request.workspace.focus.is_none() {
-                    return Ok(());
-                } else if !report.message.is_empty() && let Some(complaint) = complaint(request, &baseline)? {
-                    report.outcome = Outcome::NotRepaired;
-                    report.message = format!("No test fails, but the test command is red: {complaint} Mend that first: regreen repairs only failing tests.");
-                    report.failure = Some(complaint);
+            Reproduced::Green { .. } | Reproduced::Unasked => {
+                let atlas = &crate::joined(atlas);
+                report.outcome = Outcome::AlreadyGreen;
+                if let Reproduced::Green { message, targets } = reproduced {
+                    (report.message, report.targets) = (message, targets);
+                    report.red_elsewhere = red_elsewhere(request, &baseline);
+                    if !report.red_elsewhere.is_empty() && request.workspace.focus.is_none() {
+                        return Ok(());
+                    }
+                    green::question(request, &baseline, atlas, &mut report)?;
                 }
                 let Some(then) = if_green else { return Ok(()) };
-                let (selectors, collected) =
-                    (targets.iter().cloned().map(Selector::Id).collect(), baseline.collection()?.tests);
-                let (red, atlas) =
-                    (&Red { selectors, targets, collected, ..Red::default() }, &crate::joined(atlas));
-                let rules = &Rules::new(sketch, atlas, root, &mut report.notes);
-                return then(
-                    Bench {
-                        lab: &lab,
-                        request,
-                        red,
-                        baseline: &baseline,
-                        atlas,
-                        rules,
-                        jobs: report.stats.jobs,
-                    },
-                    &mut report,
-                );
+                let (targets, collected) = (report.targets.clone(), baseline.collection()?.tests);
+                let selectors = targets.iter().cloned().map(Selector::Id).collect();
+                let red = &Red { selectors, targets, collected, ..Red::default() };
+                let (rules, jobs) = (&Rules::new(sketch, atlas, root, &mut report.notes), report.stats.jobs);
+                let bench = Bench { lab: &lab, request, red, baseline: &baseline, atlas, rules, jobs };
+                return then(bench, &mut report);
             }
         };
         report.red_elsewhere = red_elsewhere(request, &baseline);
-        report.notes.extend(report.red_elsewhere.iter().map(|red| format!("Red in another suite: {}.", listed(red))));
+        report
+            .notes
+            .extend(report.red_elsewhere.iter().map(|red| format!("Red in another suite: {}.", listed(red))));
         let complaints = baseline.peek(|run| run.complaints.clone());
         report.notes.extend(complaints.iter().map(|it| format!("Without any patch, {it}.")));
         progress.stage(Stage::Localize);

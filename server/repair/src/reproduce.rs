@@ -33,6 +33,8 @@ pub(crate) enum Reproduced<'l> {
         targets: Vec<String>,
     },
     Flaky(Flakiness, Vec<String>),
+    /// No test is wanted as a target, whatever is red.
+    Unasked,
 }
 
 /// A failure that is steady enough to repair.

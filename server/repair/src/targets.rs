@@ -8,7 +8,6 @@ use regreen_trial::{Collection, Ending, Error, Lab, Result, Run, Status};
 use crate::baseline::Baseline;
 use crate::obstacles::blame_environment;
 use crate::report::counted;
-use crate::reproduce::SUITE_WAIT;
 use crate::selection::Selection;
 use crate::selector::function_of;
 use crate::{Request, Selector};
@@ -148,19 +147,4 @@ pub(crate) fn red_elsewhere(request: &Request, baseline: &Baseline) -> Vec<Vec<S
     };
     let suites = baseline.others().iter().filter(|_| request.selectors.is_empty() || !folders.is_empty());
     suites.filter_map(|it| it.finished().ok()).map(red_in).filter(|it| !it.is_empty()).collect()
-}
-
-/// What keeps the test command from being green, though no target is red. A linter says nothing of a named test.
-pub(crate) fn complaint(request: &Request, baseline: &Baseline) -> Result<Option<String>> {
-    let is_named = !request.selectors.is_empty();
-    if is_named {
-        baseline.wait(Some(SUITE_WAIT), |run| run.ending.as_ref().map(drop))?;
-    }
-    let of =
-        |run: &Run| run.complaints.iter().find(|it| !(is_named && it.is_a_check)).map(|it| format!("{it}."));
-    let of_another = |other: &Baseline| match other.finished().and_then(Run::complete) {
-        Ok(run) => of(&run),
-        Err(error) => Some(format!("its suite of {} does not run. {error}", other.lab().runner().name())),
-    };
-    Ok(baseline.peek(of).or_else(|| baseline.others().iter().filter(|_| !is_named).find_map(of_another)))
 }

@@ -1,6 +1,8 @@
 //! What a file's or a variable's name says, and what a value looks like.
 
-const SECRET_WORDS: [&str; 6] = ["password", "passwd", "passphrase", "secret", "token", "credential"];
+const SECRET_WORDS: [&str; 7] =
+    ["password", "passwd", "passphrase", "secret", "token", "credential", "webhook"];
+pub(crate) const SECRET_SUFFIXES: [&str; 7] = ["_KEY", "_PASS", "_PWD", "_PAT", "_DSN", "_SALT", "_AUTH"];
 const KINDS_OF_KEY: [&str; 5] = ["api", "access", "private", "auth", "signing"];
 const SECRET_FOLDERS: [&str; 7] = [".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", "secrets"];
 const SECRET_STEMS: [&str; 12] = [
@@ -43,8 +45,7 @@ pub(crate) fn speaks_of_a_secret(text: &str) -> bool {
 }
 
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    speaks_of_a_secret(name)
-        || ["_KEY", "_PASS", "_PWD"].iter().any(|ending| name.to_uppercase().ends_with(ending))
+    speaks_of_a_secret(name) || SECRET_SUFFIXES.iter().any(|ending| name.to_uppercase().ends_with(ending))
 }
 
 pub(crate) fn is_password(name: &str) -> bool {

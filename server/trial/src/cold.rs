@@ -303,7 +303,7 @@ fn follow(process: &mut Process, watcher: &mut dyn Watcher, run: &mut Run) -> Re
                 continue;
             }
             Some(Event::Complained { by, reason }) => {
-                run.complaints.push(Complaint { by, reason, is_a_check: false });
+                run.complaints.push(Complaint { by, reason, is_a_check: false, lines: 0 });
                 continue;
             }
             Some(Event::Shared { what }) => {

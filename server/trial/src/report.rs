@@ -41,6 +41,8 @@ pub struct Complaint {
     pub reason: String,
     /// A linter or the like, which runs no test.
     pub is_a_check: bool,
+    /// How many lines a check printed. More of them mean a further objection.
+    pub lines: usize,
 }
 
 impl fmt::Display for Complaint {

@@ -14,7 +14,8 @@ const GATES: &str = "| gate | status | detail |\n|---|---|---|\n";
 pub fn check_path(file: &Path) -> Result<()> {
     let has_a_folder = file.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir());
     let refuse = |why: &str| Err(Error::Usage(format!("The report cannot go to {}{why}", file.display())));
-    if !has_a_folder || file.is_dir() {
+    let is_source = regreen_syntax::Grammar::of(&file.to_string_lossy()).is_some();
+    if !has_a_folder || file.is_dir() || is_source {
         refuse(". Name a Markdown file in a folder that exists.")
     } else if file.is_file()
         && !std::fs::read_to_string(file).is_ok_and(|it| it.is_empty() || is_a_report(&it))

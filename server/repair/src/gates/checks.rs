@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::PoisonError;
 
-use regreen_trial::{Cancel, Change, Collection, Ending, Lab, Result, Run, Status, TestInfo};
+use regreen_trial::{Cancel, Change, Collection, Complaint, Ending, Lab, Result, Run, Status, TestInfo};
 
 use super::Gates;
 use super::judgement::{Culprit, Objection};
@@ -163,6 +163,15 @@ impl Gates<'_> {
 /// What fails only with the patch, though no test's status shows it.
 fn newly_wrong(before: &Run, after: &Run) -> Option<String> {
     let complaint = after.complaints.iter().find(|new| before.complaints.iter().all(|old| old.by != new.by));
+    let says_more =
+        |new: &&Complaint| before.complaints.iter().any(|old| old.by == new.by && new.lines > old.lines);
+    let longer = || {
+        after
+            .complaints
+            .iter()
+            .find(says_more)
+            .map(|it| format!("{} objects to more than without the patch", it.by))
+    };
     let passes_less = |(id, passes): &(&String, &usize)| {
         after.status(id).is_some_and(Status::is_red)
             && after.partly_red.get(*id).is_none_or(|now| now < *passes)
@@ -170,7 +179,7 @@ fn newly_wrong(before: &Run, after: &Run) -> Option<String> {
     let worse = || {
         before.partly_red.iter().find(passes_less).map(|(id, _)| format!("{id} fails in more of its runs"))
     };
-    complaint.map(ToString::to_string).or_else(worse)
+    complaint.map(ToString::to_string).or_else(longer).or_else(worse)
 }
 
 /// A test function with fewer instances than before. Their ids alone may differ from run to run.

@@ -6,7 +6,6 @@ mod judgement;
 mod nearest;
 mod others;
 mod reading;
-mod unrun;
 mod watcher;
 mod whole;
 
@@ -24,7 +23,7 @@ use crate::observe::slowest_failure;
 use crate::reproduce::Red;
 use crate::selection::Selection;
 use crate::specify::SpecGate;
-use crate::{BlastRadius, Gate};
+use crate::{BlastRadius, Gate, hindered};
 use checks::{check_compiled, objection};
 pub(crate) use grounding::additions;
 pub(crate) use judgement::Judgement;
@@ -189,7 +188,8 @@ impl<'g> Gates<'g> {
         let complaint = run.complaints.iter().find(|it| !it.is_a_check);
         let of_the_command =
             complaint.map(|it| format!("With and without the patch, {it}, so the test command stays red."));
-        unrun::first_in(self.lab, self.atlas, run, radius).or(of_the_command)
+        let first = hindered::tests_in(self.lab, self.atlas, run, radius).next();
+        first.map(|it| format!("{} could reach the edit, and {}.", it.test, it.how())).or(of_the_command)
     }
 
     /// The gates that ride along in the targets' run.

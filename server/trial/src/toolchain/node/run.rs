@@ -39,7 +39,12 @@ impl Node {
             let Some(started) = self.run_again(site, session, &unseen, &[])? else { return Ok(()) };
             all.extend(started);
         }
-        if all.is_empty() {
+        // A linter in a tool such as `run-s` stops the script on its way to the runner.
+        let is_changed = !session.job.changes.is_empty() || !session.job.generated.is_empty();
+        if let Some(complaint) = session.tally.complaints.last().filter(|_| all.is_empty() && is_changed) {
+            session.tally.unbuilt = Some(complaint.to_string());
+            return Ok(());
+        } else if all.is_empty() {
             return Err(no_runner_in(&self.packages[self.main], &session.tally.complaints));
         }
         let _ = self.started.set(all);
@@ -65,11 +70,12 @@ impl Node {
             return Ok(None);
         };
         let name = |step: usize| format!("`{}`{}", steps[step].text, where_is(&package.folder));
-        for (step, reason) in &transcript.failed_checks {
+        for (step, reason, lines) in &transcript.failed_checks {
             session.tally.complaints.push(Complaint {
                 by: name(*step),
                 reason: reason.clone(),
                 is_a_check: true,
+                lines: *lines,
             });
         }
         let is_a_build = started.is_empty() && steps[transcript.step + 1..].iter().any(|it| !it.is_a_check);
@@ -78,7 +84,7 @@ impl Node {
             return Ok(None);
         } else if code != 0 {
             let (by, reason) = (name(transcript.step), transcript.reason());
-            session.tally.complaints.push(Complaint { by, reason, is_a_check: false });
+            session.tally.complaints.push(Complaint { by, reason, is_a_check: false, lines: 0 });
         }
         let steps_of_runners =
             transcript.runners.iter().map(|it| it.0).chain(std::iter::repeat(transcript.step));
@@ -230,6 +236,7 @@ impl Node {
                         .trim_end()
                         .into(),
                     is_a_check: false,
+                    lines: 0,
                 });
             }
         }
@@ -256,9 +263,13 @@ fn fail_the_build(session: &mut Session, step: &str, reason: &str) {
 
 fn no_runner_in(package: &Package, complaints: &[Complaint]) -> Error {
     let steps: Vec<&str> = package.script.steps.iter().map(|it| &*it.text).collect();
-    let failure: String = complaints.iter().filter(|it| !it.is_a_check).map(|it| format!(" {it}.")).collect();
-    Error::Environment(format!(
-        "The test script, `{}`, started none of the runners that regreen can read: Vitest, Jest, Mocha, node:test and cucumber-js.{failure} Set `[command]` in regreen.toml to run it with a JUnit report, or `runner` to start one of those directly.",
-        steps.join(" && ")
-    ))
+    let script = steps.join(" && ");
+    let known = "the runners that regreen can read: Vitest, Jest, Mocha, node:test and cucumber-js";
+    let remedy = "`[command]` in regreen.toml to run it with a JUnit report, or `runner` to start one of those directly";
+    Error::Environment(match complaints.iter().find(|it| !it.is_a_check) {
+        Some(it) => format!(
+            "{it}. So the test script, `{script}`, started none of {known}. Mend that step; if it is another runner, set {remedy}."
+        ),
+        None => format!("The test script, `{script}`, started none of {known}. Set {remedy}."),
+    })
 }
