@@ -1,5 +1,5 @@
 const { configs } = require('@eslint/js')
 
-const globals = Object.fromEntries(['Buffer', 'process'].map((name) => [name, 'readonly']))
+const globals = Object.fromEntries(['Buffer', 'process', '__dirname'].map((name) => [name, 'readonly']))
 
 module.exports = [{ files: ['**/*.cjs'], languageOptions: { globals }, rules: configs.recommended.rules }]

@@ -18,7 +18,7 @@ const { join, relative } = require('node:path')
  */
 
 const TITLE = 'regreen serves'
-const own = (/** @type {string} */ file) => join(module.path, file)
+const own = (/** @type {string} */ file) => join(__dirname, file)
 const VALUE = /^[^-]/
 const TRUTH = /^(true|false)$/
 const NUMBER = /^\d+$/

@@ -34,7 +34,7 @@ function ownEnvironment() {
   const { REGREEN_PRELOAD: preload = '', ...env } = process.env
   delete env.REGREEN_ORDERS
   env.NODE_OPTIONS = (env.NODE_OPTIONS ?? '').replaceAll(preload, '').trim()
-  env.PATH = (env.PATH ?? '').split(delimiter).filter((folder) => folder !== join(module.path, 'bin')).join(delimiter)
+  env.PATH = (env.PATH ?? '').split(delimiter).filter((folder) => folder !== join(__dirname, 'bin')).join(delimiter)
   return env
 }
 
