@@ -132,6 +132,14 @@ def test_another_languages_suite_gates_unless_the_settings_leave_it_out(mixed):
     mixed.write({"regreen.toml": 'suites = ["python"]'}).repair()
 
 
+@pytest.mark.parametrize("broken", ["package.json", "packages/till/package.json"])
+def test_a_manifest_that_does_not_parse_never_drops_its_suite(mixed, broken):
+    mixed.write({"package.json": '{"workspaces": ["packages/*"]}'})
+    mixed.write({broken: '{"scripts": {"test": "mocha"},}'})
+    assert f"{broken} is not valid JSON: trailing comma at line 1" in mixed.refusal()
+    mixed.write({"regreen.toml": 'suites = ["python"]'}).repair()
+
+
 def test_naming_an_interpreter_changes_nothing_in_a_project_without_python(project):
     mended(equip(project, SHOPS["node"].files), "--python", TOOLS / "3.12/bin/python")
 

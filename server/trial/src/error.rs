@@ -13,6 +13,8 @@ pub enum Error {
     Usage(String),
     #[error("{file} is not valid: {problem}. Correct it, or remove it to use the defaults.")]
     Settings { file: PathBuf, problem: String },
+    #[error("{file} is not valid JSON: {problem}. Correct it, since it says how the tests are run.")]
+    Package { file: PathBuf, problem: String },
     #[error(
         "No Python was found in {searched}. Install one, or name it with `python = \"…\"` in regreen.toml."
     )]
@@ -70,7 +72,7 @@ impl Error {
             Self::NotTheCopy { .. } | Self::Environment(_) => "environment",
             Self::Spec { .. } => "spec",
             Self::NotFound(_) => "not_found",
-            Self::Source { .. } | Self::Io { .. } => "file",
+            Self::Package { .. } | Self::Source { .. } | Self::Io { .. } => "file",
         }
     }
 }

@@ -114,7 +114,7 @@ impl Lab {
                         Self::new(workspace, self.snapshot.seen_as(family), self.sandbox.clone(), runner);
                     self.others.push(Self { trees_in_use: Arc::clone(&self.trees_in_use), ..other });
                 }
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(error @ (Error::Cancelled | Error::Package { .. })) => return Err(error),
                 Err(error) => self.out_of_reach.push(format!("The {family:?} suite was not run: {error}")),
             }
         }

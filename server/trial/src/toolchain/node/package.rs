@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobMatcher};
 use regreen_syntax::Grammar;
 use serde_json::Value as Json;
 
@@ -41,9 +41,20 @@ pub(super) struct Package {
     place: PathBuf,
 }
 
+/// Null for a folder that has none.
+fn read_manifest(folder: &Path) -> Result<Json> {
+    let file = folder.join("package.json");
+    if !file.is_file() {
+        return Ok(Json::Null);
+    }
+    let bytes = std::fs::read(&file).map_err(Error::io("read", &file))?;
+    serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
+        .map_err(|problem| Error::Package { file, problem: problem.to_string() })
+}
+
+/// For hints. Whatever decides which tests run uses `read_manifest`.
 fn manifest(folder: &Path) -> Json {
-    let text = std::fs::read_to_string(folder.join("package.json")).unwrap_or_default();
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+    read_manifest(folder).unwrap_or_default()
 }
 
 /// The root and the members of its workspace, as far as they have tests. The root comes first.
@@ -53,7 +64,8 @@ pub(super) fn all(workspace: &Workspace) -> Result<Vec<Package>> {
     let named = focus.and_then(|file| folders.iter().rfind(|it| below(file, it).is_some()));
     let mut packages = Vec::new();
     for folder in &folders {
-        let (own, focus) = (manifest(&workspace.root.join(folder)), focus.filter(|_| named == Some(folder)));
+        let own = read_manifest(&workspace.root.join(folder))?;
+        let focus = focus.filter(|_| named == Some(folder));
         let has_members = folder.is_empty() && folders.len() > 1;
         let mut package = Package::new(workspace, folder, &own, Script::of(&own, "test", has_members));
         if let Some(file) = focus.filter(|it| it.ends_with(".feature")) {
@@ -78,9 +90,11 @@ pub(super) fn all(workspace: &Workspace) -> Result<Vec<Package>> {
     Ok(packages)
 }
 
-/// Whether `npm test` means something at the root or in a member.
+/// Whether `npm test` means something at the root or in a member. It may in a manifest that cannot be read.
 pub(in crate::toolchain) fn has_a_test_script(root: &Path) -> bool {
-    let has_one = |folder: &Path| !Script::of(&manifest(folder), "test", false).steps.is_empty();
+    let has_one = |folder: &Path| {
+        read_manifest(folder).ok().is_none_or(|own| !Script::of(&own, "test", false).steps.is_empty())
+    };
     has_one(root) || members(root).iter().any(|it| has_one(&root.join(it)))
 }
 
@@ -100,8 +114,11 @@ fn members(root: &Path) -> Vec<String> {
             .literal_separator(true)
             .build()
             .ok()
+            .map(|glob| glob.compile_matcher())
     };
-    let patterns: Vec<_> = listed.chain(in_yaml).filter_map(pattern).map(|it| it.compile_matcher()).collect();
+    let (negated, wanted): (Vec<&str>, Vec<&str>) = listed.chain(in_yaml).partition(|it| it.starts_with('!'));
+    let patterns: Vec<_> = wanted.into_iter().filter_map(pattern).collect();
+    let left_out: Vec<_> = negated.into_iter().filter_map(|it| pattern(&it[1..])).collect();
     let walk = walkdir::WalkDir::new(root)
         .min_depth(1)
         .max_depth(if patterns.is_empty() { 0 } else { DEEPEST_MEMBER })
@@ -113,7 +130,8 @@ fn members(root: &Path) -> Vec<String> {
         })
         .flatten();
     let paths = folders.filter_map(|it| Some(it.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
-    paths.filter(|it| patterns.iter().any(|pattern| pattern.is_match(it))).collect()
+    let is_among = |patterns: &[GlobMatcher], path: &str| patterns.iter().any(|it| it.is_match(path));
+    paths.filter(|it| is_among(&patterns, it) && !is_among(&left_out, it)).collect()
 }
 
 pub(super) fn links_into_the_project(workspace: &Workspace) -> bool {
