@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use regreen_secrets::{MARK, TOKEN_SHAPES, holds_a_secret, redact};
+use regreen_secrets::{TOKEN_SHAPES, count_secrets, holds_a_secret};
 use regreen_syntax::Grammar;
 
 use crate::FileChange;
@@ -27,8 +27,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(TOKEN_SHAPES).expect
 pub(crate) fn findings(change: &FileChange) -> Vec<Finding> {
     let is_new = |secret: &str| !change.before.contains(secret);
     let (is_code, is_locked) = (Grammar::of(&change.path).is_some(), is_lock_file(&change.path));
-    let count = |text: &str| redact(text).matches(MARK).count();
-    let shows_more_secrets = count(&change.after) > count(&change.before);
+    let shows_more_secrets = count_secrets(&change.after) > count_secrets(&change.before);
     let what = |line: &str| {
         let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/_-".contains(c));
         if line.contains("-----BEGIN") && line.contains("PRIVATE KEY") && change.after.contains("-----END") {

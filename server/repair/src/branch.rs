@@ -8,7 +8,7 @@ use std::process::Command;
 use git2::build::TreeUpdateBuilder;
 use git2::{Commit, FileMode, Repository, Signature};
 use regreen_audit::is_manifest;
-use regreen_secrets::{MARK, redact};
+use regreen_secrets::{count_secrets, redact};
 use regreen_syntax::Grammar;
 use regreen_trial::{Error, Result, Workspace};
 
@@ -153,7 +153,7 @@ impl Branch {
     }
 
     fn refuse_a_new_secret(&self, (path, content): &Content) -> Result<()> {
-        let count = |content: &[u8]| redact(&String::from_utf8_lossy(content)).matches(MARK).count();
+        let count = |content: &[u8]| count_secrets(&String::from_utf8_lossy(content));
         let now = count(content.as_deref().unwrap_or_default());
         if now > 0 && now > count(&self.committed(path).unwrap_or_default()) {
             return Err(Error::Usage(format!(

@@ -50,6 +50,11 @@ pub fn holds_a_secret(text: &str) -> bool {
     redact(text) != text
 }
 
+/// How many marks the text has once it is redacted.
+pub fn count_secrets(text: &str) -> usize {
+    redact(text).matches(MARK).count()
+}
+
 /// Redacts every string, so that no escape can hide a secret.
 pub fn redact_json(value: &mut Json) {
     match value {
