@@ -10,7 +10,7 @@ import pytest
 
 @pytest.fixture
 def alarm():
-    file = Path(__file__).parents[2] / "server/trial/runtime/_regreen/alarm.py"
+    file = Path(__file__).parents[2] / "server/backends/src/python/runtime/_regreen/alarm.py"
     spec = importlib.util.spec_from_file_location("alarm", file)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

@@ -1,4 +1,4 @@
-"""Input at and past the limits that docs/safety.md states."""
+"""Input at and past the limits that docs/reference/safety.md states."""
 
 import os
 

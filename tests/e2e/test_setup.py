@@ -28,8 +28,8 @@ def test_the_schema_has_just_the_keys_that_the_program_reads(cart):
     ]:
         expected = cart.write({"regreen.toml": settings}).refusal().partition("expected")[2]
         assert set(re.findall(r"`([a-z-]+)`", expected)) == set(names)
-    for page in ["settings", "command", "gates"]:
-        example = re.search(r"```toml\n(.*?)```", (TOP / f"docs/{page}.md").read_text(), re.S)[1]
+    for page in ["settings", "languages", "gates"]:
+        example = re.search(r"```toml\n(.*?)```", (TOP / f"docs/reference/{page}.md").read_text(), re.S)[1]
         jsonschema.validate(tomllib.loads(example), schema)
 
 

@@ -8,15 +8,14 @@ mod rules;
 mod scope;
 mod secrets;
 
-use regreen_trial::Cancel;
+use regreen_core::Cancel;
 
 pub use change::FileChange;
 pub use dependencies::{Advisories, is_manifest};
+use gate::Finding;
 pub use gate::{Gate, GateStatus};
 pub use overfit::Examples;
 pub use scope::{is_test_file, out_of_scope};
-
-use gate::Finding;
 
 /// What the gates must know of a project.
 pub struct Audit<'a> {

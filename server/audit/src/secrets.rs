@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use regreen_secrets::{TOKEN_SHAPES, count_secrets, holds_a_secret};
+use regreen_core::secrets::{TOKEN_SHAPES, count_secrets, holds_a_secret};
 use regreen_syntax::Grammar;
 
 use crate::FileChange;

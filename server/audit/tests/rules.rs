@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use regreen_audit::{Advisories, Audit, FileChange, Gate, GateStatus};
-use regreen_trial::Cancel;
+use regreen_core::Cancel;
 use serde_json::json;
 
 fn gate(name: &str, path: &str, before: &str, after: &str, advisories: &Advisories) -> Gate {

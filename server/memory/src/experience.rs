@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use regreen_trial::Result;
+use regreen_core::Result;
 use rusqlite::Row;
 
 use crate::runs::parsed;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use regreen_secrets::{redact, redact_json};
-use regreen_trial::{Error, Result};
+use regreen_core::secrets::{redact, redact_json};
+use regreen_core::{Error, Result};
 use rusqlite::types::Type;
 use rusqlite::{OptionalExtension, Row};
 use serde::de::DeserializeOwned;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use regreen_trial::{Error, Program, Result};
+use regreen_core::{Error, Program, Result};
 use serde::Deserialize;
 
 use crate::Config;

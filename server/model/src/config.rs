@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use regreen_trial::{Error, Lent, Result, config_folder, read_settings, seconds};
+use regreen_core::{Error, Lent, Result, config_folder, read_settings, seconds};
 use serde::Deserialize;
 
 use crate::agent::AgentSettings;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use regreen_trial::{Error, Result, optional_seconds};
+use regreen_core::{Error, Result, optional_seconds};
 use reqwest::Url;
 use serde::Deserialize;
 

@@ -22,6 +22,6 @@ pub use fault::Fault;
 pub use http::post_json;
 pub use models::{Ending, Models, Question, Reply};
 pub use prompt::{Part, Prompt, Template};
-pub use recording::{Recording, digest};
+pub use recording::Recording;
 pub use relay::Relay;
 pub use reply::{Files, Proposal, feature_in, fenced_in, graft, read_diff, read_edits};

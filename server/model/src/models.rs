@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use regreen_secrets::redact_by_looks;
-use regreen_trial::{Cancel, timed};
+use regreen_core::secrets::redact_by_looks;
+use regreen_core::{Cancel, timed};
 use serde::{Deserialize, Serialize};
 
 use crate::budget::{Budget, Call, Usage};
@@ -25,8 +25,8 @@ const LONGEST_PROMPT: usize = 12_000;
 const SMALL_CONTEXT: usize = 2048;
 const LONGEST_QUOTE: usize = 300;
 
-pub struct Models<'m> {
-    endpoints: &'m BTreeMap<Role, Endpoint>,
+pub struct Models {
+    endpoints: BTreeMap<Role, Endpoint>,
     budget: Budget,
     /// By the model's name.
     lessons: Mutex<HashMap<String, Lessons>>,
@@ -68,14 +68,18 @@ struct Lessons {
     lasting: Option<Fault>,
 }
 
-impl<'m> Models<'m> {
+impl Models {
     pub fn new(
         config: &Config,
-        endpoints: &'m BTreeMap<Role, Endpoint>,
+        endpoints: &BTreeMap<Role, Endpoint>,
         deadline: Instant,
         account: &Account,
     ) -> Self {
-        Self { endpoints, budget: Budget::new(config, deadline, account), lessons: Mutex::default() }
+        Self {
+            endpoints: endpoints.clone(),
+            budget: Budget::new(config, deadline, account),
+            lessons: Mutex::default(),
+        }
     }
 
     /// What [`Self::ask`] would send.

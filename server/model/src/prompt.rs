@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use regreen_secrets::redact_by_looks;
+use regreen_core::secrets::redact_by_looks;
 /// Few for English, and about right for code, so that an estimate errs on the safe side.
 const BYTES_PER_TOKEN: usize = 3;
 const LAST_BRIEF_RANK: u32 = 1;

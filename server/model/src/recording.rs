@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use regreen_trial::{Error, Result};
+use regreen_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Usage;
@@ -28,12 +28,6 @@ struct Facts {
     ending: Ending,
     /// Of the prompt and of the reply.
     tokens: Option<[usize; 2]>,
-}
-
-/// Names some texts. It must never change, or recordings would no longer be found.
-pub fn digest<'t>(texts: impl IntoIterator<Item = &'t str>) -> String {
-    let all: String = texts.into_iter().flat_map(|text| [text, "\0"]).collect();
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.replace("\r\n", "\n").as_bytes()))[..10].into()
 }
 
 impl Recording {
@@ -106,18 +100,10 @@ impl Recording {
 
     fn write(&self, name: &str, ending: &str, text: &str) -> Result<()> {
         let file = self.file(name, ending);
-        fs::write(&file, regreen_secrets::redact(text)).map_err(Error::io("write", &file))
+        fs::write(&file, regreen_core::secrets::redact(text)).map_err(Error::io("write", &file))
     }
 
     fn file(&self, name: &str, ending: &str) -> PathBuf {
         self.folder.join(format!("{name}.{ending}"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_digest_is_the_same_in_every_release() {
-        assert_eq!(super::digest(["a\r\n", "b"]), "d353b2360d");
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use regreen_trial::Cancel;
+use regreen_core::Cancel;
 use serde_json::{Value as Json, json};
 
 use crate::Fault;

@@ -214,7 +214,7 @@ fn no_reply_makes_the_reader_panic_or_reach_a_test() {
         "```diff\n--- a/cart.py\n+++ b/cart.py\n@@ -8,2 +8,2 @@\n-    if len(prices) > 10:\n+    if len(prices) >= 10:\n         amount *= RATE\n```\n",
         "In `cart.py`:\n```python\nimport math\nRATE = 1\n\ndef total(prices):\n\treturn 1\n\nclass Cart(Base):\n    @property\n    def size(self):\n        return 2\n```\n",
     ];
-    regreen_mangle::survives(&replies, |reply| {
+    regreen_test_utils::survives(&replies, |reply| {
         feature_in(reply);
         read_in(CART, reply).inspect(|files| assert!(!files.iter().any(|it| it.starts_with("x\n")))).is_ok()
     });

@@ -1,11 +1,106 @@
-//! regreen's command line, language server and MCP server: three thin fronts on one engine.
+//! regreen's command line. It starts the language server and the MCP server too.
 
-mod cli;
+use clap::Parser;
+
+mod answer;
+mod arguments;
+mod bar;
+mod case;
+mod demo;
+mod doctor;
 mod eval;
-mod explore;
-mod lsp;
-mod mcp;
+mod graph;
+mod help;
+mod history;
+mod log;
+mod markdown;
+mod options;
+mod output;
+mod question;
+mod repair;
+mod signals;
+mod sketch;
+mod spec;
+mod test_list;
+mod text;
 
-fn main() -> std::process::ExitCode {
-    cli::main()
+use std::process::ExitCode;
+
+use regreen_api::json;
+use regreen_core::{Error, Result};
+
+use crate::answer::{Answer, COULD_NOT_RUN, INTERRUPTED, status_of};
+use crate::arguments::{Arguments, Command, Common};
+use crate::bar::Bar;
+use crate::output::{print, print_json, tell};
+use crate::signals::on_signals;
+
+fn main() -> ExitCode {
+    log::start();
+    let Arguments { command, common } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            return fail(
+                &Error::Usage(error.to_string().trim().trim_start_matches("error: ").to_owned()),
+                true,
+            );
+        }
+        Err(error) => error.exit(),
+    };
+    let answer = match command {
+        Command::Lsp { .. } => return regreen_lsp::serve(common.python),
+        Command::Mcp => return regreen_mcp::serve(common.options()),
+        command => run(command, common.clone()),
+    };
+    match answer {
+        Ok(answer) => {
+            if common.json {
+                print_json(answer.json)
+            } else {
+                print(&answer.text)
+            }
+            answer.status.into()
+        }
+        Err(error) => fail(&error, common.json),
+    }
+}
+
+fn run(command: Command, common: Common) -> Result<Answer> {
+    match command {
+        Command::Lsp { .. } | Command::Mcp => unreachable!("a server gives no answer"),
+        Command::Completions { shell } => Ok(help::completions(shell)),
+        Command::Schema => Ok(help::schema()),
+        Command::Repair(arguments) => repair::repair(&arguments, &common),
+        Command::Gate(arguments) => repair::gate(&arguments, &common),
+        Command::UpdateTest { tests, apply } => repair::update_test(&tests, apply, &common),
+        Command::Answer { question, choice } => question::answer(&question, &choice, &common),
+        Command::Case(command) => case::run(&command, &common),
+        Command::Sketch(command) => sketch::run(&command, &common),
+        Command::History(arguments) => history::history(&arguments, &common),
+        Command::Apply { run, guess } => history::apply(run, guess, &common),
+        Command::Undo { keep } => history::undo(keep, &common),
+        Command::Locate { tests } => locate(&tests, &common),
+        Command::Spec(command) => spec::run(&command, &common),
+        Command::Tests { file } => test_list::list(file.as_deref(), &common),
+        Command::Graph(arguments) => graph::query(&arguments, &common),
+        Command::Demo => demo::run(&common, on_signals()),
+        Command::Doctor => {
+            common.options().workspace(&[]).and_then(|workspace| doctor::run(&workspace, &on_signals()))
+        }
+        Command::Eval(arguments) => eval::run(&arguments, &common),
+    }
+}
+
+fn locate(tests: &[String], common: &Common) -> Result<Answer> {
+    let report = regreen_api::locate(&common.request(tests)?, &Bar::new())?;
+    Ok(Answer { text: text::locate(&report), json: json::locate(&report), status: status_of(&report) })
+}
+
+fn fail(error: &Error, as_json: bool) -> ExitCode {
+    if as_json {
+        print_json(json::error(error));
+    } else {
+        tell(&text::error(error));
+    }
+    if matches!(error, Error::Cancelled) { INTERRUPTED } else { COULD_NOT_RUN }.into()
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use regreen_core::{Clues, ExpectedException, Failure, Observation, Scope, TypeInfo, Value};
 use regreen_graph::Graph;
 use regreen_syntax::{Kind, Node, Shape, Tree};
-use regreen_trial::{Clues, ExpectedException, Failure, Observation, Scope, TypeInfo, Value};
 
 use crate::Source;
 use crate::names::Names;

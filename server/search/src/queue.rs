@@ -5,8 +5,8 @@ use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
+use regreen_core::Row;
 use regreen_syntax::{Edit, Kind, Node, compose};
-use regreen_trial::Row;
 
 use crate::evidence::outermost_function;
 use crate::proposals::{Proposal, Proposals};

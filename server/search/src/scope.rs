@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
+use regreen_core::{Scope as Seen, TypeInfo};
 use regreen_syntax::{Habits, Idioms, Kind, Node, Role, Shape};
-use regreen_trial::{Scope as Seen, TypeInfo};
 
 use crate::evidence::outermost_function;
 use crate::names::Names;

@@ -3,8 +3,8 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
+use regreen_core::Value;
 use regreen_syntax::{Code, Habits, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
-use regreen_trial::Value;
 
 use crate::evidence::outermost_function;
 use crate::scope::{Scope, callee_name, is_read};

@@ -1,6 +1,7 @@
 //! A case's text: a feature, and in comments below it the revision of the sketch and a person's decision on both.
 
-use regreen_spec::{Problem, digest, with_usual_headings};
+use regreen_core::digest;
+use regreen_spec::{Problem, with_usual_headings};
 
 use crate::Revision;
 

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use regreen_core::Verb;
 use regreen_spec::{Scenario, Spec};
 use regreen_syntax::{Kind, Node, PYTHON, Role};
-use regreen_trial::Verb;
 
 #[derive(Debug, PartialEq)]
 enum Value {

@@ -2,7 +2,8 @@
 //! once the right patch had landed.
 
 use regreen_audit::FileChange;
-use regreen_spec::{Problem, digest};
+use regreen_core::digest;
+use regreen_spec::Problem;
 use regreen_syntax::{Kind, Node, Role, any_language_of};
 
 use crate::blocks::fence;

@@ -1,8 +1,8 @@
 //! Rules that are damaged are refused or read, and never end the program.
 
 use regreen_audit::FileChange;
-use regreen_mangle::survives;
 use regreen_sketch::{Case, CaseStatus, Revision, Sketch, Stamp, WrongPatch, breaches};
+use regreen_test_utils::survives;
 
 const CLAUSE: &str = "\
 ## money: Amounts stay exact

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use regreen_trial::{Fact, Origin, Verb};
+use regreen_core::{Fact, Origin, Verb};
 
 use crate::can_write;
 

@@ -1,7 +1,7 @@
 //! A feature whose steps regreen can run.
 
+use regreen_core::{Action, Error, Verb};
 use regreen_syntax::Grammar;
-use regreen_trial::{Action, Error, Verb};
 use serde::{Deserialize, Serialize};
 
 use crate::gherkin::{Definition, Instance, Problem, StepKind, parse, with_usual_headings};

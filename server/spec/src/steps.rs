@@ -1,6 +1,6 @@
 //! The step vocabulary.
 
-use regreen_trial::{Action, Verb};
+use regreen_core::{Action, Verb};
 
 use crate::gherkin::{Step, StepKind};
 
@@ -46,7 +46,7 @@ pub(crate) fn read(step: &Step) -> Result<Action, String> {
         return Ok(Action { verb: Verb::RaisesNothing, code: String::new() });
     }
     let phrases: Vec<String> = known().map(|(verb, ..)| inline(*verb, "CODE")).collect();
-    let shown = regreen_secrets::shortened(&step.text, 80);
+    let shown = regreen_core::secrets::shortened(&step.text, 80);
     Err(format!(
         "Unknown step \"{shown}\". After {:?}, write {}, or any words with the code in a doc string below.",
         step.kind,

@@ -7,11 +7,10 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use regreen_secrets::{redact, redact_json};
+use regreen_core::secrets::{redact, redact_json};
+use regreen_core::{Error, Result, digest, state_folder};
 use regreen_syntax::{Kind, Tree};
-use regreen_trial::{Error, Result, state_folder};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Checked;
 
@@ -188,8 +187,4 @@ pub fn file_name(title: &str) -> String {
     let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let name: String = words.collect::<Vec<_>>().join("_").to_lowercase().chars().take(60).collect();
     if name.is_empty() { "spec".into() } else { name }
-}
-
-pub fn digest(bytes: &[u8]) -> String {
-    format!("{:016x}", xxh3_64(bytes))
 }

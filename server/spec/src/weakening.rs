@@ -1,6 +1,6 @@
 //! Whether a feature that was mended so that it runs still expects all that it did.
 
-use regreen_trial::Verb;
+use regreen_core::Verb;
 
 use crate::gherkin::{Definition, Instance, Step, StepKind, parse};
 use crate::steps;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use regreen_trial::{Action, Verb};
+use regreen_core::{Action, Verb};
 
 use crate::gherkin::StepKind;
 use crate::spec::{FORMAT, FORMAT_COMMENT, TEST_COMMENT};
@@ -197,7 +197,7 @@ pub fn title(actions: &[Action], most: usize) -> String {
         if code.chars().count() <= most && line == code {
             return code.to_owned();
         }
-        regreen_secrets::shortened(line, most - 1) + "…"
+        regreen_core::secrets::shortened(line, most - 1) + "…"
     };
     let first =
         actions.iter().position(|action| steps::kind_of(action.verb) == StepKind::Then).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! A feature that is damaged is refused by a line that it has, or read.
 
-use regreen_mangle::survives;
 use regreen_spec::{Spec, is_gherkin, scenarios_in, with_usual_headings};
+use regreen_test_utils::survives;
 
 const ENGLISH: &str = r#"# regreen-spec: 1
 @slow

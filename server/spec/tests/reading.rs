@@ -1,10 +1,11 @@
 //! Features as people write them.
 
+use regreen_core::Action;
 use regreen_spec::{Role, Spec, scenarios_in};
 
 /// Each scenario as `name: verb code; …`.
 fn read(text: &str) -> Vec<String> {
-    let step = |action: &regreen_trial::Action| format!("{:?} {}", action.verb, action.code);
+    let step = |action: &Action| format!("{:?} {}", action.verb, action.code);
     let scenarios = Spec::parse(text).unwrap().scenarios.into_iter();
     scenarios
         .map(|it| format!("{}: {}", it.name, it.actions.iter().map(step).collect::<Vec<_>>().join("; ")))

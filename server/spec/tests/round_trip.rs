@@ -1,7 +1,7 @@
 //! What is written reads back as the very same steps.
 
+use regreen_core::{Action, Verb};
 use regreen_spec::{Draft, Role, Spec, can_write};
-use regreen_trial::{Action, Verb};
 
 const PIECES: &[&str] = &[
     "`",

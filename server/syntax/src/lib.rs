@@ -15,7 +15,6 @@ mod prose;
 mod python;
 mod query;
 mod reparse;
-mod shape;
 mod style;
 mod tree;
 
@@ -32,7 +31,7 @@ pub use outline::any_language_of;
 pub use prose::PROSE;
 pub use python::PYTHON;
 pub use query::{Match, Query};
+pub use regreen_core::Shape;
 pub use reparse::Reparser;
-pub use shape::Shape;
 pub use style::Style;
 pub use tree::{Node, Tree};

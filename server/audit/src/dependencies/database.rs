@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use regreen_trial::Cancel;
+use regreen_core::Cancel;
 use serde::Deserialize;
 
 use super::{Ecosystem, Lookup, Package};

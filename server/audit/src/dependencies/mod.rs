@@ -7,7 +7,7 @@ mod versions;
 
 use std::path::PathBuf;
 
-use regreen_trial::Cancel;
+use regreen_core::Cancel;
 
 use crate::{Audit, FileChange, Gate};
 pub(crate) use manifests::is_lock_file;

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use regreen_core::Cancel;
 use regreen_model::post_json;
-use regreen_trial::Cancel;
 use serde_json::{Value as Json, json};
 
 use super::{Lookup, Package};

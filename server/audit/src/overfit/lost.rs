@@ -52,7 +52,7 @@ pub(super) fn removed(versions: Versions, examples: &Examples) -> Option<Finding
     let lost = gone
         .filter(is_untested)
         .find(|node| !added.contains(&squeezed(node.text())) && has_no_heir(*node, versions))?;
-    let code = regreen_secrets::shortened(lost.text().lines().next().unwrap_or_default(), 60);
+    let code = regreen_core::secrets::shortened(lost.text().lines().next().unwrap_or_default(), 60);
     Some(change.finding(RULE, lost.line(), format!("removes `{code}`, which no test near the failure runs")))
 }
 

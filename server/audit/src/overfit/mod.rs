@@ -7,8 +7,8 @@ mod tailored;
 
 use std::collections::HashSet;
 
+use regreen_core::Lines;
 use regreen_syntax::{Kind, Node, Tree};
-use regreen_trial::Lines;
 
 use crate::FileChange;
 use crate::gate::Finding;

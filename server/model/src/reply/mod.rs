@@ -11,7 +11,7 @@ mod replace;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use regreen_secrets::{MARK, redact_by_looks};
+use regreen_core::secrets::{MARK, redact_by_looks};
 use regreen_syntax::{PROSE, any_language_of};
 
 pub use blocks::{feature_in, fenced_in};

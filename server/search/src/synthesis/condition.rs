@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use regreen_core::{Row, Value};
 use regreen_syntax::{Code, Node};
-use regreen_trial::{Row, Value};
 
 use super::expression::{Column, enumerate, leaves, same};
 use super::is_forced;

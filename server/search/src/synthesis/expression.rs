@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use regreen_core::{Row, Value};
 use regreen_syntax::{Code, Kind, Node};
-use regreen_trial::{Row, Value};
 
 use crate::evidence::literal_value;
 use crate::site::Site;

@@ -7,8 +7,8 @@
 mod condition;
 mod expression;
 
+use regreen_core::{ProbeRequest, Row};
 use regreen_syntax::{Code, Edit, Kind, Node, Role};
-use regreen_trial::{ProbeRequest, Row};
 
 use crate::Location;
 use crate::proposals::{Proposal, Proposals};
@@ -92,8 +92,8 @@ fn is_forced(row: &Row) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use regreen_core::Value;
     use regreen_syntax::{PYTHON, apply};
-    use regreen_trial::Value;
 
     use super::*;
     use crate::site::Patterns;

@@ -11,8 +11,8 @@
 //! +    return a == b or b == c or a == c
 //! ```
 
+use regreen_core::Value;
 use regreen_syntax::{Code, Kind, Node, Role};
-use regreen_trial::Value;
 
 use crate::evidence::literal_value;
 use crate::proposals::Proposals;

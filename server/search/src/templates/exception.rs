@@ -25,8 +25,8 @@
 //!          return None
 //! ```
 
+use regreen_core::Value;
 use regreen_syntax::{Kind, Node, Role};
-use regreen_trial::Value;
 
 use crate::proposals::Proposals;
 use crate::site::Site;

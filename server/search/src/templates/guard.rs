@@ -31,8 +31,8 @@
 //!      return items[n:]
 //! ```
 
+use regreen_core::Value;
 use regreen_syntax::{Kind, Node, Role, Shape};
-use regreen_trial::Value;
 
 use crate::proposals::Proposals;
 use crate::scope::is_read;

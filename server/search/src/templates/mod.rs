@@ -99,8 +99,8 @@ templates![
 
 #[cfg(test)]
 mod tests {
+    use regreen_core::Failure;
     use regreen_syntax::{PYTHON, apply};
-    use regreen_trial::Failure;
 
     use super::*;
     use crate::site::Patterns;

@@ -12,8 +12,8 @@
 //! +    return hours * 3600
 //! ```
 
+use regreen_core::Value;
 use regreen_syntax::{Kind, Node};
-use regreen_trial::Value;
 
 use crate::evidence::literal_value;
 use crate::proposals::Proposals;

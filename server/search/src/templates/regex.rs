@@ -11,8 +11,8 @@
 //! +    return re.search(r"<(.*?)>", text)
 //! ```
 
+use regreen_core::Value;
 use regreen_syntax::{Kind, Node};
-use regreen_trial::Value;
 
 use crate::proposals::Proposals;
 use crate::site::Site;

@@ -12,8 +12,8 @@
 //! +    return ' '.join(words)
 //! ```
 
+use regreen_core::Value;
 use regreen_syntax::{Code, Kind, Node, Shape};
-use regreen_trial::Value;
 
 use crate::evidence::literal_value;
 use crate::proposals::Proposals;

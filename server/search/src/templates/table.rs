@@ -9,8 +9,8 @@
 //!  }
 //! ```
 
+use regreen_core::Value;
 use regreen_syntax::{Code, Habits, Kind, Node, Role};
-use regreen_trial::Value;
 
 use crate::evidence::literal_value;
 use crate::proposals::Proposals;

@@ -1,0 +1,12 @@
+//! Results for programs. Fields may be added; none is ever renamed or removed.
+
+mod cases;
+mod report;
+mod specs;
+
+pub use cases::{case, case_fields, review, standing};
+pub use report::{
+    add_the_asking, error, gate, gates, locate, mark_as_error, path, prompts, question_id, repair, spec,
+    update,
+};
+pub use specs::{inferred, spec_verdict};

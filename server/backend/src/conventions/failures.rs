@@ -1,0 +1,74 @@
+//! What a failure's type and message say about its cause.
+
+use std::path::Path;
+
+use regreen_core::{Cause, Error, Failure, Result};
+
+use crate::selector::Selector;
+
+/// The type of the failure of an assertion.
+pub const ASSERTION: &str = "AssertionError";
+/// The type of a failure that regreen caused by ending the test.
+pub const STOPPED: &str = "Stopped";
+
+/// Fails if the failure is one that the source must not be bent to fit.
+pub fn blame_environment(failure: &Failure) -> Result<()> {
+    Err(Error::Environment(match &failure.cause {
+        None => return Ok(()),
+        Some(Cause::MissingPackage { name }) => format!(
+            "The test fails because the module {name} is not installed. Install it, or check with `regreen doctor` that the right interpreter is used."
+        ),
+        Some(Cause::NotImportable { name, file }) => format!(
+            "The test fails because {name} ({file}) is not on the import path. Install the project with `pip install -e .`, or add its source folder to pytest's `pythonpath`."
+        ),
+        Some(Cause::SyntaxError { file, line, message }) => {
+            format!("The test fails on a syntax error at {file}:{line} ({message}). Correct that first.")
+        }
+        Some(Cause::MissingFixture { name }) => {
+            format!(
+                "The test fails because the fixture {name} does not exist. Define it, or install the plug-in that does."
+            )
+        }
+    }))
+}
+
+pub fn is_an_import_error(kind: &str) -> bool {
+    ["ImportError", "ModuleNotFoundError"].contains(&kind)
+}
+
+/// Whether the code uses a name that does not exist.
+pub fn lacks_a_name(kind: &str) -> bool {
+    is_an_import_error(kind) || ["NameError", "UnboundLocalError", Failure::UNBUILT].contains(&kind)
+}
+
+pub fn is_an_overflow(kind: &str) -> bool {
+    kind == "RecursionError"
+}
+
+/// Whether the code did not end by itself. A loop that allocates is stopped by whichever limit it meets first.
+pub fn is_a_hang(kind: &str) -> bool {
+    [STOPPED, "MemoryError"].contains(&kind)
+}
+
+pub fn may_need_the_network(kind: &str) -> bool {
+    ["Connection", "gaierror", "URLError", "PermissionError"].iter().any(|it| kind.contains(it))
+}
+
+/// Whether a build fails for a name or a type, which a patch to the project could mend.
+pub fn is_a_slip_in_the_build(failure: &Failure) -> bool {
+    let words = ["mismatched types", "incompatible types", "cannot use "];
+    failure.clues.missing_name.is_some() || words.iter().any(|it| failure.message.contains(it))
+}
+
+pub fn unbound_scenario(runner: &str, scenario: &Selector) -> Error {
+    Error::NotFound(format!(
+        "{runner} has no test for {scenario}. Bind the feature to a test with pytest-bdd's `scenarios()`, or install cucumber-js; a spec of regreen's own is run by `regreen spec check`."
+    ))
+}
+
+pub fn no_project(root: &Path) -> Error {
+    Error::NotFound(format!(
+        "{} holds no Python, and no package.json, Cargo.toml, go.mod or pom.xml. Pass the project with --root, or for another runner set `[command]` in regreen.toml.",
+        root.display()
+    ))
+}

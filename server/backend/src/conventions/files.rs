@@ -1,0 +1,54 @@
+//! What a path says about a file.
+
+use std::path::Path;
+
+use regreen_audit::out_of_scope;
+use regreen_syntax::{Grammar, PYTHON, any_language_of};
+
+/// Whether it is a test, the tests' data, or a file that may hold the runner's settings.
+pub fn is_test_support(path: &str) -> bool {
+    out_of_scope(path).is_some() || ["pyproject.toml", "setup.cfg"].iter().any(|name| path.ends_with(name))
+}
+
+/// A file in no known language counts as a test where a Python file would.
+pub fn is_a_test(path: &str) -> bool {
+    any_language_of(path).unwrap_or(PYTHON).is_test_path(path)
+}
+
+/// The files that may set up the tests of `file` without being imported by it, the nearest first.
+pub fn hook_files(file: &str) -> impl Iterator<Item = String> {
+    Path::new(file).ancestors().skip(1).map(|it| it.join("conftest.py").to_string_lossy().into_owned())
+}
+
+/// Whether each test in the file is a function with a name. Elsewhere a test is often a callback, which the graph
+/// gives to its file.
+pub fn has_named_tests(file: &str) -> bool {
+    Grammar::of(file) == Some(Grammar::Python)
+}
+
+/// Whether the usual test command takes every file of tests, so that one which is missing has skipped itself.
+pub fn is_always_collected(file: &str) -> bool {
+    Grammar::of(file) == Some(Grammar::Python)
+}
+
+/// The words with which a command could name a program.
+pub fn names_in_a_command(path: &str) -> Vec<String> {
+    let name = path.rsplit('/').next().unwrap_or(path).to_owned();
+    [name].into_iter().chain(module_of(path).map(|it| it.trim_end_matches(".__main__").into())).collect()
+}
+
+/// The dotted name by which a file is imported, in a language that imports by such names.
+pub fn module_of(path: &str) -> Option<String> {
+    let stem = path.strip_suffix(".py")?;
+    Some(stem.trim_start_matches("src/").trim_end_matches("/__init__").replace('/', "."))
+}
+
+/// The word that an import of this file holds.
+pub fn imported_name(path: &str) -> &str {
+    path.trim_end_matches(".py").trim_end_matches("/__init__").rsplit('/').next().unwrap_or_default()
+}
+
+/// The language's name after the fence of a Markdown code block.
+pub fn fence_name(path: &str) -> &str {
+    path.rsplit('.').next().filter(|it| *it != "py").unwrap_or("python")
+}

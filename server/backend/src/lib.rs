@@ -1,0 +1,41 @@
+//! The seam between the engine and a test runner: the traits [`Backend`] and [`Worker`], the trial trees that they
+//! run in, and the parts that several backends share. Nothing here runs in, or writes to, the user's own tree.
+
+mod agent;
+mod backend;
+pub mod conventions;
+mod hindrance;
+mod lab;
+mod names;
+pub mod reports;
+mod run;
+mod runner;
+mod selector;
+mod tool;
+mod toolchain;
+mod worker;
+mod yardstick;
+
+pub use agent::{AgentJob, AgentResult};
+pub use backend::{
+    Backend, ColdRun, Costs, Detector, ExpectationEditor, FileRole, ForkServer, HashOrder, NameCheck,
+    OtherSuites, Workers,
+};
+pub use hindrance::{Lack, Signs};
+pub use lab::{Lab, TrialTree, withheld_variables};
+pub use names::{Addition, Grounded, Looked, Standing};
+pub use reports::{junit, lcov};
+pub use run::{Ending, Job, Limits, Run, Watcher};
+pub use runner::Runner;
+pub use selector::{Selection, Selector};
+pub use tool::{Said, run_tool};
+pub use toolchain::{
+    Call, Dialect, End, Fault, Harness, Insertion, Is, LONGEST_BUILD, MOST_RERUNS, Outcome, Servers, Session,
+    Tally, TestRequest, Toolchain, ToolchainBackend, Variant, WorkDir, of, program,
+};
+pub use worker::{
+    Answered, Batch, Calibration, Compiled, CompiledScenario, Confirmation, Control, Departures, Generated,
+    Input, Inspector, Mistake, ObserveRequest, PerCandidate, Plan, PlannedTest, Scenarios, Screened, Seeds,
+    Trouble, Verdict, Words, Worker,
+};
+pub use yardstick::time_plain_run;

@@ -1,0 +1,133 @@
+//! A cold run: the project's runner in a fresh process, judged only by its own report.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use regreen_core::{Collection, Complaint, Error, Result, Settings, Status, TestResult, files_of};
+use regreen_workspace::Change;
+
+use crate::names::{Addition, Grounded};
+use crate::worker::Generated;
+
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    /// Empty for the whole suite.
+    pub files: Vec<String>,
+    /// Of the tests collected, run only these; the id of a function or a class stands for all its tests.
+    pub only: Option<Vec<String>>,
+    pub changes: Vec<Change>,
+    /// Files that the tree lacks.
+    pub removed: Vec<String>,
+    /// What to look up once the tests have run.
+    pub ground: Vec<Addition>,
+    /// They run last. Their results are reported, but they are no part of the collection.
+    pub generated: Vec<Generated>,
+    /// In the place of a random one, for a backend with a [`crate::HashOrder`].
+    pub hash_seed: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// Whether the changed files compiled, once that is known.
+    pub compiled: Option<Result<(), String>>,
+    pub collection: Option<Collection>,
+    pub results: HashMap<String, TestResult>,
+    pub grounded: Option<Grounded>,
+    /// Failures that a report counts, and gives to no test.
+    pub unnamed_failures: usize,
+    pub complaints: Vec<Complaint>,
+    /// Red tests that the command runs several times, each with how often it passed.
+    pub partly_red: HashMap<String, usize>,
+    /// A port or file that parallel runs would have in common.
+    pub shared: Option<String>,
+    /// `None` while it runs.
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The runner said that it had run all its tests.
+    Complete,
+    /// The watcher had seen enough.
+    Abandoned,
+    Early {
+        problem: String,
+        output: String,
+    },
+}
+
+/// Follows a run as it goes.
+pub trait Watcher {
+    /// How long a test may take, or with `None` the runner itself between tests.
+    fn limit(&self, test: Option<&str>) -> Duration;
+
+    /// Called once the tests are collected, and then with each result.
+    fn saw(&mut self, _run: &Run, _result: Option<&TestResult>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// A watcher that only sets the limits.
+pub struct Limits {
+    pub test: Duration,
+    pub runner: Duration,
+}
+
+impl Run {
+    /// The collected tests, or why the runner did not get that far.
+    pub fn collected(&self) -> Result<&Collection> {
+        self.collection.as_ref().ok_or_else(|| match self.ending.clone() {
+            Some(Ending::Early { problem, output }) => Error::Runner { problem, output },
+            _ => Error::Runner { problem: "collected no tests".into(), output: String::new() },
+        })
+    }
+
+    /// Fails unless the runner got to its end.
+    pub fn complete(self) -> Result<Self> {
+        match self.ending {
+            Some(Ending::Early { problem, output }) => Err(Error::Runner { problem, output }),
+            _ => Ok(self),
+        }
+    }
+
+    pub fn passed(&self) -> impl Iterator<Item = &String> {
+        self.results.values().filter(|result| result.status == Status::Passed).map(|result| &result.id)
+    }
+
+    pub fn status(&self, test: &str) -> Option<Status> {
+        self.results.get(test).map(|result| result.status)
+    }
+
+    /// A test can be reported again, when its class fails to tear down. The first red result stands.
+    pub fn record(&mut self, result: TestResult) {
+        if !self.status(&result.id).is_some_and(Status::is_red) {
+            self.results.insert(result.id.clone(), result);
+        }
+    }
+}
+
+impl Job {
+    /// A job for just these tests.
+    pub fn only(tests: &[String]) -> Self {
+        Self { files: files_of(tests), only: Some(tests.to_vec()), ..Self::default() }
+    }
+}
+
+impl Limits {
+    /// A test that outlasts `hang-timeout` is left unfinished.
+    pub fn until_a_hang(settings: &Settings) -> Self {
+        Self { test: settings.hang_timeout, runner: settings.test_timeout }
+    }
+
+    /// Each test gets all of `test-timeout`.
+    pub fn patient(settings: &Settings) -> Self {
+        Self { test: settings.test_timeout, runner: settings.test_timeout }
+    }
+}
+
+impl Watcher for Limits {
+    fn limit(&self, test: Option<&str>) -> Duration {
+        if test.is_some() { self.test } else { self.runner }
+    }
+}

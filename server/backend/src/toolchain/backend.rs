@@ -1,0 +1,125 @@
+//! A [`Toolchain`] as a backend.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use regreen_core::{Cancel, InlineTest, Result};
+use regreen_workspace::{Change, Workspace};
+
+use super::Toolchain;
+use super::inline::{inline_test_in, place_beside};
+use super::schemata::{ProbedBuild, SchemataWorker};
+use super::work_dir::WorkDir;
+use crate::backend::{Backend, ColdRun, Costs, FileRole, NameCheck, Workers};
+use crate::lab::Lab;
+use crate::run::{Job, Limits, Run, Watcher};
+use crate::runner::Runner;
+use crate::selector::Selector;
+use crate::worker::{Mistake, Scenarios, Worker};
+
+pub struct ToolchainBackend {
+    pub(super) lab: Arc<Lab>,
+    pub(super) toolchain: Arc<dyn Toolchain>,
+}
+
+impl ToolchainBackend {
+    pub fn new(lab: Lab, toolchain: Arc<dyn Toolchain>) -> Self {
+        Self { lab: Arc::new(lab), toolchain }
+    }
+
+    fn inline_tests<'s>(&self, scenarios: &Scenarios<'s>) -> Result<Vec<(&'s str, InlineTest)>, Mistake> {
+        let mut tests = Vec::new();
+        for (scenario, (name, actions)) in scenarios.all.iter().enumerate() {
+            let test = inline_test_in(&self.lab, scenarios.beside(), actions);
+            tests.push((*name, test.map_err(|mistake| Mistake { scenario, ..mistake })?));
+        }
+        Ok(tests)
+    }
+}
+
+impl Backend for ToolchainBackend {
+    fn lab(&self) -> &Arc<Lab> {
+        &self.lab
+    }
+
+    fn runner(&self) -> &dyn Runner {
+        &*self.toolchain
+    }
+
+    fn costs(&self) -> Costs {
+        Costs {
+            cold_run: ColdRun::Batched,
+            builds_batches: self.toolchain.is_compiled(),
+            loads_files_cheaply: self.toolchain.loads_files_cheaply(),
+            worker_follows_the_suite: self.toolchain.needs_a_cold_run_first(),
+        }
+    }
+
+    fn role_of(&self, path: &str) -> FileRole {
+        FileRole::under_a_build(self.snapshot(), path)
+    }
+
+    fn name_check(&self) -> NameCheck {
+        if self.toolchain.is_compiled() { NameCheck::Compiled } else { NameCheck::NOWHERE }
+    }
+
+    fn run(&self, job: &Job, watcher: &mut dyn Watcher, cancel: &Cancel) -> Result<Run> {
+        self.run_cold(job, watcher, cancel)
+    }
+
+    fn workers(&self) -> Option<&dyn Workers> {
+        Some(self)
+    }
+
+    fn mixes_tests_and_code(&self) -> bool {
+        false
+    }
+}
+
+impl Workers for ToolchainBackend {
+    fn start(
+        &self,
+        files: &[String],
+        changes: Vec<Change>,
+        _seed: u64,
+        cancel: &Cancel,
+    ) -> Result<Box<dyn Worker>> {
+        if self.toolchain.needs_a_cold_run_first() {
+            self.run(&Job::default(), &mut Limits::until_a_hang(self.settings()), cancel)?;
+        }
+        let build = ProbedBuild::new(&*self.toolchain, WorkDir::new(&self.lab, cancel)?, files, changes)?;
+        Ok(Box::new(SchemataWorker::new(build)))
+    }
+
+    fn can_inspect(&self) -> bool {
+        false
+    }
+
+    fn test_file_beside(&self, beside: &str, stem: &str) -> String {
+        place_beside(beside, stem)
+    }
+
+    fn export(
+        &self,
+        scenarios: &Scenarios,
+        path: &Path,
+        _cancel: &Cancel,
+    ) -> Result<Result<String, Mistake>> {
+        match self.inline_tests(scenarios) {
+            Ok(tests) => self.as_a_file(path, &tests).map(Ok),
+            Err(mistake) => Ok(Err(mistake)),
+        }
+    }
+
+    fn add_as_tests(
+        &self,
+        scenarios: &Scenarios,
+        workspace: &mut Workspace,
+        _cancel: &Cancel,
+    ) -> Result<Result<Vec<Selector>, Mistake>> {
+        Ok(self.inline_tests(scenarios).map(|tests| {
+            workspace.inline_tests = tests.into_iter().map(|(_, test)| test).collect();
+            workspace.inline_tests.iter().map(|test| Selector::Id(test.id())).collect()
+        }))
+    }
+}

@@ -1,0 +1,117 @@
+//! New calls, each one small change away from a call that a test makes.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use regreen_core::digest;
+use regreen_syntax::{Grammar, Kind, Node};
+
+use super::{steps, tables};
+
+/// Of the shortest calls, since a person may be asked about one.
+const MOST_SEEDS: usize = 8;
+
+/// Each with the position of its call. They keep the signs, the alphabets and the order that the calls have.
+pub(crate) fn varied(grammar: Grammar, calls: &[&str], most: usize) -> Vec<(usize, String)> {
+    let mut seeds: Vec<_> = calls
+        .iter()
+        .enumerate()
+        .filter_map(|(at, it)| Some((at, steps::parse(grammar, &format!("f({it})"))?)))
+        .collect();
+    let numbers = seeds.iter().flat_map(|(_, it)| it.root().descendants()).filter(|it| it.is(Kind::Number));
+    let least = numbers.filter_map(|it| it.text().parse::<u64>().ok()).min().unwrap_or(1).min(1);
+    seeds.sort_by_key(|(_, tree)| tree.text().len());
+    let of_one = |(at, tree): &(usize, regreen_syntax::Tree)| {
+        let call = *steps::body_of(tree)?.descendants().find(|it| it.is(Kind::Call))?.arguments().first()?;
+        let changed = |(range, new): (Range<usize>, String)| {
+            [&tree.text()[call.start()..range.start], &new, &tree.text()[range.end..call.end()]].concat()
+        };
+        let mut all: Vec<String> =
+            call.descendants().flat_map(|it| changes(it, least)).map(changed).collect();
+        all.sort_by_cached_key(|it| digest(it.as_bytes()));
+        Some(all.into_iter().map(|it| (*at, it)).enumerate().collect::<Vec<_>>())
+    };
+    let mut all: Vec<_> = seeds.iter().take(MOST_SEEDS).filter_map(of_one).flatten().collect();
+    all.sort_by_key(|(turn, _)| *turn);
+    let mut seen: BTreeSet<String> = calls.iter().map(|it| (*it).into()).collect();
+    all.into_iter().map(|(_, it)| it).filter(|(_, call)| seen.insert(call.clone())).take(most).collect()
+}
+
+fn changes(node: Node, least: u64) -> Vec<(Range<usize>, String)> {
+    let (text, items) = (node.text(), tables::items(node));
+    let anew = |all: Vec<String>| all.into_iter().map(|it| (node.range(), it)).collect();
+    match node.kind() {
+        Kind::Number if !is_in_a_sorted_list(node) => {
+            let (digits, rest) =
+                text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+            let Some(number) = digits
+                .parse::<u64>()
+                .ok()
+                .filter(|it| *it < 1 << 30 && !rest.starts_with(['x', 'b', 'o', '_']))
+            else {
+                return Vec::new();
+            };
+            let near = [
+                number + 1,
+                number + 2,
+                number + 5,
+                number.saturating_sub(1),
+                number.saturating_sub(2),
+                number / 2,
+                2 * number,
+                least,
+                2,
+                3,
+            ];
+            anew(near.into_iter().filter(|it| *it >= least).map(|it| format!("{it}{rest}")).collect())
+        }
+        Kind::Text if text.starts_with(['"', '\'']) && text.len() > 3 && !text.contains('\\') => {
+            let (quote, own): (_, Vec<char>) = (&text[..1], text[1..text.len() - 1].chars().collect());
+            let (half, last) = (own.len() / 2, own.len() - 1);
+            let parts = [
+                [&own[..half], &[]],
+                [&own[half..], &[]],
+                [&own[1..], &[]],
+                [&own[..last], &[]],
+                [&own[half..], &own[..half]],
+                [&own, &own[..1]],
+                [&own[..=half], &own[half..]],
+            ];
+            anew(parts.iter().map(|it| format!("{quote}{}{quote}", String::from_iter(it.concat()))).collect())
+        }
+        Kind::List | Kind::Call if items.len() > 1 && !text.contains(';') => {
+            let last = items.len() - 1;
+            let shorter = [
+                items[0].start()..items[1].start(),
+                items[last - 1].end()..items[last].end(),
+                items[last / 2].end()..items[last].end(),
+            ];
+            shorter.into_iter().map(|it| (it, String::new())).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_in_a_sorted_list(number: Node) -> bool {
+    let list = number.ancestors().find(|it| !it.is(Kind::Arguments)).map(tables::items).unwrap_or_default();
+    let numbers: Vec<f64> = list.iter().filter_map(|it| it.text().parse().ok()).collect();
+    numbers.len() > 3 && numbers.is_sorted()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signs_and_order_are_kept_and_no_call_is_repeated() {
+        let all: Vec<String> =
+            varied(Grammar::Rust, &["f(vec![1, 3, 5, 7], 4)"], 100).into_iter().map(|it| it.1).collect();
+        assert!(
+            all.contains(&"f(vec![3, 5, 7], 4)".into()) && all.contains(&"f(vec![1, 3, 5, 7], 5)".into())
+        );
+        assert!(
+            all.iter()
+                .all(|it| !it.contains(['0', '-']) && !it.contains("[2") && it != "f(vec![1, 3, 5, 7], 4)")
+        );
+    }
+}

@@ -1,0 +1,324 @@
+//! A project with probes in its tree, and the variants that are built into it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use regreen_core::{Action, Error, InlineTest, Lines, Result, timed};
+use regreen_syntax::{Grammar, Kind, Node, Role, Tree};
+use regreen_workspace::Change;
+use serde_json::json;
+
+use super::inline_tests::InlineTests;
+use super::probes::{Insertion, MOST_PROBES, Probed, Prober, tests_in};
+use super::{Dialect, Harness, Is, Outcome, TestRequest, Variant};
+use crate::toolchain::Toolchain;
+use crate::toolchain::inline::{Cut, cuts, inline_test};
+use crate::toolchain::work_dir::WorkDir;
+use crate::worker::Batch;
+
+/// A compiler may hide some errors behind others.
+const MOST_BUILDS: usize = 8;
+/// Probes from here on lie in variants.
+const FIRST_OF_A_VARIANT: usize = MOST_PROBES - (1 << 14);
+/// So many scenarios are built with the probes on a guess, which saves a spec a build of its own.
+const MOST_GUESSED: usize = 40;
+
+pub(crate) struct ProbedBuild {
+    // Dropped in this order: the servers are gone before the tree is lent again.
+    pub harness: Box<dyn Harness>,
+    pub dir: WorkDir,
+    dialect: &'static dyn Dialect,
+    files: Vec<File>,
+    /// Each with the position of its file.
+    probes: Vec<(usize, Probed)>,
+    pub(super) inline_tests: InlineTests,
+    /// What stands for the snapshot's own files.
+    changes: Vec<Change>,
+    /// What the tree holds.
+    built: Vec<Change>,
+}
+
+struct File {
+    path: String,
+    grammar: Grammar,
+    tree: Tree,
+    insertions: Vec<Insertion>,
+    probes: Range<usize>,
+    cuts: Vec<Cut>,
+}
+
+/// A candidate that is ready to run.
+#[derive(Default)]
+pub(super) struct BuiltCandidate {
+    pub variants: String,
+    /// Each with its number.
+    pub probes: Vec<(usize, i32)>,
+}
+
+/// By file and function.
+type Switches = BTreeMap<(usize, u32), Vec<Variant>>;
+
+impl ProbedBuild {
+    pub fn new(
+        toolchain: &dyn Toolchain,
+        dir: WorkDir,
+        tests: &[String],
+        changes: Vec<Change>,
+    ) -> Result<Self> {
+        let (harness, dialect, snapshot) =
+            (toolchain.harness(&dir, tests)?, toolchain.dialect(), dir.lab.snapshot());
+        let (mut files, mut probes) = (Vec::new(), Vec::new());
+        for (path, _) in snapshot.files().filter(|(path, _)| harness.covers(path)) {
+            dir.cancel.check()?;
+            let (Some(grammar), Ok(source)) = (Grammar::of(path), snapshot.source(path)) else { continue };
+            let changed = changes
+                .iter()
+                .find(|it| it.path == path)
+                .map(|it| String::from_utf8_lossy(&it.content).into());
+            let tree = source.language.parse(changed.unwrap_or(source.text));
+            let first = probes.len();
+            let (mut insertions, probed) =
+                Prober { dialect, grammar, first, tests: &tests_in(path, &tree), is_sparse: false }
+                    .probe(tree.root());
+            let is_served = tests.iter().any(|it| it == path);
+            if !tree.has_errors()
+                && (is_served || !probed.is_empty())
+                && first + probed.len() < FIRST_OF_A_VARIANT
+            {
+                insertions.extend(dialect.prepare(tree.root(), path, is_served));
+                probes.extend(probed.into_iter().map(|it| (files.len(), it)));
+                files.push(File {
+                    path: path.into(),
+                    grammar,
+                    cuts: if is_served { cuts(path, &tree) } else { Vec::new() },
+                    tree,
+                    insertions,
+                    probes: first..probes.len(),
+                });
+            }
+        }
+        let mut probed = Self {
+            harness,
+            dir,
+            dialect,
+            files,
+            probes,
+            inline_tests: InlineTests::default(),
+            changes,
+            built: Vec::new(),
+        };
+        let workspace = probed.dir.lab.workspace();
+        workspace.inline_tests.iter().for_each(|it| probed.inline_tests.add(it));
+        let guessed =
+            tests.iter().flat_map(|file| probed.cuts(file).iter().map(move |it| (file, it.actions.clone())));
+        let guessed: Vec<_> = guessed.take(MOST_GUESSED + 1).collect();
+        if workspace.settings.specs && guessed.len() <= MOST_GUESSED {
+            guessed.iter().for_each(|(file, actions)| drop(probed.inline_test(file, actions)));
+        }
+        timed(format_args!("worker: build with probes"), || probed.build(Switches::new()))?;
+        Ok(probed)
+    }
+
+    pub fn run(&mut self, trial: &TestRequest) -> Result<Outcome> {
+        let Some(test) = self.inline_tests.find(trial.test).map(InlineTest::id) else {
+            return self.harness.run(&self.dir, trial);
+        };
+        if self.inline_tests.are_new {
+            self.build(Switches::new())?;
+        }
+        match self.inline_tests.refusal(&test) {
+            Some(_) => Ok(Outcome { is: Is::Missing, ..Outcome::default() }),
+            None => self.harness.run(&self.dir, &TestRequest { test: &test, ..*trial }),
+        }
+    }
+
+    /// The scenarios that can be cut from a file of tests.
+    pub(super) fn cuts(&self, file: &str) -> &[Cut] {
+        self.files.iter().find(|it| it.path == file).map_or(&[], |it| &it.cuts)
+    }
+
+    /// Adds a scenario to the next build, and gives its id.
+    pub(super) fn inline_test(&mut self, file: &str, actions: &[Action]) -> Option<String> {
+        let inline_test =
+            inline_test(&self.dir.lab, file, &self.files.iter().find(|it| it.path == file)?.tree, actions)
+                .ok()?;
+        self.inline_tests.add(&inline_test);
+        Some(inline_test.id())
+    }
+
+    pub fn restore_tree(&self) -> Result<()> {
+        self.dir.tree.reset(&self.built, &self.dir.cancel)
+    }
+
+    pub fn lines(&self, hits: &[(usize, u64)]) -> Lines {
+        let mut lines = Lines::new();
+        for (&(file, ref probed), clock) in
+            hits.iter().filter_map(|(number, clock)| Some((self.probes.get(*number)?, *clock)))
+        {
+            let ran = lines.entry(self.files[file].path.clone()).or_default();
+            for line in &probed.lines {
+                ran.entry(*line).and_modify(|it| *it = clock.max(*it)).or_insert(clock);
+            }
+        }
+        lines
+    }
+
+    /// The numbers of the probes on these lines.
+    pub fn probes_in(&self, path: &str, [first, last]: [u32; 2]) -> impl Iterator<Item = usize> {
+        let numbers = self.files.iter().find(|it| it.path == path).map(|it| it.probes.clone());
+        numbers.into_iter().flatten().filter(move |it| (first..=last).contains(&self.probes[*it].1.lines[0]))
+    }
+
+    /// Builds a batch. A candidate is `Err(true)` if it does not compile, and `Err(false)` if it cannot be switched.
+    pub(super) fn enter(&mut self, batch: &Batch) -> Result<Vec<Result<BuiltCandidate, bool>>> {
+        let places: Vec<Option<(usize, u32)>> = batch
+            .units
+            .iter()
+            .map(|unit| {
+                let position =
+                    self.files.iter().position(|it| it.path == unit.file && !it.insertions.is_empty())?;
+                let is_it = |it: &Node| {
+                    it.is(Kind::Function)
+                        && [it.line(), it.last_line()] == unit.lines
+                        && it.child(Role::Name).map_or("", Node::text) == unit.name
+                };
+                Some((
+                    position,
+                    self.files[position]
+                        .tree
+                        .root()
+                        .descendants()
+                        .find(is_it)
+                        .filter(|it| self.dialect.may_probe(*it))?
+                        .id(),
+                ))
+            })
+            .collect();
+        let mut switches = Switches::new();
+        let mut enter = |candidate: usize, swaps: &[(usize, String)]| {
+            let (mut built, mut variants) = (BuiltCandidate::default(), Vec::new());
+            for (unit, text) in swaps {
+                let place = places[*unit].ok_or(false)?;
+                variants.push((
+                    place,
+                    Variant { candidate, body: self.body(place.0, text, &mut built).ok_or(true)? },
+                ));
+            }
+            if self.harness.takes_variants() {
+                let keyed = variants.iter().map(|((file, function), it)| {
+                    let file = &self.files[*file];
+                    Some((
+                        format!("{}:{function}", file.path),
+                        json!(file.grammar.as_plain_javascript(&it.body)?),
+                    ))
+                });
+                built.variants =
+                    json!(keyed.collect::<Option<serde_json::Map<_, _>>>().ok_or(false)?).to_string();
+            } else {
+                variants
+                    .into_iter()
+                    .for_each(|(place, variant)| switches.entry(place).or_default().push(variant));
+            }
+            Ok(built)
+        };
+        let mut all_built: Vec<_> =
+            batch.candidates.iter().zip(1..).map(|(swaps, number)| enter(number, swaps)).collect();
+        if !switches.is_empty() || self.inline_tests.are_new {
+            for (candidate, is_its_fault) in self.build(switches)? {
+                all_built[candidate - 1] = Err(is_its_fault);
+            }
+        }
+        Ok(all_built)
+    }
+
+    fn body(&self, file: usize, function: &str, built: &mut BuiltCandidate) -> Option<String> {
+        let File { grammar, tree, .. } = &self.files[file];
+        let tree = Some(tree.language().parse(function.into())).filter(|it| !it.has_errors())?;
+        let body = tree.root().descendants().find(|it| it.is(Kind::Function))?.child(Role::Body)?;
+        let first = FIRST_OF_A_VARIANT + built.probes.len();
+        let (insertions, probed) =
+            Prober { dialect: self.dialect, grammar: *grammar, first, tests: &[], is_sparse: true }
+                .probe(body);
+        built.probes.extend((first..).zip(probed.iter().map(|it| it.weight)));
+        Some(Insertion::apply(tree.text(), body.range(), insertions))
+    }
+
+    /// Drops what does not compile until the rest does. Gives the candidates that went, and whether each is to blame.
+    fn build(&mut self, mut switches: Switches) -> Result<Vec<(usize, bool)>> {
+        let mut dropped = Vec::new();
+        if std::mem::take(&mut self.inline_tests.are_new) {
+            self.harness.restart();
+        }
+        for _ in 0..MOST_BUILDS {
+            let probed: Vec<Change> =
+                (0..self.files.len()).filter_map(|file| self.text(file, &switches)).collect();
+            self.built = [self.changes.clone(), probed, self.harness.support()].concat();
+            self.restore_tree()?;
+            let count: usize = switches.values().map(Vec::len).sum();
+            let faults =
+                timed(format_args!("build {count} variants"), || self.harness.build(&self.dir, &self.built))?;
+            if faults.is_empty() {
+                self.built.extend(self.harness.support());
+                return Ok(dropped);
+            }
+            let (mut invalid, mut broken, mut lost_a_test) = (HashSet::new(), HashSet::new(), false);
+            let built: BTreeMap<&String, &Change> = self.built.iter().map(|it| (&it.path, it)).collect();
+            for change in built.into_values().filter(|it| faults.iter().any(|fault| fault.path == it.path)) {
+                let owners = Variant::owners(&String::from_utf8_lossy(&change.content));
+                for fault in faults.iter().filter(|it| it.path == change.path) {
+                    match owners.get(fault.line.saturating_sub(1)) {
+                        Some(&owner) if self.inline_tests.refuse(owner, &fault.words) => lost_a_test = true,
+                        Some(&owner) if owner > 0 => drop(invalid.insert(owner)),
+                        _ => broken.extend(self.files.iter().position(|it| it.path == change.path)),
+                    }
+                }
+            }
+            let is_blamed = !invalid.is_empty() || lost_a_test;
+            if !is_blamed && faults.iter().any(|it| self.inline_tests.refuse_all(&it.path, &it.words)) {
+                continue;
+            }
+            if !is_blamed && count == 0 && !broken.is_empty() {
+                broken.into_iter().for_each(|file| self.files[file].insertions.clear());
+                continue;
+            }
+            if !is_blamed {
+                let is_suspect = |file: &usize| broken.is_empty() || broken.contains(file);
+                invalid.extend(
+                    switches
+                        .iter()
+                        .filter(|((file, _), _)| is_suspect(file))
+                        .flat_map(|(_, all)| all)
+                        .map(|it| it.candidate),
+                );
+            }
+            if invalid.is_empty() && !lost_a_test {
+                break;
+            }
+            switches.values_mut().for_each(|all| all.retain(|it| !invalid.contains(&it.candidate)));
+            switches.retain(|_, all| !all.is_empty());
+            dropped.extend(invalid.into_iter().map(|it| (it, is_blamed)));
+        }
+        Err(Error::Runner { problem: "could not build the tests with probes".into(), output: String::new() })
+    }
+
+    fn text(&self, position: usize, switches: &Switches) -> Option<Change> {
+        let File { path, tree, insertions, .. } =
+            Some(&self.files[position]).filter(|it| !it.insertions.is_empty())?;
+        let own = switches.range((position, 0)..(position + 1, 0));
+        let mut all: Vec<Insertion> = own
+            .flat_map(|((_, function), variants)| self.dialect.switch(tree.node(*function), variants))
+            .collect();
+        all.extend(insertions.iter().cloned().chain(self.inline_tests.insertions(
+            path,
+            tree,
+            self.dialect.scenario_runtime(),
+        )));
+        Some(Change {
+            path: path.clone(),
+            content: self
+                .harness
+                .finish(path, Insertion::apply(tree.text(), 0..tree.text().len(), all))
+                .into_bytes(),
+        })
+    }
+}

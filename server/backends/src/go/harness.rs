@@ -1,0 +1,180 @@
+//! One test binary for each package, with each variant as a closure in its function.
+
+use std::collections::BTreeMap;
+
+use regreen_backend::{
+    Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
+};
+use regreen_core::{Error, Result, below, folder_of, parts, path_in};
+use regreen_syntax::{Kind, Node, Role};
+use regreen_workspace::Change;
+
+use super::{Go, import_path, package};
+
+const PROBE: &str = include_str!("runtime/probe.go");
+const SERVE: &str = include_str!("runtime/serve.go");
+/// As files import it, until the module's path is put in front.
+const IMPORTED: &str = "regreen_ \"regreenprobe\"";
+
+pub(super) struct GoDialect;
+
+pub(super) struct GoHarness {
+    module: String,
+    /// The modules that lie inside it.
+    others: Vec<String>,
+    import: String,
+    /// The name of the package in each folder whose tests it runs.
+    packages: BTreeMap<String, String>,
+    build: Call,
+    servers: Servers,
+}
+
+impl Dialect for GoDialect {
+    fn probe(&self, number: usize, is_in_a_test: bool) -> String {
+        format!("regreen_.{}({number});", if is_in_a_test { "Step" } else { "Hit" })
+    }
+
+    fn prepare(&self, file: Node, path: &str, _: bool) -> Vec<Insertion> {
+        let clause = file.children().find(|it| it.text().starts_with("package"));
+        let mut all = vec![Insertion::new(clause.map_or(0, Node::end), format!("; import {IMPORTED}"))];
+        let takes_a_test = |it: &Node| {
+            it.child(Role::Parameters)
+                .is_some_and(|it| it.text().ends_with("*testing.T)") && !it.text().contains(','))
+        };
+        for test in file
+            .descendants()
+            .filter(|it| path.ends_with("_test.go") && matches!(it.kind(), Kind::Function | Kind::Lambda))
+            .filter(takes_a_test)
+        {
+            all.extend(
+                test.child(Role::Body)
+                    .map(|body| Insertion::first(body.start() + 1, "defer regreen_.Guard();")),
+            );
+            let name =
+                test.child(Role::Name).filter(|_| test.text().starts_with("func Test")).map(Node::text);
+            all.extend(name.map(|name| {
+                Insertion::new(file.end(), format!("\nfunc init() {{ regreen_.Tests[\"{name}\"] = {name} }}"))
+            }));
+        }
+        all
+    }
+
+    fn scenario_runtime(&self) -> &'static str {
+        include_str!("runtime/spec.go")
+    }
+
+    fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion> {
+        let Some(body) = function.child(Role::Body) else { return Vec::new() };
+        let result = function.child(Role::Type).map_or("", Node::text);
+        let (before, after) = if result.is_empty() { ("", "; return") } else { ("return ", "") };
+        let case = |it: &Variant| {
+            it.marked(&format!("case {}: {before}func() {result} {}(){after}", it.candidate, it.body))
+        };
+        vec![Insertion::first(
+            body.start() + 1,
+            format!("switch regreen_.Candidate {{{}}};", variants.iter().map(case).collect::<String>()),
+        )]
+    }
+}
+
+impl GoHarness {
+    pub fn new(go: &Go, dir: &WorkDir, files: &[String]) -> Self {
+        let module = files.first().and_then(|it| dir.home_of(it, "go.mod")).unwrap_or_default();
+        let manifests = dir.lab.snapshot().files().filter_map(|(path, _)| path.strip_suffix("/go.mod"));
+        let named = |file: &String| {
+            let name = dir
+                .text(file)
+                .lines()
+                .find_map(|it| it.strip_prefix("package "))?
+                .split_whitespace()
+                .next()?
+                .to_owned();
+            (dir.home_of(file, "go.mod") == Some(module)).then(|| (folder_of(file).to_owned(), name))
+        };
+        let tags = go.arguments.iter().enumerate().filter(|(at, it)| {
+            it.starts_with("-tags") || at.checked_sub(1).is_some_and(|it| go.arguments[it] == "-tags")
+        });
+        Self {
+            module: module.into(),
+            others: manifests.filter(|it| below(it, module).is_some()).map(String::from).collect(),
+            import: format!("regreen_ \"{}/regreenprobe\"", import_path(dir, module)),
+            packages: files.iter().filter_map(named).collect(),
+            build: go
+                .call(dir, module)
+                .args(["-c", "-vet=off", "-ldflags=-s -w", "-gcflags=-N -l -e -dwarf=false"])
+                .args(tags.map(|(_, it)| it)),
+            servers: Servers::default(),
+        }
+    }
+
+    fn binary(&self, dir: &WorkDir, folder: &str) -> Option<std::path::PathBuf> {
+        Some(dir.kept.join(format!("{}.test", self.packages.keys().position(|it| it == folder)?)))
+    }
+}
+
+impl Harness for GoHarness {
+    fn covers(&self, path: &str) -> bool {
+        let is_built = !path.ends_with("_test.go") || self.packages.contains_key(folder_of(path));
+        is_built
+            && below(path, &self.module).is_some_and(|it| !it.starts_with("vendor/"))
+            && !self.others.iter().any(|it| below(path, it).is_some())
+    }
+
+    fn support(&self) -> Vec<Change> {
+        let serve = |(folder, name): (&String, &String)| Change {
+            path: path_in(folder, "regreen_serve_test.go"),
+            content: SERVE.replacen("served", name, 1).replacen(IMPORTED, &self.import, 1).into(),
+        };
+        self.packages
+            .iter()
+            .map(serve)
+            .chain([Change { path: path_in(&self.module, "regreenprobe/probe.go"), content: PROBE.into() }])
+            .collect()
+    }
+
+    fn finish(&self, _: &str, text: String) -> String {
+        text.replacen(IMPORTED, &self.import, 1)
+    }
+
+    fn build(&mut self, dir: &WorkDir, _: &[Change]) -> Result<Vec<Fault>> {
+        self.servers.clear();
+        for folder in self.packages.keys() {
+            let call = self
+                .build
+                .clone()
+                .args(["-o"])
+                .args(self.binary(dir, folder))
+                .args([package(&self.module, folder)]);
+            let (false, lines) = dir.build(&call)? else { continue };
+            let fault = |line: &String| {
+                let mut fields = line.splitn(4, ':');
+                Some(Fault {
+                    path: dir.relative(&self.module, fields.next()?)?,
+                    line: fields.next()?.parse().ok()?,
+                    words: fields.last().unwrap_or_default().trim().into(),
+                })
+            };
+            let faults: Vec<Fault> =
+                lines.iter().filter(|it| !it.starts_with('\t')).filter_map(fault).collect();
+            return if faults.is_empty() {
+                Err(Error::Runner { problem: "could not build the tests".into(), output: lines.join("\n") })
+            } else {
+                Ok(faults)
+            };
+        }
+        Ok(Vec::new())
+    }
+
+    fn run(&mut self, dir: &WorkDir, trial: &TestRequest) -> Result<Outcome> {
+        let (file, name) = parts(trial.test);
+        let Some(binary) = self.binary(dir, folder_of(file)) else {
+            return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
+        };
+        let start = || dir.serve(&Call::new(binary, folder_of(file)).args(["-test.run=^TestRegreenServe$"]));
+        self.servers.ask(dir, folder_of(file), name, trial, start)
+    }
+
+    fn restart(&mut self) {
+        self.servers.clear();
+    }
+}

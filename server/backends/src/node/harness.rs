@@ -1,0 +1,248 @@
+//! A warm process for each file of tests. Every function asks at its entry for a variant, and evaluates it in its own
+//! scope, so a batch needs no build and no module is loaded twice.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use regreen_backend::{
+    Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
+};
+use regreen_core::{Error, Result, RunnerChoice, parts};
+use regreen_syntax::{Kind, Node, Role};
+use regreen_workspace::Change;
+use serde_json::json;
+
+use super::{Mode, Purpose};
+
+const OURS: &str = "globalThis.process.__regreen";
+const TITLE: &str = "regreen serves";
+const DEFINERS: [&str; 6] = ["describe", "suite", "context", "it", "test", "specify"];
+const HOOKS: [&str; 6] = ["before", "after", "beforeAll", "afterAll", "beforeEach", "afterEach"];
+
+pub(super) struct NodeDialect;
+
+pub(super) struct NodeHarness {
+    /// By file of tests.
+    calls: HashMap<String, (RunnerChoice, Call)>,
+    /// The probes pass through the project's own build, once.
+    steps: Option<Call>,
+    /// What that wrote, which a reset of the tree must not remove.
+    output: Vec<Change>,
+    servers: Servers,
+}
+
+impl Dialect for NodeDialect {
+    fn probe(&self, number: usize, is_in_a_test: bool) -> String {
+        format!("{OURS}.{}({number});", if is_in_a_test { "step" } else { "hit" })
+    }
+
+    fn prepare(&self, file: Node, path: &str, is_served: bool) -> Vec<Insertion> {
+        let is_typed =
+            path.rsplit('.').next().is_some_and(|it| it.contains("ts")) && !file.text().starts_with("#!");
+        let mut all = Vec::from_iter(is_typed.then(|| Insertion::first(0, "// @ts-nocheck\n")));
+        if is_served {
+            all.extend(
+                file.descendants()
+                    .filter_map(definer)
+                    .map(|it| Insertion::new(it.start(), format!("{OURS}.api."))),
+            );
+        } else if !file.tree().language().is_test_path(path) {
+            all.extend(
+                file.descendants()
+                    .filter(|it| it.is(Kind::Function) && it.enclosing(Kind::Function).is_none())
+                    .flat_map(|it| entry(it, path)),
+            );
+            let imports: String = imported(file).iter().map(|name| format!("{name}:()=>{name},")).collect();
+            all.push(Insertion::new(
+                file.end(),
+                format!("\nfunction __regreenImports(){{return{{{imports}}}}}"),
+            ));
+        }
+        all
+    }
+
+    fn scenario_runtime(&self) -> &'static str {
+        include_str!("runtime/spec.cjs")
+    }
+
+    fn switch(&self, _: Node, _: &[Variant]) -> Vec<Insertion> {
+        Vec::new()
+    }
+}
+
+/// The name that a call which defines a test, a group or a hook begins with.
+fn definer(call: Node) -> Option<Node> {
+    let arguments = call.is(Kind::Call).then(|| call.arguments())?;
+    let name = std::iter::successors(Some(call), |it| it.child(Role::Callee).or(it.child(Role::Object)))
+        .last()
+        .filter(|it| it.is(Kind::Name))?;
+    let has_a_body = arguments.iter().any(|it| it.is(Kind::Lambda))
+        || (arguments.len() == 2 && arguments[0].is(Kind::Text) && arguments[1].is(Kind::Name));
+    // In `it(…).timeout(5)` and `it.each(rows)(…)` only one of the calls has the body.
+    ((DEFINERS.contains(&name.text()) && has_a_body)
+        || (HOOKS.contains(&name.text()) && name.parent() == Some(call) && !arguments.is_empty()))
+    .then_some(name)
+}
+
+fn entry(function: Node, path: &str) -> Vec<Insertion> {
+    let (Some(body), Some(parameters)) = (function.child(Role::Body), function.child(Role::Parameters))
+    else {
+        return Vec::new();
+    };
+    let head = &function.tree().text()[function.start()..parameters.start()];
+    // Nothing may come before a constructor's call of `super`, for some compilers.
+    let before = if head.contains("constructor") {
+        return Vec::new();
+    } else if head.split(|c: char| !c.is_alphanumeric()).any(|it| it == "async") {
+        "async"
+    } else {
+        ""
+    };
+    let (around, run) = match head.contains('*') {
+        true => ([format!("({before} function*()"), ").call(this)".into()], "yield*"),
+        false => ([format!("({before}()=>"), ")()".into()], ""),
+    };
+    let named = |it: Node| {
+        let target = it.child(Role::Target)?;
+        Some(target.child(Role::Target).or(target.children().next()).unwrap_or(target))
+            .filter(|it| it.is(Kind::Name) && it.text() != "this")
+            .map(|it| it.text().to_owned())
+    };
+    let (unit, place) =
+        (json!(format!("{path}:{}", function.id())), json!(format!("{path}:{}", function.line())));
+    let names = parameters.children().filter_map(named).collect::<Vec<_>>().join(",");
+    let ask = format!(
+        "if({OURS}.isOn()){{const __regreenCode={OURS}.enter({unit},{place},{},{{{names}}},__regreenImports);if(__regreenCode)return {run}eval(__regreenCode)}}",
+        json!(around)
+    );
+    match body.has_braces() {
+        true => vec![Insertion::first(body.start() + 1, ask)],
+        false => vec![Insertion::first(body.start(), format!("{{{ask}")), Insertion::first(body.end(), "}")],
+    }
+}
+
+/// The names that a compiler may turn into members of some object: imports, and exported variables.
+fn imported<'t>(file: Node<'t>) -> Vec<&'t str> {
+    let mut names = Vec::new();
+    for statement in file.children() {
+        let text = statement.text();
+        if statement.is(Kind::Import) && !text.starts_with("import type ") {
+            let clause = text["import".len()..]
+                .split(['"', '\''])
+                .next()
+                .unwrap_or_default()
+                .trim_end()
+                .strip_suffix("from")
+                .unwrap_or_default();
+            let entries = clause.split([',', '{', '}']).map(str::trim).filter(|it| !it.starts_with("type "));
+            names.extend(entries.filter_map(|it| it.split_whitespace().next_back()));
+        } else if ["export const ", "export let ", "export var "].iter().any(|it| text.starts_with(it)) {
+            names.extend(statement.child(Role::Target).or(statement.child(Role::Name)).map(Node::text));
+        }
+    }
+    names.retain(|it| {
+        it.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
+            && !it.starts_with(|c: char| c.is_numeric())
+    });
+    names
+}
+
+impl NodeHarness {
+    pub fn new(node: &crate::node::Node, dir: &WorkDir, files: &[String]) -> Result<Self> {
+        let (mut calls, mut steps) = (HashMap::new(), None);
+        if node.started.get().is_none() {
+            dir.tree.reset(&[], &dir.cancel)?;
+        }
+        for file in files {
+            let known = node.runners_for(dir, node.package_of(file))?;
+            let runner = &known[node.places_of(file, &known)[0]];
+            let purpose = Purpose { mode: Mode::Serve, notes: "".as_ref(), files: &[file], has_probes: true };
+            let call = node.with_orders(dir, runner.call(&node.program, dir), purpose);
+            calls.insert(file.clone(), (runner.runner, call));
+            steps = steps.or_else(|| node.build_before(dir, runner, true));
+        }
+        Ok(Self { calls, steps, output: Vec::new(), servers: Servers::default() })
+    }
+
+    fn run_the_steps(&mut self, dir: &WorkDir) -> Result<()> {
+        let Some(call) = self.steps.take() else { return Ok(()) };
+        let before = dates(dir);
+        if let (false, said) = dir.build(&call)? {
+            return Err(Error::Runner {
+                problem: "could not build with probes".into(),
+                output: said.join("\n"),
+            });
+        }
+        let written = dates(dir).into_iter().filter(|(path, date)| before.get(path) != Some(date));
+        let kept = |(path, _): (String, _)| {
+            Some(Change { content: std::fs::read(dir.tree.folder.join(&path)).ok()?, path })
+        };
+        self.output = written.filter_map(kept).collect();
+        Ok(())
+    }
+}
+
+/// When each file of the tree was last written.
+fn dates(dir: &WorkDir) -> HashMap<String, SystemTime> {
+    let walk =
+        walkdir::WalkDir::new(&dir.tree.folder).into_iter().flatten().filter(|it| it.file_type().is_file());
+    let dated = |it: walkdir::DirEntry| {
+        Some((
+            it.path().strip_prefix(&dir.tree.folder).ok()?.to_str()?.into(),
+            it.metadata().ok()?.modified().ok()?,
+        ))
+    };
+    walk.filter_map(dated).collect()
+}
+
+impl Harness for NodeHarness {
+    fn covers(&self, path: &str) -> bool {
+        !path.contains(".config.") && !path.ends_with(".d.ts") && !path.ends_with(".min.js")
+    }
+
+    /// The file's own tests have gone to the runtime, and this is the only one that its runner sees.
+    fn finish(&self, path: &str, text: String) -> String {
+        let serve = match self.calls.get(path).map(|(runner, _)| runner) {
+            None => return text,
+            Some(RunnerChoice::Vitest) => format!(
+                "import {{test as __regreenTest}} from 'vitest';__regreenTest('{TITLE}',(context)=>{OURS}.serve(console,context),2e9)"
+            ),
+            Some(RunnerChoice::Jest) => format!("globalThis.test('{TITLE}',()=>{OURS}.serve(console),2e9)"),
+            Some(RunnerChoice::Mocha) => format!(
+                "(globalThis.it||globalThis.test)('{TITLE}',function(){{this.timeout(0);return {OURS}.serve(console)}})"
+            ),
+            Some(_) => format!("setImmediate(()=>{OURS}.serve(console))"),
+        };
+        format!("{text}\n;{serve}\n")
+    }
+
+    fn support(&self) -> Vec<Change> {
+        self.output.clone()
+    }
+
+    fn takes_variants(&self) -> bool {
+        true
+    }
+
+    fn build(&mut self, dir: &WorkDir, _: &[Change]) -> Result<Vec<Fault>> {
+        self.run_the_steps(dir)?;
+        // With one file there is no doubt which server is needed, and it can start beside the first cold run.
+        if let [(file, (_, call))] = Vec::from_iter(&self.calls)[..] {
+            let process = self.servers.take(dir, file, || dir.serve(call))?;
+            self.servers.keep(file, process);
+        }
+        Ok(Vec::new())
+    }
+
+    fn run(&mut self, dir: &WorkDir, trial: &TestRequest) -> Result<Outcome> {
+        let (file, name) = parts(trial.test);
+        let Some((_, call)) = self.calls.get(file) else {
+            return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
+        };
+        self.servers.ask(dir, file, name, trial, || dir.serve(call))
+    }
+
+    fn restart(&mut self) {
+        self.servers.clear();
+    }
+}

@@ -1,0 +1,112 @@
+"""A warm worker: collects the tests once, then answers requests, each in a fork."""
+
+from __future__ import annotations
+
+import gc
+import os
+from contextlib import suppress
+from importlib import import_module
+
+from . import channel
+from .channel import Json
+from .failure import clues_of
+from .imports import Imports
+from .observe import observe
+from .plan import Plan
+from .priming import Priming
+from .project import Project
+from .report import collection_event
+from .screen import Batch
+from .state import State
+from .suite import Case, Listener, load
+from .swap import LiveFunctions
+
+
+class Worker(Listener):
+    def __init__(self, job: Json, project: Project) -> None:
+        self._project = project
+        self._runner: str = job["runner"]
+        self._imports = Imports(project)
+        self._cases: dict[str, Case] = {}
+        self._planned: tuple[Plan, State, Priming] | None = None
+
+    def collecting(self) -> bool:
+        self._imports.start()
+        return True
+
+    def collected(self, cases: list[Case], errors: dict[str, BaseException], deselected: list[str]) -> bool:
+        self._imports.stop()
+        self._cases = {case.id: case for case in cases}
+        event = collection_event(self._project, cases, errors, deselected)
+        for file, error in errors.items():
+            event["errors"][file]["clues"] = clues_of(error, self._project)
+        channel.send({**event, "import_lines": self._imports.lines})
+        gc.freeze()
+        while (request := channel.receive()) is not None:
+            channel.send(self._answer(request))
+        os._exit(0)
+
+    def _answer(self, request: Json) -> Json:
+        if request["op"] == "observe":
+            return observe(request, self._cases, self._project)
+        if request["op"] == "plan":
+            return self._plan(request)
+        if request["op"] == "load":
+            self._load(request["generated"])
+            return {"event": "loaded"}
+        if request["op"] == "watch":
+            from .watch import watch
+
+            return watch(request, self._cases, self._project)
+        if request["op"] == "facts":
+            from .spec.facts import gather
+
+            return gather(request, self._cases, self._project)
+        if request["op"] == "compile":
+            from .spec.native import compile_scenarios
+
+            return compile_scenarios(request, self._cases, self._runner)
+        if request["op"] == "consult":
+            from .spec.oracle import consult
+
+            return consult(request, self._cases, self._project)
+        if request["op"] == "poll":
+            from .poll import Poll
+
+            return Poll(request, self._cases, self._project, self._planned[0].live if self._planned else None).answer()
+        assert self._planned is not None, "a plan comes before any candidate"
+        if request["op"] == "compare":
+            from .spec.oracle import compare
+
+            return compare(request, self._planned[0])
+        if request["op"] == "probe":
+            from .value_search import probe
+
+            return probe(request, self._planned[0])
+        batch = Batch(request, *self._planned)
+        return batch.confirm() if request["op"] == "confirm" else batch.screen(request["seconds"])
+
+    def _load(self, files: list[Json]) -> None:
+        self._imports.start()
+        for generated in files:
+            if not all(test in self._cases for test in generated["tests"]):
+                self._cases.update((case.id, case) for case in load(generated, self.collect, self._project))
+        self._imports.stop()
+
+    def _plan(self, request: Json) -> Json:
+        self._load(request["generated"])
+        # What the tests import as they run is imported once here, where its functions can be swapped.
+        self._imports.start()
+        for name in request["modules"]:
+            with suppress(Exception):
+                import_module(name)
+        self._imports.stop()
+        gc.unfreeze()
+        live = LiveFunctions(self._project)
+        plan = Plan(request, self._cases, self._project, live)
+        tests = [*plan.targets, *plan.guards.values()]
+        state = State(self._project, live, set(request["names"]), [test.case.shared for test in tests])
+        # Frozen objects are never visited by the collector, so a fork does not copy their pages.
+        gc.freeze()
+        self._planned = plan, state, Priming(plan, state)
+        return {"event": "planned", **plan.calibrate(), "import_lines": self._imports.lines}

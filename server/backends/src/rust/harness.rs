@@ -1,0 +1,177 @@
+//! The project's own test binaries, built with a crate of probes, and with each variant beside its function.
+
+use std::collections::{BTreeSet, HashMap};
+use std::os::unix::fs::PermissionsExt;
+
+use regreen_backend::{
+    Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
+};
+use regreen_core::{Error, Result, digest, parts};
+use regreen_syntax::{Kind, Node, Role};
+use regreen_workspace::Change;
+
+use super::output::{binary_in, error_in};
+use super::targets::Target;
+use super::{Cargo, stamps};
+
+const PROBE: &str = include_str!("runtime/probe.rs");
+/// Cargo calls it for the workspace's own crates, and keeps what it builds apart from their plain builds.
+const WRAPPER: &str = "#!/bin/sh\nexec \"$@\" --extern \"regreen_probe=${0%/*}/libregreen_probe.rlib\" -L \"dependency=${0%/*}\" --cap-lints allow -C debuginfo=0\n";
+
+pub(super) struct RustDialect;
+
+pub(super) struct RustHarness {
+    /// By test file.
+    targets: HashMap<String, Option<Target>>,
+    /// By a crate's first file.
+    binaries: HashMap<String, String>,
+    build: Call,
+    servers: Servers,
+}
+
+fn head<'t>(function: Node<'t>) -> &'t str {
+    &function.tree().text()
+        [function.start()..function.child(Role::Parameters).map_or(function.start(), Node::start)]
+}
+
+impl Dialect for RustDialect {
+    fn probe(&self, number: usize, is_in_a_test: bool) -> String {
+        format!("regreen_probe::{}({number});", if is_in_a_test { "step" } else { "hit" })
+    }
+
+    fn may_probe(&self, function: Node) -> bool {
+        !head(function).split_whitespace().any(|word| word == "const")
+    }
+
+    /// The borrow checker takes far longer for one large function than for many small ones, so a variant is a
+    /// function of its own wherever a pointer to it can stand for the original.
+    fn scenario_runtime(&self) -> &'static str {
+        include_str!("runtime/spec.rs")
+    }
+
+    fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion> {
+        let (Some(body), Some(parameters), Some(name)) =
+            (function.child(Role::Body), function.child(Role::Parameters), function.child(Role::Name))
+        else {
+            return Vec::new();
+        };
+        let (text, owner) = (function.tree().text(), function.enclosing(Kind::Class));
+        let opening = owner.map_or("", |it| it.text().split('{').next().unwrap_or_default());
+        let has_word = |text: &str, words: &[&str]| {
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| words.contains(&it))
+        };
+        let signature = &text[name.end()..body.start()];
+        let argument = |it: Node| match it.child(Role::Target).filter(|it| it.is(Kind::Name)) {
+            _ if has_word(it.text().split(':').next()?, &["self"]) => Some("self"),
+            target => target.map(|it| &text[it.range()]).filter(|it| *it != "_"),
+        };
+        let is_plain = !has_word(opening, &["trait", "for"])
+            && !has_word(signature, &["impl"])
+            && !has_word(head(function), &["async", "unsafe", "extern"])
+            && !head(function).contains('<');
+        let each = |write: &dyn Fn(&Variant) -> String| variants.iter().map(write).collect::<String>();
+        let Some(arguments) =
+            parameters.children().map(argument).collect::<Option<Vec<_>>>().filter(|_| is_plain)
+        else {
+            let arms = each(&|it| it.marked(&format!("{} => return {},", it.candidate, it.body)));
+            return vec![Insertion::first(
+                body.start() + 1,
+                format!("match regreen_probe::candidate() {{{arms} _ => {{}} }}"),
+            )];
+        };
+        let (name, path) =
+            (name.text().trim_start_matches("r#"), if has_word(opening, &["impl"]) { "Self::" } else { "" });
+        let arms = each(&|it| format!("{0} => {path}{name}_regreen{0},", it.candidate));
+        let call = format!(
+            "loop {{ let regreen_variant = match regreen_probe::candidate() {{{arms} _ => break }}; return regreen_variant({}); }}",
+            arguments.join(",")
+        );
+        let copies =
+            each(&|it| it.marked(&format!("fn {name}_regreen{}{signature}{}", it.candidate, it.body)));
+        vec![Insertion::first(body.start() + 1, call), Insertion::first(function.end(), copies)]
+    }
+}
+
+impl RustHarness {
+    pub fn new(cargo: &Cargo, dir: &WorkDir, files: &[String]) -> Result<Self> {
+        let targets: BTreeSet<Target> = files.iter().filter_map(|it| Target::of(dir, it)).collect();
+        let version = std::fs::metadata(&cargo.rustc).and_then(|it| it.modified()).ok();
+        let folder = dir.kept.join(format!(
+            "probe-{}",
+            digest(format!("{:?}", (PROBE, WRAPPER, &cargo.rustc, version)).as_bytes())
+        ));
+        let wrapper = folder.join("rustc");
+        if !wrapper.exists() {
+            let source = folder.join("regreen_probe.rs");
+            std::fs::create_dir_all(&folder)
+                .and_then(|()| std::fs::write(&source, PROBE))
+                .map_err(Error::io("write", &source))?;
+            dir.tree.reset(&[], &dir.cancel)?;
+            let call = Call::new(&cargo.rustc, "").args([
+                "--edition=2021",
+                "--crate-type=rlib",
+                "--cap-lints=allow",
+                // Optimising takes longer than it saves.
+                "-Cdebug-assertions=off",
+                "--out-dir",
+            ]);
+            if let (false, lines) = dir.build(&call.args([&folder, &source]))? {
+                return Err(Error::Runner {
+                    problem: "could not build its probes".into(),
+                    output: lines.join("\n"),
+                });
+            }
+            let runnable = std::fs::Permissions::from_mode(0o755);
+            std::fs::write(&wrapper, WRAPPER)
+                .and_then(|()| std::fs::set_permissions(&wrapper, runnable))
+                .map_err(Error::io("write", &wrapper))?;
+        }
+        let build = cargo.call(dir, &targets).args(["--no-run"]).env("RUSTC_WORKSPACE_WRAPPER", wrapper);
+        Ok(Self { targets: HashMap::new(), binaries: HashMap::new(), build, servers: Servers::default() })
+    }
+}
+
+impl Harness for RustHarness {
+    fn covers(&self, path: &str) -> bool {
+        !format!("/{path}").ends_with("/build.rs") && !path.starts_with("vendor/")
+    }
+
+    fn build(&mut self, dir: &WorkDir, _: &[Change]) -> Result<Vec<Fault>> {
+        self.servers.clear();
+        stamps::renew(dir)?;
+        let (has_built, lines) = dir.build(&self.build)?;
+        let mut faults = Vec::new();
+        for message in lines.iter().filter_map(|it| serde_json::from_str(it).ok()) {
+            self.binaries.extend(binary_in(dir, &message).map(|(binary, root)| (root, binary.into())));
+            faults.extend(error_in(&message).and_then(|(file, line, words)| {
+                Some(Fault { path: dir.relative("", file)?, line, words: words.into() })
+            }));
+        }
+        match has_built || !faults.is_empty() {
+            true => Ok(faults),
+            false => {
+                Err(Error::Runner { problem: "could not build the tests".into(), output: lines.join("\n") })
+            }
+        }
+    }
+
+    fn run(&mut self, dir: &WorkDir, trial: &TestRequest) -> Result<Outcome> {
+        let (file, rest) = parts(trial.test);
+        let target = self.targets.entry(file.into()).or_insert_with(|| Target::of(dir, file));
+        let Some((target, binary)) = target.as_ref().and_then(|it| Some((it, self.binaries.get(&it.root)?)))
+        else {
+            return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
+        };
+        let start = || {
+            let call = Call::new(binary, &target.folder)
+                .args(["name", "--exact", "--test-threads=1", "--quiet"])
+                .env("REGREEN_SERVE", "1");
+            dir.serve(
+                &call.env("CARGO_MANIFEST_DIR", dir.view().join(&target.folder)).env("RUST_BACKTRACE", "0"),
+            )
+        };
+        self.servers.ask(dir, binary, &target.name(file, rest), trial, start)
+    }
+
+    fn restart(&mut self) {}
+}

@@ -1,0 +1,97 @@
+//! The last stage: putting what the others have found into a report. It decides nothing.
+
+use regreen_core::{Failure, listed};
+
+use crate::confirm::Verdict;
+use crate::diagnosis::Diagnosis;
+use crate::gate::Trail;
+use crate::models::Transcript;
+use crate::report::{Outcome, Report, Stats};
+use crate::reproduce::NoFailure;
+use crate::rounds::Conclusion;
+use crate::snapshot::{Project, test_command};
+use crate::specify::SpecReports;
+
+pub(crate) fn repair(diagnosis: &Diagnosis, conclusion: Conclusion) -> Report {
+    let Conclusion { verdict, outdated, specs, trail, effort } = conclusion;
+    let mut report = Report { outdated, ..failure(diagnosis) }.with_notes(effort.notes);
+    report.stats.tried = effort.tried;
+    report.stats.screening = effort.time;
+    with_specs(with_verdict(with_trail(report, trail), verdict), specs)
+}
+
+/// What every report says about where the tests ran.
+pub(crate) fn project(project: &Project) -> Report {
+    let (backend, runner) = (project.backend(), project.backend.runner());
+    Report {
+        runner: format!("{}, {}", runner.name(), runner.toolchain()),
+        test_command: test_command(backend, &[]),
+        sandbox: backend.sandbox().describe(),
+        notes: project.notes(),
+        stats: Stats { jobs: project.jobs, ..Stats::default() },
+        ..Report::default()
+    }
+}
+
+pub(crate) fn no_failure(of: &Project, why: NoFailure) -> Report {
+    let NoFailure { outcome, message, targets, failure, flaky, red_elsewhere, notes, .. } = why;
+    Report { outcome, message, targets, failure, flaky, red_elsewhere, ..project(of) }.with_notes(notes)
+}
+
+/// The failure and its suspects, with no outcome yet.
+pub(crate) fn failure(Diagnosis { project: of, red, cause, suspects }: &Diagnosis) -> Report {
+    let report = Report {
+        targets: red.targets.clone(),
+        failure: red.failing[0].failure.as_ref().map(Failure::headline),
+        involved: red.involved(),
+        suspects: suspects.shown.clone(),
+        red_elsewhere: cause.red_elsewhere.clone(),
+        causes: cause.groups.clone(),
+        ..project(of)
+    };
+    report
+        .with_notes(cause.red_elsewhere.iter().map(|red| format!("Red in another suite: {}.", listed(red))))
+        .with_notes(cause.complaints.iter().map(|it| format!("Without any patch, {it}.")))
+        .with_notes(red.caveats(of.backend()))
+        .with_notes(suspects.sources.problems.clone())
+}
+
+pub(crate) fn located(diagnosis: &Diagnosis, message: String) -> Report {
+    Report { outcome: Outcome::Located, message, ..failure(diagnosis) }
+}
+
+pub(crate) fn with_verdict(report: Report, verdict: Verdict) -> Report {
+    let Verdict { outcome, message, flaky, patch, alternatives, guesses, question, confidence, notes } =
+        verdict;
+    Report { outcome, message, flaky, patch, alternatives, guesses, question, confidence, ..report }
+        .with_notes(notes)
+}
+
+pub(crate) fn with_specs(
+    report: Report,
+    SpecReports { inferred, observed, written, notes }: SpecReports,
+) -> Report {
+    Report { spec: inferred, observed_spec: observed, written_specs: written, ..report }.with_notes(notes)
+}
+
+pub(crate) fn with_trail(mut report: Report, trail: Trail) -> Report {
+    let Trail {
+        rejections,
+        caught,
+        tried,
+        notes,
+        transcript,
+        to_first_patch,
+        to_provisional_patch,
+        static_gates,
+    } = trail;
+    report.stats.tried.extend(tried);
+    let stats = Stats { to_first_patch, to_provisional_patch, static_gates, ..report.stats };
+    with_transcript(Report { rejections, caught, stats, ..report }, transcript).with_notes(notes)
+}
+
+pub(crate) fn with_transcript(report: Report, transcript: Transcript) -> Report {
+    let Transcript { attempts, unanswered, notes, obstacle, agent_runs, spent } = transcript;
+    let stats = Stats { agent_runs, spent, ..report.stats };
+    Report { attempts, unanswered, obstacle, stats, ..report }.with_notes(notes)
+}

@@ -1,0 +1,52 @@
+//! The repair itself. `pipeline.rs` calls the stages in order, and each stage has a module of its own.
+//!
+//! It reaches a project's tests only through [`regreen_backend::Backend`], and knows no language, runner, editor
+//! or terminal.
+
+mod assist;
+mod confirm;
+mod deliver;
+mod diagnosis;
+mod edits;
+mod engines;
+mod explain;
+mod gate;
+mod generate;
+mod hindered;
+mod history;
+mod index;
+mod learn;
+mod localize;
+mod models;
+mod operations;
+mod pipeline;
+mod progress;
+mod report;
+mod reproduce;
+mod request;
+mod retry;
+mod rounds;
+mod scheduler;
+mod screen;
+mod snapshot;
+mod specify;
+mod stored;
+
+pub use assist::rebuild;
+pub use engines::{Choice, Engine, Engines};
+pub use history::{apply, apply_run, note_rejected, note_taken, undo};
+pub use learn::{Answer, Archive, Curation, Review};
+pub use operations::{
+    Agreement, Branch, Committed, gate, infer_spec, locate, prompts, repair_each_cause, run_tests,
+    sample_agreement, update_expectation,
+};
+pub use pipeline::repair;
+pub use progress::{Progress, Stage};
+pub use report::{
+    Affected, Attempt, BlastRadius, Causes, Confidence, FilePatch, Level, Outcome, Outdated, Patch,
+    PossibleResult, Question, Rejection, Report, ShownPrompt, SpecReport, Stats, Suspect,
+};
+pub use request::{Request, Shard, Signals};
+pub use snapshot::recalled_calls;
+pub use specify::{SpecFile, approve_spec, check_spec, export_spec, vetoes};
+pub use stored::{Conflict, KeptCase, StoredCases, doubts_about, read_sketch};

@@ -1,0 +1,86 @@
+//! A repair, stage by stage. Each stage takes values and gives an owned one.
+//!
+//! ```text
+//! snapshot → reproduce → explain → localize → specify → generate → screen → gate → confirm → deliver
+//!                                                          ↑___________________________|
+//! ```
+
+use regreen_core::Result;
+
+use crate::assist::search_and_ask;
+use crate::deliver;
+use crate::diagnosis::Diagnosis;
+use crate::explain::explain;
+use crate::gate::Verifier;
+use crate::generate::generate;
+use crate::history::Memory;
+use crate::localize::localize;
+use crate::progress::Progress;
+use crate::report::Report;
+use crate::reproduce::{Observer, Red, Reproduction, Sources, reproduce};
+use crate::request::Request;
+use crate::retry::with_retries;
+use crate::rounds::Rounds;
+use crate::screen::{Pause, Screening};
+use crate::snapshot::{Project, snapshot};
+use crate::specify::{failing_cases, specify};
+
+pub(crate) const REPAIR: &str = "repair";
+
+pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    let memory = Memory::open(request);
+    let report = with_retries(request, |request| run(request, &memory, progress))?;
+    Ok(memory.record(REPAIR, report))
+}
+
+fn run(request: &Request, memory: &Memory, progress: &dyn Progress) -> Result<Report> {
+    let project = snapshot(request, progress)?;
+    let (red, observer) = match reproduce(&project)? {
+        Reproduction::Red(red, observer) => (*red, observer.map(|it| *it)),
+        Reproduction::NoFailure(why) => {
+            let note = failing_cases(&project, &why, memory)?;
+            return Ok(project.finish(deliver::no_failure(&project, why).with_notes(note)));
+        }
+    };
+    let diagnosis = diagnose(project, red);
+    if diagnosis.cause.is_for_other_runs(request) {
+        return Ok(diagnosis.project.finish(deliver::located(&diagnosis, String::new())));
+    }
+
+    diagnosis.project.baseline.expect_a_gate();
+    let mut rounds = prepare(&diagnosis, observer, memory)?;
+    if request.engines.can_ask() {
+        search_and_ask(&mut rounds)?;
+    } else {
+        rounds.search(&Pause::default())?;
+    }
+    if rounds.lacks_alternatives() {
+        // The user need not wait for the alternatives to see the best patch.
+        progress.verified(&memory.record(REPAIR, deliver::repair(&diagnosis, rounds.conclude()?)));
+    }
+    rounds.gate_alternatives()?;
+    Ok(diagnosis.project.finish(deliver::repair(&diagnosis, rounds.conclude()?)))
+}
+
+pub(crate) fn diagnose(mut project: Project, red: Red) -> Diagnosis {
+    project.learn_from(&red.involved(), &red.failing);
+    let mut sources = Sources::new(&project, &red);
+    let cause = explain(&project, &red, &mut sources);
+    let suspects = localize(&project, &red, sources);
+    let diagnosis = Diagnosis { project, red, cause, suspects };
+    diagnosis.project.progress.located(&deliver::failure(&diagnosis));
+    diagnosis
+}
+
+/// Sets up the loop of screen, gate and confirm.
+pub(crate) fn prepare<'l>(
+    diagnosis: &'l Diagnosis,
+    mut observer: Option<Observer>,
+    memory: &'l Memory,
+) -> Result<Rounds<'l>> {
+    let search = generate(diagnosis, memory.experience());
+    let specification = specify(diagnosis, memory, &mut observer)?;
+    let screening = Screening::new(diagnosis, search.into_result(), Some(&specification), observer);
+    let verifier = Verifier::for_a_repair(diagnosis, specification, memory);
+    Ok(Rounds::new(diagnosis, screening, verifier))
+}

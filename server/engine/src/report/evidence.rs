@@ -1,0 +1,31 @@
+//! What speaks for and against a patch that has passed every gate.
+
+#[derive(Clone, Debug)]
+pub struct Confidence {
+    pub level: Level,
+    pub reasons: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Low,
+    Medium,
+    High,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
+    }
+}
+
+/// Why it may be the test that is wrong.
+#[derive(Clone, Debug)]
+pub struct Outdated {
+    /// One sentence for a person.
+    pub why: String,
+}

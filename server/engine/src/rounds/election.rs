@@ -1,0 +1,106 @@
+//! Finding the rivals of the best patch, and holding the vote among them.
+
+use regreen_core::Result;
+use regreen_search::Candidate;
+
+use super::{Rounds, judge_ahead};
+use crate::confirm::{Election, Likeness, Tally, Voter, confidence_in_the_best};
+use crate::gate::Judgement;
+use crate::scheduler::side_by_side;
+use crate::screen::Passer;
+
+/// A passer that is this much less likely than the best has no vote.
+const RIVAL_SHARE: f32 = 0.03;
+/// How much is screened for rivals. Beside the gates of a big suite there is time for more.
+const SCOUTING: u64 = 1000;
+const SCOUTING_BESIDE_A_BIG_SUITE: u64 = 6000;
+const MOST_BALLOTS: usize = 3;
+
+impl Rounds<'_> {
+    /// While the gates run, the warm worker looks for rivals and compares them, so that the vote costs little time.
+    pub(super) fn judge_and_scout(&mut self, best: &Passer) -> Result<Judgement> {
+        let wants_rivals = !self.is_settled(&best.candidate) && self.poll.is_possible();
+        let is_big = self.diagnosis.project.has_many_tests_besides(&[]);
+        let wave = [vec![best.clone()], self.passers_for_idle_cores()].concat();
+        let Self { verifier, screening, poll, waiting, judged_ahead, .. } = self;
+        let has_one_job = verifier.jobs == 1;
+
+        let mut judge = || -> Result<Judgement> {
+            judge_ahead(verifier, &wave, judged_ahead)?;
+            Ok(judged_ahead.remove(&best.candidate.identity()).expect("it was judged"))
+        };
+        let mut scout = || -> Result<Vec<Passer>> {
+            if !wants_rivals {
+                return Ok(Vec::new());
+            }
+            let work = if is_big { SCOUTING_BESIDE_A_BIG_SUITE } else { SCOUTING };
+            let found = screening.scout(best.candidate.score * RIVAL_SHARE, work)?;
+            let rivals = waiting.iter().chain(&found).filter(|it| it.rank >= best.rank * RIVAL_SHARE);
+            poll.hear(screening, &Vec::from_iter([best].into_iter().chain(rivals).map(|it| &it.candidate)))?;
+            Ok(found)
+        };
+        let (found, judgement) = if has_one_job {
+            let judgement = judge()?;
+            (if judgement.is_accepted() { scout() } else { Ok(Vec::new()) }, Ok(judgement))
+        } else {
+            side_by_side(scout, judge)
+        };
+        self.add_waiting(found?);
+        judgement
+    }
+
+    /// Holds the vote. The leader of each way to behave goes through the gates, for only survivors are asked about.
+    pub fn elect(&mut self) -> Result<()> {
+        let Some(best) = self.verifier.survivors.best() else { return Ok(()) };
+        let (least, is_settled) =
+            (best.rank * RIVAL_SHARE, self.oracle.is_like_the_reference(&best.candidate));
+        // Where there is a reference, it has ordered the candidates already.
+        let keeps_order = self.oracle.has_spoken()
+            || best.candidate.undoes.is_some()
+            || self.verifier.restores_a_green_revision(&best.candidate);
+        for attempt in 0.. {
+            let is_late = self.is_late();
+            let rivals = self.waiting.iter().filter(|it| it.rank >= least && !is_settled);
+            let voters = self
+                .verifier
+                .survivors
+                .all()
+                .iter()
+                .map(Voter::of_a_survivor)
+                .chain(rivals.map(Voter::of_a_passer));
+            let mut tally = Tally::count(voters.collect(), keeps_order, &mut self.poll, &mut self.screening)?;
+            let leaders = tally.unverified_leaders();
+            if leaders.is_empty() || attempt == MOST_BALLOTS || is_late {
+                tally.keep_the_verified();
+                let (order, votes) = (tally.order(), tally.summary());
+                let winner =
+                    self.verifier.survivors.all().iter().find(|it| it.candidate.identity() == order[0].0);
+                let is_contested = tally.is_contested()
+                    && !winner.is_some_and(|it| self.verifier.restores_a_green_revision(&it.candidate));
+                let question = match is_contested {
+                    true => {
+                        tally.question(&self.verifier.red.targets, &mut self.poll, &mut self.screening)?
+                    }
+                    false => None,
+                };
+                self.verifier.survivors.arrange(&order);
+                let departures =
+                    self.verifier.survivors.best().and_then(|it| self.oracle.departures_of(&it.candidate));
+                let unverified = if is_late { leaders.len() } else { 0 };
+                let confidence = Some(confidence_in_the_best(&self.verifier, votes, departures, unverified));
+                self.election = Election { is_contested, question, confidence };
+                break;
+            }
+            let wave =
+                Vec::from_iter(self.waiting.extract_if(.., |it| leaders.contains(&it.candidate.identity())));
+            self.judge_and_admit(&wave)?;
+        }
+        Ok(())
+    }
+
+    /// How a candidate compares with the best survivor.
+    pub fn rival_of(&mut self, candidate: &Candidate) -> Result<Likeness> {
+        let Some(best) = self.verifier.survivors.best() else { return Ok(Likeness::Differs) };
+        self.poll.compare(&mut self.screening, &best.candidate, candidate)
+    }
+}

@@ -1,0 +1,123 @@
+//! What the lanes have in common: the queue, the clock, and how far workers can be trusted.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use regreen_core::{Cancel, locked};
+
+use super::clock::Clock;
+use super::queue::{Claim, Queue};
+use crate::reproduce::Red;
+use crate::snapshot::Project;
+
+/// When a round ends, a lane gets this long to finish its batch before its worker is killed.
+pub(super) const GRACE: Duration = Duration::from_millis(250);
+const CUT_SHORT: &str = "The tests are slow, so fewer rivals of the patch were looked for than usual. A larger --budget allows more.";
+
+pub(super) struct Shared<'l> {
+    pub project: &'l Project<'l>,
+    pub red: &'l Red,
+    pub changed: Condvar,
+    pool: Mutex<Pool>,
+}
+
+pub(super) struct Pool {
+    pub queue: Queue,
+    pub clock: Clock,
+    /// Not even a fork before the project is imported can be trusted.
+    pub only_fresh: bool,
+    /// Parallel lanes disturb each other.
+    pub serial: bool,
+    /// This target passed without a patch.
+    pub flaky: Option<String>,
+    /// A lane has left with an error.
+    pub has_failed: bool,
+    pub lanes: BTreeMap<usize, Activity>,
+    pub screening_time: Duration,
+    pub notes: Vec<String>,
+}
+
+/// What a lane that has not left the round is doing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Activity {
+    Starting,
+    Ready,
+}
+
+/// What ends a lane's worker, and what ends a process that it runs for one candidate.
+#[derive(Clone, Default)]
+pub(super) struct Stops {
+    pub worker: Cancel,
+    pub process: Cancel,
+}
+
+impl<'l> Shared<'l> {
+    pub fn new(project: &'l Project<'l>, red: &'l Red, queue: Queue) -> Self {
+        let pool = Pool {
+            queue,
+            clock: Clock::new(project.request),
+            only_fresh: project.request.cold || red.needs_fresh_processes,
+            serial: false,
+            flaky: None,
+            has_failed: false,
+            lanes: BTreeMap::new(),
+            screening_time: Duration::ZERO,
+            notes: Vec::new(),
+        };
+        Self { project, red, changed: Condvar::new(), pool: Mutex::new(pool) }
+    }
+
+    /// Holds the lanes to the round's end: what they still work on would not count.
+    pub fn supervise(&self, stops: &[Stops]) {
+        let mut pool = self.pool();
+        let mut ended: Option<Instant> = None;
+        while !pool.lanes.is_empty() {
+            if pool.has_ended() {
+                let is_late = ended.get_or_insert_with(Instant::now).elapsed() > GRACE;
+                for (&lane, &activity) in &pool.lanes {
+                    if is_late || activity == Activity::Starting {
+                        stops[lane].worker.cancel();
+                    }
+                    if is_late || pool.queue.is_over() {
+                        stops[lane].process.cancel();
+                    }
+                }
+            }
+            pool = self.wait(pool);
+        }
+    }
+
+    pub fn pool(&self) -> MutexGuard<'_, Pool> {
+        locked(&self.pool)
+    }
+
+    pub fn wait<'p>(&self, pool: MutexGuard<'p, Pool>) -> MutexGuard<'p, Pool> {
+        self.changed.wait_timeout(pool, Duration::from_millis(10)).unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+impl Pool {
+    pub fn has_ended(&mut self) -> bool {
+        if self.queue.is_lingering() && self.clock.has_lingered_too_long() {
+            self.hurry();
+        }
+        // Being slow must not cost a candidate its verdict, unless the budget is spent.
+        let is_paused = self.clock.is_paused() && !self.queue.awaits_a_process();
+        self.queue.is_over() || self.flaky.is_some() || self.has_failed || self.clock.is_out() || is_paused
+    }
+
+    pub fn hurry(&mut self) {
+        if self.queue.hurry() {
+            self.notes.push(CUT_SHORT.into());
+        }
+    }
+
+    pub fn claim(&mut self, most: usize) -> Option<Claim> {
+        if self.has_ended() || self.clock.is_paused() {
+            return None;
+        }
+        let ready = self.lanes.values().filter(|activity| **activity == Activity::Ready).count();
+        self.queue.claim(most, ready.max(1))
+    }
+}

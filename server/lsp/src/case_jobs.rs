@@ -1,0 +1,143 @@
+//! Saying that a patch is wrong, and approving or rejecting a case.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use regreen_api::{Archive, Request, Review, new_request};
+use regreen_audit::FileChange;
+use regreen_core::{Error, Result};
+use regreen_sketch::SKETCH;
+use tower_lsp::lsp_types::{MessageActionItem, MessageType};
+
+use crate::delivery::{Offer, show_beside, write_diff};
+use crate::jobs::{Purpose, Running, crashed};
+use crate::question::harmless;
+use crate::session::Session;
+use crate::{cases, jobs, spec_jobs};
+
+const APPROVE: &str = "Approve";
+const LINES_IN_A_MESSAGE: usize = 12;
+
+/// Opens a case for the user to complete. Once that is approved, the test is repaired again.
+pub async fn correct(session: Arc<Session>, id: u64) {
+    let offer = session.state().offers.iter().find(|offer| offer.id == id).cloned();
+    let Some(Offer { test, project, patch, run, targets, .. }) = offer else {
+        return session
+            .say(MessageType::WARNING, "That patch is no longer on offer. Run the repair again.")
+            .await;
+    };
+    let (reader, file) = (Arc::clone(&session), test.file.clone());
+    let draft = move || {
+        let request = new_request(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child())?;
+        let changes: Vec<_> =
+            patch.files.iter().map(|it| FileChange::new(&it.path, &it.before, &it.after())).collect();
+        let case = Archive(&request).correct(&patch.summary, &changes, &targets)?;
+        // The case is what counts, and it is kept.
+        let _ =
+            run.map(|run| regreen_api::note_rejected(&request.state, &request.workspace.root, run, &patch));
+        Ok::<_, Error>(case.file)
+    };
+    match tokio::task::spawn_blocking(draft).await.map_err(crashed).and_then(|it| it) {
+        Ok(file) => {
+            session.state().offers.retain(|offer| offer.id != id);
+            session.state().corrections.insert(project.root.join(&file), test);
+            cases::refresh(Arc::clone(&session), vec![project.root]).await;
+            spec_jobs::open(&session, &project.spelled.join(file)).await;
+        }
+        Err(error) => session.say(MessageType::ERROR, &error.to_string()).await,
+    }
+}
+
+impl Running {
+    pub(super) async fn approve_case(&self) -> Result<()> {
+        let (session, (request, file)) = (&self.session, self.saved_case()?);
+        let request = Request { engines: self.session.engines()?, ..request };
+        let (request, review) =
+            blocking(move || Archive(&request).review(&file).map(|review| (request, review))).await?;
+        if !self.is_confirmed(&review).await {
+            session.say(MessageType::INFO, "The case was not approved, and nothing was changed.").await;
+            return Ok(());
+        }
+        self.saved_case()?;
+        let root = request.workspace.root.clone();
+        let case = blocking(move || Archive(&request).approve(&review)).await?;
+        self.forget_the_offers(root).await;
+        let message = format!("{} is approved, and gates every later patch. Commit .regreen.", case.id);
+        let corrected = session.state().corrections.remove(&self.job.test.file);
+        match corrected.and_then(|test| Some((session.documents.get(&test.file)?.uri, test))) {
+            Some((uri, test)) => {
+                session.client.log_message(MessageType::INFO, message).await;
+                jobs::start(Arc::clone(session), Purpose::Repair, uri, test);
+            }
+            None => session.say(MessageType::INFO, &message).await,
+        }
+        Ok(())
+    }
+
+    pub(super) async fn reject_case(&self) -> Result<()> {
+        let (request, file) = self.saved_case()?;
+        let root = request.workspace.root.clone();
+        let (case, _) = blocking(move || Archive(&request).reject(&file)).await?;
+        cases::refresh(Arc::clone(&self.session), vec![root]).await;
+        self.session.say(MessageType::INFO, &format!("{} is rejected, and gates nothing.", case.id)).await;
+        Ok(())
+    }
+
+    /// Shows the revision of the sketch, and asks.
+    async fn is_confirmed(&self, review: &Review) -> bool {
+        let client = &self.session.client;
+        let document = format!("{}\n\n{}", review.feature(), review.diff);
+        // The message has the same lines, for a client that cannot show a document.
+        let document = write_diff(&self.session, &format!("case-{}", self.job.id), &document);
+        show_beside(&self.session, document.filter(|_| !review.diff.is_empty())).await;
+        let changed =
+            review.diff.lines().skip(2).filter(|line| line.starts_with(['+', '-']) && line.len() > 1);
+        let more = changed.clone().nth(LINES_IN_A_MESSAGE).map(|_| "…");
+        let head = match review.diff.is_empty() {
+            true => format!("Approve the case \"{}\"? The sketch stays as it is.", review.case.name),
+            false => format!("Approve the case \"{}\", and this revision of the sketch?", review.case.name),
+        };
+        let notes = review.report.notes.iter().map(String::as_str);
+        let lines: Vec<&str> =
+            [&*head].into_iter().chain(notes).chain(changed.take(LINES_IN_A_MESSAGE)).chain(more).collect();
+        let items = [APPROVE, "Not now"]
+            .map(|title| MessageActionItem { title: title.into(), properties: Default::default() });
+        let chosen = client
+            .show_message_request(MessageType::INFO, harmless(&lines.join("\n")), Some(items.into()))
+            .await;
+        chosen.ok().flatten().is_some_and(|item| item.title == APPROVE) && !self.job.cancel.is_cancelled()
+    }
+
+    /// They were verified without the new case.
+    async fn forget_the_offers(&self, root: PathBuf) {
+        {
+            let mut state = self.session.state();
+            state.offers.retain(|offer| offer.project.root != root);
+            let repairs =
+                state.jobs.iter().filter(|job| matches!(job.purpose, Purpose::Repair | Purpose::AskForMore));
+            repairs.filter(|job| job.test.file.starts_with(&root)).for_each(|job| job.cancel.cancel());
+        }
+        cases::refresh(Arc::clone(&self.session), vec![root]).await;
+    }
+
+    /// With the case's file, from the root. Writing under a buffer with unsaved edits would lose one or the other.
+    fn saved_case(&self) -> Result<(Request, String)> {
+        let (path, session) = (&self.job.test.file, &self.session);
+        let workspace = session.with_buffers(path)?;
+        let file = workspace.relative(path).filter(|_| cases::is_a_case(path));
+        let file = file.ok_or_else(|| {
+            Error::Usage(format!("{} is no case. Add it with `regreen case add`.", path.display()))
+        })?;
+        for name in [&file, SKETCH] {
+            let path = workspace.root.join(name);
+            if session.documents.is_edited(&path) {
+                return Err(Error::Usage(format!("{name} has unsaved edits. Save it first.")));
+            }
+        }
+        Ok((new_request(workspace, Vec::new(), self.job.cancel.clone())?, file))
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(crashed)?
+}

@@ -1,0 +1,232 @@
+//! Work in the background, with its progress.
+
+use std::sync::Arc;
+
+use regreen_api::{Report, Request, Stage, new_request};
+use regreen_backend::Selector;
+use regreen_core::{Cancel, Error, Result, Status, TestResult};
+use tokio::task::JoinHandle;
+use tower_lsp::lsp_types::*;
+
+use crate::delivery::Project;
+use crate::diagnostics::Finding;
+use crate::session::{Session, TestKey};
+use crate::{diagnostics, index};
+
+const SUSPECTS_SHOWN: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Repair,
+    /// A repair that asks the model or agent even if the search finds a patch.
+    AskForMore,
+    UpdateTest,
+    RunTest,
+    InferSpec,
+    /// These are on a feature's file, with no test's name.
+    CheckSpec,
+    ApproveSpec,
+    ExportSpec,
+    ApproveCase,
+    RejectCase,
+}
+
+#[derive(Clone)]
+pub struct Job {
+    pub id: u64,
+    pub purpose: Purpose,
+    pub cancel: Cancel,
+    pub test: TestKey,
+    pub uri: Url,
+}
+
+/// A job under way.
+pub(crate) struct Running {
+    pub session: Arc<Session>,
+    pub job: Job,
+    has_progress: bool,
+}
+
+impl Job {
+    pub fn token(&self) -> ProgressToken {
+        NumberOrString::String(format!("regreen/{}", self.id))
+    }
+}
+
+/// Takes the place of any job on the same test.
+pub fn start(session: Arc<Session>, purpose: Purpose, uri: Url, test: TestKey) {
+    let job = Job { id: session.next_id(), purpose, cancel: session.cancel.child(), test, uri };
+    let mut state = session.state();
+    state
+        .jobs
+        .extract_if(.., |other| other.test == job.test && other.purpose == purpose)
+        .for_each(|other| other.cancel.cancel());
+    state.jobs.push(job.clone());
+    drop(state);
+    tokio::spawn(Running { session, job, has_progress: false }.run());
+}
+
+impl Running {
+    async fn run(mut self) {
+        let TestKey { file, path } = &self.job.test;
+        let name = if path.is_empty() {
+            file.file_stem().unwrap_or_default().display().to_string()
+        } else {
+            path.join("::")
+        };
+        if self.session.capabilities().has_progress {
+            let params = WorkDoneProgressCreateParams { token: self.job.token() };
+            self.has_progress =
+                self.session.client.send_request::<request::WorkDoneProgressCreate>(params).await.is_ok();
+        }
+        let title = match self.job.purpose {
+            Purpose::Repair | Purpose::AskForMore => format!("Repairing {name}"),
+            Purpose::UpdateTest => format!("Updating {name}"),
+            Purpose::RunTest => format!("Running {name}"),
+            Purpose::InferSpec => format!("Inferring a spec for {name}"),
+            Purpose::CheckSpec | Purpose::ApproveSpec => "Checking the spec".into(),
+            Purpose::ExportSpec => "Exporting the spec".into(),
+            Purpose::ApproveCase | Purpose::RejectCase => format!("Reviewing {name}"),
+        };
+        self.progress(WorkDoneProgress::Begin(WorkDoneProgressBegin {
+            title,
+            cancellable: Some(true),
+            message: None,
+            percentage: Some(0),
+        }))
+        .await;
+        let outcome = match self.job.purpose {
+            Purpose::Repair | Purpose::AskForMore => self.repair().await,
+            Purpose::UpdateTest => self.update_test().await,
+            Purpose::RunTest => self.run_test(&name).await,
+            Purpose::InferSpec => self.infer_spec(&name).await,
+            Purpose::CheckSpec => self.check_spec().await,
+            Purpose::ApproveSpec => self.approve_spec().await,
+            Purpose::ExportSpec => self.export_spec().await,
+            Purpose::ApproveCase => self.approve_case().await,
+            Purpose::RejectCase => self.reject_case().await,
+        };
+        let was_replaced = self.session.state().jobs.extract_if(.., |job| job.id == self.job.id).count() == 0;
+        self.progress(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
+        match outcome {
+            Err(Error::Cancelled) if was_replaced => {}
+            Err(error @ Error::Cancelled) => self.session.say(MessageType::INFO, &error.to_string()).await,
+            Err(error) => self.session.say(MessageType::ERROR, &error.to_string()).await,
+            Ok(()) => {}
+        }
+    }
+
+    pub async fn mark(&self, report: &Report, project: &Project) {
+        let finding = report
+            .failure
+            .clone()
+            .map(|message| Finding { message, related: self.suspects(report, project) });
+        diagnostics::set(&self.session, &self.job.test, finding).await;
+    }
+
+    fn suspects(&self, report: &Report, project: &Project) -> Vec<(Url, u32, String)> {
+        let suspects = report.suspects.iter().take(SUSPECTS_SHOWN).filter_map(|suspect| {
+            let why = format!("Suspect ({:.2}): {}", suspect.score, suspect.reasons.join("; "));
+            Some((project.document(&self.session, &suspect.file)?.uri, suspect.line, why))
+        });
+        suspects.collect()
+    }
+
+    /// Lends the live graph to the work, and gives it the calls that were seen.
+    pub fn with_graph(
+        &self,
+        request: Request,
+        work: impl FnOnce(&Request) -> Result<Report> + Send + 'static,
+    ) -> JoinHandle<Result<Report>> {
+        let session = Arc::clone(&self.session);
+        tokio::task::spawn_blocking(move || {
+            let request = Request { graph: Some(session.live.copy()), ..request };
+            let report = work(&request);
+            index::recall(&session, &request.workspace.root);
+            report
+        })
+    }
+
+    async fn run_test(&self, name: &str) -> Result<()> {
+        let (request, project) = self.request()?;
+        let results = tokio::task::spawn_blocking(move || regreen_api::run_tests(&request))
+            .await
+            .map_err(crashed)??;
+        let red: Vec<&TestResult> = results.iter().filter(|result| result.status.is_red()).collect();
+        let finding = red.first().map(|first| {
+            let frames = first.failure.iter().flat_map(|failure| failure.frames.iter().rev()).take(5);
+            let related = frames.filter_map(|f| {
+                Some((project.document(&self.session, &f.file)?.uri, f.line, "In the traceback".into()))
+            });
+            let count = if results.len() > 1 {
+                format!("{} of {} failed. {}: ", red.len(), results.len(), first.id)
+            } else {
+                String::new()
+            };
+            Finding { message: count + &first.headline(), related: related.collect() }
+        });
+        let (level, message) = match &finding {
+            Some(finding) => (MessageType::WARNING, format!("{name} failed. {}", finding.message)),
+            None if results.iter().any(|result| result.status == Status::Passed) => {
+                (MessageType::INFO, format!("{name} passed."))
+            }
+            None => (MessageType::WARNING, format!("{name} was skipped, so it is neither red nor green.")),
+        };
+        diagnostics::set(&self.session, &self.job.test, finding.clone()).await;
+        self.session.say(level, &message).await;
+        // The verdict is out, and does not depend on whether suspects can be found for it.
+        if let Some(mut finding) = finding
+            && let Ok(Ok(report)) =
+                self.with_graph(self.request()?.0, |request| regreen_api::locate(request, &())).await
+        {
+            self.job.cancel.check()?;
+            // A repair may have replaced the mark, or a patch removed it, meanwhile.
+            if self.session.state().findings.get(&self.job.test) == Some(&finding) {
+                finding.related.splice(..0, self.suspects(&report, &project));
+                diagnostics::set(&self.session, &self.job.test, Some(finding)).await;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn request(&self) -> Result<(Request, Project)> {
+        let TestKey { file, path } = &self.job.test;
+        let workspace = self.session.with_buffers(file)?;
+        let relative = workspace
+            .relative(file)
+            .ok_or_else(|| Error::Usage(format!("{} is in no project.", file.display())))?;
+        let spelled = self.job.uri.to_file_path().ok().filter(|spelled| spelled.ends_with(&relative));
+        let spelled = spelled
+            .and_then(|spelled| Some(spelled.ancestors().nth(relative.split('/').count())?.to_owned()));
+        let project = Project {
+            root: workspace.root.clone(),
+            spelled: spelled.unwrap_or_else(|| workspace.root.clone()),
+        };
+        let selector = Selector::of(&relative, path);
+        Ok((new_request(workspace, vec![selector], self.job.cancel.clone())?, project))
+    }
+
+    pub async fn report(&self, stage: Stage) {
+        let (message, percentage) = (Some(stage.describe()), Some((stage.share() * 100.0) as u32));
+        self.progress(WorkDoneProgress::Report(WorkDoneProgressReport {
+            cancellable: Some(true),
+            message,
+            percentage,
+        }))
+        .await;
+    }
+
+    async fn progress(&self, progress: WorkDoneProgress) {
+        if self.has_progress {
+            let params =
+                ProgressParams { token: self.job.token(), value: ProgressParamsValue::WorkDone(progress) };
+            self.session.client.send_notification::<notification::Progress>(params).await;
+        }
+    }
+}
+
+pub(crate) fn crashed(error: tokio::task::JoinError) -> Error {
+    Error::Usage(format!(
+        "regreen hit a bug of its own ({error}). Nothing was changed; the server's log has the detail."
+    ))
+}

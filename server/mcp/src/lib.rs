@@ -1,0 +1,80 @@
+//! The MCP server. Each call runs one of the api's operations, and gives the JSON that the command line gives for it.
+
+mod calls;
+mod tools;
+
+use std::process::ExitCode;
+
+use regreen_api::{ProjectOptions, json};
+use regreen_core::{Cancel, Error, Result};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+use crate::tools::{TOOLS, Tool};
+
+const INSTRUCTIONS: &str = "regreen repairs failing tests, and judges patches, in a sandboxed copy of the project. \
+    Try `repair` first for a red test, and give a patch of your own to `gate` before you write it. \
+    Only a person approves a case or answers a repair's question.";
+
+/// With the options that it was started with.
+struct Server(ProjectOptions);
+
+pub fn serve(options: ProjectOptions) -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let served = runtime.as_ref().expect("a runtime without I/O can be built").block_on(async {
+        let service =
+            Server(options).serve(rmcp::transport::stdio()).await.map_err(|error| error.to_string())?;
+        service.waiting().await.map_err(|error| error.to_string())
+    });
+    if let Err(why) = &served {
+        eprintln!("error: {why}. `regreen mcp` is for a coding agent to start, and speaks only MCP.");
+    }
+    // Waits for no call: each test process has a watchdog that ends it when regreen is gone.
+    std::process::exit(i32::from(served.is_err()))
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("regreen", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(Tool::described).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params(format!("regreen has no tool `{}`", request.name), None);
+        let tool = TOOLS.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
+        let cancel = Cancel::default();
+        let (_stop, options) = (cancel.on_drop(), self.0.clone());
+        let work = tokio::task::spawn_blocking(move || {
+            tool.call(request.arguments.unwrap_or_default(), options, cancel)
+        });
+        let answer = tokio::select! {
+            answer = work => answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?,
+            () = context.ct.cancelled() => Err(Error::Cancelled),
+        };
+        let (is_an_error, mut answer) = (answer.is_err(), answer.unwrap_or_else(|error| json::error(&error)));
+        regreen_core::secrets::redact_json(&mut answer);
+        Ok(if is_an_error {
+            CallToolResult::structured_error(answer)
+        } else {
+            CallToolResult::structured(answer)
+        }
+        .into())
+    }
+}

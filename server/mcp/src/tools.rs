@@ -1,0 +1,201 @@
+//! The tools and their parameters. None writes a patch, approves a case or answers a question.
+
+use regreen_api::ProjectOptions;
+use regreen_core::{Cancel, Error, Result};
+use rmcp::model::{JsonObject, ToolAnnotations};
+use serde_json::{Value as Json, json};
+
+use crate::calls;
+use crate::calls::Call;
+
+pub struct Tool {
+    pub name: &'static str,
+    about: &'static str,
+    run: fn(&Call) -> Result<Json>,
+    parameters: &'static [Parameter],
+}
+
+struct Parameter {
+    name: &'static str,
+    about: &'static str,
+    kind: Kind,
+
+    is_required: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Text,
+    Texts,
+    Number,
+    OneOf(&'static [&'static str]),
+}
+
+const ROOT: Parameter = parameter(
+    "root",
+    Kind::Text,
+    "The project's folder. By default, the one that the server was started in.",
+);
+const TESTS: Parameter = parameter(
+    "tests",
+    Kind::Texts,
+    "Each is `path:line`, a test file or the runner's id. By default, whatever is red.",
+);
+const REFERENCE: Parameter =
+    parameter("reference", Kind::Text, "A git revision that is known to behave correctly.");
+const FEATURE: &str =
+    "A Gherkin feature, with steps such as When I call `total([5] * 10)`, Then it returns `45`.";
+
+pub const TOOLS: &[Tool] = &[
+    Tool {
+        name: "locate",
+        about: "Runs failing tests with coverage, and ranks the lines that could hold the fault.",
+        run: calls::locate,
+        parameters: &[TESTS, ROOT],
+    },
+    Tool {
+        name: "repair",
+        about: "Searches for a patch that turns failing tests green and passes every gate, the whole suite among them. \
+            It changes no file: with the outcome `repaired`, `patch.diff` is for `git apply`. With `unconfirmed` there \
+            are only `guesses`: show the user each `doubt` and any `question`, and let them choose with `regreen apply RUN --guess N`.",
+        run: calls::repair,
+        parameters: &[
+            parameter("budget", Kind::Number, "Seconds for finding candidates; 60 by default."),
+            REFERENCE,
+            TESTS,
+            ROOT,
+        ],
+    },
+    Tool {
+        name: "gate",
+        about: "Judges a patch that is not applied yet: the tests, the project's specs and rules, secrets, and signs of cheating.",
+        run: calls::gate,
+        parameters: &[
+            parameter("patch", Kind::Text, "The text of a unified diff against the project as it is.")
+                .required(),
+            TESTS,
+            ROOT,
+        ],
+    },
+    Tool {
+        name: "infer_spec",
+        about: "States what a failing test expects as executable Gherkin, and verifies that.",
+        run: calls::infer_spec,
+        parameters: &[REFERENCE, TESTS, ROOT],
+    },
+    Tool {
+        name: "check_spec",
+        about: "Runs a feature on the code as it is, and on a reference revision. Give `file` or `text`.",
+        run: calls::check_spec,
+        parameters: &[
+            REFERENCE,
+            parameter("file", Kind::Text, "A `.feature` file."),
+            parameter("text", Kind::Text, FEATURE),
+            ROOT,
+        ],
+    },
+    Tool {
+        name: "graph",
+        about: "Says where a name is defined, what refers to it, what a change to it could affect, or which files are central.",
+        run: calls::graph,
+        parameters: &[
+            parameter(
+                "query",
+                Kind::OneOf(&["definitions", "references", "blast-radius", "central"]),
+                "What to ask.",
+            )
+            .required(),
+            parameter("limit", Kind::Number, "The most results."),
+            parameter(
+                "name",
+                Kind::Text,
+                "`total`, `Cart.total`, a file or `path:line`. `central` takes none.",
+            ),
+            ROOT,
+        ],
+    },
+    Tool {
+        name: "propose_case",
+        about: "Adds a counterexample to .regreen/cases. It stays pending, and gates nothing, until a person approves it.",
+        run: calls::propose_case,
+        parameters: &[
+            parameter(
+                "wrong_patch",
+                Kind::Text,
+                "The text of a unified diff that the case is meant to reject.",
+            ),
+            parameter("text", Kind::Text, FEATURE).required(),
+            parameter("name", Kind::Text, "A few words for the case's id."),
+            ROOT,
+        ],
+    },
+];
+
+const fn parameter(name: &'static str, kind: Kind, about: &'static str) -> Parameter {
+    Parameter { name, about, kind, is_required: false }
+}
+
+impl Tool {
+    pub fn described(&self) -> rmcp::model::Tool {
+        let properties: JsonObject = self.parameters.iter().map(|it| (it.name.into(), it.schema())).collect();
+        let required: Vec<&str> =
+            self.parameters.iter().filter(|it| it.is_required).map(|it| it.name).collect();
+        let schema = [
+            ("type", json!("object")),
+            ("properties", json!(properties)),
+            ("required", json!(required)),
+            ("additionalProperties", json!(false)),
+        ];
+        let hints = ToolAnnotations::new().read_only(self.name != "propose_case").destructive(false);
+        let schema: JsonObject = schema.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        rmcp::model::Tool::new(self.name, self.about, schema).with_annotations(hints)
+    }
+
+    pub fn call(&self, values: JsonObject, options: ProjectOptions, cancel: Cancel) -> Result<Json> {
+        let names: Vec<&str> = self.parameters.iter().map(|it| it.name).collect();
+        if let Some(unknown) = values.keys().find(|key| !names.contains(&key.as_str())) {
+            return Err(Error::Usage(format!(
+                "`{}` takes no `{unknown}`. It takes {}.",
+                self.name,
+                names.join(", ")
+            )));
+        }
+        for parameter in self.parameters {
+            parameter.check(values.get(parameter.name).unwrap_or(&Json::Null))?;
+        }
+        (self.run)(&Call::new(values, options, cancel))
+    }
+}
+
+impl Parameter {
+    const fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
+    fn schema(&self) -> Json {
+        let mut schema = match self.kind {
+            Kind::Texts => json!({ "type": "array", "items": { "type": "string" } }),
+            Kind::Number => json!({ "type": "number" }),
+            Kind::OneOf(words) => json!({ "type": "string", "enum": words }),
+            Kind::Text => json!({ "type": "string" }),
+        };
+        schema["description"] = self.about.into();
+        schema
+    }
+
+    fn check(&self, value: &Json) -> Result<()> {
+        let is_valid = match (self.kind, value) {
+            (_, Json::Null) => !self.is_required,
+            (Kind::Text, _) => value.is_string(),
+            (Kind::Texts, _) => {
+                value.as_array().is_some_and(|all| all.iter().all(Json::is_string)) || value.is_string()
+            }
+            (Kind::Number, _) => value.is_number(),
+            (Kind::OneOf(words), _) => value.as_str().is_some_and(|word| words.contains(&word)),
+        };
+        if is_valid {
+            return Ok(());
+        }
+        Err(Error::Usage(format!("`{}` is missing or invalid. Give it as {}.", self.name, self.schema())))
+    }
+}

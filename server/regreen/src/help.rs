@@ -1,0 +1,64 @@
+//! What helps a person to write a command or a setting: examples, completions and the schema.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+use serde_json::json;
+
+use crate::answer::Answer;
+use crate::arguments::Arguments;
+
+const SCHEMA: &str = include_str!("../../../regreen.schema.json");
+
+pub const EXAMPLES: &str = "Examples:
+  regreen demo                                  repair a built-in sample
+  regreen repair                                repair whatever is red
+  regreen repair tests/test_cart.py:14 --apply  repair the test on that line, and write the patch
+  regreen repair --model ollama/qwen3-coder     ask a model too, when the search finds nothing
+  regreen gate --patch fix.diff                 run every gate on anyone's patch
+  regreen locate tests/test_cart.py::test_total rank the suspects
+  regreen spec infer tests/test_cart.py:14      state what the test expects, as Gherkin
+  regreen graph blast-radius Cart.total         what a change to it could affect
+
+Exit status: 0 repaired, already green, accepted or verified; 1 not repaired, flaky, rejected or refuted; 2 could not run.";
+
+pub const REPAIR: &str = "Examples:
+  regreen repair                                    whatever is red, cause by cause
+  regreen repair tests/test_cart.py:14 --apply      the test on that line; write the patch
+  regreen repair --branch fix/cart --report pr.md   for a pull request
+  regreen repair --shard 2/4 --json                 the second job of a CI matrix";
+
+pub const GATE: &str = "Examples:
+  regreen gate --patch fix.diff
+  git diff main fix | regreen gate --patch - tests/test_cart.py";
+
+pub const SPEC: &str = "Examples:
+  regreen spec infer tests/test_cart.py:14
+  regreen spec check bulk.feature --reference v1.2";
+
+pub const CASE: &str = "Examples:
+  regreen case add refund.feature
+  regreen case list
+  regreen case approve refund-3f9a1c";
+
+pub const GRAPH: &str = "Examples:
+  regreen graph references Cart.total
+  regreen graph blast-radius shop/cart.py:12 --dot | dot -Tsvg >radius.svg";
+
+pub const COMPLETIONS: &str = "Examples:
+  regreen completions bash >~/.local/share/bash-completion/completions/regreen
+  regreen completions zsh >~/.zfunc/_regreen
+  regreen completions fish >~/.config/fish/completions/regreen.fish";
+
+pub fn completions(shell: Shell) -> Answer {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "regreen", &mut script);
+    printed(&String::from_utf8_lossy(&script))
+}
+
+pub fn schema() -> Answer {
+    printed(SCHEMA)
+}
+
+fn printed(text: &str) -> Answer {
+    Answer { text: text.into(), json: json!({ "schema": 1, "text": text }), status: 0 }
+}

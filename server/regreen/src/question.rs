@@ -1,0 +1,90 @@
+//! A repair's question: at a prompt, or later with `regreen answer`.
+
+use std::io::IsTerminal;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use regreen_api::{Answer as Reply, Archive, Question, Report, Request};
+use regreen_core::{Cancel, Error, Result};
+use serde_json::json;
+
+use crate::answer::Answer;
+use crate::arguments::Common;
+use crate::output::print;
+use crate::text::{BOLD, DIM, paint, plain};
+use crate::{case, text};
+
+/// Asks, if there is a question and a person to answer it. True if the repair must run again with the answer.
+pub fn put(request: &Request, report: &Report) -> Result<bool> {
+    let Some(question) = report.question.clone().filter(|_| is_attended()) else { return Ok(false) };
+    print(&format!(
+        "The tests accept patches that behave differently.\n{}\n",
+        text::choices(&question, report)
+    ));
+    let reply = loop {
+        let words = paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()));
+        match reply_in(&prompt(&words, &request.cancel)?, &question) {
+            Ok(reply) => break reply,
+            Err(error) => print(&format!("{}\n", plain(&error.to_string()))),
+        }
+    };
+    print("\n");
+    let Some(reply) = reply else { return Ok(false) };
+    let (kept, diff) = Archive(request).answer(report.run, &question, reply)?;
+    let message = format!("Your answer is kept in {}, and in the sketch. Commit .regreen.", kept.file);
+    print(&format!("{}{}\n\n", text::diff(&diff), paint(DIM, &message)));
+    Ok(true)
+}
+
+pub fn is_attended() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+/// Reads a line. Ctrl-C only sets a flag, which a blocked read would never see.
+pub fn prompt(words: &str, cancel: &Cancel) -> Result<String> {
+    print(&format!("{words} "));
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || sender.send(std::io::stdin().lines().next()));
+    loop {
+        match receiver.recv_timeout(Duration::from_millis(50)) {
+            Err(RecvTimeoutError::Timeout) => cancel.check()?,
+            line => return Ok(line.ok().flatten().and_then(Result::ok).unwrap_or_default()),
+        }
+    }
+}
+
+/// `None` for a question that is skipped.
+fn reply_in(text: &str, question: &Question) -> Result<Option<Reply>> {
+    let count = question.choices.len();
+    match (text.trim().to_lowercase().as_str(), text.trim().parse::<usize>()) {
+        ("" | "s" | "skip", _) => Ok(None),
+        ("n" | "none", _) => Ok(Some(Reply::NoneOfThese)),
+        (_, Ok(number)) if (1..=count).contains(&number) => Ok(Some(Reply::Choice(number - 1))),
+        _ => Err(Error::Usage(format!(
+            "`{}` is no choice. Give a number from 1 to {count}, `none` or `skip`.",
+            text.trim()
+        ))),
+    }
+}
+
+pub fn answer(id: &str, choice: &str, common: &Common) -> Result<Answer> {
+    let unknown =
+        |_| Error::NotFound(format!("`{id}` is no question's id. A repair prints one, such as q12."));
+    let (run, request) = (id.trim_start_matches('q').parse().map_err(unknown)?, common.request(&[])?);
+    let archive = Archive(&request);
+    let question = archive.question(run)?;
+    let Some(reply) = reply_in(choice, &question)? else {
+        let message = "The question stays open, and nothing was kept.";
+        return Ok(Answer {
+            text: format!("{message}\n"),
+            json: json!({ "schema": 1, "outcome": "skipped", "message": message, "case": null }),
+            status: 0,
+        });
+    };
+    let (kept, diff) = archive.answer(Some(run), &question, reply)?;
+    let message = format!(
+        "{} now says that {}, and gates every later patch. Commit .regreen, and run the repair again.",
+        kept.file, kept.name
+    );
+    Ok(case::answer(&kept, "answered", &message, &diff))
+}
