@@ -1,9 +1,8 @@
 //! What was detected, and how to mend what is missing. It runs no test, and sends nothing.
 
 use regreen_backends::{Found, detect_runner, survey};
-use regreen_core::{Cancel, Result, cache_folder};
+use regreen_core::{Cancel, Result, cache_folder, config_file};
 use regreen_engine::{Choice, Engines};
-use regreen_model::Config;
 use regreen_sandbox::{Level, Sandbox};
 use regreen_workspace::Workspace;
 
@@ -90,7 +89,7 @@ fn models(engines: &Engines) -> Vec<Check> {
     if checks.is_empty() {
         let detail = format!(
             "none: the search needs no model and no key. Set `model` in {} to add one.",
-            Config::file().display()
+            config_file().display()
         );
         checks.push(("models", Health::Ok, detail));
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use regreen_model::Config;
+use regreen_core::config_file;
 
 use crate::lab::{Lab, withheld_variables};
 
@@ -110,7 +110,7 @@ impl Signs<'_> {
 
 impl fmt::Display for Lack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let file = Config::file();
+        let file = config_file();
         let users = file.display();
         match self {
             Self::Variable(name) => write!(f, "withholds {name}: `lend.variables = [\"{name}\"]` in {users}"),

@@ -11,8 +11,9 @@ pub fn state_folder() -> PathBuf {
     own_folder("XDG_STATE_HOME", ".local/state")
 }
 
-pub fn config_folder() -> PathBuf {
-    own_folder("XDG_CONFIG_HOME", ".config")
+/// The user's own settings.
+pub fn config_file() -> PathBuf {
+    own_folder("XDG_CONFIG_HOME", ".config").join("config.toml")
 }
 
 fn own_folder(variable: &str, in_home: &str) -> PathBuf {

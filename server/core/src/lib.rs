@@ -22,7 +22,7 @@ mod words;
 pub use cancel::Cancel;
 pub use digest::{digest, digest_texts};
 pub use error::{Error, Result};
-pub use folders::{cache_folder, config_folder, state_folder};
+pub use folders::{cache_folder, config_file, state_folder};
 pub use log::timed;
 pub use observation::{Observation, Observed, Scope, TypeInfo, ran_any};
 pub use paths::{below, folder_of, path_in};

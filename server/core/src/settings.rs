@@ -10,7 +10,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
 use crate::error::{Error, Result};
-use crate::folders::config_folder;
+use crate::folders::config_file;
 
 pub const SETTINGS_FILE: &str = "regreen.toml";
 const SEARCH_BUDGET: Duration = Duration::from_secs(60);
@@ -140,7 +140,7 @@ impl Settings {
         read_settings(&root.join(SETTINGS_FILE)).map_err(|error| match error {
             Error::Settings { file, problem } if is_users(&problem) => {
                 let (line, own) =
-                    (problem.split(':').next().unwrap_or_default(), config_folder().join("config.toml"));
+                    (problem.split(':').next().unwrap_or_default(), config_file());
                 let problem = format!(
                     "{line}: a project cannot choose a model or an agent, a service to ask or what to lend its tests; only {} can",
                     own.display()

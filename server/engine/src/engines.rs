@@ -1,5 +1,7 @@
 //! Where candidates come from. Only the user turns a model or an agent on.
 
+use regreen_core::config_file;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -75,7 +77,7 @@ impl Engines {
         let missing = |what: &str, flag: &str| {
             Err(Error::Usage(format!(
                 "No {what} is turned on. Pass --{what} {flag}, or set `{what}` in {}.",
-                Config::file().display()
+                config_file().display()
             )))
         };
         let has_a_fixer = has_every_role || models.contains_key(&Role::Fixer);

@@ -7,11 +7,11 @@ use regreen_syntax::Grammar;
 use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::{Ustr, UstrMap};
 
-use crate::extract::differences;
 use crate::facts::Facts;
 use crate::key::Key;
 use crate::manifest::Route;
 use crate::paths::{closeness, folder_of, folders_above, is_within, name_of};
+use crate::publish::differences;
 
 #[derive(Clone, Default)]
 pub(crate) struct Catalog {

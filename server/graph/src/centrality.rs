@@ -5,8 +5,8 @@ use petgraph::visit::EdgeRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::graph::{Certainty, Edge};
 use crate::link::Symbol;
-use crate::web::{Certainty, Edge};
 use crate::{Graph, Usage};
 
 /// Paths are counted from every node up to this many, and from a seeded sample of this size beyond.

@@ -10,11 +10,11 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeLens, Command, Position, Url,
 };
 
-use crate::documents::Document;
-use crate::index::tests_of;
-use crate::jobs::Purpose;
-use crate::session::{Session, TestKey};
+use crate::documents::{Document, is_a_case, is_ours};
+use crate::jobs::answers;
+use crate::session::{Purpose, Session, TestKey};
 use crate::specs::Known;
+use crate::test_items::tests_of;
 use crate::{cases, specs};
 
 pub const REPAIR: &str = "regreen.repair";
@@ -58,7 +58,7 @@ struct Target {
 pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOrCommand> {
     let tests = tests_of(session, document);
     let item = Selector::item_at(&tests, line);
-    let is_a_case = cases::is_a_case(&document.path);
+    let is_a_case = is_a_case(&document.path);
     let path = item.map(|item| item.path.clone()).or(is_a_case.then(Vec::new));
     let key = path.map(|path| TestKey { file: document.path.clone(), path });
     let (offers, jobs, is_outdated) = {
@@ -76,7 +76,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         .filter(|offer| offer.is_current(session))
         .map(|offer| command(&offer.title(), APPLY, json!(offer.id)))
         .collect();
-    let answers = key.iter().flat_map(|key| crate::question::answers(session, key));
+    let answers = key.iter().flat_map(|key| answers(session, key));
     commands.extend(answers.map(|(title, reply)| command(&title, ANSWER, reply)));
     // Once one is in the buffer, it is the one that is meant.
     let meant = offers
@@ -105,7 +105,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         .extend(can_infer.map(|item| {
             command("Infer spec", INFER_SPEC, json!({ "uri": document.uri, "test": item.path }))
         }));
-    let known = if specs::is_ours(document) {
+    let known = if is_ours(document) {
         Known::of(session, document)
     } else {
         specs::on_line(session, document, line).into_iter().next()

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value as Json;
 use tower_lsp::lsp_types::{InitializeParams, ResourceOperationKind};
 
-use crate::plugin::Shows;
 use crate::positions::Units;
 
 #[derive(Default)]
@@ -72,5 +72,20 @@ impl Capabilities {
                 .and_then(|options| options["python"].as_str())
                 .map(PathBuf::from),
         }
+    }
+}
+
+/// From the initialization option `shows`.
+#[derive(Clone, Copy, Default)]
+pub struct Shows {
+    pub reports: bool,
+    pub patches: bool,
+    pub questions: bool,
+}
+
+impl Shows {
+    pub fn of(listed: &Json) -> Self {
+        let has = |name: &str| listed.as_array().is_some_and(|all| all.iter().any(|it| it == name));
+        Self { reports: has("reports"), patches: has("patches"), questions: has("questions") }
     }
 }

@@ -1,27 +1,17 @@
 //! The marks on the cases and on the sketch. They count as they are saved, since an approval is of a file.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use regreen_api::{doubts_about, read_sketch};
 use regreen_core::Error;
-use regreen_sketch::{CASES, Case, CaseStatus, SKETCH};
-use regreen_spec::{Problem, Spec, is_feature, project_of};
+use regreen_sketch::{Case, CaseStatus};
+use regreen_spec::{Problem, Spec, project_of};
 use tower_lsp::lsp_types::DiagnosticSeverity;
 
-use crate::diagnostics;
+use crate::documents::{is_a_case, is_a_rule};
 use crate::session::Session;
 
 const PENDING: &str = "This case is pending, and gates nothing. Approve or reject it with a code action.";
-
-pub fn is_a_case(path: &Path) -> bool {
-    is_feature(&path.to_string_lossy())
-        && project_of(path).is_some_and(|root| path.starts_with(root.join(CASES)))
-}
-
-pub fn is_a_rule(path: &Path) -> bool {
-    is_a_case(path) || path.ends_with(SKETCH)
-}
 
 /// `None` if it cannot be read.
 pub fn status(path: &Path) -> Option<CaseStatus> {
@@ -57,41 +47,5 @@ pub fn marks(session: &Session, path: &Path, is_open: bool) -> Vec<(Problem, Dia
         }
         Ok(_) => Vec::new(),
         Err(problem) => error(problem),
-    }
-}
-
-/// Marks the files of these projects that need it, and clears the marks that they had.
-pub async fn refresh(session: Arc<Session>, roots: Vec<PathBuf>) {
-    let reader = Arc::clone(&session);
-    let find = move || {
-        let files = roots.iter().flat_map(|root| {
-            walkdir::WalkDir::new(root.join(CASES))
-                .into_iter()
-                .flatten()
-                .map(|it| it.into_path())
-                .chain([root.join(SKETCH)])
-        });
-        let marked: Vec<PathBuf> = files.filter(|path| !marks(&reader, path, false).is_empty()).collect();
-        let mut state = reader.state();
-        let mut files: Vec<PathBuf> =
-            state.marked_rules.extract_if(|path| roots.iter().any(|root| path.starts_with(root))).collect();
-        files.retain(|path| !marked.contains(path));
-        state.marked_rules.extend(marked.iter().cloned());
-        [files, marked].concat()
-    };
-    for file in tokio::task::spawn_blocking(find).await.unwrap_or_default() {
-        diagnostics::publish(Arc::clone(&session), file).await;
-    }
-}
-
-/// After some files have changed on disk.
-pub fn follow(session: &Arc<Session>, paths: impl Iterator<Item = PathBuf>) {
-    let mut roots: Vec<PathBuf> = paths
-        .filter(|path| path.iter().any(|part| part == ".regreen"))
-        .filter_map(|path| project_of(&path))
-        .collect();
-    roots.dedup();
-    if !roots.is_empty() {
-        tokio::spawn(refresh(Arc::clone(session), roots));
     }
 }

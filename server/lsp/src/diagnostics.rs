@@ -3,26 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use regreen_spec::{Problem, Spec};
+use regreen_sketch::{CASES, SKETCH};
+use regreen_spec::{Problem, Spec, project_of};
 use regreen_workspace::Workspace;
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Position, Range, Url,
 };
 
-use crate::documents::Document;
-use crate::index::tests_of;
-use crate::session::{Session, TestKey};
-use crate::{cases, specs};
+use crate::cases;
+use crate::documents::{Document, is_a_rule, is_ours};
+use crate::session::{Finding, Session, TestKey};
+use crate::test_items::tests_of;
 
 const MOST_MISTAKES: usize = 100;
-
-/// Why a test is red.
-#[derive(Clone, PartialEq)]
-pub struct Finding {
-    pub message: String,
-    /// Places worth a look: a file, a line from 1, and why.
-    pub related: Vec<(Url, u32, String)>,
-}
 
 /// `None` takes the mark off.
 pub async fn set(session: &Arc<Session>, test: &TestKey, finding: Option<Finding>) {
@@ -40,7 +33,7 @@ pub fn has_findings(session: &Session, file: &Path) -> bool {
 /// Marks follow their tests by name, wherever typing has moved them.
 pub async fn publish(session: Arc<Session>, file: PathBuf) {
     let Some(document) = session.documents.get(&file) else {
-        let gone = Url::from_file_path(&file).ok().filter(|_| cases::is_a_rule(&file));
+        let gone = Url::from_file_path(&file).ok().filter(|_| is_a_rule(&file));
         return if let Some(uri) = gone {
             session.client.publish_diagnostics(uri, Vec::new(), None).await
         };
@@ -67,7 +60,7 @@ pub async fn publish(session: Arc<Session>, file: PathBuf) {
     let diagnostics = tests.into_iter().filter_map(diagnostic).chain(mistakes).collect();
     // If the text has moved on meanwhile, that change publishes for itself.
     if session.documents.get(&file).is_some_and(|now| now.version == document.version)
-        || !(has_findings(&session, &file) || specs::is_ours(&document))
+        || !(has_findings(&session, &file) || is_ours(&document))
     {
         session.client.publish_diagnostics(document.uri, diagnostics, document.version).await;
     }
@@ -80,14 +73,13 @@ fn is_among_python(feature: &std::path::Path) -> bool {
 
 /// A spec's only while it is open.
 fn mistakes(session: &Session, document: &Document) -> Vec<Diagnostic> {
-    let problems =
-        match document.version.filter(|_| specs::is_ours(document)).map(|_| Spec::parse(&document.text)) {
-            // Without a test's name, the project says which language it is in.
-            Some(Ok(spec)) if spec.tests.is_empty() && !is_among_python(&document.path) => Vec::new(),
-            Some(Ok(spec)) => spec.doubts(),
-            Some(Err(problems)) => problems,
-            None => Vec::new(),
-        };
+    let problems = match document.version.filter(|_| is_ours(document)).map(|_| Spec::parse(&document.text)) {
+        // Without a test's name, the project says which language it is in.
+        Some(Ok(spec)) if spec.tests.is_empty() && !is_among_python(&document.path) => Vec::new(),
+        Some(Ok(spec)) => spec.doubts(),
+        Some(Err(problems)) => problems,
+        None => Vec::new(),
+    };
     let units = session.capabilities().units;
     let diagnostic = |(Problem { line, message }, severity)| {
         let [start, end] =
@@ -106,4 +98,41 @@ fn mistakes(session: &Session, document: &Document) -> Vec<Diagnostic> {
         .take(MOST_MISTAKES)
         .map(diagnostic)
         .collect()
+}
+
+/// Marks the files of these projects that need it, and clears the marks that they had.
+pub async fn refresh_the_rules(session: Arc<Session>, roots: Vec<PathBuf>) {
+    let reader = Arc::clone(&session);
+    let find = move || {
+        let files = roots.iter().flat_map(|root| {
+            walkdir::WalkDir::new(root.join(CASES))
+                .into_iter()
+                .flatten()
+                .map(|it| it.into_path())
+                .chain([root.join(SKETCH)])
+        });
+        let marked: Vec<PathBuf> =
+            files.filter(|path| !cases::marks(&reader, path, false).is_empty()).collect();
+        let mut state = reader.state();
+        let mut files: Vec<PathBuf> =
+            state.marked_rules.extract_if(|path| roots.iter().any(|root| path.starts_with(root))).collect();
+        files.retain(|path| !marked.contains(path));
+        state.marked_rules.extend(marked.iter().cloned());
+        [files, marked].concat()
+    };
+    for file in tokio::task::spawn_blocking(find).await.unwrap_or_default() {
+        publish(Arc::clone(&session), file).await;
+    }
+}
+
+/// After some files have changed on disk.
+pub fn follow_the_rules(session: &Arc<Session>, paths: impl Iterator<Item = PathBuf>) {
+    let mut roots: Vec<PathBuf> = paths
+        .filter(|path| path.iter().any(|part| part == ".regreen"))
+        .filter_map(|path| project_of(&path))
+        .collect();
+    roots.dedup();
+    if !roots.is_empty() {
+        tokio::spawn(refresh_the_rules(Arc::clone(session), roots));
+    }
 }

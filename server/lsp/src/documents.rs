@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dashmap::{DashMap, DashSet};
-use regreen_spec::{is_feature, scenarios_in};
+use regreen_sketch::{CASES, SKETCH};
+use regreen_spec::{is_feature, is_marked, project_of, scenarios_in};
 use regreen_syntax::{Encoding, Grammar, TestItem, language_of};
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
 
 use crate::positions::Units;
-use crate::specs::is_ours;
 
 /// By real path, so that any spelling of a URI finds the same document. The second holds those that were typed in
 /// since they were opened or saved.
@@ -129,4 +129,19 @@ impl Document {
 fn real_path(uri: &Url) -> Option<PathBuf> {
     let path = uri.to_file_path().ok()?;
     Some(regreen_workspace::real_path(&path).unwrap_or(path))
+}
+
+/// Whether a document is a feature in regreen's own steps, rather than a behaviour framework's.
+pub fn is_ours(document: &Document) -> bool {
+    is_feature(&document.path.to_string_lossy())
+        && (project_of(&document.path).is_some() || is_marked(&document.text))
+}
+
+pub fn is_a_case(path: &Path) -> bool {
+    is_feature(&path.to_string_lossy())
+        && project_of(path).is_some_and(|root| path.starts_with(root.join(CASES)))
+}
+
+pub fn is_a_rule(path: &Path) -> bool {
+    is_a_case(path) || path.ends_with(SKETCH)
 }

@@ -11,13 +11,11 @@ use tower_lsp::lsp_types::*;
 
 use crate::actions::{ANSWER, APPLY, CANCEL, CORRECT, JOBS, OPEN_SPEC};
 use crate::capabilities::Capabilities;
-use crate::documents::Document;
+use crate::documents::{Document, is_ours};
 use crate::index::{GRAPH, TESTS};
-use crate::jobs::Purpose;
-use crate::session::Session;
-use crate::{
-    actions, case_jobs, cases, delivery, diagnostics, hover, index, jobs, question, spec_jobs, specs,
-};
+use crate::jobs::{answer, correct_a_patch, open_a_file};
+use crate::session::{Purpose, Session};
+use crate::{actions, delivery, diagnostics, hover, index, jobs};
 
 pub struct Handlers(pub Arc<Session>);
 
@@ -50,7 +48,7 @@ impl Handlers {
                 session.say(MessageType::INFO, &format!("{name} is patched in its buffer.")).await
             });
         }
-        let has_marks = diagnostics::has_findings(session, &document.path) || specs::is_ours(&document);
+        let has_marks = diagnostics::has_findings(session, &document.path) || is_ours(&document);
         files.extend(has_marks.then_some(document.path));
         for file in files {
             tokio::spawn(diagnostics::publish(Arc::clone(session), file));
@@ -120,7 +118,7 @@ impl LanguageServer for Handlers {
         self.0.state().folders.retain(|folder| !removed.contains(folder));
         self.0.state().folders.extend(paths(params.event.added));
         index::follow(&self.0);
-        tokio::spawn(cases::refresh(Arc::clone(&self.0), index::roots(&self.0)));
+        tokio::spawn(diagnostics::refresh_the_rules(Arc::clone(&self.0), index::roots(&self.0)));
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
@@ -131,7 +129,7 @@ impl LanguageServer for Handlers {
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
         let paths = params.changes.iter().filter_map(|change| change.uri.to_file_path().ok());
-        cases::follow(&self.0, paths.map(|path| real_path(&path).unwrap_or(path)));
+        diagnostics::follow_the_rules(&self.0, paths.map(|path| real_path(&path).unwrap_or(path)));
         index::changed_on_disk(&self.0, params.changes.into_iter().map(|change| change.uri));
     }
 
@@ -159,7 +157,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        cases::follow(&self.0, self.0.documents.save(&params.text_document.uri).into_iter());
+        diagnostics::follow_the_rules(&self.0, self.0.documents.save(&params.text_document.uri).into_iter());
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
@@ -216,7 +214,7 @@ impl LanguageServer for Handlers {
             OPEN_SPEC => {
                 let target = self.compute(move |session| actions::spec_of(session, &arguments)).await?;
                 let file = target.map_err(Error::invalid_params)?.1.file;
-                tokio::spawn(async move { spec_jobs::open(&session, &file).await });
+                tokio::spawn(async move { open_a_file(&session, &file).await });
             }
             GRAPH | TESTS => {
                 let answer =
@@ -229,10 +227,11 @@ impl LanguageServer for Handlers {
                 .iter()
                 .filter(|job| id.is_none_or(|id| job.id == id))
                 .for_each(|job| job.cancel.cancel()),
-            ANSWER => question::answer(session, arguments.first().unwrap_or(&Json::Null))
-                .map_err(Error::invalid_params)?,
+            ANSWER => {
+                answer(session, arguments.first().unwrap_or(&Json::Null)).map_err(Error::invalid_params)?
+            }
             APPLY => drop(tokio::spawn(delivery::apply(session, offer()?))),
-            CORRECT => drop(tokio::spawn(case_jobs::correct(session, offer()?))),
+            CORRECT => drop(tokio::spawn(correct_a_patch(session, offer()?))),
             other => return Err(Error::invalid_params(format!("regreen has no command {other}"))),
         }
         Ok(None)

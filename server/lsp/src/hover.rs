@@ -5,7 +5,7 @@ use regreen_sketch::SKETCH;
 use regreen_spec::{Outcome, State};
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
 
-use crate::documents::Document;
+use crate::documents::{Document, is_ours};
 use crate::session::Session;
 use crate::specs;
 use crate::specs::Known;
@@ -17,7 +17,7 @@ const MOST_LINES: usize = 150;
 pub fn at(session: &Session, document: &Document, position: Position) -> Option<Hover> {
     let units = session.capabilities().units;
     let offset = units.offset(&document.text, position);
-    let (sections, range): (Vec<String>, _) = if specs::is_ours(document) {
+    let (sections, range): (Vec<String>, _) = if is_ours(document) {
         let line = document.text.lines().nth(position.line as usize)?;
         let known = Known::of(session, document).filter(|it| {
             it.record.as_ref().is_some_and(|it| line.trim_end().ends_with(&format!(": {}", it.checked.name)))

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use regreen_api::{Explorer, GraphQuestion, Subject, test_fields, tests_at};
 use regreen_core::cache_folder;
 use regreen_graph::{Folder, Watching};
-use regreen_syntax::{Grammar, TestItem};
+use regreen_syntax::Grammar;
 use regreen_workspace::{Workspace, real_path};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tower_lsp::lsp_types::{MessageType, Position, Registration, Url};
 
-use crate::cases::refresh;
-use crate::documents::Document;
+use crate::diagnostics;
 use crate::session::Session;
 
 pub const GRAPH: &str = "regreen.graph";
@@ -37,7 +36,7 @@ pub async fn watch_and_report(session: Arc<Session>) {
     while !session.live.is_complete() {
         tokio::time::sleep(std::time::Duration::from_millis(100)).await;
     }
-    refresh(Arc::clone(&session), roots(&session)).await;
+    diagnostics::refresh_the_rules(Arc::clone(&session), roots(&session)).await;
     let reader = Arc::clone(&session);
     let summary = tokio::task::spawn_blocking(move || {
         let graph = reader.live.graph();
@@ -92,38 +91,6 @@ pub fn changed_on_disk(session: &Session, uris: impl Iterator<Item = Url>) {
 /// Takes in the calls that runs in this project have made.
 pub fn recall(session: &Session, root: &Path) {
     session.live.confirm(|graph| regreen_api::recalled_calls(&cache_folder(), root, graph));
-}
-
-/// The tests that a document shows by itself, and the classes that only their bases make groups of tests.
-pub fn tests_of(session: &Session, document: &Document) -> Vec<TestItem> {
-    let (path, graph) = (document.path.to_string_lossy(), session.live.graph());
-    let mut classes: Vec<(Vec<String>, u32)> = Vec::new();
-    for test in graph.tests_in(&path) {
-        classes.extend(
-            test.groups.first().map(|lines| (test.path[..test.path.len() - 1].to_vec(), *lines.start())),
-        );
-    }
-    classes.dedup();
-    let group = |(names, first_line): (Vec<String>, u32)| {
-        let site = graph.site(graph.symbol_on(&path, first_line)?)?;
-        let line = document.text.split_inclusive('\n').nth(site.position.line as usize - 1)?;
-        let at = line.char_indices().nth(site.position.column as usize - 1)?.0;
-        let start = line.as_ptr() as usize - document.text.as_ptr() as usize + at;
-        let name_range = start..start + names.last().filter(|name| line[at..].starts_with(*name))?.len();
-        let (lines, name_line, range) = (site.lines, site.position.line, name_range.clone());
-        Some(TestItem {
-            path: names,
-            lines,
-            range,
-            name_range,
-            name_line,
-            is_group: true,
-            is_parametrised: false,
-        })
-    };
-    let groups = classes.into_iter().filter_map(group).collect();
-    drop(graph);
-    document.tests(groups)
 }
 
 /// `{query, name}` or `{query, uri, position}` for the graph; `{uri}` or `{uri, position}` for the tests.

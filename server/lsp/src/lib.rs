@@ -6,7 +6,6 @@
 
 mod actions;
 mod capabilities;
-mod case_jobs;
 mod cases;
 mod delivery;
 mod diagnostics;
@@ -19,13 +18,9 @@ mod jobs;
 mod outlet;
 mod plugin;
 mod positions;
-mod preferences;
-mod provisional;
-mod question;
-mod repair_jobs;
 mod session;
-mod spec_jobs;
 mod specs;
+mod test_items;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

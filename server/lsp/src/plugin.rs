@@ -5,17 +5,7 @@ use serde_json::{Value as Json, json};
 use tower_lsp::lsp_types::Url;
 use tower_lsp::lsp_types::notification::Notification;
 
-use crate::delivery::{Offer, Project, shown};
-use crate::jobs::Job;
-use crate::session::Session;
-
-/// From the initialization option `shows`.
-#[derive(Clone, Copy, Default)]
-pub struct Shows {
-    pub reports: bool,
-    pub patches: bool,
-    pub questions: bool,
-}
+use crate::session::{Job, Offer, Project, Session, shown};
 
 macro_rules! notifications {
     ($($name:ident = $method:literal),*) => {$(
@@ -28,13 +18,6 @@ macro_rules! notifications {
 }
 
 notifications!(Told = "regreen/report", Previewed = "regreen/preview", Asked = "regreen/question");
-
-impl Shows {
-    pub fn of(listed: &Json) -> Self {
-        let has = |name: &str| listed.as_array().is_some_and(|all| all.iter().any(|it| it == name));
-        Self { reports: has("reports"), patches: has("patches"), questions: has("questions") }
-    }
-}
 
 /// `stage` is `located`, `provisional`, `specified` or `concluded`.
 pub async fn report(

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use regreen_backend::Selector;
 use regreen_core::state_folder;
-use regreen_spec::{FOLDER, Record, Spec, Store, Watched, is_feature, is_marked, project_of};
+use regreen_spec::{FOLDER, Record, Spec, Store, Watched, is_feature};
 use regreen_syntax::{Kind, Role, language_of};
 
 use crate::documents::Document;
-use crate::index::tests_of;
 use crate::session::Session;
+use crate::test_items::tests_of;
 
 const MOST_SHOWN: usize = 3;
 
@@ -21,12 +21,6 @@ pub struct Known {
     pub text: String,
     /// `None` for one that has never run on this machine.
     pub record: Option<Record>,
-}
-
-/// Whether a document is a feature in regreen's own steps, rather than a behaviour framework's.
-pub fn is_ours(document: &Document) -> bool {
-    is_feature(&document.path.to_string_lossy())
-        && (project_of(&document.path).is_some() || is_marked(&document.text))
 }
 
 /// The name of the function whose own name is at this byte, and that name's bytes.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use regreen_core::Result;
 use rusqlite::Row;
 
-use crate::runs::parsed;
+use crate::runs::{Mistake, parsed};
 use crate::{Fate, History, KeptPatch};
 
 const MOST_RECALLED: u32 = 100;
@@ -20,15 +20,6 @@ pub struct Experience {
     pub mistakes: Vec<Mistake>,
     /// Each a name and a value, the newest first.
     pub facts: Vec<(String, String)>,
-}
-
-/// A candidate that a gate caught.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mistake {
-    pub files: Vec<String>,
-    pub summary: String,
-    pub gate: String,
-    pub detail: String,
 }
 
 impl Experience {

@@ -4,6 +4,6 @@ mod experience;
 mod runs;
 mod store;
 
-pub use experience::{Experience, Mistake};
-pub use runs::{Applied, Fate, KeptFile, KeptGate, KeptPatch, Run, Splice};
+pub use experience::Experience;
+pub use runs::{Applied, Fate, KeptFile, KeptGate, KeptPatch, Mistake, Run, Splice};
 pub use store::History;

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use regreen_core::secrets::{redact, redact_json};
 use regreen_core::{Error, Result};
+use rusqlite::OptionalExtension;
+use rusqlite::Row;
 use rusqlite::types::Type;
-use rusqlite::{OptionalExtension, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::{History, Mistake};
+use crate::History;
 
 const MOST_MISTAKES: usize = 20;
 const COLUMNS: &str = "SELECT id, time, details, patch, question, fate FROM runs";
@@ -226,4 +227,13 @@ pub(crate) fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite:
 fn run_in(row: &Row) -> rusqlite::Result<Run> {
     let (patch, question, fate) = (parsed(row, 3)?, parsed(row, 4)?, parsed(row, 5)?);
     Ok(Run { id: row.get(0)?, time: row.get(1)?, patch, question, fate, ..parsed(row, 2)? })
+}
+
+/// A candidate that a gate caught.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mistake {
+    pub files: Vec<String>,
+    pub summary: String,
+    pub gate: String,
+    pub detail: String,
 }

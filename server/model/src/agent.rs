@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use regreen_core::{Error, Program, Result};
+use regreen_core::{Error, Program, Result, config_file};
 use serde::Deserialize;
-
-use crate::Config;
 
 /// Each with its command, and the files in which it keeps its login.
 const PRESETS: [(&str, &str, &[&str]); 5] = [
@@ -56,7 +54,7 @@ impl Agent {
         let command = command.ok_or_else(|| {
             Error::Usage(format!(
                 "The agent `{name}` has no command. Give a preset, a shell command, or a `command` in {}.",
-                Config::file().display()
+                config_file().display()
             ))
         })?;
         let first = command.split_whitespace().find(|word| !word.contains('=')).unwrap_or("agent");

@@ -1,5 +1,7 @@
 //! The one budget of a repair. Every request draws on it, retries too, and nothing refills it.
 
+use regreen_core::config_file;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -60,7 +62,7 @@ impl Budget {
     pub fn call(&self, input: usize, output: usize) -> Result<Option<Call<'_>>, Fault> {
         let mut ledger = self.ledger();
         let used_up = |what: String, key: &str| {
-            let file = Config::file();
+            let file = config_file();
             Err(Fault::OutOfBudget(format!(
                 "The repair's {what} are used up. Raise `{key}` in {}.",
                 file.display()

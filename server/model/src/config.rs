@@ -5,12 +5,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use regreen_core::{Error, Lent, Result, config_folder, read_settings, seconds};
+use regreen_core::{Error, Lent, Result, config_file, read_settings, seconds};
 use serde::Deserialize;
 
 use crate::agent::AgentSettings;
-use crate::endpoint::ProviderSettings;
-use crate::provider::Protocol;
+use crate::endpoint::{ProviderSettings, variable};
+use crate::protocol::Protocol;
 use crate::{Agent, Endpoint, Relay};
 
 const VERSION: u32 = 1;
@@ -89,14 +89,10 @@ impl Default for Config {
 }
 
 impl Config {
-    pub fn file() -> PathBuf {
-        config_folder().join("config.toml")
-    }
-
     /// The user's file, with `REGREEN_MODEL` and `REGREEN_AGENT` on top.
     pub fn load() -> Result<Self> {
-        let mut config: Self = read_settings(&Self::file())?;
-        let invalid = |problem: String| Err(Error::Settings { file: Self::file(), problem });
+        let mut config: Self = read_settings(&config_file())?;
+        let invalid = |problem: String| Err(Error::Settings { file: config_file(), problem });
         if config.version != VERSION {
             return invalid(format!("its version is {}, and this regreen reads {VERSION}", config.version));
         }
@@ -156,9 +152,4 @@ impl Role {
             Self::Judge => "judge",
         }
     }
-}
-
-/// `None` if it is empty too.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

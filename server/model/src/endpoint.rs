@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use regreen_core::{Error, Result, optional_seconds};
+use regreen_core::{Error, Result, config_file, optional_seconds};
 use reqwest::Url;
 use serde::Deserialize;
 
-use crate::config::variable;
-use crate::provider::Protocol;
+use crate::Relay;
+use crate::protocol::Protocol;
 use crate::relay::EDITOR;
-use crate::{Config, Relay};
 
 const HOSTED_TIMEOUT: Duration = Duration::from_secs(180);
 const HOSTED_CONTEXT: usize = 128_000;
@@ -59,7 +58,7 @@ impl Endpoint {
         providers: &BTreeMap<String, ProviderSettings>,
         relay: Option<&Relay>,
     ) -> Result<Self> {
-        let file = Config::file().display().to_string();
+        let file = config_file().display().to_string();
         let (provider, model) = name.split_once('/').unwrap_or_default();
         let (usual, own) = (Protocol::named(provider), providers.get(provider));
         if provider == EDITOR && own.is_none() {
@@ -144,4 +143,9 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost"
         || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
+}
+
+/// `None` if it is empty too.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Config, Endpoint};
+use regreen_core::config_file;
+
+use crate::Endpoint;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -48,7 +50,7 @@ impl Trouble {
     /// `said` are the server's own words, or the connection's.
     pub fn explain(&self, endpoint: &Endpoint, said: &str) -> String {
         let Endpoint { name, provider, model, .. } = endpoint;
-        let table = format!("[providers.{provider}] in {}", Config::file().display());
+        let table = format!("[providers.{provider}] in {}", config_file().display());
         let said = if said.is_empty() { String::new() } else { format!(" ({})", said.trim_end_matches('.')) };
         match self {
             Self::Key => match &endpoint.key_variable {

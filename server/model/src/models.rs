@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use regreen_core::secrets::redact_by_looks;
 use regreen_core::{Cancel, timed};
-use serde::{Deserialize, Serialize};
 
+use crate::answer::{Ending, Reply};
 use crate::budget::{Budget, Call, Usage};
 use crate::fault::{Parameter, Trouble};
-use crate::http::{self, NoResponse};
+use crate::http::NoResponse;
 use crate::prompt::{Conversation, tokens_in};
 use crate::provider::{Completion, Request, trouble_in};
-use crate::{Account, Config, Endpoint, Fault, Prompt, Recording, Role};
+use crate::{Account, Config, Endpoint, Fault, Prompt, Recording, Role, http};
 
 const MOST_RETRIES: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -38,26 +38,6 @@ pub struct Question {
     pub role: Role,
     pub prompt: Prompt,
     pub temperature: f64,
-}
-
-#[derive(Clone, Debug)]
-pub struct Reply {
-    pub text: String,
-    pub ending: Ending,
-    /// The model or agent.
-    pub author: String,
-    /// The prompt as it was sent.
-    pub asked: String,
-    pub(crate) usage: Usage,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    #[default]
-    Complete,
-    CutOff,
-    Refused(String),
 }
 
 /// What a model's errors have shown, so that no later request repeats them.
@@ -243,28 +223,6 @@ impl Models {
         let lessons = all.entry(endpoint.name.clone()).or_default();
         note(lessons);
         lessons.clone()
-    }
-}
-
-impl Reply {
-    /// For what an agent did, which costs none of the repair's tokens.
-    pub fn of_an_agent(author: &str, asked: String, text: String) -> Self {
-        Self { text, ending: Ending::Complete, author: author.into(), asked, usage: Usage::default() }
-    }
-
-    /// Its text without the thinking that some local models put first, or why it is of no use.
-    pub fn answer(&self) -> Result<&str, String> {
-        let thought = self.text.trim_start().strip_prefix("<think>");
-        let text = thought.map_or(&*self.text, |rest| rest.split_once("</think>").unwrap_or_default().1);
-        match &self.ending {
-            Ending::Refused(why) => Err(format!("the model refused ({})", why.trim_end_matches('.'))),
-            Ending::CutOff if text.trim().is_empty() => {
-                Err("the model used up `max-output` before it wrote anything".into())
-            }
-            Ending::CutOff => Err("the reply was cut off at `max-output`".into()),
-            Ending::Complete if text.trim().is_empty() => Err("the reply is empty".into()),
-            Ending::Complete => Ok(text),
-        }
     }
 }
 

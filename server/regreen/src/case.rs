@@ -1,8 +1,5 @@
 //! `regreen case`.
 
-use std::path::PathBuf;
-
-use clap::Subcommand;
 use regreen_api::json::standing;
 use regreen_api::{Archive, Conflict, Curation, Engines, KeptCase, Review, StoredCases, json};
 use regreen_core::Result;
@@ -10,49 +7,16 @@ use regreen_sketch::{CASES, CaseStatus};
 use serde_json::{Value as Json, json};
 
 use crate::answer::Answer;
-use crate::arguments::Common;
-use crate::options::Model;
+use crate::arguments::{CaseCommand, Common};
+use crate::input::{is_attended, prompt, read_patch};
 use crate::output::print;
-use crate::repair::read_patch;
+use crate::text;
 use crate::text::{BOLD, DIM, GREEN, YELLOW, footer, joined, paint, plain, section};
-use crate::{question, text};
-
-#[derive(Subcommand)]
-pub enum CaseCommand {
-    /// List the cases in .regreen/cases, the regression set among them, and those that conflict
-    List,
-    /// Copy a feature there, with a draft of its revision of the sketch; it gates nothing until it is approved
-    Add {
-        file: PathBuf,
-        /// A unified diff that the case is meant to reject; it is kept as a known-wrong patch
-        #[arg(long, value_name = "FILE")]
-        wrong: Option<PathBuf>,
-        #[command(flatten)]
-        model: Model,
-    },
-    /// Say that a run's patch is wrong, and get a case to complete
-    Wrong {
-        /// The id that `regreen history` lists
-        run: i64,
-    },
-    /// Show a case, and what approving it would do to the sketch
-    Show { id: String },
-    /// Make a case gate every later patch, and revise the sketch; a terminal is shown both and asked first
-    Approve { id: String },
-    /// Keep a case from gating any patch, and take its revision back
-    Reject { id: String },
-    /// Keep an approved case in the regression set
-    Pin { id: String },
-    /// Let `curate` decide whether a case is in the regression set
-    Unpin { id: String },
-    /// Choose a small regression set that rejects every known-wrong patch
-    Curate,
-}
 
 pub fn run(command: &CaseCommand, common: &Common) -> Result<Answer> {
     let mut request = common.request(&[])?;
     // What a model has drafted is approved only where a person has been shown it.
-    let asks = !common.json && question::is_attended();
+    let asks = !common.json && is_attended();
     match command {
         CaseCommand::Add { model, .. } => request.engines = Engines::choose(&model.choice())?,
         CaseCommand::Approve { .. } if asks => request.engines = Engines::choose(&Default::default())?,
@@ -109,10 +73,8 @@ fn approve(archive: &Archive, review: &Review, asks: bool) -> Result<Answer> {
             footer("", &review.report.notes)
         ])
     ));
-    let reply = question::prompt(
-        &paint(BOLD, "Approve the case and this revision of the sketch? [y/N]"),
-        &archive.0.cancel,
-    )?;
+    let reply =
+        prompt(&paint(BOLD, "Approve the case and this revision of the sketch? [y/N]"), &archive.0.cancel)?;
     if !["y", "yes"].contains(&reply.trim().to_lowercase().as_str()) {
         return Ok(Answer { status: 1, ..answer(&review.case, "pending", "Nothing was changed.", "") });
     }

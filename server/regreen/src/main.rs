@@ -1,7 +1,5 @@
 //! regreen's command line. It starts the language server and the MCP server too.
 
-use clap::Parser;
-
 mod answer;
 mod arguments;
 mod bar;
@@ -10,12 +8,12 @@ mod demo;
 mod doctor;
 mod eval;
 mod graph;
-mod help;
 mod history;
+mod input;
 mod log;
 mod markdown;
-mod options;
 mod output;
+mod printed;
 mod question;
 mod repair;
 mod signals;
@@ -26,6 +24,7 @@ mod text;
 
 use std::process::ExitCode;
 
+use clap::Parser;
 use regreen_api::json;
 use regreen_core::{Error, Result};
 
@@ -68,8 +67,8 @@ fn main() -> ExitCode {
 fn run(command: Command, common: Common) -> Result<Answer> {
     match command {
         Command::Lsp { .. } | Command::Mcp => unreachable!("a server gives no answer"),
-        Command::Completions { shell } => Ok(help::completions(shell)),
-        Command::Schema => Ok(help::schema()),
+        Command::Completions { shell } => Ok(printed::completions(shell)),
+        Command::Schema => Ok(printed::schema()),
         Command::Repair(arguments) => repair::repair(&arguments, &common),
         Command::Gate(arguments) => repair::gate(&arguments, &common),
         Command::UpdateTest { tests, apply } => repair::update_test(&tests, apply, &common),

@@ -1,15 +1,12 @@
 //! A repair's question: at a prompt, or later with `regreen answer`.
 
-use std::io::IsTerminal;
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
-
 use regreen_api::{Answer as Reply, Archive, Question, Report, Request};
-use regreen_core::{Cancel, Error, Result};
+use regreen_core::{Error, Result};
 use serde_json::json;
 
 use crate::answer::Answer;
 use crate::arguments::Common;
+use crate::input::{is_attended, prompt};
 use crate::output::print;
 use crate::text::{BOLD, DIM, paint, plain};
 use crate::{case, text};
@@ -34,23 +31,6 @@ pub fn put(request: &Request, report: &Report) -> Result<bool> {
     let message = format!("Your answer is kept in {}, and in the sketch. Commit .regreen.", kept.file);
     print(&format!("{}{}\n\n", text::diff(&diff), paint(DIM, &message)));
     Ok(true)
-}
-
-pub fn is_attended() -> bool {
-    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
-}
-
-/// Reads a line. Ctrl-C only sets a flag, which a blocked read would never see.
-pub fn prompt(words: &str, cancel: &Cancel) -> Result<String> {
-    print(&format!("{words} "));
-    let (sender, receiver) = channel();
-    std::thread::spawn(move || sender.send(std::io::stdin().lines().next()));
-    loop {
-        match receiver.recv_timeout(Duration::from_millis(50)) {
-            Err(RecvTimeoutError::Timeout) => cancel.check()?,
-            line => return Ok(line.ok().flatten().and_then(Result::ok).unwrap_or_default()),
-        }
-    }
 }
 
 /// `None` for a question that is skipped.

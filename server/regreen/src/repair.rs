@@ -1,6 +1,5 @@
 //! `regreen repair`, `gate` and `update-test`: the commands that end in a verdict on a patch.
 
-use std::io::Read;
 use std::path::Path;
 
 use regreen_api::{Branch, Committed, Engines, Patch, Report, Request, Shard, json};
@@ -12,10 +11,9 @@ use serde_json::{Value as Json, json};
 use crate::answer::{Answer, COULD_NOT_RUN, status_of};
 use crate::arguments::Common;
 use crate::bar::Bar;
+use crate::input::read_patch;
 use crate::{arguments, markdown, question, text};
 
-/// Enough to tell that a diff is too large.
-const MOST_BYTES: u64 = 32 << 20;
 pub const NOT_APPLIED: &str = "\nNothing was changed. Run again with --apply to write the patch.\n";
 
 pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
@@ -95,16 +93,6 @@ pub fn apply(request: &Request, report: &Report, patch: &Patch, answer: &mut Ans
         ""
     };
     tell(answer, applied.map(|()| (format!("The patch was applied.{undo}"), true.into())), "applied");
-}
-
-/// `-` is standard input.
-pub fn read_patch(file: &Path) -> Result<Vec<u8>> {
-    let mut diff = Vec::new();
-    let read = match file.to_str() {
-        Some("-") => std::io::stdin().take(MOST_BYTES).read_to_end(&mut diff),
-        _ => std::fs::File::open(file).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut diff)),
-    };
-    read.map(|_| diff).map_err(Error::io("read", file))
 }
 
 /// Adds how a further step went. If it has failed, the patch is still shown, so that the work is not lost.

@@ -1,38 +1,15 @@
 //! `regreen sketch`.
 
-use clap::Subcommand;
 use regreen_api::{Archive, Engines, IndexedProject, KeptCase, doubts_about, json, read_sketch};
 use regreen_core::{Error, Result};
 use regreen_sketch::{Clause, SKETCH, Scope, Shape};
 use serde_json::{Value as Json, json};
 
 use crate::answer::Answer;
-use crate::arguments::Common;
+use crate::arguments::{Common, SketchCommand};
 use crate::bar::Bar;
-use crate::options::{Effort, Sources};
 use crate::text::{BOLD, DIM, footer, joined, paint, plain};
 use crate::{case, repair};
-
-#[derive(Subcommand)]
-pub enum SketchCommand {
-    /// Print the clauses of .regreen/sketch.md, each with its cases
-    Show {
-        /// Only those that govern this function, class or file
-        symbol: Option<String>,
-    },
-    /// Have a model or an agent write a function or a class afresh from the sketch and its anchors, and gate it
-    Rebuild {
-        /// `total`, `Cart.total`, `shop.cart.total` or `cart.py::total`
-        symbol: String,
-        /// Write the patch, if its file has not changed meanwhile
-        #[arg(long)]
-        apply: bool,
-        #[command(flatten)]
-        effort: Effort,
-        #[command(flatten)]
-        sources: Sources,
-    },
-}
 
 pub fn run(command: &SketchCommand, common: &Common) -> Result<Answer> {
     match command {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use regreen_syntax::{Edit, apply};
 
-use crate::{Age, Source};
+use crate::Source;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -118,4 +118,18 @@ impl FileEdits {
         let edits: Vec<Edit> = self.edits.iter().map(|edit| edit.within(lines.start)).collect();
         Edit::replace(lines.clone(), apply(&tree.text()[lines], &edits)).trimmed(tree.text())
     }
+}
+
+/// Which change replaced an earlier version of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Age {
+    Unsaved,
+    Uncommitted,
+    /// `depth` counts the commits since.
+    Commit {
+        id: Arc<str>,
+        depth: u32,
+    },
+    /// Any change since the test last passed.
+    SinceGreen,
 }

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use regreen_core::{Clues, ExpectedException, Failure, Observation, Scope, TypeInfo, Value};
+use regreen_core::{Clues, ExpectedException, Failure, Observation, Scope, Shape, TypeInfo, Value};
 use regreen_graph::Graph;
-use regreen_syntax::{Kind, Node, Shape, Tree};
+use regreen_syntax::{Kind, Node, Tree};
 
 use crate::Source;
-use crate::names::Names;
+use crate::names::{Names, owner_name};
 
 const MOST_QUOTED: usize = 3;
 const MOST_TEST_LITERALS: usize = 24;
@@ -157,10 +157,6 @@ impl Evidence {
 
 pub(crate) fn outermost_function(node: Node) -> Option<Node> {
     std::iter::once(node).chain(node.ancestors()).filter(|node| node.is(Kind::Function)).last()
-}
-
-pub(crate) fn owner_name(node: Node) -> String {
-    outermost_function(node).map(Node::symbol).unwrap_or_default()
 }
 
 /// The value of a plain number, or of a string with no escape or interpolation in it.

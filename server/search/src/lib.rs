@@ -2,7 +2,6 @@
 //! Nothing here runs a test; the caller screens each candidate and reports back.
 
 mod candidate;
-mod declared;
 mod evidence;
 mod history;
 mod names;
@@ -18,9 +17,9 @@ mod summary;
 mod synthesis;
 mod templates;
 
-pub use candidate::{Candidate, Family, FileEdits};
+pub use candidate::{Age, Candidate, Family, FileEdits};
 pub use evidence::{Anchor, Evidence};
-pub use history::{Age, PastVersion};
-pub use queue::{Location, Search, Work};
-pub use source::Source;
+pub use history::PastVersion;
+pub use queue::{Search, Work};
+pub use source::{Location, Source};
 pub use synthesis::Probe;

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use regreen_core::Shape;
 use regreen_graph::{Graph, Kind as Defined, Word};
-use regreen_syntax::{Kind, Node, Role, Shape};
+use regreen_syntax::{Kind, Node, Role};
 
 use crate::Source;
-use crate::evidence::owner_name;
+use crate::evidence::outermost_function;
 
 /// Those of one file.
 #[derive(Default)]
@@ -88,4 +89,8 @@ fn key_of(object: Node) -> (String, String) {
 fn with_shape(word: &Word) -> (&'static str, Shape) {
     let is_callable = matches!(word.kind, Some(Defined::Function | Defined::Class));
     (word.name, if is_callable { Shape::CALLABLE } else { Shape::UNKNOWN })
+}
+
+pub(crate) fn owner_name(node: Node) -> String {
+    outermost_function(node).map(Node::symbol).unwrap_or_default()
 }

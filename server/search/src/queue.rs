@@ -1,5 +1,7 @@
 //! The stream of candidates, best first. A statement's candidates are made only when their turn could come.
 
+use crate::templates::TEMPLATES;
+
 use std::cmp::Ordering;
 use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
@@ -11,7 +13,7 @@ use regreen_syntax::{Edit, Kind, Node, compose};
 use crate::evidence::outermost_function;
 use crate::proposals::{Proposal, Proposals};
 use crate::site::{Patterns, Site};
-use crate::templates::TEMPLATES;
+use crate::source::Location;
 use crate::{
     Age, Candidate, Evidence, Family, FileEdits, PastVersion, Probe, Source, history, siblings, synthesis,
 };
@@ -28,16 +30,6 @@ const MOST_FAVOURS: usize = 4;
 const PROBE_SHARE: f32 = 0.03;
 /// Only so many of the most suspicious statements get a second edit outside the first one's function.
 const MOST_OTHER_SITES: usize = 30;
-
-/// A suspect statement.
-#[derive(Clone)]
-pub struct Location {
-    pub source: Arc<Source>,
-    /// The statement's [`Node::id`].
-    pub step: u32,
-    /// From 0 to 1.
-    pub suspicion: f32,
-}
 
 pub enum Work {
     Try(Candidate),

@@ -59,3 +59,13 @@ impl Source {
         if nearest.is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }
     }
 }
+
+/// A suspect statement.
+#[derive(Clone)]
+pub struct Location {
+    pub source: Arc<Source>,
+    /// The statement's [`Node::id`].
+    pub step: u32,
+    /// From 0 to 1.
+    pub suspicion: f32,
+}

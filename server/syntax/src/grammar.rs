@@ -6,8 +6,6 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-use crate::{Encoding, EncodingError, PYTHON};
-
 /// Error recovery on text that is not code at all can take minutes.
 const LONGEST_PARSE: Duration = Duration::from_secs(20);
 
@@ -59,11 +57,6 @@ impl Grammar {
             Self::Java => tree_sitter_java::LANGUAGE,
         }
         .into()
-    }
-
-    /// The encoding that a file with this content is stored in.
-    pub fn encoding(self, content: &[u8]) -> Result<Encoding, EncodingError> {
-        if self == Self::Python { PYTHON.encoding(content) } else { Ok(Encoding::UTF8) }
     }
 
     /// `None` if it takes too long.

@@ -6,10 +6,10 @@ use std::ops::Range;
 use crate::tree::NodeData;
 use crate::{
     Code, Encoding, EncodingError, Idioms, Kind, Language, Node, PROSE, Precedence, Role, Style, SwapUnit,
-    TestItem, Tree, language_of,
+    TestItem, Tree,
 };
 
-const ENDINGS: &str = "c h cc cpp cxx hh hpp hxx m mm cs fs vb swift kt scala groovy clj rb php pl pm lua r jl dart ex exs erl hs ml zig nim d cr f90 adb pas sol vue svelte";
+pub(crate) const ENDINGS: &str = "c h cc cpp cxx hh hpp hxx m mm cs fs vb swift kt scala groovy clj rb php pl pm lua r jl dart ex exs erl hs ml zig nim d cr f90 adb pas sol vue svelte";
 const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "t"];
 const TEST_WORDS: [&str; 4] = ["test", "tests", "spec", "unittest"];
 const CLASS_WORDS: [&str; 8] = ["class", "struct", "interface", "enum", "trait", "impl", "module", "object"];
@@ -19,13 +19,7 @@ const OTHER_WORDS: [&str; 12] =
 const IMPORT_WORDS: [&str; 6] = ["#include", "#import", "import", "use", "using", "require"];
 const MAX_DEPTH: usize = 100;
 
-struct Outline;
-
-/// The language of any source file, whether or not it can be searched.
-pub fn any_language_of(path: &str) -> Option<&'static dyn Language> {
-    let ending = path.rsplit_once('.')?.1.to_lowercase();
-    language_of(path).or(ENDINGS.split(' ').any(|it| it == ending).then_some(&Outline))
-}
+pub(crate) struct Outline;
 
 /// By the names that tests have in most languages.
 pub(crate) fn looks_like_a_test(path: &str) -> bool {
@@ -245,6 +239,7 @@ fn defined_by(head: &str) -> Option<(Kind, Range<usize>)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::any_language_of;
 
     fn check(path: &str, text: &str, expected: &str) {
         let tree = any_language_of(path).unwrap().parse(text.into());

@@ -6,11 +6,11 @@ use std::time::Instant;
 use regreen_core::secrets::shortened;
 use regreen_core::{Collection, Complaint, Failure, Status, TestInfo, TestResult, parts};
 
-use super::clues;
 use super::schemata::STOPPED;
 use super::work_dir::WorkDir;
 use crate::reports::Paths;
 use crate::run::{Ending, Run};
+use crate::toolchain::clues;
 
 const KEPT_LINES: usize = 40;
 

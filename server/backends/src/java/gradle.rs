@@ -9,7 +9,8 @@ use regreen_core::{Error, Result, Status};
 use regreen_workspace::{Change, Workspace};
 use serde::Deserialize;
 
-use super::{Jvm, Module, classes_in, harness, name_the_symbol, reports, tool_options};
+use super::{Jvm, Module, classes_in, name_the_symbol, tool_options};
+use crate::java::{harness, reports};
 
 const INIT: &str = include_str!("runtime/init.gradle");
 /// A daemon would outlive the sandbox, and a cache could answer in the tests' place.

@@ -7,7 +7,8 @@ use regreen_backend::{Call, Dialect, End, Harness, Runner, Session, Tally, Toolc
 use regreen_core::{Result, path_in};
 use regreen_workspace::{Change, Workspace};
 
-use super::{Jvm, Module, classes_in, harness, name_the_symbol, reports, tool_options};
+use super::{Jvm, Module, classes_in, name_the_symbol, tool_options};
+use crate::java::{harness, reports};
 
 pub(super) struct Maven {
     program: PathBuf,

@@ -10,7 +10,8 @@ use super::invocation::Invocation;
 use super::package::Package;
 use super::script::Step;
 use super::transcript::Transcript;
-use super::{Mode, Node, Purpose, name_of, report};
+use super::{Mode, Node, Purpose, name_of};
+use crate::node::report;
 
 /// A script or a runner that has ended.
 struct Ended {

@@ -9,8 +9,8 @@ use regreen_core::{Cancel, Error, Result, RunnerChoice};
 use regreen_syntax::Grammar;
 use regreen_workspace::{Workspace, language_of_runner};
 
-use super::embedded;
 use super::interpreter::Interpreter;
+use crate::python::embedded;
 
 pub(crate) struct PythonRunner {
     interpreter: Interpreter,

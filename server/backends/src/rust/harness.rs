@@ -10,9 +10,10 @@ use regreen_core::{Error, Result, digest, parts};
 use regreen_syntax::{Kind, Node, Role};
 use regreen_workspace::Change;
 
+use super::Cargo;
 use super::output::{binary_in, error_in};
 use super::targets::Target;
-use super::{Cargo, stamps};
+use crate::rust::stamps;
 
 const PROBE: &str = include_str!("runtime/probe.rs");
 /// Cargo calls it for the workspace's own crates, and keeps what it builds apart from their plain builds.

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use regreen_syntax::{Grammar, Match, Query, TestFinder, TestItem};
 use tree_sitter::Tree;
 
-use super::marks::{DefinitionMark, ExpressionMark, Form, Home, Marks, ScopeMark, Span};
 use crate::facts::{Kind, Operation, ScopeKind, Usage};
 use crate::languages::rules;
+use crate::marks::{DefinitionMark, ExpressionMark, Form, Home, Marks, ScopeMark, Span};
 
 /// The place of `tests.scm` among a language's sources.
 const TESTS: usize = 0;

@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
 use super::lines::Lines;
-use super::marks::{DefinitionMark, Home, Marks, Span};
 use super::scopes::Scopes;
 use crate::facts::{Binding, Definition, DefinitionId, EXPORTS, FILE, Kind, SET_APART, ScopeId, ScopeKind};
 use crate::languages::Habits;
+use crate::marks::{DefinitionMark, Home, Marks, Span};
 
 const ANONYMOUS: &str = "<anonymous>";
 /// Generated code may set one variable without end.

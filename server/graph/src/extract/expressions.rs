@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definitions::Definitions;
 use super::lines::Lines;
-use super::marks::{ExpressionMark, Form, Marks, Span};
 use super::scopes::Scopes;
 use crate::facts::{Expression, ExpressionId, Kind, Operation, Reference, Usage};
+use crate::marks::{ExpressionMark, Form, Marks, Span};
 
 pub(super) struct Expressions {
     pub list: Vec<Expression>,

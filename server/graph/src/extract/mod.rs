@@ -4,8 +4,6 @@ mod captures;
 mod definitions;
 mod expressions;
 mod lines;
-pub(crate) mod marks;
-mod publish;
 mod scopes;
 
 use regreen_syntax::{Grammar, TestItem};
@@ -13,17 +11,16 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Tree;
 use ustr::Ustr;
 
-use definitions::{Definitions, type_name};
-use expressions::Expressions;
-use lines::Lines;
-use marks::{ExpressionMark, Form, Home, Marks, Span};
-pub(crate) use publish::differences;
-use scopes::Scopes;
-
 use crate::facts::{
     Definition, DefinitionId, ExpressionId, FILE, Facts, Kind, Operation, Scope, ScopeId, ScopeKind, Usage,
 };
 use crate::languages::rules;
+use crate::marks::{ExpressionMark, Form, Home, Marks, Span};
+use crate::{marks, publish};
+use definitions::{Definitions, type_name};
+use expressions::Expressions;
+use lines::Lines;
+use scopes::Scopes;
 
 /// Of a function's `return` statements, this many are looked at for its result's type.
 const MOST_RESULTS: usize = 4;

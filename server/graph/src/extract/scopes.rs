@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::Index;
 
-use super::marks::{Marks, ScopeMark, Span};
 use crate::facts::{FILE, ScopeId, ScopeKind};
+use crate::marks::{Marks, ScopeMark, Span};
 
 /// The file and its exports come first; the rest are in the order that they start.
 pub(super) struct Scopes {

@@ -6,8 +6,8 @@ use ustr::Ustr;
 
 use super::{Habits, Namespace, PLAIN, Rules};
 use crate::catalog::Reader;
-use crate::extract::marks::{Form, Marks, Span};
 use crate::facts::{Facts, ScopeId};
+use crate::marks::{Form, Marks, Span};
 use crate::paths::folder_of;
 
 pub(super) struct Go;

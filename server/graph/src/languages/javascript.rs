@@ -5,8 +5,8 @@ use tree_sitter::Node;
 
 use super::{Habits, Namespace, PLAIN, Rules, parts};
 use crate::catalog::Reader;
-use crate::extract::marks::{DefinitionMark, Form, Home, Marks, ScopeMark, Span};
 use crate::facts::{FILE, Facts, Kind, Operation, ScopeId, ScopeKind};
+use crate::marks::{DefinitionMark, Form, Home, Marks, ScopeMark, Span};
 use crate::paths::{folder_of, joined};
 
 /// What `module.exports = …` defines.

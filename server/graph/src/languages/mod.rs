@@ -10,11 +10,11 @@ use regreen_syntax::Grammar;
 use tree_sitter::Node;
 use ustr::Ustr;
 
-pub(crate) use javascript::WHOLE;
-
 use crate::catalog::Reader;
-use crate::extract::marks::Marks;
 use crate::facts::{Facts, ScopeId};
+use crate::marks::Marks;
+
+pub(crate) use javascript::WHOLE;
 
 pub(crate) trait Rules: Sync {
     fn habits(&self) -> &'static Habits;

@@ -5,8 +5,8 @@ use tree_sitter::Node;
 
 use super::{Habits, Namespace, PLAIN, Rules, parts};
 use crate::catalog::Reader;
-use crate::extract::marks::{Form, Marks, Span};
 use crate::facts::{FILE, Facts, ScopeId};
+use crate::marks::{Form, Marks, Span};
 use crate::paths::{closeness, folder_of, folders_above, is_within, name_of};
 
 const SOURCE_FOLDERS: &[&str] = &["src", "lib", "python"];

@@ -6,8 +6,8 @@ use ustr::Ustr;
 
 use super::{Habits, Namespace, PLAIN, Rules, parts};
 use crate::catalog::Reader;
-use crate::extract::marks::{Form, Marks, Span};
 use crate::facts::{FILE, Facts, Operation, ScopeId, ScopeKind};
+use crate::marks::{Form, Marks, Span};
 use crate::paths::{folder_of, name_of, stem_of};
 
 /// Before the name in the specifier of `mod name;`.

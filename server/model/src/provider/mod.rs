@@ -4,6 +4,7 @@ mod anthropic;
 mod gemini;
 mod ollama;
 mod openai;
+mod relay;
 mod trouble;
 
 use reqwest::Url;
@@ -11,21 +12,14 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::budget::Usage;
-use crate::config::variable;
+use crate::endpoint::variable;
 use crate::fault::Parameter;
 use crate::http::Post;
 use crate::prompt::Conversation;
+use crate::protocol::Protocol;
 use crate::{Ending, Endpoint};
-pub(crate) use trouble::trouble_in;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Protocol {
-    OpenAi,
-    Anthropic,
-    Gemini,
-    Ollama,
-}
+pub(crate) use trouble::trouble_in;
 
 pub(crate) struct Request<'r> {
     pub endpoint: &'r Endpoint,

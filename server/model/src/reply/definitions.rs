@@ -171,7 +171,7 @@ fn is_definition(node: Node) -> bool {
     node.is(Kind::Function) || node.is(Kind::Class)
 }
 
-fn definitions(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub(crate) fn definitions(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     root.descendants().filter(|node| is_definition(*node))
 }
 

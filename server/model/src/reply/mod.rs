@@ -15,7 +15,8 @@ use regreen_core::secrets::{MARK, redact_by_looks};
 use regreen_syntax::{PROSE, any_language_of};
 
 pub use blocks::{feature_in, fenced_in};
-use names::Name;
+pub(crate) use definitions::definitions;
+pub(crate) use names::Name;
 
 /// A reply that fits in more ways than this is tried in the likeliest.
 const MOST_PROPOSALS: usize = 6;

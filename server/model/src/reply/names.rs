@@ -2,14 +2,15 @@
 
 use regreen_syntax::{PROSE as LINES, any_language_of};
 
-use super::{Change, Files, definitions};
+use super::{Change, Files};
+use crate::reply::definitions;
 
 const PROSE: [&str; 3] = ["md", "rst", "adoc"];
 const ENDINGS: [&str; 13] =
     ["py", "pyi", "toml", "ini", "cfg", "json", "yaml", "yml", "txt", "snap", "ambr", "feature", "csv"];
 
 #[derive(Clone, Debug)]
-pub(super) enum Name {
+pub(crate) enum Name {
     Stated(String),
     /// In a sentence, which may be about another file than the one to change.
     Mentioned(String),

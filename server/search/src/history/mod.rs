@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use regreen_syntax::Edit;
 
+use crate::candidate::Age;
 use crate::{Candidate, Family, Source};
 use counterparts::Counterparts;
 use pieces::{bag, differences, joined, lines, shared, word_edits};
@@ -23,20 +24,6 @@ const FEW_TOKENS: f32 = 2.5;
 const WHOLESALE: f32 = 0.15;
 /// Both halves of a swap go back together, though one alone may get the test to pass.
 const SWAP: f32 = 1.2;
-
-/// Which change replaced an earlier version of a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Age {
-    Unsaved,
-    Uncommitted,
-    /// `depth` counts the commits since.
-    Commit {
-        id: Arc<str>,
-        depth: u32,
-    },
-    /// Any change since the test last passed.
-    SinceGreen,
-}
 
 pub struct PastVersion {
     pub source: Arc<Source>,

@@ -16,6 +16,8 @@ pub(crate) struct Template {
 
 macro_rules! templates {
     ($($name:ident),* $(,)?) => {
+        $(mod $name;)*
+
         pub(crate) const TEMPLATES: &[Template] = &[$(Template {
             name: stringify!($name),
             propose: $name::propose,
@@ -24,41 +26,6 @@ macro_rules! templates {
         }),*];
     };
 }
-
-mod anchor;
-mod argument;
-mod brackets;
-mod callee;
-mod clause;
-mod collection;
-mod condition;
-mod definition;
-mod exception;
-mod excess_operand;
-mod excess_statement;
-mod format;
-mod guard;
-mod import;
-mod keyword;
-mod member;
-mod missing_call;
-mod missing_operand;
-mod missing_statement;
-mod negation;
-mod number;
-mod off_by_one;
-mod operator;
-mod order;
-mod placement;
-mod presence;
-mod regex;
-mod signature;
-mod slice;
-mod string;
-mod table;
-mod unwrap;
-mod value;
-mod variable;
 
 templates![
     anchor,

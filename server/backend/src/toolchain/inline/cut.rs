@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use regreen_core::{Action, Verb};
 use regreen_syntax::{Grammar, Kind, Node, Role, TestItem, Tree};
 
-use super::assertions::{self, Expected, is_a_check};
+use super::assertions::{Expected, is_a_check};
 use super::steps::mentions;
-use super::tables::{self, Row};
+use super::tables::Row;
+use crate::toolchain::inline::{assertions, tables};
 use crate::toolchain::schemata::tests_in;
 
 const LONGEST_STEP: usize = 2000;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use regreen_core::digest;
 use regreen_syntax::{Grammar, Kind, Node};
 
-use super::{steps, tables};
+use crate::toolchain::inline::{steps, tables};
 
 /// Of the shortest calls, since a person may be asked about one.
 const MOST_SEEDS: usize = 8;

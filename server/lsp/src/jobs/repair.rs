@@ -7,9 +7,10 @@ use regreen_core::Result;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tower_lsp::lsp_types::MessageType;
 
-use crate::delivery::Project;
-use crate::jobs::{Purpose, Running, crashed};
-use crate::{delivery, plugin, question};
+use super::question::ask_the_user;
+use super::{Running, crashed};
+use crate::session::{Project, Purpose};
+use crate::{delivery, plugin};
 
 const ALTERNATIVES: usize = 3;
 /// How often a repair starts again because the user typed in a file that matters.
@@ -141,7 +142,7 @@ impl Running {
                     .await
             }
             (Some(_), _) if let Some(asked) = report.question.clone() => {
-                tokio::spawn(question::ask(
+                tokio::spawn(ask_the_user(
                     Arc::clone(session),
                     self.job.clone(),
                     asked,

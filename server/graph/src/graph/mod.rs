@@ -1,5 +1,9 @@
 //! The graph's state, and how a change reaches it.
 
+mod guesses;
+mod implicit;
+mod web;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -15,7 +19,9 @@ use crate::key::Key;
 use crate::link::{Link, Links, Symbol, link};
 use crate::paths::is_within;
 use crate::reading::{Content, Reading, Skip};
-use crate::web::Web;
+use web::Web;
+
+pub use web::{Certainty, Edge, Reached};
 
 /// Fewer files than this are not worth handing to other threads.
 const FEW: usize = 4;

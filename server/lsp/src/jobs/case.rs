@@ -9,17 +9,19 @@ use regreen_core::{Error, Result};
 use regreen_sketch::SKETCH;
 use tower_lsp::lsp_types::{MessageActionItem, MessageType};
 
-use crate::delivery::{Offer, show_beside, write_diff};
-use crate::jobs::{Purpose, Running, crashed};
-use crate::question::harmless;
-use crate::session::Session;
-use crate::{cases, jobs, spec_jobs};
+use super::question::harmless;
+use super::spec::open_a_file;
+use super::{Running, crashed, start};
+use crate::delivery::show_beside;
+use crate::diagnostics;
+use crate::documents::is_a_case;
+use crate::session::{Offer, Purpose, Session, write_diff};
 
 const APPROVE: &str = "Approve";
 const LINES_IN_A_MESSAGE: usize = 12;
 
 /// Opens a case for the user to complete. Once that is approved, the test is repaired again.
-pub async fn correct(session: Arc<Session>, id: u64) {
+pub async fn correct_a_patch(session: Arc<Session>, id: u64) {
     let offer = session.state().offers.iter().find(|offer| offer.id == id).cloned();
     let Some(Offer { test, project, patch, run, targets, .. }) = offer else {
         return session
@@ -41,8 +43,8 @@ pub async fn correct(session: Arc<Session>, id: u64) {
         Ok(file) => {
             session.state().offers.retain(|offer| offer.id != id);
             session.state().corrections.insert(project.root.join(&file), test);
-            cases::refresh(Arc::clone(&session), vec![project.root]).await;
-            spec_jobs::open(&session, &project.spelled.join(file)).await;
+            diagnostics::refresh_the_rules(Arc::clone(&session), vec![project.root]).await;
+            open_a_file(&session, &project.spelled.join(file)).await;
         }
         Err(error) => session.say(MessageType::ERROR, &error.to_string()).await,
     }
@@ -67,7 +69,7 @@ impl Running {
         match corrected.and_then(|test| Some((session.documents.get(&test.file)?.uri, test))) {
             Some((uri, test)) => {
                 session.client.log_message(MessageType::INFO, message).await;
-                jobs::start(Arc::clone(session), Purpose::Repair, uri, test);
+                start(Arc::clone(session), Purpose::Repair, uri, test);
             }
             None => session.say(MessageType::INFO, &message).await,
         }
@@ -78,7 +80,7 @@ impl Running {
         let (request, file) = self.saved_case()?;
         let root = request.workspace.root.clone();
         let (case, _) = blocking(move || Archive(&request).reject(&file)).await?;
-        cases::refresh(Arc::clone(&self.session), vec![root]).await;
+        diagnostics::refresh_the_rules(Arc::clone(&self.session), vec![root]).await;
         self.session.say(MessageType::INFO, &format!("{} is rejected, and gates nothing.", case.id)).await;
         Ok(())
     }
@@ -117,14 +119,14 @@ impl Running {
                 state.jobs.iter().filter(|job| matches!(job.purpose, Purpose::Repair | Purpose::AskForMore));
             repairs.filter(|job| job.test.file.starts_with(&root)).for_each(|job| job.cancel.cancel());
         }
-        cases::refresh(Arc::clone(&self.session), vec![root]).await;
+        diagnostics::refresh_the_rules(Arc::clone(&self.session), vec![root]).await;
     }
 
     /// With the case's file, from the root. Writing under a buffer with unsaved edits would lose one or the other.
     fn saved_case(&self) -> Result<(Request, String)> {
         let (path, session) = (&self.job.test.file, &self.session);
         let workspace = session.with_buffers(path)?;
-        let file = workspace.relative(path).filter(|_| cases::is_a_case(path));
+        let file = workspace.relative(path).filter(|_| is_a_case(path));
         let file = file.ok_or_else(|| {
             Error::Usage(format!("{} is no case. Add it with `regreen case add`.", path.display()))
         })?;

@@ -1,5 +1,9 @@
 //! The command line's grammar.
 
+mod help;
+mod options;
+mod rules;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -8,11 +12,10 @@ use clap_complete::Shell;
 use regreen_api::{ProjectOptions, Request, Shard};
 use regreen_core::Result;
 
-use crate::case::CaseCommand;
-use crate::help;
-use crate::options::{Effort, Model, Reference, Sources};
 use crate::signals::on_signals;
-use crate::sketch::SketchCommand;
+use options::{Effort, Model, Reference, Sources};
+
+pub(crate) use rules::{CaseCommand, SketchCommand};
 
 /// Repairs the failing test under the cursor.
 #[derive(Parser)]

@@ -1,8 +1,16 @@
 //! The language-neutral view of a parsed file, over which templates are written.
 
+mod code;
+mod language;
+mod style;
+
 use std::ops::Range;
 
-use crate::{Code, Kind, Language, Precedence, Role};
+use crate::{Kind, Role};
+
+pub use code::{Code, Pattern, Precedence};
+pub use language::{Language, SwapUnit};
+pub use style::Style;
 
 pub struct Tree {
     language: &'static dyn Language,

@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use tokio::runtime::Handle;
 use tower_lsp::lsp_types::request::Request;
 
-use crate::session::{Session, holds};
+use super::{Session, holds};
 
 /// The settings under `regreen`.
 #[derive(Clone, Default, Deserialize)]

@@ -4,8 +4,8 @@ use regreen_api::{Patch, Report};
 use regreen_core::state_folder;
 use tower_lsp::lsp_types::MessageType;
 
-use crate::delivery::{Offer, Project};
-use crate::jobs::Running;
+use super::Running;
+use crate::session::{Offer, Project};
 use crate::{delivery, plugin};
 
 impl Running {

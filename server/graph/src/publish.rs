@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::facts::{Binding, Definition, Expression, Facts, ScopeKind};
 use crate::key::{Key, fingerprint};
 
-pub(super) fn publish(facts: &Facts) -> Vec<(Key, u64)> {
+pub(crate) fn publish(facts: &Facts) -> Vec<(Key, u64)> {
     let prints = Prints::new(facts);
     let mut published = vec![(Key::path(&facts.path), 0)];
     for (id, definition) in facts.definitions.iter().enumerate().filter(|(_, d)| d.qualified.is_some()) {

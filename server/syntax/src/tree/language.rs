@@ -2,9 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{
-    Code, Encoding, EncodingError, Grammar, Idioms, Node, PYTHON, Precedence, Shape, Style, TestItem, Tree,
-};
+use crate::{Code, Encoding, EncodingError, Idioms, Node, Precedence, Shape, Style, TestItem, Tree};
 
 pub trait Language: Sync {
     fn parse(&self, text: String) -> Tree;
@@ -69,8 +67,4 @@ pub struct SwapUnit {
     pub lines: RangeInclusive<u32>,
     /// Text to put first so that the function compiles as it does in its file.
     pub prelude: String,
-}
-
-pub fn language_of(path: &str) -> Option<&'static dyn Language> {
-    Some(crate::braces::language(Grammar::of(path)?).unwrap_or(PYTHON))
 }

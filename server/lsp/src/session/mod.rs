@@ -1,5 +1,9 @@
 //! All that the server knows about its client.
 
+mod job;
+mod offer;
+mod preferences;
+
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -14,13 +18,11 @@ use tower_lsp::Client;
 use tower_lsp::lsp_types::MessageType;
 
 use crate::capabilities::Capabilities;
-use crate::cases::is_a_rule;
-use crate::delivery::Offer;
-use crate::diagnostics::Finding;
-use crate::documents::Documents;
-use crate::jobs::Job;
-use crate::preferences::Preferences;
-use crate::question::Open;
+use crate::documents::{Documents, is_a_rule};
+use preferences::Preferences;
+
+pub(crate) use job::{Finding, Job, Open, Purpose};
+pub(crate) use offer::{Offer, Project, shown, write_diff};
 
 pub struct Session {
     pub client: Client,

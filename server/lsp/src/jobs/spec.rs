@@ -7,7 +7,7 @@ use regreen_core::{Error, Result};
 use regreen_spec::{State, Verification};
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
 
-use crate::jobs::{Running, crashed};
+use super::{Running, crashed};
 use crate::plugin;
 use crate::session::Session;
 
@@ -99,7 +99,7 @@ impl Running {
     }
 }
 
-pub async fn open(session: &Session, file: &Path) {
+pub async fn open_a_file(session: &Session, file: &Path) {
     let Ok(uri) = Url::from_file_path(file) else { return };
     let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
     if session.client.show_document(params).await != Ok(true) {

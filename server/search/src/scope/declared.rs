@@ -1,8 +1,10 @@
 //! The shapes that declarations give, where no run has shown any.
 
-use regreen_syntax::{Habits, Kind, Node, Role, Shape};
+use regreen_core::Shape;
+use regreen_syntax::Habits;
+use regreen_syntax::{Kind, Node, Role};
 
-use crate::scope::{Scope, callee_name, reaches};
+use super::{Scope, callee_name, reaches};
 
 /// Methods whose result has the shape of their object, and those that give one of its elements.
 const ALIKE: [&str; 9] =

@@ -6,25 +6,12 @@ use regreen_api::{Answer, Archive, Question, new_request};
 use serde_json::{Value as Json, json};
 use tower_lsp::lsp_types::{MessageActionItem, MessageType};
 
-use crate::delivery::Offer;
-use crate::jobs::{Job, Purpose};
-use crate::session::{Session, TestKey};
-use crate::{delivery, jobs, plugin};
+use super::{crashed, start};
+use crate::session::{Job, Offer, Open, Purpose, Session, TestKey};
+use crate::{delivery, plugin};
 
 const NONE: &str = "None of these";
 const SKIP: &str = "Skip";
-
-/// A question that has no answer yet. It stays open when it is skipped.
-#[derive(Clone)]
-pub struct Open {
-    id: u64,
-    pub job: Job,
-    question: Question,
-    /// The guesses, the best first.
-    offers: Vec<Offer>,
-    /// For showing them.
-    message: String,
-}
 
 impl Open {
     fn results(&self) -> Vec<String> {
@@ -37,7 +24,13 @@ impl Open {
 }
 
 /// Without an answer the guesses all stay on offer.
-pub async fn ask(session: Arc<Session>, job: Job, question: Question, offers: Vec<Offer>, message: String) {
+pub async fn ask_the_user(
+    session: Arc<Session>,
+    job: Job,
+    question: Question,
+    offers: Vec<Offer>,
+    message: String,
+) {
     let open = Open { id: session.next_id(), job, question, offers, message };
     session.state().questions.push(open.clone());
     let (results, text, can_ask) = (open.results(), open.question.text(), session.capabilities().can_ask);
@@ -101,7 +94,7 @@ async fn settle(session: Arc<Session>, Open { id, job, question, offers, .. }: O
             .answer(run, &asked, answer)
     })
     .await;
-    match kept.map_err(jobs::crashed).and_then(|kept| kept) {
+    match kept.map_err(crashed).and_then(|kept| kept) {
         Ok((case, diff)) => {
             session
                 .client
@@ -119,7 +112,7 @@ async fn settle(session: Arc<Session>, Open { id, job, question, offers, .. }: O
     // The alternatives that it is still verifying have not been held to the answer.
     job.cancel.cancel();
     session.state().offers.retain(|offer| offer.test != job.test);
-    jobs::start(session, Purpose::Repair, job.uri, job.test)
+    start(session, Purpose::Repair, job.uri, job.test)
 }
 
 /// VS Code makes a link of `[text](target)` in a message, and the target can be a command.

@@ -1,13 +1,4 @@
-//! What helps a person to write a command or a setting: examples, completions and the schema.
-
-use clap::CommandFactory;
-use clap_complete::Shell;
-use serde_json::json;
-
-use crate::answer::Answer;
-use crate::arguments::Arguments;
-
-const SCHEMA: &str = include_str!("../../../regreen.schema.json");
+//! The examples in `--help`.
 
 pub const EXAMPLES: &str = "Examples:
   regreen demo                                  repair a built-in sample
@@ -48,17 +39,3 @@ pub const COMPLETIONS: &str = "Examples:
   regreen completions bash >~/.local/share/bash-completion/completions/regreen
   regreen completions zsh >~/.zfunc/_regreen
   regreen completions fish >~/.config/fish/completions/regreen.fish";
-
-pub fn completions(shell: Shell) -> Answer {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "regreen", &mut script);
-    printed(&String::from_utf8_lossy(&script))
-}
-
-pub fn schema() -> Answer {
-    printed(SCHEMA)
-}
-
-fn printed(text: &str) -> Answer {
-    Answer { text: text.into(), json: json!({ "schema": 1, "text": text }), status: 0 }
-}

@@ -8,10 +8,10 @@ use petgraph::visit::EdgeRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::guesses::Guesses;
+use super::implicit::implicit_edges;
 use crate::Graph;
 use crate::facts::{Facts, Kind, Usage};
-use crate::guesses::Guesses;
-use crate::implicit::implicit_edges;
 use crate::link::{Link, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,13 +1,16 @@
 //! The names that a statement can use, and the shapes of its expressions.
 
+mod declared;
+
 use std::cell::Cell;
 
-use regreen_core::{Scope as Seen, TypeInfo};
-use regreen_syntax::{Habits, Idioms, Kind, Node, Role, Shape};
+use regreen_core::{Scope as Seen, Shape, TypeInfo};
+use regreen_syntax::Habits;
+use regreen_syntax::{Idioms, Kind, Node, Role};
 
+use crate::Evidence;
 use crate::evidence::outermost_function;
 use crate::names::Names;
-use crate::{Evidence, declared};
 
 const MOST_GLOBALS: usize = 24;
 const DEEPEST_INQUIRY: u8 = 6;

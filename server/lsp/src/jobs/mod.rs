@@ -1,56 +1,33 @@
 //! Work in the background, with its progress.
 
+mod case;
+mod provisional;
+mod question;
+mod repair;
+mod spec;
+
 use std::sync::Arc;
 
 use regreen_api::{Report, Request, Stage, new_request};
 use regreen_backend::Selector;
-use regreen_core::{Cancel, Error, Result, Status, TestResult};
+use regreen_core::{Error, Result, Status, TestResult};
 use tokio::task::JoinHandle;
 use tower_lsp::lsp_types::*;
 
-use crate::delivery::Project;
-use crate::diagnostics::Finding;
-use crate::session::{Session, TestKey};
+use crate::session::{Finding, Job, Project, Purpose, Session, TestKey};
 use crate::{diagnostics, index};
 
+pub(crate) use case::correct_a_patch;
+pub(crate) use question::{answer, answers};
+pub(crate) use spec::open_a_file;
+
 const SUSPECTS_SHOWN: usize = 5;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Repair,
-    /// A repair that asks the model or agent even if the search finds a patch.
-    AskForMore,
-    UpdateTest,
-    RunTest,
-    InferSpec,
-    /// These are on a feature's file, with no test's name.
-    CheckSpec,
-    ApproveSpec,
-    ExportSpec,
-    ApproveCase,
-    RejectCase,
-}
-
-#[derive(Clone)]
-pub struct Job {
-    pub id: u64,
-    pub purpose: Purpose,
-    pub cancel: Cancel,
-    pub test: TestKey,
-    pub uri: Url,
-}
 
 /// A job under way.
 pub(crate) struct Running {
     pub session: Arc<Session>,
     pub job: Job,
     has_progress: bool,
-}
-
-impl Job {
-    pub fn token(&self) -> ProgressToken {
-        NumberOrString::String(format!("regreen/{}", self.id))
-    }
 }
 
 /// Takes the place of any job on the same test.
