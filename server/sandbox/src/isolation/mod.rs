@@ -106,6 +106,17 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// For a backend that starts no process. It counts as the strongest level, without a check that this works here.
+    pub fn assumed_closed(settings: &Settings) -> Self {
+        Self {
+            level: Level::Bubblewrap,
+            network: false,
+            has_own_ports: false,
+            memory: u64::from(settings.memory_mb.get()) << 20,
+            passed_over: Vec::new(),
+        }
+    }
+
     /// The same level, with the network open.
     pub fn online(&self) -> Self {
         Self { network: true, passed_over: Vec::new(), ..*self }
