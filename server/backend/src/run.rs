@@ -15,6 +15,7 @@ pub struct Job {
     /// Empty for the whole suite.
     pub files: Vec<String>,
     /// Of the tests collected, run only these; the id of a function or a class stands for all its tests.
+    /// A [`crate::ColdRun::Batched`] runner may run the other tests of the job's files too.
     pub only: Option<Vec<String>>,
     pub changes: Vec<Change>,
     /// Files that the tree lacks.

@@ -26,7 +26,9 @@ pub(super) fn run(
 
     let (files, only) = match kind {
         ColdRun::WholeSuite => (&[][..], None),
-        _ => (&job.files[..], job.only.as_ref()),
+        // As Cargo, Maven and the runners of Node.js do.
+        ColdRun::Batched => (&job.files[..], None),
+        ColdRun::Streamed => (&job.files[..], job.only.as_ref()),
     };
     let mut suite = Suite::collect(&sources, files);
     let mut collection = suite.collection.clone();
@@ -34,9 +36,6 @@ pub(super) fn run(
     let mut tests: Vec<String> = collection.tests.iter().map(|test| test.id.clone()).collect();
     tests.retain(|id| only.is_none_or(|only| only.contains(id)));
     let is_streamed = kind == ColdRun::Streamed;
-    if !is_streamed {
-        collection.tests.retain(|test| tests.contains(&test.id));
-    }
     tests.extend(job.generated.iter().flat_map(|file| file.tests.clone()));
 
     let mut run = Run { compiled: Some(Ok(())), collection: Some(collection), ..Run::default() };
