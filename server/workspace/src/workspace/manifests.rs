@@ -6,6 +6,7 @@ use regreen_core::{RunnerChoice, SETTINGS_FILE, Suite};
 use regreen_syntax::Grammar;
 
 use super::Workspace;
+use super::declarations::{has_a_command, has_members};
 
 const MANIFESTS: [(Grammar, &str); 9] = [
     (Grammar::Go, "go.mod"),
@@ -84,9 +85,6 @@ pub(crate) fn root_around<'f>(
 ) -> Option<&'f Path> {
     let mut found: Option<(&Path, Grammar)> = None;
     for folder in folders {
-        let says = |name: &str, word: &str| {
-            std::fs::read_to_string(folder.join(name)).is_ok_and(|it| it.contains(word))
-        };
         match found {
             None if family.is_none() && OF_PYTHON.iter().any(|it| folder.join(it).exists()) => return None,
             None => {
@@ -96,24 +94,14 @@ pub(crate) fn root_around<'f>(
                 found = MANIFESTS.into_iter().find(is_here).map(|(family, _)| (folder, family));
             }
             Some((nearest, family)) => {
-                let holds_members = match family {
-                    Grammar::Go => says("go.work", "use"),
-                    Grammar::Rust => {
-                        says("Cargo.toml", "[workspace")
-                            && !std::fs::read_to_string(nearest.join("Cargo.toml"))
-                                .is_ok_and(|it| it.contains("[workspace"))
-                    }
-                    Grammar::Java => {
-                        says("pom.xml", "<module>")
-                            || ["settings.gradle", "settings.gradle.kts"].iter().any(|it| says(it, "include"))
-                    }
-                    _ => says("package.json", "\"workspaces\"") || says("pnpm-workspace.yaml", "packages"),
-                };
+                // A crate that is a workspace itself is a member of no other.
+                let stands_alone = family == Grammar::Rust && has_members(nearest, family);
+                let holds_members = !stands_alone && has_members(folder, family);
                 found = Some((if holds_members { folder } else { nearest }, family));
             }
         }
         // A `[command]` runs from the folder of its settings.
-        if says(SETTINGS_FILE, "[command]") {
+        if has_a_command(folder) {
             return Some(folder);
         }
         if folder.join(".git").exists() || folder.join(SETTINGS_FILE).exists() {

@@ -1,5 +1,6 @@
 //! A project as the user has it: its root, its settings and its unsaved buffers.
 
+mod declarations;
 mod manifests;
 
 use std::collections::BTreeMap;
