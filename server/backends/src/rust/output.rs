@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
+use cargo_metadata::diagnostic::DiagnosticLevel;
+use cargo_metadata::{CompilerMessage, Message};
 use regreen_backend::{Tally, WorkDir};
 use regreen_core::Status;
-use serde_json::Value as Json;
 
 use super::targets::id_of;
 
@@ -29,19 +30,23 @@ pub(super) struct Output<'s> {
 }
 
 /// The place and the words of an error, from a line of Cargo's JSON.
-pub(super) fn error_in(message: &Json) -> Option<(&str, usize, &str)> {
-    let message = Some(&message["message"]).filter(|it| it["level"] == "error")?;
-    let mut span = message["spans"].as_array()?.iter().find(|it| it["is_primary"] == true)?;
-    while span["expansion"].is_object() {
-        span = &span["expansion"]["span"];
+pub(super) fn error_in(message: &Message) -> Option<(&str, usize, &str)> {
+    let Message::CompilerMessage(CompilerMessage { message: diagnostic, .. }) = message else { return None };
+    if diagnostic.level != DiagnosticLevel::Error {
+        return None;
     }
-    Some((span["file_name"].as_str()?, span["line_start"].as_u64()? as usize, message["message"].as_str()?))
+    let mut span = diagnostic.spans.iter().find(|it| it.is_primary)?;
+    while let Some(expansion) = &span.expansion {
+        span = &expansion.span;
+    }
+    Some((&span.file_name, span.line_start, &diagnostic.message))
 }
 
 /// A test binary, and its crate's first file.
-pub(super) fn binary_in<'m>(dir: &WorkDir, message: &'m Json) -> Option<(&'m str, String)> {
-    let binary = message["executable"].as_str().filter(|_| message["profile"]["test"] == true)?;
-    Some((binary, dir.relative("", message["target"]["src_path"].as_str()?)?))
+pub(super) fn binary_in<'m>(dir: &WorkDir, message: &'m Message) -> Option<(&'m str, String)> {
+    let Message::CompilerArtifact(artifact) = message else { return None };
+    let binary = artifact.executable.as_ref().filter(|_| artifact.profile.test)?;
+    Some((binary.as_str(), dir.relative("", artifact.target.src_path.as_str())?))
 }
 
 impl<'s> Output<'s> {
@@ -52,7 +57,7 @@ impl<'s> Output<'s> {
 
     pub fn read(&mut self, line: &str, is_whole: bool, tally: &mut Tally) {
         if self.root.is_empty()
-            && let Ok(message) = serde_json::from_str::<Json>(line)
+            && let Ok(message) = serde_json::from_str::<Message>(line)
         {
             self.roots
                 .extend(binary_in(self.dir, &message).map(|(binary, root)| (last_name(binary).into(), root)));
@@ -172,9 +177,19 @@ fn last_name(path: &str) -> &str {
 mod tests {
     use super::*;
 
+    const ERROR: &str = r#"{"reason":"compiler-message","package_id":"cart","target":{"name":"cart","kind":["lib"],"src_path":"src/lib.rs"},"message":{"level":"error","message":"cannot find function `totl`","children":[],"spans":[{"is_primary":true,"file_name":"src/lib.rs","byte_start":0,"byte_end":4,"line_start":1,"line_end":1,"column_start":1,"column_end":5,"text":[]}]}}"#;
+
+    #[test]
+    fn an_error_has_its_place_and_a_warning_is_none() {
+        let message = |line: &str| serde_json::from_str(line).unwrap();
+        assert_eq!(error_in(&message(ERROR)), Some(("src/lib.rs", 1, "cannot find function `totl`")));
+        assert_eq!(error_in(&message(&ERROR.replace("error", "warning"))), None);
+    }
+
     #[test]
     fn damaged_output_is_read_to_its_end() {
-        let output = r#"{"message":{"level":"error","message":"cannot find function `totl`","spans":[{"is_primary":true,"file_name":"src/lib.rs","line_start":1}]}}
+        let output = ERROR.to_owned()
+            + r#"
      Running unittests src/lib.rs (target/debug/deps/cart-1)
 test tests::a ... ok
 test tests::é - should panic ... FAILED
@@ -189,7 +204,7 @@ test result: FAILED. 1 passed; 1 failed; 0 ignored
    Doc-tests cart
 test src/lib.rs - total (line 3) ... ignored"#;
         crate::fixture::with_files(&[("src/lib.rs", "mod tests { #[test] fn a() {} }\n")], |dir| {
-            regreen_test_utils::survives(&[output], |text| {
+            regreen_test_utils::survives(&[&output], |text| {
                 let (mut reader, mut tally) = (Output::new(dir), Tally::of(dir));
                 text.lines().for_each(|line| reader.read(line, true, &mut tally));
                 reader.finish(&mut tally, true);
