@@ -3,6 +3,7 @@
 mod harness;
 mod installation;
 mod invocation;
+mod members;
 mod package;
 mod report;
 mod run;

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
 use regreen_core::{Error, Result, RunnerChoice, below};
 use regreen_syntax::Grammar;
 use regreen_workspace::{Workspace, language_of_runner};
 use serde_json::Value as Json;
 
 use super::invocation::Invocation;
+use super::members::members_of;
 use super::script::{Script, runner_in};
 
 /// Each with its package and its command.
@@ -25,7 +25,6 @@ const IMPORTS: [(RunnerChoice, &str); 3] = [
 ];
 /// With one of these in `.npmrc`, only npm knows how a script is run.
 const SETTINGS_OF_NPM: [&str; 3] = ["node-options", "script-shell", "ignore-scripts"];
-const DEEPEST_MEMBER: usize = 4;
 
 /// A package with one of its scripts.
 pub(super) struct Package {
@@ -99,39 +98,7 @@ pub(crate) fn has_a_test_script(root: &Path) -> bool {
 }
 
 fn members(root: &Path) -> Vec<String> {
-    let (own, pnpm) =
-        (manifest(root), std::fs::read_to_string(root.join("pnpm-workspace.yaml")).unwrap_or_default());
-    let listed = own["workspaces"]
-        .as_array()
-        .or(own["workspaces"]["packages"].as_array())
-        .into_iter()
-        .flatten()
-        .filter_map(Json::as_str);
-    let in_yaml =
-        pnpm.lines().filter_map(|it| Some(it.trim().strip_prefix("- ")?.trim_matches(['"', '\'', ' '])));
-    let pattern = |it: &str| {
-        GlobBuilder::new(it.trim_start_matches("./").trim_end_matches('/'))
-            .literal_separator(true)
-            .build()
-            .ok()
-            .map(|glob| glob.compile_matcher())
-    };
-    let (negated, wanted): (Vec<&str>, Vec<&str>) = listed.chain(in_yaml).partition(|it| it.starts_with('!'));
-    let patterns: Vec<_> = wanted.into_iter().filter_map(pattern).collect();
-    let left_out: Vec<_> = negated.into_iter().filter_map(|it| pattern(&it[1..])).collect();
-    let walk = walkdir::WalkDir::new(root)
-        .min_depth(1)
-        .max_depth(if patterns.is_empty() { 0 } else { DEEPEST_MEMBER })
-        .sort_by_file_name();
-    let folders = walk
-        .into_iter()
-        .filter_entry(|it| {
-            it.file_type().is_dir() && it.file_name() != "node_modules" && it.file_name() != ".git"
-        })
-        .flatten();
-    let paths = folders.filter_map(|it| Some(it.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
-    let is_among = |patterns: &[GlobMatcher], path: &str| patterns.iter().any(|it| it.is_match(path));
-    paths.filter(|it| is_among(&patterns, it) && !is_among(&left_out, it)).collect()
+    members_of(root, &manifest(root))
 }
 
 pub(super) fn links_into_the_project(workspace: &Workspace) -> bool {
