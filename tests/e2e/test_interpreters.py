@@ -1,5 +1,7 @@
 """Finding the project's own Python, and working with every supported one."""
 
+import shutil
+
 import pytest
 from harness import BULK, CART, CART_TESTS, TOOLS, added_lines, gate, python
 
@@ -85,6 +87,8 @@ def test_poetry_s_environment_is_used(cart):
 def test_the_conda_environment_that_the_project_names_is_used(cart):
     (cart.home / ".conda").mkdir()
     (cart.home / ".conda/environments.txt").write_text(f"{TOOLS}/3.10\n{TOOLS}/3.11\n")
+    (cart.home / ".bash_profile").write_text(f'micromamba() {{ {shutil.which("micromamba")} "$@"; }}\n')
+    cart.env["SHELL"] = "/bin/bash"
     assert "Python 3.11" in cart.write({"environment.yml": "name: '3.11'\n"}).repair(BULK)["runner"]
 
 

@@ -128,33 +128,35 @@ def test_a_scenario_of_cucumber_is_a_target_beside_the_unit_tests_and_its_steps_
     assert gates["scope"]["status"] == "failed"
 
 
-def install_node(project, folder):
-    """A Node.js that tells the tests which folder it is in."""
-    program = project.home / folder / "bin/node"
+def install_node(project, version):
+    """A Node.js in home that claims this version, and tells the tests so."""
+    program = project.home / f"node-{version}/bin/node"
     program.parent.mkdir(parents=True)
-    program.write_text(f'#!/bin/sh\nOWN_NODE={folder} exec {TOOLS}/programs/bin/node "$@"\n')
+    claim = f'[ "$1" = --version ] && exec echo v{version}'
+    program.write_text(f'#!/bin/sh\n{claim}\nOWN_NODE={version} exec {TOOLS}/programs/bin/node "$@"\n')
     program.chmod(0o755)
 
 
 @pytest.mark.parametrize(
-    ("pin", "folder"),
+    ("pin", "version"),
     [
-        ({".nvmrc": "v20\r\n"}, ".nvm/versions/node/v20.11.0"),
-        ({".nvmrc": "lts/*\n"}, ".nvm/versions/node/v20.11.0"),
-        ({".node-version": "20.11"}, ".local/share/fnm/node-versions/v20.11.1/installation"),
-        ({".tool-versions": "python 3.12\nnodejs 20.11.0\n"}, ".asdf/installs/nodejs/20.11.0"),
-        ({"package.json": package("node --test", '"volta": {"node": "20.1.0"}, ')}, ".volta/tools/image/node/20.1.0"),
-        ({".nvmrc": "22", "regreen.toml": 'node = "~/own/node"'}, "own/node"),
+        ({".nvmrc": "v20\r\n"}, "20.11.0"),
+        ({".nvmrc": "lts/*\n"}, "20.11.0"),
+        ({".node-version": "20.11"}, "20.11.0"),
+        ({".tool-versions": "python 3.12\nnodejs 20.11.0\n"}, "20.11.0"),
+        ({"package.json": package("node --test", '"volta": {"node": "20.11.0"}, ')}, "20.11.0"),
+        ({".nvmrc": "20", "regreen.toml": 'node = "~/node-22.0.0"'}, "22.0.0"),
     ],
 )
-def test_the_node_that_the_project_asks_for_is_used(project, pin, folder):
+def test_the_node_that_the_project_asks_for_is_used(project, pin, version):
     shop = SHOPS["node"]
-    check = f"assert.strictEqual(process.env.OWN_NODE, '{folder}')\n"
+    check = f"assert.strictEqual(process.env.OWN_NODE, '{version}')\n"
     equip(project, {**shop.files, **pin, shop.tests: shop.files[shop.tests] + check})
-    for it in (folder, ".nvm/versions/node/v20.9.0", ".nvm/versions/node/v22.0.0"):
+    for it in ("20.11.0", "22.0.0"):
         install_node(project, it)
-    project.write({"../home/.nvm/alias/lts/*": "lts/iron\n", "../home/.nvm/alias/lts/iron": "v20.19.0\n"})
-    assert folder in mended(project, shop.target)["runner"]
+    project.env["SHELL"] = "/bin/bash"
+    project.write({"../home/.bash_profile": 'echo Hello\nnvm() { PATH="$HOME/node-20.11.0/bin:$PATH"; }\n'})
+    assert f"node-{version}" in mended(project, shop.target)["runner"]
 
 
 def test_a_shim_is_seen_through_and_a_missing_node_is_named(project):
@@ -168,7 +170,7 @@ def test_a_shim_is_seen_through_and_a_missing_node_is_named(project):
     project.env["PATH"] = str(shims)
     mended(project, SHOPS["node"].target)
     (shims / "node").unlink()
-    assert "not on PATH, nor in ~/.nvm" in project.refusal()
+    assert "not on PATH, and your shell finds none" in project.refusal()
     assert "Correct `node`" in project.write({"regreen.toml": 'node = "gone"'}).refusal()
 
 

@@ -97,7 +97,7 @@ fn detect(workspace: &Workspace, family: Grammar, cache: &Path, cancel: &Cancel)
         Grammar::Go => Detected::Toolchain(Arc::new(go::Go::find(workspace, cancel)?)),
         Grammar::Rust => Detected::Toolchain(Arc::new(rust::Cargo::find(workspace, cancel)?)),
         Grammar::Java => Detected::Toolchain(java::find(workspace)?),
-        _ => Detected::Toolchain(Arc::new(node::Node::find(workspace, cache)?)),
+        _ => Detected::Toolchain(Arc::new(node::Node::find(workspace, cache, cancel)?)),
     })
 }
 

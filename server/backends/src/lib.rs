@@ -10,5 +10,6 @@ mod java;
 mod node;
 mod python;
 mod rust;
+mod user_shell;
 
 pub use detect::{Found, Installed, detect_runner, survey};

@@ -1,30 +1,23 @@
-//! Which Node.js is the project's own. An editor seldom has the `PATH` that a version manager gives a shell.
+//! Which Node.js is the project's own.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
 
 use regreen_core::{Cancel, Error, Result};
 use regreen_sandbox::output_of;
 use regreen_workspace::Workspace;
 
-/// The variable for a manager's folder, that folder's usual place in home, and where its versions are.
-type Manager = (&'static str, &'static str, &'static str);
+use crate::user_shell::ask_the_shell;
 
-const NVM: Manager = ("NVM_DIR", ".nvm", "versions/node");
-const MANAGERS: [Manager; 5] = [
-    NVM,
-    ("FNM_DIR", ".local/share/fnm", "node-versions"),
-    ("VOLTA_HOME", ".volta", "tools/image/node"),
-    ("ASDF_DATA_DIR", ".asdf", "installs/nodejs"),
-    ("MISE_DATA_DIR", ".local/share/mise", "installs/node"),
-];
-const SHIM_PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(10);
+/// Most managers choose by the current folder. These two must be told to, and a shell that lacks them goes on.
+const FIND_IN_A_SHELL: &str = "nvm use; fnm use; command -v node";
 
 type Version = Vec<u32>;
 
-pub(super) fn find(workspace: &Workspace) -> Result<PathBuf> {
+pub(super) fn find(workspace: &Workspace, cancel: &Cancel) -> Result<PathBuf> {
     let root = &workspace.root;
     let found = match &workspace.settings.node {
         Some(setting) => {
@@ -36,20 +29,39 @@ pub(super) fn find(workspace: &Workspace) -> Result<PathBuf> {
             })?
         }
         None => {
-            let pinned = pin(root).and_then(|it| newest(&it));
-            pinned.or_else(|| which::which("node").ok()).or_else(|| newest(&[])).ok_or_else(|| {
-                let places = MANAGERS.map(|(_, folder, _)| format!("~/{folder}")).join(", ");
-                Error::Environment(format!(
-                    "`node` is not on PATH, nor in {places}. Install Node.js, or set `node` in regreen.toml."
-                ))
-            })?
+            let in_a_shell = || last_file_in(&ask_the_shell(FIND_IN_A_SHELL, root, cancel)?);
+            let version_of = |node: &Path| ask(node, &["--version"], root, cancel).lines().find_map(version);
+            let chosen = choose(pin(root).as_deref(), which::which("node").ok(), in_a_shell, version_of);
+            cancel.check()?;
+            let problem = "`node` is not on PATH, and your shell finds none. Install Node.js, or set `node` in regreen.toml.";
+            chosen.ok_or_else(|| Error::Environment(problem.into()))?
         }
     };
-    Ok(behind(&found, root))
+    Ok(behind(&found, root, cancel))
 }
 
-/// The version that the nearest file asks for.
-fn pin(root: &Path) -> Option<Version> {
+/// A shell is slow to start, so it is asked only if `PATH` has no Node.js, or not the pinned one.
+fn choose(
+    pin: Option<&str>,
+    on_path: Option<PathBuf>,
+    in_a_shell: impl FnOnce() -> Option<PathBuf>,
+    version_of: impl Fn(&Path) -> Option<Version>,
+) -> Option<PathBuf> {
+    let Some(pin) = pin else { return on_path.or_else(in_a_shell) };
+    // Only a manager knows what an alias such as `lts/*` stands for.
+    let Some(wanted) = version(pin) else { return in_a_shell().or(on_path) };
+    let fits = |node: &Path| version_of(node).is_some_and(|it| it.starts_with(&wanted));
+    if on_path.as_deref().is_some_and(fits) {
+        return on_path;
+    }
+    match in_a_shell() {
+        Some(node) if on_path.is_none() || fits(&node) => Some(node),
+        _ => on_path,
+    }
+}
+
+/// The version or the alias that the nearest file asks for.
+fn pin(root: &Path) -> Option<String> {
     let in_folder = |folder: &Path| {
         let read = |name: &str| fs::read_to_string(folder.join(name)).ok();
         let alone =
@@ -67,51 +79,64 @@ fn pin(root: &Path) -> Option<Version> {
         };
         alone().or_else(among_tools).or_else(of_volta)
     };
-    let asked: String = root.ancestors().find_map(in_folder)?;
-    version(&asked).or_else(|| long_term(asked.trim_start_matches('\u{feff}')))
-}
-
-/// The major version of `lts/NAME` or `lts/*`. nvm has a file for each: the first holds a version, the second a name.
-fn long_term(alias: &str) -> Option<Version> {
-    let folder = folder_of(NVM)?.join("alias/lts");
-    let follow = |alias: &str| {
-        let is_a_name = |it: &&str| *it == "*" || it.chars().all(char::is_alphabetic);
-        let name = alias.strip_prefix("lts/").filter(is_a_name)?;
-        Some(fs::read_to_string(folder.join(name.to_lowercase())).ok()?.trim().to_owned())
-    };
-    let first = follow(alias)?;
-    Some(version(&follow(&first).unwrap_or(first))?[..1].to_vec())
-}
-
-pub(crate) fn folder_of((variable, usual, _): Manager) -> Option<PathBuf> {
-    env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(usual)))
+    root.ancestors().find_map(in_folder)
 }
 
 fn version(text: &str) -> Option<Version> {
     text.trim_start_matches(['\u{feff}', 'v']).split('.').map(|part| part.parse().ok()).collect()
 }
 
-/// Of those that the managers have installed.
-fn newest(wanted: &[u32]) -> Option<PathBuf> {
-    let folders =
-        MANAGERS.into_iter().filter_map(|it @ (.., versions)| folder_of(it)?.join(versions).read_dir().ok());
-    let installed = folders.flatten().flatten().filter_map(|entry| {
-        let version = version(entry.file_name().to_str()?).filter(|it| it.starts_with(wanted))?;
-        let places = ["bin/node", "installation/bin/node"].map(|it| entry.path().join(it));
-        Some((version, places.into_iter().find(|it| it.is_file())?))
-    });
-    installed.max().map(|(_, program)| program)
-}
-
 /// A shim goes by its own name and by settings in home, and has neither in the sandbox.
-fn behind(found: &Path, root: &Path) -> PathBuf {
+fn behind(found: &Path, root: &Path, cancel: &Cancel) -> PathBuf {
     let real = found.canonicalize().unwrap_or_else(|_| found.into());
     let is_node = real.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"node"));
     if is_node && !found.parent().is_some_and(|it| it.ends_with("shims")) {
         return real;
     }
-    let mut command = Command::new(found);
-    command.args(["-p", "process.execPath"]).current_dir(root);
-    let said = output_of(command, SHIM_PATIENCE, &Cancel::default()).unwrap_or_default();
-    said.lines().map(PathBuf::from).rfind(|it| it.is_absolute() && it.is_file()).unwrap_or(real)
+    last_file_in(&ask(found, &["-p", "process.execPath"], root, cancel)).unwrap_or(real)
+}
+
+fn ask(node: &Path, arguments: &[&str], root: &Path, cancel: &Cancel) -> String {
+    let mut command = Command::new(node);
+    command.args(arguments).current_dir(root);
+    output_of(command, PATIENCE, cancel).unwrap_or_default()
+}
+
+fn last_file_in(output: &str) -> Option<PathBuf> {
+    output.lines().map(PathBuf::from).rfind(|it| it.is_absolute() && it.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each program's path is its version. Also gives whether the shell was asked.
+    fn chosen(pin: Option<&str>, on_path: Option<&str>, in_a_shell: Option<&str>) -> (String, bool) {
+        let mut was_asked = false;
+        let in_a_shell = || {
+            was_asked = true;
+            in_a_shell.map(PathBuf::from)
+        };
+        let node = choose(pin, on_path.map(PathBuf::from), in_a_shell, |node| version(node.to_str()?));
+        (node.unwrap_or_default().display().to_string(), was_asked)
+    }
+
+    #[test]
+    fn the_shell_is_left_alone_if_path_will_do() {
+        assert_eq!(chosen(None, Some("22.1"), Some("20.1")), ("22.1".into(), false));
+        assert_eq!(chosen(Some("v22"), Some("22.1"), Some("22.2")), ("22.1".into(), false));
+    }
+
+    #[test]
+    fn the_shell_gives_what_path_lacks() {
+        assert_eq!(chosen(Some("20"), Some("22.1"), Some("20.1")), ("20.1".into(), true));
+        assert_eq!(chosen(Some("lts/*"), Some("22.1"), Some("20.1")), ("20.1".into(), true));
+        assert_eq!(chosen(None, None, Some("20.1")), ("20.1".into(), true));
+    }
+
+    #[test]
+    fn a_version_that_nobody_has_falls_back_on_path_and_then_on_the_shell() {
+        assert_eq!(chosen(Some("18"), Some("22.1"), Some("20.1")).0, "22.1");
+        assert_eq!(chosen(Some("18"), None, Some("20.1")).0, "20.1");
+    }
 }

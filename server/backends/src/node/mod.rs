@@ -17,7 +17,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use regreen_backend::{Call, Dialect, Harness, Runner, Session, Toolchain, WorkDir};
-use regreen_core::{Error, Result, RunnerChoice, below};
+use regreen_core::{Cancel, Error, Result, RunnerChoice, below};
 use regreen_workspace::{Workspace, unpack};
 use serde::Serialize;
 
@@ -77,8 +77,8 @@ struct Purpose<'p> {
 }
 
 impl Node {
-    pub fn find(workspace: &Workspace, cache: &Path) -> Result<Self> {
-        let (program, packages) = (installation::find(workspace)?, package::all(workspace)?);
+    pub fn find(workspace: &Workspace, cache: &Path, cancel: &Cancel) -> Result<Self> {
+        let (program, packages) = (installation::find(workspace, cancel)?, package::all(workspace)?);
         let shim = SHIM.replace("NODE_PROGRAM", &script::quoted(&program.to_string_lossy()));
         let runtime = unpack(cache, &[RUNTIME, &[("bin/node", &shim)]].concat())?;
         let shim = runtime.join("bin/node");

@@ -10,11 +10,11 @@ use regreen_sandbox::output_of;
 use regreen_workspace::Workspace;
 use serde::Deserialize;
 
+use super::conda;
+
 const OLDEST: [u32; 3] = [3, 9, 0];
 const PATIENCE: Duration = Duration::from_secs(30);
 const SEARCHED: &str = "a virtual environment in the project, VIRTUAL_ENV, Poetry, conda or PATH";
-const CONDA_HOMES: &[&str] =
-    &[".conda", "miniconda3", "anaconda3", "miniforge3", "micromamba", ".local/share/mamba"];
 
 #[derive(Deserialize)]
 pub(super) struct Interpreter {
@@ -69,7 +69,7 @@ fn locate(workspace: &Workspace, cancel: &Cancel) -> Option<(PathBuf, &'static s
         .or_else(|| virtual_environment(workspace).map(from("the project's virtual environment")))
         .or_else(|| variable("VIRTUAL_ENV").map(from("VIRTUAL_ENV")))
         .or_else(|| poetry_environment(root, cancel).map(from("Poetry")))
-        .or_else(|| conda_environment(root).map(from("the project's conda environment")))
+        .or_else(|| conda::named_environment(root, cancel).map(from("the project's conda environment")))
         .or_else(|| {
             variable("CONDA_PREFIX").filter(|p| p.join("bin/python").exists()).map(from("CONDA_PREFIX"))
         })
@@ -101,19 +101,4 @@ fn poetry_environment(root: &Path, cancel: &Cancel) -> Option<PathBuf> {
     command.args(["env", "info", "--path"]).current_dir(root);
     let output = output_of(command, PATIENCE, cancel).ok()?;
     output.lines().map(|line| PathBuf::from(line.trim())).find(|path| path.is_absolute() && path.is_dir())
-}
-
-/// The environment that `environment.yml` names.
-fn conda_environment(root: &Path) -> Option<PathBuf> {
-    let manifest =
-        ["environment.yml", "environment.yaml"].iter().find_map(|f| fs::read_to_string(root.join(f)).ok())?;
-    let name = manifest.trim_start_matches('\u{feff}').lines().find_map(|line| line.strip_prefix("name:"))?;
-    let name = name.split('#').next()?.trim().trim_matches(['"', '\'']);
-    let home = env::home_dir()?;
-    let registered = fs::read_to_string(home.join(".conda/environments.txt")).unwrap_or_default();
-    let homes = env::var_os("MAMBA_ROOT_PREFIX").map(PathBuf::from).into_iter();
-    let usual =
-        homes.chain(CONDA_HOMES.iter().map(|folder| home.join(folder))).map(|h| h.join("envs").join(name));
-    let mut all = registered.lines().map(PathBuf::from).chain(usual);
-    all.find(|folder| folder.ends_with(name) && folder.join("bin/python").exists())
 }

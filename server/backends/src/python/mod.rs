@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod cold;
+mod conda;
 mod embedded;
 mod expectation;
 mod interpreter;
