@@ -155,10 +155,6 @@ impl Evidence {
     }
 }
 
-pub(crate) fn outermost_function(node: Node) -> Option<Node> {
-    std::iter::once(node).chain(node.ancestors()).filter(|node| node.is(Kind::Function)).last()
-}
-
 /// The value of a plain number, or of a string with no escape or interpolation in it.
 pub(crate) fn literal_value(node: Node) -> Option<Value> {
     match node.kind() {

@@ -7,7 +7,6 @@ use regreen_graph::{Graph, Kind as Defined, Word};
 use regreen_syntax::{Kind, Node, Role};
 
 use crate::Source;
-use crate::evidence::outermost_function;
 
 /// Those of one file.
 #[derive(Default)]
@@ -92,5 +91,5 @@ fn with_shape(word: &Word) -> (&'static str, Shape) {
 }
 
 pub(crate) fn owner_name(node: Node) -> String {
-    outermost_function(node).map(Node::symbol).unwrap_or_default()
+    node.outermost_function().map(Node::symbol).unwrap_or_default()
 }

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use regreen_core::Row;
 use regreen_syntax::{Edit, Kind, Node, compose};
 
-use crate::evidence::outermost_function;
 use crate::proposals::{Proposal, Proposals};
 use crate::site::{Patterns, Site};
 use crate::source::Location;
@@ -105,7 +104,7 @@ impl Search {
         let statements: Vec<(Range<usize>, Range<usize>, f32)> = here
             .map(|location| {
                 let step = past.source.tree.node(location.step);
-                (step.lines(), outermost_function(step).unwrap_or(step).lines(), location.suspicion)
+                (step.lines(), step.outermost_function().unwrap_or(step).lines(), location.suspicion)
             })
             .collect();
         // The user's own edit is suspect even where no test ran it; an old commit's is not.
@@ -238,7 +237,7 @@ impl Search {
         let ([file], true) = (&first.files[..], self.first_edits <= MOST_FIRST_EDITS) else { return };
         let edited = file.source.edited(file.new_text());
         let start = file.span().start;
-        let function = outermost_function(edited.tree.covering(start..start));
+        let function = edited.tree.covering(start..start).outermost_function();
         let in_function = function.into_iter().flat_map(Node::descendants);
         let steps = in_function
             .filter(|node| node.kind().is_step() && !matches!(node.kind(), Kind::Function | Kind::Docstring));

@@ -6,7 +6,6 @@ use std::collections::{HashMap, HashSet};
 use regreen_core::Value;
 use regreen_syntax::{Code, Habits, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
 
-use crate::evidence::outermost_function;
 use crate::scope::{Scope, callee_name, is_read};
 use crate::{Evidence, Source};
 
@@ -48,7 +47,7 @@ pub(crate) struct Term {
 
 impl<'a> Site<'a> {
     pub fn new(source: &'a Source, step: Node<'a>, evidence: &'a Evidence, patterns: &'a Patterns) -> Self {
-        let region = outermost_function(step).unwrap_or(step);
+        let region = step.outermost_function().unwrap_or(step);
         let style = source.style.refined_by(region).refined_by(step);
         let (scope, idioms) = (Scope::around(step, &source.path, evidence), source.tree.language().idioms());
         Self {

@@ -137,6 +137,8 @@ pub struct Batch {
     pub candidates: Vec<Vec<(usize, String)>>,
     /// Multiplies every step budget.
     pub scale: u32,
+    /// So many of the first candidates are likely enough to get more steps if they run out.
+    pub favourites: usize,
     /// Candidates that have not begun after this many seconds get no verdict. A batch that is built also ends by then.
     pub seconds: f64,
 }

@@ -69,6 +69,7 @@ impl Subject {
             units: vec![Unit { file: path.into(), name: unit.name, lines, guards: vec![0] }],
             candidates: expressions.iter().map(|it| vec![(0, function.replace(BUG, it))]).collect(),
             scale: 1,
+            favourites: 0,
             seconds: AMPLE_SECONDS,
         }
     }

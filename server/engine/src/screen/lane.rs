@@ -5,7 +5,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
-use regreen_backend::{Confirmation, Control, Costs, ForkServer, Trouble, Verdict, Worker};
+use regreen_backend::{Batch, Confirmation, Control, Costs, ForkServer, Trouble, Verdict, Worker};
 use regreen_core::{Error, ProbeRequest, Result, Row, timed};
 use regreen_search::Candidate;
 
@@ -211,16 +211,19 @@ impl Lane {
     /// Does one piece of work, or waits a moment for some.
     fn step(&mut self, shared: &Shared) -> Result<()> {
         let (mut pool, began) = (shared.pool(), Instant::now());
-        let Some(Claim { ids, task }) = pool.claim(self.batch_size) else {
+        let Some(claim) = pool.claim(self.batch_size) else {
             if !pool.has_ended() {
                 drop(shared.wait(pool));
             }
             return Ok(());
         };
         drop(pool);
+        let (favourites, Claim { ids, task }) = (claim.favourites(), claim);
         let outcome = match task {
             Task::Probe(request) => self.probe(request).map(|rows| vec![Answer::Rows(rows)]),
-            Task::Screen(Way::Warm { scale }, candidates) => self.screen_warm(shared, &candidates, scale),
+            Task::Screen(Way::Warm { scale }, candidates) => {
+                self.screen_warm(shared, &candidates, scale, favourites)
+            }
             Task::Screen(Way::Process, candidates) => {
                 self.screen_in_a_process(shared, &candidates[0]).map(|it| vec![it])
             }
@@ -258,12 +261,19 @@ impl Lane {
     }
 
     /// Answers for the first candidates, and perhaps for none.
-    fn screen_warm(&mut self, shared: &Shared, candidates: &[Candidate], scale: u32) -> Result<Vec<Answer>> {
+    fn screen_warm(
+        &mut self,
+        shared: &Shared,
+        candidates: &[Candidate],
+        scale: u32,
+        favourites: usize,
+    ) -> Result<Vec<Answer>> {
         let Some(Warm { worker, screen: Some(screen), .. }) = &mut self.warm else { return Ok(Vec::new()) };
         let (builds, began) = (shared.project.backend.costs().builds_batches, Instant::now());
         let time = (shared.pool().screening_time / BATCHES_SO_FAR).clamp(BATCH_TIME, LONGEST_BATCH_TIME);
         let most = if builds { shared.pool().clock.remaining() + GRACE } else { 3 * time };
-        let batch = swaps::batch(candidates.iter(), screen, scale, most.as_secs_f64());
+        let batch =
+            Batch { favourites, ..swaps::batch(candidates.iter(), screen, scale, most.as_secs_f64()) };
         let screened =
             worker.screen(&batch).inspect_err(|_| self.batch_size = candidates.len().div_ceil(4))?;
         let count = screened.verdicts.len().min(candidates.len());

@@ -31,6 +31,7 @@ const PROCESSES_AHEAD: u64 = 4;
 
 /// How long a round goes on after its first pass. While related tests stay red it is four times that.
 const LINGER: u64 = 400;
+const FAVOURITES: u64 = 12;
 const MOST_PASSERS: usize = 12;
 const MOST_OVERDUE: u32 = 8;
 
@@ -91,6 +92,13 @@ struct RoundState {
 pub(super) struct Claim {
     pub ids: Vec<u64>,
     pub task: Task,
+}
+
+impl Claim {
+    /// How many of its first candidates are among the very first of the search.
+    pub fn favourites(&self) -> usize {
+        self.ids.iter().take_while(|id| **id <= FAVOURITES).count()
+    }
 }
 
 pub(super) enum Task {

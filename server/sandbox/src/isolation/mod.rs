@@ -12,8 +12,6 @@ use std::process::Command;
 use regreen_core::{Error, Result, Settings};
 use regreen_workspace::Workspace;
 
-#[cfg(target_os = "linux")]
-
 const LARGEST_FILE: u64 = 512 << 20;
 /// Set for all that regreen runs, tests and agents alike.
 pub const IN_A_TRIAL: &str = "REGREEN_TRIAL";

@@ -5,7 +5,6 @@ use regreen_syntax::{Edit, Habits, Kind, Node};
 use super::pieces::{bag, joined, word_edits};
 use super::renames::is_a_variable;
 use crate::Source;
-use crate::evidence::outermost_function;
 use crate::site::stands_alone;
 
 const MOST_PLACES: usize = 8;
@@ -43,7 +42,7 @@ fn uses(source: &Source, hunks: &[Edit]) -> Vec<Edit> {
     for (at, variable) in
         new.iter().enumerate().filter(|(_, it)| it.is_target() && !it.text().starts_with('_'))
     {
-        let Some(function) = outermost_function(*variable) else { continue };
+        let Some(function) = variable.outermost_function() else { continue };
         if !function
             .descendants()
             .any(|it| is_a_variable(it) && it.text() == variable.text() && !it.is_target())

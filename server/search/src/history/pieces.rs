@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use regreen_syntax::Edit;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-const DIFF_TIME: Duration = Duration::from_millis(100);
+/// Only a large file that was rewritten from end to end takes so long.
+const LONGEST_DIFFING: Duration = Duration::from_secs(1);
 
 pub(super) fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
@@ -37,7 +38,7 @@ pub(super) fn differences<'t>(now: &[&'t str], old: &[&'t str], key: fn(&'t str)
     for piece in now {
         offsets.push(offsets[offsets.len() - 1] + piece.len());
     }
-    let deadline = Some(Instant::now() + DIFF_TIME);
+    let deadline = Some(Instant::now() + LONGEST_DIFFING);
     let changes = capture_diff_slices_deadline(Algorithm::Myers, &keys(now), &keys(old), deadline);
     let changes = changes.iter().map(|change| change.as_tag_tuple());
     let mut edits = Vec::new();

@@ -4,7 +4,6 @@ use regreen_syntax::{Edit, Kind, Node, Role};
 
 use super::pieces::{bag, tokens};
 use crate::Source;
-use crate::evidence::outermost_function;
 
 /// Names that are this near each other differ by a slip of the finger.
 const TYPO: usize = 2;
@@ -26,7 +25,8 @@ impl<'s> Rename<'s> {
             let node = source.tree.covering(range.clone());
             let is_a_name =
                 tokens(&old).len() == 1 && old.starts_with(|c: char| c.is_alphabetic() || c == '_');
-            let Some(function) = outermost_function(node)
+            let Some(function) = node
+                .outermost_function()
                 .filter(|_| is_a_name && node.range() == range && is_a_variable(node))
             else {
                 continue;

@@ -9,7 +9,6 @@ use regreen_syntax::Habits;
 use regreen_syntax::{Idioms, Kind, Node, Role};
 
 use crate::Evidence;
-use crate::evidence::outermost_function;
 use crate::names::Names;
 
 const MOST_GLOBALS: usize = 24;
@@ -42,7 +41,7 @@ pub(crate) struct Variable<'a> {
 impl<'a> Scope<'a> {
     pub fn around(step: Node<'a>, path: &str, evidence: &'a Evidence) -> Self {
         let root = step.tree().root();
-        let region = outermost_function(step).unwrap_or(step);
+        let region = step.outermost_function().unwrap_or(step);
         let reads: Vec<&str> = region.descendants().filter(|n| is_read(*n)).map(Node::text).collect();
         let idioms = step.tree().language().idioms();
         // Java's fields need no receiver.

@@ -19,8 +19,9 @@ struct Python;
 
 impl Language for Python {
     fn parse(&self, text: String) -> Tree {
-        let nodes = lower::lower(&parse(&text), &text);
-        Tree::new(PYTHON, text, nodes)
+        let raw = parse(&text);
+        let nodes = lower::lower(&raw, &text);
+        Tree::new(PYTHON, text, nodes).with_errors(raw.root_node().has_error())
     }
 
     fn idioms(&self) -> &'static Idioms {

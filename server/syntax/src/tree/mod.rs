@@ -184,6 +184,10 @@ impl<'t> Node<'t> {
         self.ancestors().find(|node| node.is(kind))
     }
 
+    pub fn outermost_function(self) -> Option<Self> {
+        std::iter::once(self).chain(self.ancestors()).filter(|node| node.is(Kind::Function)).last()
+    }
+
     /// Whether `other` is this node or lies inside it.
     pub fn contains(self, other: Self) -> bool {
         (self.id..self.data().end).contains(&other.id)

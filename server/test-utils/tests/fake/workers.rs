@@ -45,6 +45,7 @@ fn batch(bodies: &[&str]) -> Batch {
         units: vec![Unit { file: "cart.py".into(), name: "total".into(), lines: [1, 2], guards: vec![0] }],
         candidates: bodies.iter().map(|body| vec![(0, format!("def total(count):\n    {body}\n"))]).collect(),
         scale: 1,
+        favourites: 0,
         seconds: 1.0,
     }
 }

@@ -19,8 +19,6 @@ use crate::worker::{
 /// A step of compiled code is cheap, and a second chance in a later batch is not.
 const COMPILED_STEPS: u64 = 40_000;
 const MORE_STEPS: u64 = 40;
-/// The first candidates are likely enough to get more steps whatever they did with the first, unless the bug is a hang.
-const FAVOURITES: usize = 12;
 const OBSERVED_STEPS: u64 = 3_000_000;
 const LEAST_TIME: Duration = Duration::from_millis(250);
 /// A hang that takes this long to use up its steps makes each dearer than the last, as by growing a string.
@@ -46,8 +44,6 @@ pub(crate) struct SchemataWorker {
     /// Of the last batch's passers, by their variants.
     pub(super) confirmations: HashMap<Vec<String>, Confirmation>,
     leaks: u32,
-    /// How many more get their second chance without asking.
-    favourites: usize,
     /// By test, how long it has been seen to wait and then to end.
     waits: HashMap<String, Duration>,
     vain_waits: usize,
@@ -68,7 +64,6 @@ impl SchemataWorker {
             reached: HashSet::new(),
             confirmations: HashMap::new(),
             leaks: 0,
-            favourites: FAVOURITES,
             waits: HashMap::new(),
             vain_waits: 0,
             ran: HashMap::new(),
@@ -246,10 +241,9 @@ impl SchemataWorker {
             Err(true) => return Ok(Verdict::Invalid),
             Err(false) => return Ok(Verdict::Unswappable),
         };
-        let Self { probed, plan, clocks, reached, favourites, waits, vain_waits, .. } = self;
+        let Self { probed, plan, clocks, reached, waits, vain_waits, .. } = self;
         let longest = probed.dir.lab.workspace().settings.hang_timeout;
-        let is_a_favourite = *favourites > 0 && !plan.targets.iter().any(hangs);
-        *favourites = favourites.saturating_sub(1);
+        let is_a_favourite = position < batch.favourites && !plan.targets.iter().any(hangs);
         let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
         let mut run = |test: &PlannedTest, records: bool, deserves_more: &dyn Fn(&Outcome) -> bool| {
             let known = waits.get(&test.id).copied().unwrap_or_default();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use regreen_backend::Generated;
 use regreen_core::Lines;
-use regreen_syntax::{Grammar, Kind, Node, PYTHON, Tree};
+use regreen_syntax::{Kind, Node, PYTHON, Tree};
 use regreen_workspace::Change;
 
 #[derive(Clone, Default)]
@@ -75,9 +75,5 @@ pub(crate) fn syntax_error(tree: &Tree) -> Option<u32> {
         Kind::Return => node.enclosing(Kind::Function).is_none(),
         _ => false,
     };
-    tree.root()
-        .descendants()
-        .find(is_wrong)
-        .map(Node::line)
-        .or(Grammar::Python.has_errors(tree.text()).then_some(1))
+    tree.root().descendants().find(is_wrong).map(Node::line).or(tree.has_errors().then_some(1))
 }

@@ -6,6 +6,8 @@ import inspect
 import os
 import pickle
 import signal
+import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -54,11 +56,17 @@ def thawed(frozen: bytes) -> tuple[Place, list[Any], dict[str, Any]]:
     return place, values, {name: value for name, value in arguments.items() if not name.isdigit()}
 
 
-def replay(frozen: bytes, modules: dict[str, Any], seconds: float) -> str | None:
+def replay(
+    frozen: bytes, modules: dict[str, Any], seconds: float, tracer: Callable[..., Any] | None = None
+) -> str | None:
     try:
         with time_limit(seconds):
             place, values, keywords = thawed(frozen)
             receiver = values[0] if "." in place.__name__ and values else None
-            return outcome_of(place.find(modules), values, keywords, receiver)
+            sys.settrace(tracer)
+            try:
+                return outcome_of(place.find(modules), values, keywords, receiver)
+            finally:
+                sys.settrace(None)
     except (Exception, Stopped):
         return None

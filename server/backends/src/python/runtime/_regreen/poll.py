@@ -15,14 +15,14 @@ from .calls import Place, frozen_call, quietly, replay
 from .channel import Json, now, printable
 from .forks import Note, in_fork
 from .project import Project
+from .sampling import sample
 from .suite import Case, Stopped, time_limit
 from .swap import LiveFunctions, Unit
-from .variation import vary
 
-_WANTED_INPUTS, _MOST_SEEDS, _SECONDS = 200, 60, 0.06
+_WANTED_INPUTS, _MOST_SEEDS, _LINES = 200, 60, 150_000
 _MOST_SMALLER = 40
 _SEED = 11
-_FOR_A_NEW_INPUT, _FOR_A_KNOWN_ONE, _MOST_TIMEOUTS = 0.003, 0.02, 3
+_SECONDS, _SECONDS_AFTER_HANGS, _MOST_TIMEOUTS = 0.02, 0.003, 3
 _LONGEST_OUTCOME = 60
 
 
@@ -59,17 +59,15 @@ class Poll:
 
     def _inputs(self) -> Iterator[str]:
         """Variations of the tests' calls on which this candidate repeats itself."""
-        seeds, modules = self._seeds(), dict(self._project.modules())
-        until, count, misfits = now() + _SECONDS, 0, 0
-        for frozen in vary(seeds, _SEED):
-            if count >= _WANTED_INPUTS or now() > until:
-                return
-            outcome = replay(frozen, modules, _FOR_A_NEW_INPUT) if frozen else None
-            misfits += bool(frozen) and outcome is None
+        count, misfits = 0, 0
+        for frozen, outcome in sample(self._seeds(), _SEED, _LINES, dict(self._project.modules())):
+            misfits += outcome is None
             # Another candidate may cope with an input on which this one fails.
-            if frozen and (outcome == replay(frozen, modules, _FOR_A_NEW_INPUT) if outcome else misfits <= count // 4):
+            if outcome is not None or misfits <= count // 4:
                 count += 1
                 yield base64.b64encode(frozen).decode()
+            if count == _WANTED_INPUTS:
+                return
 
     def _seeds(self) -> list[bytes]:
         """The calls by which the tests enter a changed file, and go on to run a changed function."""
@@ -102,8 +100,8 @@ class Poll:
         modules, timeouts = dict(self._project.modules()), 0
         for frozen in self._given():
             began = now()
-            outcome = replay(frozen, modules, _FOR_A_KNOWN_ONE if timeouts < _MOST_TIMEOUTS else _FOR_A_NEW_INPUT)
-            timeouts += now() - began >= _FOR_A_KNOWN_ONE
+            outcome = replay(frozen, modules, _SECONDS if timeouts < _MOST_TIMEOUTS else _SECONDS_AFTER_HANGS)
+            timeouts += outcome is None and now() - began >= _SECONDS
             is_long = outcome is not None and len(outcome) > _LONGEST_OUTCOME
             yield outcome and (str(crc32(ascii(outcome).encode())) if is_long else printable(outcome, 1000))
 
@@ -119,7 +117,7 @@ class Poll:
         modules = dict(self._project.modules())
         for frozen in self._given():
             try:
-                with time_limit(5 * _FOR_A_KNOWN_ONE):
+                with time_limit(5 * _SECONDS):
                     words = in_words(frozen, modules)
             except (Exception, Stopped):
                 words = None

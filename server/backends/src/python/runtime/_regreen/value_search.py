@@ -22,7 +22,9 @@ from .swap import Unit
 from .values import neutral
 
 HOOK = "__regreen__"
-_SECONDS = 0.25
+_STEPS = 3_000_000
+"""What all attempts together may cost, each counted as the steps that its test is allowed."""
+_BACKSTOP_SECONDS = 2.0
 _MOST_ROWS_PER_TEST, _MOST_GUARDS, _MOST_FLIPS, _MOST_ROUNDS = 120, 20, 16, 16
 _RAISED = object()
 
@@ -47,7 +49,7 @@ class _Angel:
         self._naturals: dict[int, list[Any]] = {}
         self._rows: list[Json] | None = None
         self._filename = ""
-        self._until = now() + _SECONDS
+        self._steps_left, self._until = _STEPS, now() + _BACKSTOP_SECONDS
         setattr(builtins, HOOK, self._evaluate)
         Unit(request["unit"], plan.live).install(request["source"])
 
@@ -75,8 +77,9 @@ class _Angel:
             if evaluated is None:
                 return None
             for attempt in self._attempts(evaluated, self._naturals[evaluated], assertions.compared(error)):
-                if now() > self._until:
+                if self._steps_left <= 0 or now() > self._until:
                     return None
+                self._steps_left -= target.steps
                 error = self._run(target, {**forcing, **attempt})
                 moved = error and not isinstance(error, Stopped) and line_reached(error, self._filename) > line
                 if error is None or moved:

@@ -6,6 +6,7 @@ import base64
 import inspect
 import pickle
 import sys
+from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
@@ -14,13 +15,13 @@ from ..channel import Json, now, printable
 from ..forks import Note, in_fork
 from ..plan import Plan
 from ..project import Project
+from ..sampling import sample
 from ..suite import Case, Stopped, time_limit
 from ..swap import Unit
-from ..variation import vary
 
-_WANTED_INPUTS, _MOST_SEEDS, _SECONDS = 150, 60, 0.1
+_WANTED_INPUTS, _MOST_SEEDS, _LINES = 150, 60, 300_000
 _SEED = 7
-_ON_THE_REFERENCE, _ON_A_CANDIDATE, _MOST_TIMEOUTS = 0.003, 0.03, 3
+_ON_A_CANDIDATE, _MOST_TIMEOUTS = 0.03, 3
 
 
 def consult(request: Json, cases: dict[str, Case], project: Project) -> Json:
@@ -31,14 +32,9 @@ def consult(request: Json, cases: dict[str, Case], project: Project) -> Json:
         modules = dict(project.modules())
         tests = [cases[test] for test in request["tests"] if test in cases]
         seeds = _calls_to([Place(**place) for place in request["functions"]], tests, modules, request["seconds"])
-        until, count = now() + _SECONDS, 0
-        for frozen in vary(seeds, _SEED):
-            if count >= _WANTED_INPUTS or now() > until:
-                break
-            outcome = replay(frozen, modules, _ON_THE_REFERENCE) if frozen else None
-            if outcome is not None and outcome == replay(frozen, modules, _ON_THE_REFERENCE):
-                count += 1
-                note({"call": base64.b64encode(frozen).decode(), "outcome": outcome})
+        answered = (found for found in sample(seeds, _SEED, _LINES, modules) if found[1] is not None)
+        for frozen, outcome in islice(answered, _WANTED_INPUTS):
+            note({"call": base64.b64encode(frozen).decode(), "outcome": outcome})
 
     return {"event": "consulted", "inputs": in_fork(project.tree, work)[0]}
 
@@ -64,7 +60,7 @@ def _differences(inputs: list[Json], modules: dict[str, Any]) -> Json:
     for position, entry in enumerate(inputs):
         frozen, began = base64.b64decode(entry["call"]), now()
         outcome = replay(frozen, modules, _ON_A_CANDIDATE) if timeouts < _MOST_TIMEOUTS else None
-        timeouts += now() - began >= _ON_A_CANDIDATE
+        timeouts += outcome is None and now() - began >= _ON_A_CANDIDATE
         if outcome != entry["outcome"]:
             differing.append(position)
             place, arguments = pickle.loads(frozen)
