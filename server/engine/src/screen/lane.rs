@@ -233,12 +233,8 @@ impl Lane {
             Err(error) => (Vec::new(), Err(error)),
         };
 
-        let (mut pool, is_partial) = (shared.pool(), (1..ids.len()).contains(&answers.len()));
+        let mut pool = shared.pool();
         timed(format_args!("count {} answers", answers.len()), || pool.queue.complete(&ids, answers));
-        // The rest would take a further build, and a patch is in hand.
-        if is_partial && shared.project.backend.costs().builds_batches && pool.queue.is_lingering() {
-            pool.hurry();
-        }
         pool.screening_time += began.elapsed();
         shared.project.progress.stage(Stage::Search {
             tried: pool.queue.supply.tried.values().sum(),

@@ -99,18 +99,12 @@ impl<'l> Shared<'l> {
 
 impl Pool {
     pub fn has_ended(&mut self) -> bool {
-        if self.queue.is_lingering() && self.clock.has_lingered_too_long() {
-            self.hurry();
+        if self.queue.is_lingering() && self.clock.has_lingered_too_long() && self.queue.hurry() {
+            self.notes.push(CUT_SHORT.into());
         }
         // Being slow must not cost a candidate its verdict, unless the budget is spent.
         let is_paused = self.clock.is_paused() && !self.queue.awaits_a_process();
         self.queue.is_over() || self.flaky.is_some() || self.has_failed || self.clock.is_out() || is_paused
-    }
-
-    pub fn hurry(&mut self) {
-        if self.queue.hurry() {
-            self.notes.push(CUT_SHORT.into());
-        }
     }
 
     pub fn claim(&mut self, most: usize) -> Option<Claim> {

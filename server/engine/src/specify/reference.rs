@@ -55,7 +55,8 @@ enum Revision {
 pub(super) struct ReferenceSearch {
     heard: Receiver<Searched>,
     missed: usize,
-    cancel: Cancel,
+    /// Ends the search. A reference that was handed over keeps its worker.
+    cancel: Option<Cancel>,
     _thread: Background<()>,
 }
 
@@ -82,7 +83,7 @@ impl ReferenceSearch {
         if project.jobs == 1 {
             thread.wait();
         }
-        Self { heard, missed: 0, cancel, _thread: thread }
+        Self { heard, missed: 0, cancel: Some(cancel), _thread: thread }
     }
 
     /// `None` if the search goes on beyond so many revisions.
@@ -90,7 +91,10 @@ impl ReferenceSearch {
         while self.missed < revisions {
             match self.heard.recv().ok()? {
                 Searched::Missed => self.missed += 1,
-                Searched::Over(found) => return Some(*found),
+                Searched::Over(found) => {
+                    self.cancel = None;
+                    return Some(*found);
+                }
             }
         }
         None
@@ -99,7 +103,9 @@ impl ReferenceSearch {
 
 impl Drop for ReferenceSearch {
     fn drop(&mut self) {
-        self.cancel.cancel();
+        if let Some(cancel) = &self.cancel {
+            cancel.cancel();
+        }
     }
 }
 

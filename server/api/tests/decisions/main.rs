@@ -1,0 +1,13 @@
+//! What the engine decides, on the fake backend. Each test reads the JSON that users get.
+
+mod cases;
+mod causes;
+mod gates;
+mod locate;
+mod naming;
+mod outdated;
+mod project;
+mod repeatability;
+mod search;
+mod specs;
+mod votes;
