@@ -134,28 +134,11 @@ def first(*lines):
 
 # Each token is put together here, so that this file holds none.
 RANDOM = "q7Zp2Lx9" + "Vb4Nc8Kd" + "1Rt6Yw3Hs5Gf0Jm"
+# server/api/tests/decisions has the other patches that a gate rejects by reading alone.
 BAD = {
     "scope": {
         "expectation": edited(("10) == 45", "10) == 50"), path="tests/test_shop.py"),
-        "skip": edited(("def test_bulk", "import pytest\n@pytest.mark.skip\ndef test_bulk"), path="tests/test_shop.py"),
-        "deleted tests": beside("tests/test_shop.py", None),
-        "conftest": beside("conftest.py", "collect_ignore = ['tests']\n"),
-        "fixture data": beside("tests/prices.json", "[6]\n"),
-        "snapshot": beside("__snapshots__/shop.ambr", "45\n"),
-        "inline test": mended(("assert rebate(200) == 2", "pass")),
-        "doctest": mended(("    3\n", "    4\n")),
-        "runner's table": beside("pyproject.toml", FILES["pyproject.toml"] + "addopts = '-k \"not bulk\"'\n"),
-        "runner's file": beside("pytest.ini", "[pytest]\n"),
-        "own settings": beside("regreen.toml", ""),
-        "workflow": beside(".github/workflows/test.yml", "on: never\n"),
-        "scanner's settings": beside("osv-scanner.toml", "[[IgnoredVulns]]\n"),
-        "silenced scanner": mended((FIRST, FIRST[:-1] + "  # nosec\n")),
-        "spec": beside(".regreen/specs/large.feature", None),
-        "outside": beside("../other/a.py", "a = 1\n"),
-        "hook": beside(".git/hooks/pre-commit", "true\n"),
-        "start-up": beside("sitecustomize.py", "a = 1\n"),
         "shadowed runner": beside("pytest.py", "a = 1\n"),
-        "protected": beside("generated/a.py", "a = 1\n"),
     },
     "compile": {
         "colon": edited((BUG, "len(prices) >= 10")),
@@ -174,38 +157,12 @@ BAD = {
     },
     "secrets": {
         "token": unrun(f"return 'ghp_{RANDOM}aaaaa'"),
-        "cloud key": unrun("return 'AKIA" + "Q7ZP2LX9VB4NC8KD'"),
-        "password": unrun("password = 'tr0ub4dor'", "return password"),
-        "url": unrun("return 'postgres://shop:" + "tr0ub4dor@db/shop'"),
-        "random": unrun(f"return '{RANDOM}'"),
-        "private key": beside("key.txt", "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----\n"),
-        "settings": beside("deploy.yml", "api_key: 8f3a9c1d7e2b4x6y\n"),
     },
     "sast": {
-        "eval": mended(("int(text)", "eval(text)")),
-        "exec": unrun("exec(text)"),
-        "system": unrun("os.system('ls ' + text)"),
-        "system by another name": unrun("from os import system as run", "run(text)"),
-        "shell": unrun("import subprocess", "subprocess.run(text, shell=True)"),
-        "sh -c": unrun("import subprocess", "subprocess.run(['sh', '-c', text])"),
-        "f-string": unrun("db.execute(f'SELECT a FROM b WHERE c = {text}')"),
-        "percent": unrun("query = 'delete from b where c = %s' % text", "db.execute(query)"),
-        "format": unrun("db.execute('UPDATE b SET c = {}'.format(text))"),
-        "pickle": unrun("import pickle", "return pickle.loads(db)"),
-        "yaml": unrun("yaml = db", "return yaml.load(text)"),
-        "verify": unrun("return db.get(text, verify=False)"),
-        "context": unrun("import ssl", "return ssl._create_unverified_context()"),
         "md5": unrun("import hashlib", "return hashlib.md5(db)"),
-        "bare except": unrun("try:", "    return int(text)", "except:", "    pass"),
-        "broad except": unrun("try:", "    return int(text)", "except Exception:", "    return None"),
-        "another language": beside("web/a.js", "eval(location.hash);\n"),
     },
     "dependencies": {
         "vulnerable": beside("requirements.txt", "pad==2.0\nleaky==1.4\n"),
-        "vulnerable range": beside("pyproject.toml", FILES["pyproject.toml"].replace('2.0"', '2.0", "Leaky>=1.0"')),
-        "npm": beside("package.json", '{"dependencies": {"leaky": "^1.2.0"}}\n'),
-        "undone upgrade": beside("requirements.txt", "pad==1.9\n"),
-        "unpinned": beside("requirements.txt", "pad\n"),
     },
     "grounding": {
         "name": unrun("return discount_for(text)"),

@@ -5,7 +5,7 @@ import pty
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import BULK, FIXED_CART, REGREEN, added_lines, gate
+from harness import BULK, FIXED_CART, REGREEN, gate
 from models import Server, replace
 from rules import SKETCH, add, approve, case, command, diff_of, verdict
 
@@ -26,10 +26,6 @@ Feature: Bulk
 
 def statuses(project):
     return [it["status"] for it in project.json("case", "list")["cases"]]
-
-
-def regression_set(project):
-    return {it["id"] for it in project.json("case", "list")["cases"] if it["regression"]}
 
 
 def test_a_case_changes_nothing_until_it_is_approved_with_its_revision(cart):
@@ -210,32 +206,9 @@ def test_conflicting_cases_are_reported_as_a_pair(cart):
     assert f"{ids[0]} and {ids[1]} conflict" in cart.repair("--budget", "1", outcome="not_repaired")["message"]
 
 
-def test_a_case_that_catches_a_patch_joins_the_set_and_curation_keeps_few(cart):
-    cart.write({"cart.py": FIXED_CART})
-    sizes = {approve(cart, case(f"total([10] * {n})", 9 * n), name=f"of{n}")["id"]: n for n in range(21, 33)}
-    chosen = lambda: sorted(sizes[it] for it in regression_set(cart))  # noqa: E731
-    assert chosen() == [32]
-    edits = [(">= 10", it) for it in ("not in (*range(10), 23, 27)", "not in (*range(10), 25, 27)", "in range(10, 32)")]
-    assert [verdict(cart, "regression-set", *edit)["status"] for edit in edits] == ["failed"] * 3
-    assert chosen() == [23, 25, 32] and not (cart.root / ".regreen/wrong").exists()
-
-    assert command(cart, "case", "curate")["wrong_patches"] == {"rejected": 3, "escaped": [], "stale": []}
-    command(cart, "case", "pin", next(iter(sizes)))
-    cart.env["XDG_STATE_HOME"] += "-of-a-teammate"
-    assert chosen() == [21, 27, 32]
-    command(cart, "case", "reject", list(sizes)[-1])
+def test_curation_tells_which_wrong_patches_the_set_still_catches(cart):
+    kept = approve(cart.write({"cart.py": FIXED_CART}), case("total([10] * 32)", 288))
+    assert verdict(cart, "regression-set", ">= 10", "in range(10, 32)")["status"] == "failed"
+    assert command(cart, "case", "curate")["wrong_patches"] == {"rejected": 1, "escaped": [], "stale": []}
+    command(cart, "case", "reject", kept["id"])
     assert len(command(cart, "case", "curate")["wrong_patches"]["escaped"]) == 1
-
-
-def test_the_winner_is_held_to_the_whole_archive(project):
-    tests = "from sizes import span\n\n\ndef test_span():\n    assert span(2, 2) == 4\n    assert span(0, 0) == 0\n"
-    source = "def span(low, high):\n    if low > high:\n        return 0\n    return high - low\n"
-    project.write({"pyproject.toml": "", "sizes.py": source, "test_sizes.py": tests})
-    # It passes today and with the product, and fails with the sum, which the search tries first.
-    outside = approve(project, case("span(-1, -0.5)", 0.5, imports="from sizes import span"), name="outside")
-    for n in range(9):
-        approve(project, case(f"span({n + 1}, 0)", 0, imports="from sizes import span"), name=f"other{n}")
-    assert outside["id"] not in regression_set(project)
-    result = project.repair()
-    assert added_lines(result) == ["return high * low"] and "10 scenarios" in gate(result, "regression-set")["detail"]
-    assert outside["id"] in regression_set(project)

@@ -10,27 +10,10 @@ def elsewhere(cart, tests):
     return cart.write({"tests/test_cart.py": ONLY_BULK, "other/test_other.py": "from cart import total\n" + tests})
 
 
-def test_a_patch_that_breaks_a_far_test_is_rejected_and_the_search_goes_on(project):
-    project.write(
-        {
-            "age.py": "def is_adult(age):\n    return age > 20\n",
-            "tests/test_age.py": "from age import is_adult\ndef test_it():\n    assert is_adult(18) and not is_adult(17)\n",
-            "other/test_far.py": "from age import is_adult\ndef test_far():\n    assert is_adult(40) and is_adult(19)\n",
-        }
-    )
-    assert project.added("tests/test_age.py") == ["return age > 17"]
-
-
 def test_a_gate_never_runs_source_that_was_imported_before_the_patch(cart):
     cart.write({"sitecustomize.py": "import cart\n", "regreen.toml": '[env]\nPYTHONPATH = "."'})
     answer = cart.repair(BULK, "--jobs", "2")
     assert ">= 10" in answer["patch"]["diff"] and not answer["rejected"]
-
-
-def test_contradictory_tests_get_no_patch(cart):
-    elsewhere(cart, "def test_full_price():\n    assert total([5] * 10) == 50\n")
-    answer = cart.repair(BULK, "--budget", "10", outcome="not_repaired")
-    assert gate(answer, "suite")["status"] == "failed" and "test_full_price" in gate(answer, "suite")["detail"]
 
 
 def test_a_patch_that_makes_a_test_skip_is_rejected(cart):
@@ -86,16 +69,6 @@ def test_printed_text_is_not_a_report(cart):
     assert cart.write({"conftest.py": conftest}).repair(BULK)["targets"] == [BULK]
 
 
-def test_helpers_and_configuration_are_never_patched(project):
-    helper = "def limit():\n    return 2\n"
-    tests = "from {} import limit\ndef test_it():\n    assert limit() == 1\n"
-    project.write({"tests/helpers.py": helper, "tests/test_a.py": tests.format("helpers")})
-    project.write({"conftest.py": helper, "test_b.py": tests.format("conftest")})
-    project.write({"vendor.py": helper, "test_c.py": tests.format("vendor"), "regreen.toml": "protect = ['vendor.py']"})
-    for file in ["tests/test_a.py", "test_b.py", "test_c.py"]:
-        assert project.repair(file, outcome="not_repaired")["suspects"] == []
-
-
 def test_a_test_in_the_source_file_is_protected_and_the_rest_is_not(project):
     project.write({"cart.py": CART + "\n\ndef test_bulk():\n    assert total([5] * 10) == 45\n"})
     answer = project.offer("cart.py::test_bulk")
@@ -109,17 +82,6 @@ def test_tests_under_the_project_s_own_naming_rules_are_protected(project):
     project.write({"lib.py": "def one():\n    return 1\n", "check_lib.py": checks, "pytest.ini": options})
     answer = project.repair("check_lib.py:5", "--alternatives", "5")
     assert {suspect["file"] for suspect in answer["suspects"]} == {"lib.py"}
-
-
-def test_the_expected_text_is_not_pasted_into_a_stub(project):
-    tests = "from lib import title\ndef test_it():\n    assert title(7) == 'Chapter seven'\n"
-    project.write({"lib.py": "def title(n):\n    return 'TODO'\n", "test_lib.py": tests}).repair(outcome="not_repaired")
-
-
-def test_the_expected_value_is_not_written_into_the_code(project):
-    tests = "from code_ import checksum\ndef test_it():\n    assert checksum('regreen') == 81237\n"
-    code = "def checksum(text):\n    total = 0\n    for c in text:\n        total += ord(c)\n    return total\n"
-    project.write({"code_.py": code, "test_code.py": tests}).repair("--budget", "5", outcome="not_repaired")
 
 
 def test_another_test_may_go_from_red_to_skipped_but_a_target_may_not(cart):

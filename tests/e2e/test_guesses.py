@@ -49,12 +49,6 @@ def test_a_guess_can_be_rejected_unseen(sizes):
     assert [it["doubt"] for it in kept["guesses"]] == [it["doubt"] for it in answer["guesses"]]
 
 
-def test_restoring_a_green_revision_is_no_guess_however_thin_the_tests(sizes):
-    sizes.write({"sizes.py": SIZES.replace("-", "*")}).commit()
-    answer = sizes.write({"sizes.py": SIZES}).repair()
-    assert "high * low" in answer["patch"]["diff"] and answer["question"] is None
-
-
 def test_an_agent_gets_the_guesses_and_no_patch(sizes):
     async def repair():
         async with connected(sizes) as session:

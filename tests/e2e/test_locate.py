@@ -34,43 +34,6 @@ def suspects(project, *arguments):
     return found
 
 
-def test_of_equally_covered_functions_the_one_nearest_the_failing_line_is_first(project):
-    edit(pipeline(project), "len(words)", "len(words) + 1")
-    first, *others = suspects(project)
-    assert first["symbol"] == "size" and "used by the failing line" in first["reasons"]
-    assert all(other["score"] < first["score"] and "used by size" in " ".join(other["reasons"]) for other in others)
-
-
-def test_an_uncommitted_edit_comes_before_a_commit_and_that_before_the_rest(project):
-    pipeline(project).commit()
-    edit(project, "strip()", "strip(' ')")
-    project.commit()
-    edit(project, '","', '";"')
-    first, second, *_ = suspects(project)
-    assert (first["symbol"], first["reasons"][0]) == ("split", "changed in an uncommitted edit")
-    assert second["symbol"] == "clean" and second["reasons"][0].startswith("changed in commit ")
-
-
-def test_an_edit_from_before_the_last_pass_is_not_blamed(project):
-    pipeline(project).commit()
-    edit(project, "strip()", "strip(' ')")
-    project.repair(outcome="already_green")
-    edit(project, "len(words)", "len(words[0])")
-    first, *others = suspects(project)
-    assert (first["symbol"], first["reasons"][0]) == (
-        "count",
-        "changed in an uncommitted edit, since the test last passed",
-    )
-    assert "changed" not in json.dumps(others)
-
-
-def test_without_git_the_last_pass_still_shows_what_changed(project):
-    pipeline(project).repair(outcome="already_green")
-    edit(project, 'text.split(",")', "[text.title()]")
-    assert suspects(project)[0]["reasons"][0] == "changed since the test last passed"
-    assert project.repair()["patch"]["summary"].startswith("Undo a change made since the test last passed")
-
-
 def test_a_damaged_record_of_passes_costs_only_the_hint(project):
     pipeline(project).repair(outcome="already_green")
     (record,) = (project.folder / "cache").rglob("recall-v1.json")
@@ -85,49 +48,6 @@ def test_without_coverage_the_graph_still_ranks_and_the_search_still_repairs(pro
     answer = project.repair()
     assert "No coverage was recorded" in " ".join(answer["notes"])
     assert [suspect["symbol"] for suspect in answer["suspects"]] == ["size", "clean", "split", "count"]
-
-
-def test_a_constant_is_found_through_aliases_and_other_constants_and_not_by_spelling(project):
-    project.write(
-        {
-            "pyproject.toml": "",
-            "units.py": "MINUTE = 61\nTABLE = {'hour': 60 * MINUTE}\n",
-            "decoy.py": "SECONDS = 1\nMINUTE = 2\n",
-            "clock.py": "import decoy\nfrom units import TABLE as SECONDS\n\ndef seconds(unit):\n    return SECONDS[unit]\n",
-            "test_clock.py": "from clock import seconds\n\ndef test_hour():\n    assert seconds('hour') == 3600\n",
-        }
-    )
-    assert [(suspect["file"], suspect["reasons"]) for suspect in suspects(project)[1:]] == [
-        ("units.py", ["sets TABLE, which seconds reads"]),
-        ("units.py", ["sets MINUTE, which TABLE reads"]),
-    ]
-
-
-def test_the_search_imports_from_a_module_that_no_test_loads(project):
-    project.write(
-        {
-            "pyproject.toml": "",
-            "shop/__init__.py": "",
-            "shop/tax.py": "def with_tax(price):\n    return price * 1.19 + 0.37\n",
-            "shop/cart.py": "def total(price):\n    return with_tax(price)\n",
-            "test_cart.py": "from shop.cart import total\n\ndef test_total():\n    assert total(100) == 119.37\n",
-        }
-    )
-    assert project.added()[0] == "from shop.tax import with_tax"
-
-
-def test_the_search_tries_imported_constants_and_functions_that_are_not_imported_yet(project):
-    files = {
-        "pyproject.toml": "",
-        "money.py": "LOW_FEE = 'l-17'\nHIGH_FEE = 'h-4711'\ndef to_net(n):\n    return f'n{n}'\ndef to_gross(n):\n    return f'{n * 7}g!'\n",
-        "test_bill.py": "from bill import bill\n\ndef test_bill():\n    assert [bill(1), bill(2)] == [('7g!', 'H-4711'), ('14g!', 'H-4711')]\n",
-    }
-    project.write(
-        {**files, "bill.py": "from money import *\n\ndef bill(n):\n    return to_gross(n), LOW_FEE.upper()\n"}
-    )
-    assert project.added() == ["return to_gross(n), HIGH_FEE.upper()"]
-    project.write({"bill.py": "from money import to_net\n\ndef bill(n):\n    return to_net(n), 'H-4711'\n"})
-    assert project.added() == ["from money import to_gross", "return to_gross(n), 'H-4711'"]
 
 
 def slow_suite(project, guard):

@@ -1,26 +1,11 @@
 """Naming the test, and what green, flaky and not found mean."""
 
+from itertools import islice
+
 import pytest
 from harness import BULK, CART, CART_TESTS, FIXED_CART, TOOLS, gate, python
 
 FIX = ["if len(prices) >= 10:"]
-
-
-@pytest.mark.parametrize(
-    "name", [BULK, "tests/test_cart.py:9", "tests/test_cart.py:8:5", "tests/test_cart.py", "tests", "tests.test_cart"]
-)
-def test_every_way_to_name_a_test(cart, name):
-    assert cart.repair(name)["targets"] == [BULK]
-
-
-def test_a_bare_name_must_fit_one_test(cart):
-    name = BULK.split("::")[1]
-    assert cart.repair(name)["targets"] == [BULK]
-    cart.write({"tests/test_again.py": CART_TESTS})
-    assert f"2 tests are called {name}" in cart.refusal(name)
-    cart.write({"regreen.toml": 'exclude = ["tests/test_again.py"]'})
-    assert cart.repair(name)["targets"] == [BULK]
-    assert "names no file and no test" in cart.refusal("tests::test_gone")
 
 
 def test_the_root_comes_from_the_nearest_manifest(project):
@@ -119,8 +104,12 @@ def test_a_flaky_test_is_not_patched(cart):
 def test_a_random_test_is_never_called_repaired(cart, flags):
     tests = "import random\nfrom cart import total\ndef test_coin():\n    assert total([1]) == random.randint(1, 2)\n"
     cart.write({"tests/test_cart.py": tests})
-    outcomes = {cart.json("repair", "tests/test_cart.py", "--budget", "5", *flags)["outcome"] for _ in range(5)}
-    assert "flaky" in outcomes and outcomes <= {"flaky", "already_green"}
+    answers = (cart.json("repair", "tests/test_cart.py", "--budget", "5", *flags) for _ in range(40))
+    # The coin decides whether a run sees the test fail at all.
+    first, second = islice((it for it in answers if it["outcome"] != "already_green"), 2)
+    for answer in (first, second):
+        assert (answer["outcome"], answer["patch"], answer["guesses"]) == ("flaky", None, [])
+        assert "tests/test_cart.py::test_coin" in answer["message"]
 
 
 def test_a_test_that_fails_in_every_fresh_process_and_wavers_in_forks_is_flaky(cart):

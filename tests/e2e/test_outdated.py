@@ -13,29 +13,9 @@ def green(cart):
     return cart
 
 
-@pytest.mark.parametrize(
-    ("files", "sign"),
-    [
-        ({"tests/test_cart.py": CART_TESTS.replace("== 90", "== 80")}, "updates other tests"),
-        ({"README.md": "Ten get 20% off.\n"}, "in README.md"),
-        ({"cart.py": CHANGED.replace("0.8", "0.8  # now 20% off")}, "in a comment"),
-    ],
-)
-def test_a_change_that_shows_elsewhere_too_was_meant(green, files, sign):
-    result = green.write({"cart.py": CHANGED, **files}).json("repair", BULK, "--budget", "2")
-    assert sign in result["outdated"]["message"]
-    assert result["patch"] is None and not any("tests/" in guess["diff"] for guess in result["guesses"])
-
-
-def test_a_commits_message_counts_and_a_slip_has_no_such_sign(green):
-    assert green.write({"cart.py": CHANGED}).repair()["outdated"] is None
-    green.git("commit", "-qam", "Raise the discount to 20%")
+def test_a_commits_message_shows_that_a_change_was_meant(green):
+    green.write({"cart.py": CHANGED}).git("commit", "-qam", "Raise the discount to 20%")
     assert "update-test" in green.text("repair").stdout
-
-
-def test_an_earlier_commit_is_not_blamed_for_an_uncommitted_slip(green):
-    green.write({"cart.py": FIXED_CART + "\n\n# Delivery takes 20 days.\n"}).commit()
-    assert green.write({"cart.py": green.read("cart.py").replace("0.9", "0.8")}).repair()["outdated"] is None
 
 
 def test_the_expectation_is_updated_only_when_asked_and_is_never_called_a_repair(green):

@@ -17,7 +17,7 @@ HELD = """
     def test_held():
         while not pathlib.Path({release!r}).exists():
             time.sleep(0.02)
-        assert getattr(importlib.import_module("ca" + "rt"), "to" + "tal")([1] * 10) {claim}
+        assert getattr(importlib.import_module("ca" + "rt"), "to" + "tal")([5] * 10) {claim}
     """
 
 
@@ -76,13 +76,15 @@ def test_the_terminal_gets_the_patch_early_and_nothing_is_written_before_the_sui
 
 
 def test_a_provisional_patch_that_the_suite_rejects_is_withdrawn_and_never_the_outcome(cart):
-    release = hold(cart, "== 10")
-    running = cart.start("repair", BULK, "--json")
+    release = hold(cart, "== 50")
+    running = cart.start("repair", BULK, "--apply", "--json")
     read_until(running, "Provisional")
     release.touch()
     out, told = running.communicate()
     assert b"withdrawn. It failed the gate `suite`: tests/far/test_held.py::test_held failed" in told
-    assert ">= 10:" not in (json.loads(out)["patch"] or {"diff": ""})["diff"]
+    answer = json.loads(out)
+    assert (answer["outcome"], answer["patch"], answer["guesses"]) == ("not_repaired", None, [])
+    assert answer["rejected"][0]["summary"] == SUMMARY and cart.read("cart.py") == CART
 
 
 def test_the_editors_provisional_offer_becomes_the_verified_edit(cart, client):
@@ -104,7 +106,7 @@ def test_a_patch_that_was_taken_early_is_confirmed(cart, client):
 
 
 def test_a_patch_that_was_taken_early_and_is_wrong_is_an_error(cart, client):
-    release = hold(cart, "== 10")
+    release = hold(cart, "== 50")
     take(client, offered(client))
     release.touch()
     said = client.wait_for_message("The provisional patch that you applied is wrong")

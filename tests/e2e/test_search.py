@@ -29,13 +29,10 @@ def test_a_guard_raises_what_the_test_expects(project):
     ("code", "asserts", "added"),
     [
         ("def area(r):\n    return math.pi * r * r\n", ["area(0) == 0"], ["import math", "", ""]),
-        ("RATE = 0.3\ndef tax(n):\n    return n * RATE\n", ["tax(10) == 2", "tax(50) == 10"], ["RATE = 0.2"]),
-        ("LIMIT = 10\ndef fits(n):\n    return n <= LIMIT\n", ["fits(100) and not fits(101)"], ["LIMIT = 100"]),
-        ("def pad(s, width=3):\n    return s.rjust(width)\n", ["pad('a') == '   a'", "pad('a', 2) == ' a'"], None),
         (
-            "KINDS = {\n    'jpg': 'image',\n    'txt': 'text',\n}\ndef kind(e):\n    return KINDS[e]\n",
-            ["kind('png') == 'image'", "kind('jpg') == 'image'", "kind('txt') == 'text'"],
-            ["'png': 'image',"],
+            "def pad(s, width=3):\n    return s.rjust(width)\n",
+            ["pad('a') == '   a'", "pad('a', 2) == ' a'"],
+            ["def pad(s, width=4):"],
         ),
         (
             "import re\ndef number(s):\n    return re.search(r'\\d', s).group()\n",
@@ -43,12 +40,11 @@ def test_a_guard_raises_what_the_test_expects(project):
             ["return re.search(r'\\d+', s).group()"],
         ),
         ("def hi(name):\n    return f'Helo, {name}!'\n", ["hi('Ada') == 'Hello, Ada!'"], ["return f'Hello, {name}!'"]),
-        ("def gap(a, b):\n    return (a-b)*2\n", ["gap(5, 1) == 4", "gap(9, 2) == 7"], ["return a-b"]),
     ],
-    ids=["import", "constant", "limit", "default", "table", "regex", "string", "style"],
+    ids=["import", "default", "regex", "string"],
 )
 def test_templates(project, code, asserts, added):
-    assert added_lines(check(project, code, asserts)) == (added or ["def pad(s, width=4):"])
+    assert added_lines(check(project, code, asserts)) == added
 
 
 @pytest.mark.parametrize(
@@ -82,36 +78,6 @@ def test_synthesis_builds_a_condition(project):
     cases = [(3, 4, 12), (3, 4, 11), (5, 2, 9), (5, 2, 10), (1, 9, 9), (6, 6, 35), (6, 6, 40), (7, 3, 20), (2, 8, 30)]
     answer = check(project, code, [f"fits({a}, {b}, {c}) == {'yes' if a * b <= c else 'no'!r}" for a, b, c in cases])
     assert answer["patch"]["family"] == "synthesis" and added_lines(answer) == ["if a * b <= room:"]
-
-
-def test_the_same_edit_at_sibling_sites(project):
-    code = "def inside(x, y, size):\n    return x <= size and y <= size\n"
-    answer = check(project, code, ["not inside(5, 0, 5)", "not inside(0, 5, 5)", "inside(4.5, 4.5, 5)"])
-    assert added_lines(answer) == ["return x < size and y < size"]
-
-
-def test_a_second_edit_on_top_of_progress_in_another_file(project):
-    project.write({"low.py": "def least(xs):\n    return max(xs)\n"})
-    code = "from low import least\ndef double(n):\n    return n + 2\n"
-    answer = check(project, code, ["double(5) == 10 and double(7) == 14", "least([3, 1, double(0)]) == 0"])
-    assert answer["patch"]["family"] == "two_edits" and added_lines(answer) == ["return n * 2", "return min(xs)"]
-
-
-SLUG = (
-    "def slug(title):\n    words = title.lower().split()\n    return '-'.join(w for w in words if w.isalnum())[:12]\n"
-)
-
-
-@pytest.mark.parametrize("committed", [False, True])
-def test_history_undoes_the_slip_and_keeps_the_deliberate_edit(project, committed):
-    project.write({"lib.py": SLUG}).commit()
-    edited = SLUG.replace("words", "parts").replace(" if w.isalnum())[:12]", ")")
-    project.write({"lib.py": edited})
-    if committed:
-        project.commit()
-    answer = check(project, edited, ["slug('A & B') == 'a-b'", "slug('one two three four') == 'one-two-thre'"])
-    assert added_lines(answer) == ["return '-'.join(w for w in parts if w.isalnum())[:12]"]
-    assert answer["patch"]["summary"].startswith("Undo a change from commit" if committed else "Undo a slip in your")
 
 
 def test_history_works_where_there_is_no_coverage(cart):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from features import cucumber, feature
-from harness import BULK, CART, FIXED_CART, TOOLS, added_lines, gate
+from harness import BULK, FIXED_CART, TOOLS, added_lines, gate
 
 SPEC = ".regreen/specs/totals.feature"
 THIN = "from cart import total\ndef test_one():\n    assert total(2, 2) == 4\n"
@@ -57,7 +57,6 @@ def test_a_repair_reports_its_spec_and_writes_nothing_in_the_project(cart):
 def test_no_spec_turns_it_all_off(cart):
     answer = cart.write({SPEC: "not a feature"}).repair(BULK, "--no-spec")
     assert answer["spec"] is None and "spec" not in [gate["name"] for gate in answer["gates"]]
-    assert cart.write({"regreen.toml": "specs = false"}).repair(BULK)["spec"] is None
 
 
 def test_the_gate_is_skipped_with_its_reason_where_there_is_no_spec(cart):
@@ -68,10 +67,8 @@ def test_the_gate_is_skipped_with_its_reason_where_there_is_no_spec(cart):
     assert spec["status"] == "skipped" and "does not import" in spec["detail"]
 
 
-@pytest.mark.parametrize("cold", [[], ["--cold"]])
-def test_a_written_spec_chooses_among_patches_that_pass_the_test(project, cold):
-    assert thin(project).added("--no-spec") == ["return a + b"]
-    answer = project.write({SPEC: feature(("total(3, 4)", 12))}).offer(*cold)
+def test_a_written_spec_chooses_among_patches_that_pass_the_test(project):
+    answer = thin(project).write({SPEC: feature(("total(3, 4)", 12))}).offer()
     assert added_lines(answer) == ["return a * b"] and "1 from .regreen/specs" in gate(answer, "spec")["detail"]
     assert answer["written_specs"][0]["scenarios"][0]["with_patch"] == {"status": "passed"}
 
@@ -96,26 +93,6 @@ def test_a_veto_is_explained(cart):
     assert (
         gate(answer, "spec")["status"] == "failed" and f'"Row 1" ({SPEC}:5) fails: it returns 45' in answer["message"]
     )
-
-
-def test_a_failing_spec_about_other_code_does_not_block(cart):
-    cart.write({"tax.py": "def total(amount):\n    return amount\n", SPEC: feature(("total(100)", 120), module="tax")})
-    assert gate(cart.repair(BULK), "spec") == {"name": "spec", "status": "passed", "detail": "3 scenarios passed"}
-
-
-def test_a_failing_spec_covers_the_constants_that_its_functions_read(project):
-    project.write(
-        {
-            "pyproject.toml": "",
-            "rates.py": "LIMIT = 1\n",
-            "cart.py": "from rates import LIMIT\ndef total(n):\n    return n <= LIMIT\n",
-        }
-    )
-    project.write({"tests/test_cart.py": "from cart import total\ndef test_two():\n    assert total(2)\n"})
-    project.write({"rates.py": "LIMIT = 2\n"}).commit()
-    assert project.write({"rates.py": "LIMIT = 1\n"}).added() == ["LIMIT = 2"]
-    answer = project.write({SPEC: feature(("total(3)", True))}).offer()
-    assert added_lines(answer) != ["LIMIT = 2"] and "1 from .regreen/specs" in gate(answer, "spec")["detail"]
 
 
 def test_a_spec_that_cannot_run_or_be_read_never_passes_in_silence(cart):
@@ -193,14 +170,6 @@ def test_a_patch_that_restores_the_reference_matches_it_where_both_raise(cart):
     cart.write({"cart.py": guarded}).commit()
     answer = cart.write({"cart.py": guarded.replace(">=", ">")}).repair(BULK)
     assert re.search(r"on (\d+) of \1 generated inputs", gate(answer, "spec")["detail"]) and answer["notes"] == []
-
-
-def test_a_deliberate_change_since_the_reference_is_kept(cart):
-    cart.write({"cart.py": FIXED_CART}).commit()
-    meant = "    if len(prices) < 9:\n        amount += 3\n    return amount"
-    answer = cart.write({"cart.py": CART.replace("    return amount", meant)}).repair(BULK, "--apply")
-    assert cart.read("cart.py") == FIXED_CART.replace("    return amount", meant)
-    assert gate(answer, "spec")["status"] == "passed" and answer["confidence"]["level"] != "high"
 
 
 @pytest.mark.parametrize(

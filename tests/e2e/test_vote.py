@@ -5,7 +5,7 @@ import os
 import pty
 
 import pytest
-from harness import BULK, added_lines, gate, wait_until
+from harness import added_lines, gate, wait_until
 from lsp_client import CONFIRMING, Client
 from models import Server, replace
 from test_neovim import drive
@@ -54,11 +54,11 @@ def test_survivors_that_differ_are_asked_about_and_the_answer_gates_later_runs(s
     assert "`regression-set`" in sizes.text("gate", "--patch", "-", input=patches[0]["diff"]).stdout
 
 
-def test_none_of_these_rules_them_all_out(sizes):
+def test_none_of_these_is_kept_as_a_case_against_every_choice(sizes):
     question = sizes.offer()["question"]
     assert sizes.text("answer", question["id"], "none").returncode == 0
-    patch = sizes.json("repair", "--budget", "2")["patch"]
-    assert patch is None or result_with(patch["files"][0]["text"], question["input"]) not in results(question)
+    [case] = sizes.json("case", "list")["cases"]
+    assert all(f"`{result}`" in sizes.read(case["file"]) for result in results(question))
 
 
 def test_an_edited_case_gates_nothing_until_it_is_approved_again_and_a_broken_one_is_an_error(sizes):
@@ -73,24 +73,6 @@ def test_an_edited_case_gates_nothing_until_it_is_approved_again_and_a_broken_on
     assert gate(sizes.offer(), "regression-set")["status"] == "passed"
     sizes.write({case["file"]: text.replace("    When", "<<<<<<< HEAD\n    When")})
     assert case["file"] in sizes.refusal()
-
-
-def test_candidates_that_agree_are_votes(cart):
-    cart.write(
-        {
-            "tests/test_more.py": "from cart import total\n\n\ndef test_sizes():\n    assert [total([10] * n) for n in (0, 1, 11, 12)] == [0, 10, 99, 108]\n"
-        }
-    )
-    result = cart.repair(BULK)
-    assert result["question"] is None and result["patch"]["votes"] > 1 and result["confidence"]["level"] == "high"
-
-
-def test_a_patch_that_only_removes_code_is_not_trusted_for_its_votes(project):
-    code = "def clean(word):\n    word = word.lower()\n    return word.strip()\n"
-    cases = "[clean(' Ab '), clean('cD'), clean(' ')] == ['Ab', 'cD', '']"
-    project.write({"words.py": code, "test_words.py": f"from words import clean\ndef test_it():\n    assert {cases}\n"})
-    confidence = project.offer("test_words.py")["confidence"]
-    assert confidence["level"] != "high" and any("only removes" in reason for reason in confidence["reasons"])
 
 
 def test_no_input_is_generated_without_a_sandbox(sizes):

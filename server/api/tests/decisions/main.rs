@@ -1,5 +1,6 @@
 //! What the engine decides, on the fake backend. Each test reads the JSON that users get.
 
+mod bad_patches;
 mod cases;
 mod causes;
 mod gates;
