@@ -58,7 +58,7 @@ def test_none_of_these_is_kept_as_a_case_against_every_choice(sizes):
     question = sizes.offer()["question"]
     assert sizes.text("answer", question["id"], "none").returncode == 0
     [case] = sizes.json("case", "list")["cases"]
-    assert all(f"`{result}`" in sizes.read(case["file"]) for result in results(question))
+    assert case["name"] == f"{question['input']} gives none of {', '.join(results(question))}"
 
 
 def test_an_edited_case_gates_nothing_until_it_is_approved_again_and_a_broken_one_is_an_error(sizes):

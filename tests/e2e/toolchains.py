@@ -163,7 +163,7 @@ def mended(project, *arguments):
     """The answer of a repair that had a warm worker and found the discount's limit."""
     answer = project.repair(*arguments)
     assert "count >= 10" in answer["patch"]["diff"], answer["patch"]["diff"]
-    assert not [note for note in answer["notes"] if "slow" in note]
+    assert not [note for note in answer["notes"] if "fresh process" in note]
     return answer
 
 

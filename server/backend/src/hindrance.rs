@@ -73,7 +73,9 @@ impl Signs<'_> {
         if let Some(name) = withheld_variables(settings).find(is_named) {
             return Some(Lack::Variable(name.into()));
         }
-        if let Some(path) = FINDS_HOME.is_match(code).then(|| hidden_in_home(lab, code)).flatten() {
+        if FINDS_HOME.is_match(code)
+            && let Some(path) = hidden_in_home(lab, code)
+        {
             return Some(Lack::File(path));
         }
         let needs_a_server = FAILS_TO_CONNECT.is_match(said)

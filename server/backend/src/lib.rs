@@ -7,6 +7,7 @@ pub mod conventions;
 mod hindrance;
 mod lab;
 mod names;
+mod plain_run;
 pub mod reports;
 mod run;
 mod runner;
@@ -14,7 +15,6 @@ mod selector;
 mod tool;
 mod toolchain;
 mod worker;
-mod yardstick;
 
 pub use agent::{AgentJob, AgentResult};
 pub use backend::{
@@ -24,6 +24,7 @@ pub use backend::{
 pub use hindrance::{Lack, Signs};
 pub use lab::{Lab, TrialTree, withheld_variables};
 pub use names::{Addition, Grounded, Looked, Standing};
+pub use plain_run::time_plain_run;
 pub use reports::{junit, lcov};
 pub use run::{Ending, Job, Limits, Run, Watcher};
 pub use runner::Runner;
@@ -38,4 +39,3 @@ pub use worker::{
     Input, Inspector, Mistake, ObserveRequest, PerCandidate, Plan, PlannedTest, Scenarios, Screened, Seeds,
     Trouble, Verdict, Words, Worker,
 };
-pub use yardstick::time_plain_run;

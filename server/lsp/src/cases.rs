@@ -37,7 +37,7 @@ pub fn marks(session: &Session, path: &Path, is_open: bool) -> Vec<(Problem, Dia
     }
     let Ok(text) = std::fs::read_to_string(path) else { return Vec::new() };
     // An open feature has its own mistakes marked as they are typed.
-    let mistake = (!is_open).then(|| Spec::parse(&text).err()).flatten().map(|mut all| all.remove(0));
+    let mistake = if is_open { None } else { Spec::parse(&text).err().map(|mut all| all.remove(0)) };
     match mistake.map_or_else(|| Case(&text).revision().and_then(|_| Case(&text).stamp()), Err) {
         Ok(stamp) if stamp.status == CaseStatus::Pending => {
             let title = text

@@ -27,4 +27,4 @@ pub use models::{Models, Question};
 pub use prompt::{Part, Prompt, Template};
 pub use recording::Recording;
 pub use relay::Relay;
-pub use reply::{Files, Proposal, feature_in, fenced_in, graft, read_diff, read_edits};
+pub use reply::{Files, Proposal, feature_in, fenced_in, read_diff, read_edits, with_definitions};

@@ -38,8 +38,7 @@ pub struct Git {
 
 impl Git {
     pub fn open(workspace: &Workspace) -> Option<Self> {
-        let repository =
-            workspace.lone_files.is_none().then(|| Repository::discover(&workspace.root).ok())??;
+        let repository = repository_of(workspace)?;
         let prefix = workspace.root.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?.to_owned();
         let head = repository.head().ok()?.peel_to_commit().ok()?;
         let commits = std::iter::successors(Some(head), |commit| commit.parent(0).ok());
@@ -151,8 +150,7 @@ impl Git {
 
     /// The files in the index, from the project's root. `None` outside a repository.
     pub fn tracked(workspace: &Workspace) -> Option<HashSet<String>> {
-        let repository =
-            workspace.lone_files.is_none().then(|| Repository::discover(&workspace.root).ok())??;
+        let repository = repository_of(workspace)?;
         let prefix = workspace.root.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
         let own = |entry: git2::IndexEntry| {
             Some(Path::new(str::from_utf8(&entry.path).ok()?).strip_prefix(prefix).ok()?.to_str()?.into())
@@ -206,4 +204,12 @@ impl Git {
         }
         found
     }
+}
+
+/// Lone files belong to no project, and so to no repository.
+fn repository_of(workspace: &Workspace) -> Option<Repository> {
+    if workspace.lone_files.is_some() {
+        return None;
+    }
+    Repository::discover(&workspace.root).ok()
 }

@@ -103,7 +103,7 @@ impl Project {
     pub fn refusal(&self, tests: &[&str]) -> String {
         let report =
             self.try_request(tests).and_then(|it| regreen_api::repair_each_cause(&it, Shard::WHOLE, &()));
-        report.err().expect("an error").to_string()
+        report.expect_err("an error").to_string()
     }
 
     /// What the gates say to a patch that replaces `old`, which is within one line.

@@ -24,7 +24,7 @@ pub(super) struct ClassPathLog {
 impl ClassPathLog {
     /// Old versions put each entry on a line, and new ones all on one, with two spaces before each.
     pub fn read(&mut self, line: &str) {
-        let first = line.to_lowercase().starts_with("test classpath").then(|| line.split_once(':')).flatten();
+        let first = line.split_once(':').filter(|_| line.to_lowercase().starts_with("test classpath"));
         self.paths.extend(first.map(|_| Vec::new()));
         self.is_open = first.is_some() || (self.is_open && line.starts_with("  /"));
         let entries =

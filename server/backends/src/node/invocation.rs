@@ -39,7 +39,7 @@ impl Invocation {
     pub fn plain(runner: RunnerChoice, program: Option<&Path>, folder: &str) -> Self {
         Self {
             runner,
-            for_node: Vec::from_iter(program.is_none().then(|| "--test".into())),
+            for_node: if program.is_none() { vec!["--test".into()] } else { Vec::new() },
             words: Vec::from_iter(program.map(|it| it.to_string_lossy().into_owned())),
             env: BTreeMap::new(),
             folder: folder.into(),

@@ -95,7 +95,7 @@ fn replaced(found: &Captures, part: regex::Match, with: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::redact_by_looks;
+    use crate::secrets::redact_by_looks;
 
     #[test]
     fn secrets_go_by_their_shape_or_their_name() {

@@ -190,7 +190,9 @@ impl<'f, 'l> Fixing<'f, 'l> {
             let Some(reply) = reply else { continue };
             self.lanes[lane].replies.push(reply.text.clone());
             let patches = self.read(&reply, self.engine_of(lane));
-            if let Some(wishes) = patches.is_err().then(|| self.look_up(lane, &reply)).flatten() {
+            if patches.is_err()
+                && let Some(wishes) = self.look_up(lane, &reply)
+            {
                 models.conclude(&errand, &reply, format!("looked up {wishes}"));
                 again.push(lane);
             } else {

@@ -68,7 +68,7 @@ impl PendingReplies {
 
     /// All that has come back, in the order of the lanes. Empty if nothing is out, or nothing more is needed.
     pub fn wait(&mut self, rounds: &mut Rounds) -> Result<Vec<Arrival>> {
-        while !(self.queue.is_empty() && self.out.is_empty()) && !is_settled(rounds) {
+        while self.expects_a_reply() && !is_settled(rounds) {
             self.cancel.check()?;
             self.start();
             self.pause.signal.store(false, Ordering::SeqCst);
@@ -85,6 +85,10 @@ impl PendingReplies {
             }
         }
         Ok(Vec::new())
+    }
+
+    fn expects_a_reply(&self) -> bool {
+        !self.queue.is_empty() || !self.out.is_empty()
     }
 
     fn idle(&self, rounds: &Rounds) {

@@ -61,7 +61,9 @@ impl Gates<'_> {
                 } else {
                     &unknown
                 };
-            all.doubt = all.doubt.or_else(|| could_reach.then(|| gates.doubt_about(&run, radius)).flatten());
+            if could_reach && all.doubt.is_none() {
+                all.doubt = gates.doubt_about(&run, radius);
+            }
         }
         Ok(Ok(all))
     }

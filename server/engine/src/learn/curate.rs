@@ -55,7 +55,9 @@ impl Archive<'_> {
                 Some(file) if failures.is_none() => stale.push(file.clone()),
                 Some(file) => {
                     self.write(file, &WrongPatch::with_case(&kept.text, case.as_deref()))?;
-                    escaped.extend(case.is_none().then(|| file.clone()));
+                    if case.is_none() {
+                        escaped.push(file.clone());
+                    }
                 }
                 None if case.is_some() => {
                     self.keep_wrong(&WrongPatch { rejected_by: case, ..kept.patch.clone() })?

@@ -67,8 +67,10 @@ impl Past {
             .and_then(|(git, it)| git.commits_since(it));
         past.commits_since_green = since.unwrap_or(u32::MAX);
         for &path in suspects.iter().chain(imported.iter().filter(|path| !suspects.contains(path))) {
-            let Some(now) = sources.may_patch(path).then(|| backend.snapshot().source(path).ok()).flatten()
-            else {
+            if !sources.may_patch(path) {
+                continue;
+            }
+            let Ok(now) = backend.snapshot().source(path) else {
                 continue;
             };
             let saved =

@@ -63,7 +63,10 @@ pub(super) fn in_programs(inputs: &Inputs, sources: &mut Sources, scores: &mut S
             "is used by a program that the test starts"
         };
         for path in std::mem::take(&mut files) {
-            let Some(source) = seen.insert(path.clone()).then(|| sources.get(&path)).flatten() else {
+            if !seen.insert(path.clone()) {
+                continue;
+            }
+            let Some(source) = sources.get(&path) else {
                 continue;
             };
             for step in

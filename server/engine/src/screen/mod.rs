@@ -186,10 +186,7 @@ impl<'l> Screening<'l> {
             }
         }
         let mut found = found.into_iter();
-        Ok(passers
-            .iter()
-            .map(|passer| can_be_swapped(&passer).then(|| found.next()).flatten().flatten())
-            .collect())
+        Ok(passers.iter().map(|passer| if can_be_swapped(&passer) { found.next()? } else { None }).collect())
     }
 
     /// From now on, screens with a test that rejected a candidate in a gate.

@@ -117,7 +117,9 @@ pub(super) fn files_for(backend: &dyn Backend, request: &Request, feature: &Feat
         )));
     }
     let mut files = feature.test_files(backend);
-    files.extend(files.is_empty().then(|| smallest_test_file(backend)).flatten());
+    if files.is_empty() {
+        files.extend(smallest_test_file(backend));
+    }
     Ok(files)
 }
 

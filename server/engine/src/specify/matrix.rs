@@ -2,7 +2,7 @@
 
 use regreen_backend::{Backend, Job};
 use regreen_core::{Error, Result};
-use regreen_model::graft;
+use regreen_model::with_definitions;
 use regreen_sketch::WrongPatch;
 use regreen_spec::State;
 use regreen_workspace::Change;
@@ -53,7 +53,7 @@ fn failures(
         let snapshot = backend.snapshot();
         let old = if snapshot.has_room_for(path) { Vec::new() } else { snapshot.content(path)? };
         let text = snapshot.encoding(path).ok()?.decode(&old).ok()?.replace("\r\n", "\n");
-        snapshot.change(path, &graft(path, &text, code)).ok()
+        snapshot.change(path, &with_definitions(path, &text, code)).ok()
     };
     let Some(changes) = patch.files.iter().map(change).collect::<Option<Vec<Change>>>() else {
         return Ok(None);

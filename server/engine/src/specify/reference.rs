@@ -134,8 +134,8 @@ pub(super) fn find(
             changes.map_or(Ok(None), |changes| run(backend, request, changes, wanted, cancel))
         };
         let mut ran = start(Tests::OfToday)?;
-        let passes_the_tests = matches!(ran, Some((_, Some(true))));
-        if matches!((&ran, &revision), (Some((_, None)), Revision::Commit(_))) {
+        let passes_the_tests = matches!(ran, Some((_, Tried::Passes)));
+        if matches!((&ran, &revision), (Some((_, Tried::DoesNotImport)), Revision::Commit(_))) {
             drop(ran);
             ran = start(Tests::OfTheRevision)?;
         }
@@ -144,8 +144,8 @@ pub(super) fn find(
             Revision::Commit(commit) => format!("commit {}", &commit[..7]),
         };
         match ran {
-            Some((mut worker, passes)) if passes == Some(true) || named.is_some() => {
-                let inputs = if passes == Some(true) { consult(&mut *worker, wanted)? } else { Vec::new() };
+            Some((mut worker, tried)) if tried == Tried::Passes || named.is_some() => {
+                let inputs = if tried == Tried::Passes { consult(&mut *worker, wanted)? } else { Vec::new() };
                 return Ok(Some(Reference {
                     name,
                     worker,
@@ -188,20 +188,28 @@ fn revisions(backend: &dyn Backend, git: Option<&Git>, sources: &[String]) -> Ve
     is_new.then_some(Revision::Saved(saved)).into_iter().chain(commits).take(MOST_TRIES).collect()
 }
 
-/// `None` if the runner does not start. Else whether the tests pass, or `None` if they do not import.
+/// How a revision does on the wanted tests.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tried {
+    Passes,
+    Fails,
+    DoesNotImport,
+}
+
+/// `None` if the runner does not start.
 fn run(
     backend: &dyn Backend,
     request: &Request,
     changes: Vec<Change>,
     wanted: &Wanted,
     cancel: &Cancel,
-) -> Result<Option<(Box<dyn Worker>, Option<bool>)>> {
+) -> Result<Option<(Box<dyn Worker>, Tried)>> {
     let attempt = || {
         let mut worker = backend.worker(&wanted.files, changes, request.seed, cancel)?;
         let collection = worker.collection();
         let is_lost = |file: &String| wanted.tests.iter().any(|id| file_of(id) == file);
         if collection.errors.keys().any(|file| collection.tests.is_empty() || is_lost(file)) {
-            return Ok((worker, None));
+            return Ok((worker, Tried::DoesNotImport));
         }
         worker.load(&wanted.generated)?;
         let mut passes = !wanted.tests.is_empty();
@@ -226,7 +234,7 @@ fn run(
                     .count()
                     == tests.len();
         }
-        Ok((worker, Some(passes)))
+        Ok((worker, if passes { Tried::Passes } else { Tried::Fails }))
     };
     match attempt() {
         Err(Error::Runner { .. } | Error::NotTheCopy { .. }) => Ok(None),

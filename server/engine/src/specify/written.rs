@@ -44,7 +44,9 @@ pub(super) fn run_all(
     }
     files.retain(|it| !is_feature(it));
     files.extend(features.iter().flat_map(|(_, feature)| feature.test_files(backend)));
-    files.extend(files.is_empty().then(|| smallest_test_file(backend)).flatten());
+    if files.is_empty() {
+        files.extend(smallest_test_file(backend));
+    }
     let mut spare;
     let worker = match observer.filter(|it| files.iter().all(|file| it.files.contains(file))) {
         Some(observer) => &mut *observer.worker,

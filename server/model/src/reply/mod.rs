@@ -72,7 +72,7 @@ pub fn read_diff(diff: &str, files: &dyn Files) -> Result<Vec<Proposal>, String>
 }
 
 /// A file's text with these definitions in place of its own. A file that is no code is replaced whole.
-pub fn graft(path: &str, text: &str, code: &str) -> String {
+pub fn with_definitions(path: &str, text: &str, code: &str) -> String {
     let merged = any_language_of(path)
         .and_then(|it| definitions::merge(path, &it.parse(text.into()), code, &[]).pop());
     merged.unwrap_or_else(|| code.into())

@@ -103,8 +103,7 @@ fn equality<'t>(subject: Node<'t>, expected: Node<'t>) -> Assertion<'t> {
             || it.text().contains("want")
             || it.text().contains("exp")
     };
-    let as_text =
-        |it: Node<'t>| it.text().starts_with("JSON.stringify(").then(|| it.arguments().pop()).flatten();
+    let as_text = |it: Node<'t>| it.arguments().pop().filter(|_| it.text().starts_with("JSON.stringify("));
     let (subject, expected) = as_text(subject).zip(as_text(expected)).unwrap_or((subject, expected));
     let (subject, expected) = if is_fixed(subject) && !is_fixed(expected) && !subject.is(Kind::Call) {
         (expected, subject)

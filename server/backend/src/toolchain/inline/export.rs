@@ -63,7 +63,7 @@ impl ToolchainBackend {
             }
             _ => {}
         }
-        // The scenarios may also be grafted onto the old file, under their own names.
+        // The scenarios may also be added to the old file, under their own names.
         own.iter_mut().for_each(|it| it.name += "_kept");
         let (tree, path) = (
             language.parse(text),

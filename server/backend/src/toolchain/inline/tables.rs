@@ -39,7 +39,7 @@ pub(super) fn rows(over: Node) -> Option<Vec<Row>> {
     let row = |entry: Node| {
         let entry = entry.children().last().filter(|_| entry.is(Kind::Pair)).unwrap_or(entry);
         let cell = |(at, it): (usize, Node)| {
-            let keyed = it.is(Kind::Pair).then(|| it.children().next().zip(it.children().last())).flatten();
+            let keyed = it.children().next().zip(it.children().last()).filter(|_| it.is(Kind::Pair));
             let name = match (names, keyed) {
                 ([whole], Some((key, _))) if !pattern.text().starts_with('{') => {
                     format!("{whole}.{}", key.text())

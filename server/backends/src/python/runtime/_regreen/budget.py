@@ -1,6 +1,6 @@
 """Stopping a candidate that loops, by counting its steps.
 
-Counting is slow, so a test first runs untraced for a short fuse. Only one that outlasts the fuse has its
+Counting is slow, so a test first runs untraced for a moment. Only one that outlasts that has its
 steps counted: the timer decides when counting begins, and the count decides the verdict. Work inside C code
 takes no steps, so the kernel ends a fork that passes a cap on processor time.
 """
@@ -28,7 +28,7 @@ class Budget:
     def __init__(self, project: Project, give_up: Callable[[], None]) -> None:
         """`give_up` must end the process: it is called when a test cannot be stopped by an exception."""
         self.has_advanced = False
-        """Whether the last test outlasted its fuse and got past its line."""
+        """Whether the last test outlasted its untraced time and got past its line."""
         self.on_advance: Callable[[], None] = lambda: None
         self._relative = project.relative
         self._give_up = give_up

@@ -35,11 +35,11 @@ EVERY = -1
 
 
 def probe(request: Json, plan: Plan) -> Json:
-    notes, _ = plan.fork(lambda note, budget: _Angel(request, plan, budget).search(note))
+    notes, _ = plan.fork(lambda note, budget: _ValueSearch(request, plan, budget).search(note))
     return {"event": "probed", "rows": notes[0]["rows"] if notes else []}
 
 
-class _Angel:
+class _ValueSearch:
     def __init__(self, request: Json, plan: Plan, budget: Budget) -> None:
         self._plan, self._budget = plan, budget
         self._is_condition: bool = request["condition"]
