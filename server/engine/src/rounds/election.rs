@@ -12,7 +12,7 @@ use crate::screen::Passer;
 /// A passer that is this much less likely than the best has no vote.
 const RIVAL_SHARE: f32 = 0.03;
 /// How much is screened for rivals. Beside the gates of a big suite there is time for more.
-const SCOUTING: u64 = 1000;
+const SCOUTING: u64 = 600;
 const SCOUTING_BESIDE_A_BIG_SUITE: u64 = 6000;
 const MOST_BALLOTS: usize = 3;
 

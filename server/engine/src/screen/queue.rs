@@ -22,6 +22,8 @@ pub(super) const LARGEST_BUILD: usize = 1600;
 const STEPS_PER_UNIT: u64 = 8000;
 const PROBE_WORK: u64 = 20;
 const PROCESS_WORK: u64 = 200;
+/// A candidate that does not end uses all of its steps, and they are slow to count.
+const ENDLESS_WORK: u64 = 20;
 
 /// Most searches end sooner than this. Until then each group is made with all that the last has taught.
 const WORK_IN_STEP: u64 = 300;
@@ -260,6 +262,9 @@ impl Queue {
         match (slot.item, slot.answer) {
             (Item::Trial(mut trial), Some(Answer::Verdict(way, verdict, confirmation))) => {
                 trial.way = way;
+                if matches!(verdict, Verdict::OverBudget { .. }) {
+                    self.work += ENDLESS_WORK;
+                }
                 self.supply.settle(trial, verdict, confirmation);
             }
             (Item::Probe(probe), Some(Answer::Rows(Some(rows)))) => self.supply.search.probed(&probe, &rows),
