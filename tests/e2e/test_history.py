@@ -33,7 +33,7 @@ def test_undo_restores_every_byte_and_the_patch_is_not_offered_again(cart):
     second = cart.json("repair", "--budget", "3")
     assert first["patch"]["diff"] not in [it["diff"] for it in filter(None, [second["patch"], *second["alternatives"]])]
     assert f"history {first['run']} --forgive" in " ".join(second["notes"])
-    cart.json("history", first["run"], "--forgive")
+    assert "may be offered again" in cart.text("history", first["run"], "--forgive").stdout
     assert cart.repair("--apply")["patch"]["diff"] == first["patch"]["diff"]
     undo(cart, "--keep")
     assert cart.repair()["patch"]["diff"] == first["patch"]["diff"]

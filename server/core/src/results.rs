@@ -152,9 +152,15 @@ impl Failure {
     /// The kind of a scenario that does not compile.
     pub const UNBUILT: &str = "CompileError";
 
+    /// The message's first line, with the next few if it only announces them.
     pub fn headline(&self) -> String {
-        let first = self.message.lines().next().filter(|it| !it.starts_with("\tat ")).unwrap_or_default();
-        let first: String = redact_by_looks(first.trim_end()).chars().take(200).collect();
+        let is_a_frame = |line: &str| line.starts_with("\tat ") || line.starts_with("    at ");
+        let mut lines = self.message.lines().take_while(|it| !is_a_frame(it));
+        let mut parts = vec![lines.next().unwrap_or_default().trim_end()];
+        if parts[0].ends_with(':') {
+            parts.extend(lines.map(str::trim).filter(|it| !it.is_empty()).take(3));
+        }
+        let first: String = redact_by_looks(&parts.join(" ")).chars().take(200).collect();
         match self.kind.as_str() {
             _ if first.is_empty() => self.kind.clone(),
             "Skipped" | "Stopped" | Self::CRASH => first,
@@ -192,4 +198,19 @@ pub struct Clues {
 pub struct ExpectedException {
     pub kind: String,
     pub message: Option<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_headline_that_announces_values_shows_them() {
+        let headline = |message: &str| {
+            Failure { kind: "Error".into(), message: message.into(), ..Failure::default() }.headline()
+        };
+        assert_eq!(headline("Not equal:\n\n2 !== 3\n\n    at f (a.js:1)"), "Error: Not equal: 2 !== 3");
+        assert_eq!(headline("assert 2 == 3\n + where 2 = f()"), "Error: assert 2 == 3");
+        assert_eq!(headline("\tat A.f(A.java:1)"), "Error");
+    }
 }

@@ -32,7 +32,12 @@ pub fn history(arguments: &arguments::History, common: &Common) -> Result<Answer
             _ => history.settle(id, arguments.reject.then_some(Fate::Rejected))?,
         }
     }
-    Ok(show(&history.run(id)?, &history.mistakes_of(id)?))
+    let mut answer = show(&history.run(id)?, &history.mistakes_of(id)?);
+    if arguments.reject || arguments.forgive {
+        let will = if arguments.reject { "will not" } else { "may" };
+        answer.text += &format!("\nThe patch of run {id} {will} be offered again.\n");
+    }
+    Ok(answer)
 }
 
 pub fn apply(run: Option<i64>, guess: Option<usize>, common: &Common) -> Result<Answer> {
