@@ -35,7 +35,7 @@ pub use toolchain::{
     Tally, TestRequest, Toolchain, ToolchainBackend, Variant, WorkDir, of, program,
 };
 pub use worker::{
-    Answered, Batch, Calibration, Compiled, CompiledScenario, Confirmation, Control, Departures, Generated,
-    Input, Inspector, Mistake, ObserveRequest, PerCandidate, Plan, PlannedTest, Scenarios, Screened, Seeds,
-    Trouble, Verdict, Words, Worker,
+    Answered, Batch, Calibration, Compiled, CompiledScenario, Confirmation, Control, Departures, Distance,
+    Generated, Input, Inspector, Mistake, ObserveRequest, PerCandidate, Plan, PlannedTest, Returned,
+    Scenarios, Screened, Seeds, Trouble, Verdict, Words, Worker,
 };

@@ -1,5 +1,7 @@
 //! Whether a plausible patch is correct: it has the true fix's syntax, or behaves like it.
 
+use std::collections::BTreeSet;
+
 use regreen_backend::{Backend, Job, Limits};
 use regreen_core::{Cancel, Result, Status};
 use regreen_workspace::Change;
@@ -46,16 +48,29 @@ pub(crate) fn judge(
     let inputs = reference["inputs"].as_array().map_or(0, Vec::len);
     let replayed =
         ask(patch, json!({ "step": "replay", "inputs": reference["inputs"] }))?.unwrap_or_default();
-    Ok(match replayed["difference"].as_str() {
-        Some(difference) => (Verdict::Wrong, difference.to_owned()),
-        None if inputs >= LEAST_INPUTS => {
-            (Verdict::Correct, format!("behaves like the true fix on {inputs} generated inputs"))
-        }
-        None => (
-            Verdict::Unjudged,
-            format!("behaves like the true fix, but only {inputs} inputs could be generated"),
-        ),
-    })
+    if let Some(difference) = replayed["difference"].as_str() {
+        return Ok((Verdict::Wrong, difference.to_owned()));
+    }
+    let unjudged = |but: &str| Ok((Verdict::Unjudged, format!("behaves like the true fix, but {but}")));
+    if inputs < LEAST_INPUTS {
+        return unjudged(&format!("only {inputs} inputs could be generated"));
+    }
+    // Inputs that resemble the tests' seldom show what an edit breaks in some other part of a program.
+    let [buggy, fixed] = [&[][..], fix].map(|changes| ask(changes, json!({ "step": "syntax" })));
+    let (buggy, fixed) = (buggy?.unwrap_or_default(), fixed?.unwrap_or_default());
+    if !changed_parts(&buggy, &patched).is_subset(&changed_parts(&buggy, &fixed)) {
+        return unjudged("edits a function that the true fix leaves alone");
+    }
+    Ok((Verdict::Correct, format!("behaves like the true fix on {inputs} generated inputs")))
+}
+
+/// The files and functions whose syntax differs between two of the judge's replies.
+fn changed_parts<'j>(before: &Json, after: &'j Json) -> BTreeSet<(&'j String, &'j String)> {
+    let entries = |value: &'j Json| value.as_object().into_iter().flatten();
+    let parts =
+        entries(&after["syntax"]).flat_map(|(file, parts)| entries(parts).map(move |part| (file, part)));
+    let changed = parts.filter(|(file, (name, syntax))| before["syntax"][file][name] != **syntax);
+    changed.map(|(file, (name, _))| (file, name)).collect()
 }
 
 /// Where no inputs can be generated, a patch that differs from the true fix is left for someone to read.

@@ -22,6 +22,9 @@ pub(crate) struct Scored {
     pub verdict: Verdict,
     /// What the verdict rests on, or why there is no patch.
     pub detail: String,
+    /// The first patch is not correct, but a later guess is.
+    pub later_guess_is_correct: bool,
+    pub doubt: Option<String>,
     pub summary: Option<String>,
     pub diff: Option<String>,
     /// Medians over the repeats.
@@ -47,6 +50,7 @@ pub(crate) struct Scored {
 /// Where the true fix's answers lead.
 #[derive(Serialize)]
 pub(crate) struct Answered {
+    pub outcome: String,
     pub verdict: Verdict,
     pub summary: Option<String>,
     pub questions: usize,

@@ -15,6 +15,13 @@ pub(crate) struct Summary {
     /// The patches that were called `repaired`, and the wrong ones among them. The rest are first guesses.
     repaired: usize,
     wrongly_repaired: usize,
+    correctly_repaired: usize,
+    /// The correct share of the repairs that could be judged.
+    precision: Option<f64>,
+    /// The share of the correct first patches that were called `repaired`.
+    kept: Option<f64>,
+    /// The cases that end in guesses, of which one is correct.
+    correct_among_the_guesses: usize,
     /// The median, over the repaired cases, of the repair's time in cold runs of its test file.
     time_in_cold_runs: Option<f64>,
     candidates_per_second_per_job: Option<f64>,
@@ -40,6 +47,8 @@ pub(crate) struct Summary {
 struct Answered {
     correct: usize,
     wrong: usize,
+    /// The cases that end in a correct `repaired`, after two questions at most.
+    settled_by_two_questions: usize,
     /// The median over the cases that have any.
     questions: Option<f64>,
 }
@@ -88,8 +97,15 @@ impl Summary {
         let answered = answers().next().map(|_| Answered {
             correct: answers().filter(|it| is_correct(it.verdict)).count(),
             wrong: answers().filter(|it| it.verdict == Verdict::Wrong).count(),
+            settled_by_two_questions: answers()
+                .filter(|it| is_correct(it.verdict) && it.outcome == "repaired" && it.questions <= 2)
+                .count(),
             questions: median(answers().filter(|it| it.questions > 0).map(|it| it.questions as f64)),
         });
+        let [correctly_repaired, wrongly_repaired] = [Verdict::Correct, Verdict::Wrong]
+            .map(|it| confirmed().filter(|case| case.verdict == it).count());
+        let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
+        let guessed = cases.iter().filter(|case| case.outcome == "unconfirmed");
         Self {
             without_spec,
             answered,
@@ -110,7 +126,13 @@ impl Summary {
             wrong: count(Verdict::Wrong),
             unjudged: count(Verdict::Unjudged),
             repaired: confirmed().count(),
-            wrongly_repaired: confirmed().filter(|case| case.verdict == Verdict::Wrong).count(),
+            wrongly_repaired,
+            correctly_repaired,
+            precision: share(correctly_repaired, correctly_repaired + wrongly_repaired),
+            kept: share(correctly_repaired, count(Verdict::Correct)),
+            correct_among_the_guesses: guessed
+                .filter(|case| is_correct(case.verdict) || case.later_guess_is_correct)
+                .count(),
             time_in_cold_runs: median(repaired.filter_map(|case| Some(case.seconds? / case.cold_seconds?))),
             candidates_per_second_per_job: median(
                 cases.iter().filter_map(|case| case.candidates_per_second_per_job),
@@ -152,6 +174,7 @@ pub(super) fn line(case: &Scored) -> String {
 pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String {
     let number =
         |value: Option<f64>, decimals: usize| value.map_or("-".into(), |value| format!("{value:.decimals$}"));
+    let percent = |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share));
     let block = |s: &Summary| {
         let mut lines = vec![
             format!("{}: {} cases", s.set, s.cases),
@@ -160,6 +183,12 @@ pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String 
                 s.plausible, s.correct, s.wrong, s.unjudged
             ),
             format!("  {} called repaired, of which {} wrong", s.repaired, s.wrongly_repaired),
+            format!(
+                "  precision {}, with {} of the correct patches kept; {} more have a correct guess",
+                percent(s.precision),
+                percent(s.kept),
+                s.correct_among_the_guesses
+            ),
             format!(
                 "  {} with no question, of which {} correct",
                 s.without_a_question, s.correct_without_a_question
@@ -180,8 +209,8 @@ pub(super) fn table<'s>(summaries: impl Iterator<Item = &'s Summary>) -> String 
             let added = number(*spec_stage_in_cold_runs, 2);
             format!("  with --no-spec: {correct} correct, {wrong} wrong, {unjudged} unjudged; specs add {added} cold runs, rescue {rescued} and lose {lost}")
         }));
-        lines.extend(s.answered.iter().map(|Answered { correct, wrong, questions }| {
-            format!("  with the questions answered: {correct} correct, {wrong} wrong; a median of {} where any is asked", number(*questions, 1))
+        lines.extend(s.answered.iter().map(|Answered { correct, wrong, settled_by_two_questions, questions }| {
+            format!("  with the questions answered: {correct} correct, {wrong} wrong, {settled_by_two_questions} repaired correctly within two; a median of {} where any is asked", number(*questions, 1))
         }));
         lines.extend(s.tokens_per_repair.map(|tokens| format!("  {tokens:.0} tokens a repair")));
         lines.extend(

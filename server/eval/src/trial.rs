@@ -39,6 +39,9 @@ pub(super) fn run(case: &Case, options: &Options, sample: usize, scored: &mut Sc
 
     let backend = &*Installed.open(workspace.clone(), &scratch.path().join("judge"), cancel)?;
     let patch = changes_in(&first["patch"], backend)?;
+    scored.doubt = text(&first["patch"]["doubt"]);
+    let later_guesses = first["guesses"].as_array().into_iter().flatten().skip(1);
+    let later_guesses = later_guesses.map(|guess| changes_in(guess, backend)).collect::<Result<Vec<_>>>()?;
     let mut runs = vec![(first, seconds)];
     let (mut cold, mut plain) = (Vec::new(), Vec::<(Json, f64)>::new());
     for repeat in 0..options.repeats.get() * usize::from(!files.is_empty()) {
@@ -67,6 +70,11 @@ pub(super) fn run(case: &Case, options: &Options, sample: usize, scored: &mut Sc
     if !patch.is_empty() {
         (scored.verdict, scored.detail) = judge(&patch)?;
     }
+    for guess in &later_guesses {
+        if scored.verdict != Verdict::Correct && !scored.later_guess_is_correct {
+            scored.later_guess_is_correct = judge(guess)?.0 == Verdict::Correct;
+        }
+    }
     if let Some((answer, _)) = plain.first() {
         let diff = text(&answer["patch"]["diff"]);
         let verdict = match &diff {
@@ -78,8 +86,12 @@ pub(super) fn run(case: &Case, options: &Options, sample: usize, scored: &mut Sc
         scored.without_spec = Some(WithoutSpec { verdict, diff, seconds, asked: Asked::in_answer(answer) });
     }
     if options.answers_questions {
-        let mut answered =
-            Answered { verdict: scored.verdict, summary: scored.summary.clone(), questions: 0 };
+        let mut answered = Answered {
+            outcome: scored.outcome.clone(),
+            verdict: scored.verdict,
+            summary: scored.summary.clone(),
+            questions: 0,
+        };
         if scored.question.is_some() {
             let again = |copy: &Workspace, state: &Path| Ok(repair_in(state, case, copy, options, &[])?.0);
             let (last, questions) = questions::answer_all(backend, &files, &fix, again, cancel)?;
@@ -88,7 +100,8 @@ pub(super) fn run(case: &Case, options: &Options, sample: usize, scored: &mut Sc
             } else {
                 judge(&changes_in(&last["patch"], backend)?)?.0
             };
-            answered = Answered { verdict, summary: text(&last["patch"]["summary"]), questions };
+            let outcome = text(&last["outcome"]).unwrap_or_default();
+            answered = Answered { outcome, verdict, summary: text(&last["patch"]["summary"]), questions };
         }
         scored.answered = Some(answered);
     }

@@ -14,10 +14,7 @@ use crate::{case, text};
 /// Asks, if there is a question and a person to answer it. True if the repair must run again with the answer.
 pub fn put(request: &Request, report: &Report) -> Result<bool> {
     let Some(question) = report.question.clone().filter(|_| is_attended()) else { return Ok(false) };
-    print(&format!(
-        "The tests accept patches that behave differently.\n{}\n",
-        text::choices(&question, report)
-    ));
+    print(&format!("The tests do not say which behaviour is right.\n{}\n", text::choices(&question, report)));
     let reply = loop {
         let words = paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()));
         match reply_in(&prompt(&words, &request.cancel)?, &question) {

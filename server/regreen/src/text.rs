@@ -213,7 +213,8 @@ pub fn choices(question: &Question, report: &Report) -> String {
     let patches: Vec<&Patch> = report.offers().collect();
     let lines = (1..).zip(&question.choices).map(|(number, choice)| {
         let named = |at: &usize| Some(format!("guess {}: {}", at + 1, patches.get(*at)?.summary));
-        let summaries: Vec<String> = choice.patches.iter().filter_map(named).collect();
+        let mut summaries: Vec<String> = choice.patches.iter().filter_map(named).collect();
+        summaries.extend(choice.patches.is_empty().then(|| "as it is now".into()));
         format!("{number}. {}  {}", plain(&choice.result()), paint(DIM, &summaries.join("; ")))
     });
     let revision =

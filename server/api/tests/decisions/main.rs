@@ -8,6 +8,7 @@ mod locate;
 mod naming;
 mod outdated;
 mod project;
+mod proof;
 mod repeatability;
 mod search;
 mod specs;

@@ -18,4 +18,4 @@ pub use files::{
     fence_name, has_named_tests, hook_files, imported_name, is_a_test, is_always_collected, is_test_support,
     module_of, names_in_a_command,
 };
-pub use steps::{steps_before, steps_that_call, steps_that_expect, steps_that_rule_out};
+pub use steps::{only_rule_out, steps_before, steps_that_call, steps_that_expect, steps_that_rule_out};

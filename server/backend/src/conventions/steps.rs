@@ -8,6 +8,8 @@ use regreen_syntax::Grammar;
 use super::files::module_of;
 use crate::worker::Words;
 
+const NONE_OF: &str = "result not in [";
+
 /// The steps that lead up to a call whose possible results are `results`.
 pub fn steps_before(results: &[&Words]) -> Vec<Action> {
     let imports: BTreeSet<&str> = results.iter().flat_map(|it| &it.imports).map(String::as_str).collect();
@@ -47,12 +49,21 @@ pub fn steps_that_rule_out<'w>(
     if can_catch {
         // The right behaviour may well be an error.
         let call = format!("try:\n    result = {call}\nexcept Exception as error:\n    result = type(error)");
-        let claim = format!("result not in [{}]", results.join(", "));
+        let claim = format!("{NONE_OF}{}]", results.join(", "));
         return (vec![step(Verb::When, &call), step(Verb::Holds, &claim)], results);
     }
     let mut steps = vec![step(Verb::When, call), step(Verb::RaisesNothing, "")];
     steps.extend(results.iter().map(|result| step(Verb::Not, result)));
     (steps, results)
+}
+
+/// Whether the steps are like those of [`steps_that_rule_out`].
+pub fn only_rule_out(steps: &[Action]) -> bool {
+    steps.iter().all(|step| match step.verb {
+        Verb::Returns | Verb::Raises => false,
+        Verb::Holds => step.code.starts_with(NONE_OF),
+        _ => true,
+    })
 }
 
 /// The steps that call a definition with no arguments, for a person to complete.

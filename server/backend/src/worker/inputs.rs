@@ -7,9 +7,38 @@ use serde::{Deserialize, Serialize};
 /// candidate kills its process.
 pub type PerCandidate<T> = Vec<Option<Vec<T>>>;
 
-/// A call, in a form that only the runtime reads.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Input(pub String);
+/// A call that a test makes, or one that is varied from it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Input {
+    /// In a form that only the runtime reads.
+    pub call: String,
+    pub test: String,
+    /// The same for a test's own call and all that are varied from it.
+    pub seed: usize,
+    pub distance: Distance,
+}
+
+/// How far an input is from the call that a test makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Distance {
+    Own,
+    /// It keeps what the tests' arguments have in common, such as their type and sign.
+    Near,
+    /// It has an argument of another call. The function may not be meant for that mixture.
+    Crossed,
+    /// It has an argument that is empty, absent or out of range.
+    Far,
+}
+
+/// What a function gave while a test ran.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Returned {
+    pub test: String,
+    pub function: String,
+    /// For a reader. It is the same for equal results.
+    pub result: String,
+}
 
 /// Where inputs come from: the calls that these tests make into these files.
 #[derive(Clone, Debug, Serialize)]
@@ -46,6 +75,11 @@ pub struct Words {
 
 impl Input {
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.call.len()
+    }
+
+    /// Another call of the same descent.
+    pub fn with_call(&self, call: String) -> Self {
+        Self { call, distance: self.distance.max(Distance::Near), ..self.clone() }
     }
 }

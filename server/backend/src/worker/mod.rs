@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use regreen_core::Row;
 
-pub use inputs::{Input, PerCandidate, Seeds, Words};
+pub use inputs::{Distance, Input, PerCandidate, Returned, Seeds, Words};
 pub use scenario::{Answered, Compiled, CompiledScenario, Departures, Generated, Mistake, Scenarios};
 
 pub trait Worker: Send {
@@ -40,13 +40,14 @@ pub trait Worker: Send {
     /// From now on, the worker knows these tests like the project's own.
     fn load(&mut self, generated: &[Generated]) -> Result<()>;
 
-    /// Varies the calls that tests make with the batch's only candidate.
+    /// The calls that tests make with the batch's only candidate, and then variations of them.
     fn vary(&mut self, batch: &Batch, seeds: &Seeds) -> Result<PerCandidate<Input>>;
 
     /// Inputs like this one, but smaller.
     fn shrink(&mut self, batch: &Batch, input: &Input) -> Result<PerCandidate<Input>>;
 
     /// For each input a text that is the same for equal results, or `None` where the candidate breaks down.
+    /// An error that it raises on purpose is `raises TYPE`.
     fn evaluate(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<String>>>;
 
     /// Each call and its result as code, or `None` where either cannot be written.
@@ -64,6 +65,17 @@ pub trait Inspector {
 
     /// Runs a test, and gives the last calls to each of these functions in words.
     fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Vec<String>>;
+
+    /// Variations of these calls that take nothing from any other call, for the batch's only candidate.
+    fn around(
+        &mut self,
+        batch: &Batch,
+        calls: &[Input],
+        distances: &[Distance],
+    ) -> Result<PerCandidate<Input>>;
+
+    /// Runs the seeds' tests with each candidate, and gives the first results of the seeds' functions, in order.
+    fn results(&mut self, batch: &Batch, seeds: &Seeds) -> Result<PerCandidate<Returned>>;
 
     /// Varies the calls that the tests make to the functions, and gives what this worker's code answers.
     fn consult(&mut self, tests: &[String], functions: &[Place], seconds: f64) -> Result<Vec<Answered>>;

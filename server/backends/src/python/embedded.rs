@@ -21,7 +21,7 @@ macro_rules! embed {
 const FILES: &[(&str, &str)] = embed![
     "__init__", "__main__", "alarm", "assertions", "bindings", "budget", "calls", "channel", "failure", "forks",
     "grounding", "imports", "judge", "observe", "outcomes", "phrases", "plan", "poll", "priming", "project", "pytest_runner",
-    "pytest_shortcut", "report", "sampling", "screen", "state", "suite", "swap", "tracer", "unittest_runner", "value_search", "values",
+    "pytest_shortcut", "report", "results", "sampling", "screen", "state", "suite", "swap", "tracer", "unittest_runner", "value_search", "values",
     "variation", "watch", "worker",
     "spec/__init__", "spec/claims", "spec/examples", "spec/facts", "spec/helpers",
     "spec/memory", "spec/names", "spec/native", "spec/nodes", "spec/oracle", "spec/policy",

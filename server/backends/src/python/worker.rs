@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use regreen_backend::{
-    Answered, Batch, Calibration, Compiled, Confirmation, Departures, Generated, Input, Inspector,
-    ObserveRequest, PerCandidate, Plan, Scenarios, Screened, Seeds, TrialTree, Words, Worker,
+    Answered, Batch, Calibration, Compiled, Confirmation, Departures, Distance, Generated, Input, Inspector,
+    ObserveRequest, PerCandidate, Plan, Returned, Scenarios, Screened, Seeds, TrialTree, Words, Worker,
 };
 use regreen_core::{
     Cancel, Collection, Error, Fact, Observation, Place, ProbeRequest, Result, Row, Stray, timed,
@@ -148,20 +148,26 @@ impl Worker for ForkingWorker {
     }
 
     fn shrink(&mut self, batch: &Batch, input: &Input) -> Result<PerCandidate<Input>> {
-        self.poll("smaller", batch, json!({ "inputs": [input] }), 0.0)
+        let calls = self.poll("smaller", batch, json!({ "inputs": [input.call] }), 0.0)?;
+        let as_inputs = |calls: Vec<String>| calls.into_iter().map(|it| input.with_call(it)).collect();
+        Ok(calls.into_iter().map(|calls| calls.map(as_inputs)).collect())
     }
 
     fn evaluate(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<String>>> {
-        self.poll("outcomes", batch, json!({ "inputs": inputs }), 0.0)
+        self.poll("outcomes", batch, calls_of(inputs), 0.0)
     }
 
     fn describe(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<Words>>> {
-        self.poll("words", batch, json!({ "inputs": inputs }), 0.0)
+        self.poll("words", batch, calls_of(inputs), 0.0)
     }
 
     fn inspector(&mut self) -> Option<&mut dyn Inspector> {
         Some(self)
     }
+}
+
+fn calls_of(inputs: &[Input]) -> Json {
+    json!({ "inputs": Vec::from_iter(inputs.iter().map(|input| &input.call)) })
 }
 
 impl Inspector for ForkingWorker {
@@ -172,6 +178,23 @@ impl Inspector for ForkingWorker {
     fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Vec<String>> {
         let request = json!({ "test": test, "functions": functions, "seconds": seconds });
         self.ask_for_a_list("watch", &request, 2.0 * seconds + 1.0)
+    }
+
+    fn around(
+        &mut self,
+        batch: &Batch,
+        calls: &[Input],
+        distances: &[Distance],
+    ) -> Result<PerCandidate<Input>> {
+        let mut request = calls_of(calls);
+        request["distances"] = json!(distances);
+        let found: PerCandidate<(usize, String, Distance)> = self.poll("around", batch, request, 0.0)?;
+        let as_input = |(at, call, distance)| Some(Input { call, distance, ..Input::clone(calls.get(at)?) });
+        Ok(found.into_iter().map(|own| Some(own?.into_iter().filter_map(as_input).collect())).collect())
+    }
+
+    fn results(&mut self, batch: &Batch, seeds: &Seeds) -> Result<PerCandidate<Returned>> {
+        self.poll("results", batch, json!(seeds), seeds.seconds)
     }
 
     fn consult(&mut self, tests: &[String], functions: &[Place], seconds: f64) -> Result<Vec<Answered>> {

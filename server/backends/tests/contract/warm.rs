@@ -1,8 +1,8 @@
 //! What every worker must do.
 
 use regreen_backend::{
-    CompiledScenario, Control, Generated, Job, ObserveRequest, Plan, PlannedTest, Scenarios, Seeds, Verdict,
-    Worker,
+    Batch, CompiledScenario, Control, Distance, Generated, Job, ObserveRequest, Plan, PlannedTest, Scenarios,
+    Seeds, Verdict, Worker,
 };
 use regreen_core::{Observation, Observed, Status};
 
@@ -55,6 +55,17 @@ pub fn inputs_tell_candidates_apart(subject: &Subject, worker: &mut dyn Worker) 
     let [Some(right), Some(alike), Some(other)] = &results[..] else { panic!("{results:?}") };
     assert_eq!(right.len(), inputs.len());
     assert_eq!(right, alike);
+    let own =
+        inputs.iter().position(|it| it.distance == Distance::Own).expect("the test's call is among them");
+    assert!(
+        inputs.iter().any(|it| it.distance == Distance::Near && it.seed == inputs[own].seed),
+        "{inputs:?}"
+    );
+    assert_eq!(inputs[own].test, subject.sample.red);
+    let unpatched = Batch { candidates: vec![Vec::new()], ..subject.batch(&[]) };
+    let old = worker.evaluate(&unpatched, &inputs).unwrap().remove(0).unwrap();
+    assert_eq!(&old, other);
+    assert_ne!(old[own], right[own]);
     assert!(right.iter().zip(other).any(|(a, b)| a.is_some() && b.is_some() && a != b), "{results:?}");
 }
 

@@ -40,7 +40,8 @@ pub(crate) fn search_and_ask(rounds: &mut Rounds) -> Result<()> {
     let (request, began) = (rounds.verifier.request, Instant::now());
     let (engines, budget) = (&request.engines, request.engines.budget(&request.workspace.settings));
     rounds.search(&Pause::at(began + engines.config.search_first.min(budget / 4)))?;
-    let needs_votes = rounds.election.is_contested && engines.has(Role::Fixer);
+    let needs_votes =
+        (rounds.election.is_contested || rounds.election.lacks_proof) && engines.has(Role::Fixer);
     rounds.verifier.wants_more |= needs_votes;
     if !rounds.is_flaky() && (rounds.verifier.wants_more || !rounds.has_a_survivor()) {
         if let Some(context) = context_to_send(rounds)? {

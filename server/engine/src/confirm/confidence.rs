@@ -11,12 +11,15 @@ const ENOUGH_INPUTS: usize = 20;
 
 /// For the best survivor. One doubt outweighs all that speaks for it.
 /// `departures` counts the inputs on which it differs from the reference, if they were compared.
-/// `unverified` counts the rivals that there was no time to gate.
+/// `unverified` counts the rivals that there was no time to gate. `objection` and `support` are from its
+/// examination.
 pub(crate) fn confidence_in_the_best(
     verifier: &Verifier,
     votes: Votes,
     departures: Option<usize>,
     unverified: usize,
+    objection: Option<&str>,
+    support: &[String],
 ) -> Confidence {
     let (is_like_the_reference, departures) = (departures == Some(0), departures.unwrap_or(0));
     let Votes { agreeing, rival_groups, unheard, inputs } = votes;
@@ -41,6 +44,7 @@ pub(crate) fn confidence_in_the_best(
         Level::Low,
         format!("the tests also accept {} to behave", counted(rival_groups, "other way")),
     );
+    say(objection.is_some(), Level::Low, objection.unwrap_or_default().into());
     say(misses > 0, Level::Low, format!("it fails {} of the model's spec", counted(misses, "scenario")));
     say(
         verifier.red.targets.iter().any(|test| verifier.memory.is_flaky(test)),
@@ -61,6 +65,7 @@ pub(crate) fn confidence_in_the_best(
         ),
     );
     say(verifier.cases.has_a_say(), Level::Medium, "it gives what you have approved".into());
+    support.iter().for_each(|reason| say(objection.is_none(), Level::Medium, reason.clone()));
     let is_heard = inputs >= ENOUGH_INPUTS && unheard == 0;
     // The many ways to switch a piece of code off all agree with each other.
     let only_removes = !is_like_the_reference
@@ -89,7 +94,12 @@ pub(crate) fn confidence_in_the_best(
         },
     );
     say(
-        agreeing == 1 && rival_groups + unheard == 0 && !is_like_the_reference && !restores,
+        agreeing == 1
+            && rival_groups + unheard == 0
+            && !is_like_the_reference
+            && !restores
+            && support.is_empty()
+            && objection.is_none(),
         Level::Medium,
         "no rival passed, but nothing independent of it confirms it".into(),
     );

@@ -1,14 +1,21 @@
 //! Whether a patch that has passed every gate is a repair, or only a guess.
 
+mod circumstances;
 mod confidence;
+mod contrast;
+mod examination;
+mod new_check;
 mod oracle;
 mod outdated;
 mod poll;
+mod proof;
 mod question;
 mod verdict;
 mod vote;
 
 pub(crate) use confidence::confidence_in_the_best;
+pub(crate) use examination::{Examination, Objection, examine};
+pub(crate) use new_check::meets_a_new_check;
 pub(crate) use oracle::Oracle;
 pub(crate) use outdated::looks_outdated;
 pub(crate) use poll::{Likeness, Poll};

@@ -36,9 +36,7 @@ impl Oracle {
             return Ok(false);
         };
         self.measure(passers, inputs, screening)?;
-        if self.unpatched.is_none() {
-            self.unpatched = screening.compare(&[None], inputs)?.pop().flatten();
-        }
+        self.measure_the_unpatched(inputs, screening)?;
         let changed = self.unpatched.as_ref().map_or(&[][..], |it| &it.differing);
         // Where the reference is another program, it differs from a right patch here and there. So a challenger
         // must come closer on some inputs without moving away on any.
@@ -54,6 +52,18 @@ impl Oracle {
         };
         passers.sort_by_cached_key(|passer| (Reverse(passer.mended), misses(passer)));
         Ok(misses(&passers[0]) > 0)
+    }
+
+    pub fn measure_the_unpatched(&mut self, inputs: &[Answered], screening: &mut Screening) -> Result<()> {
+        if self.unpatched.is_none() {
+            self.unpatched = screening.compare(&[None], inputs)?.pop().flatten();
+        }
+        Ok(())
+    }
+
+    /// Whether the broken code is like the reference too, but for the test's own call. Then so is any accident.
+    pub fn is_blind(&self) -> bool {
+        self.unpatched.as_ref().is_some_and(|it| it.differing.len() < 2)
     }
 
     pub fn has_spoken(&self) -> bool {

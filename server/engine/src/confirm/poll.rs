@@ -54,6 +54,10 @@ impl<'l> Poll<'l> {
             && !self.red.needs_fresh_processes
     }
 
+    pub(super) fn can_inspect(&self) -> bool {
+        self.backend.can_inspect()
+    }
+
     pub fn inputs(&self) -> usize {
         self.inputs.len()
     }
@@ -64,9 +68,7 @@ impl<'l> Poll<'l> {
             return Ok(());
         }
         if !candidates.iter().any(|candidate| Some(candidate.identity()) == self.source) {
-            let seeds = self.seeds(candidates[0]);
-            self.inputs =
-                self.ask(screening, &candidates[..1], |worker, batch| worker.vary(batch, &seeds))?.remove(0);
+            self.inputs = self.inputs_of(screening, candidates[0])?;
             (self.source, self.outcomes, self.unpatched) =
                 (Some(candidates[0].identity()), HashMap::new(), Vec::new());
         }
@@ -76,16 +78,28 @@ impl<'l> Poll<'l> {
             return Ok(());
         }
         let inputs = &self.inputs.clone();
-        let found = self.ask(screening, &new, |worker, batch| worker.evaluate(batch, inputs))?;
+        let patched = Vec::from_iter(new.iter().copied().map(Some));
+        let found = self.ask(screening, &patched, |worker, batch| worker.evaluate(batch, inputs))?;
         self.outcomes.extend(new.iter().map(|candidate| candidate.identity()).zip(found));
         // It only breaks ties, which the search's ranks never leave.
         if self.unpatched.is_empty() && self.request.engines.can_ask() && !self.red.fails_to_import {
-            self.unpatched = Self::warm(screening, &[None], &|worker, batch| worker.evaluate(batch, inputs))?
-                .pop()
-                .flatten()
-                .unwrap_or_default();
+            self.unpatched =
+                self.ask(screening, &[None], |worker, batch| worker.evaluate(batch, inputs))?.remove(0);
         }
         Ok(())
+    }
+
+    /// The calls by which the tests reach a candidate's edits, and variations of them.
+    pub(super) fn inputs_of(
+        &mut self,
+        screening: &mut Screening<'l>,
+        candidate: &Candidate,
+    ) -> Result<Vec<Input>> {
+        if self.source == Some(candidate.identity()) {
+            return Ok(self.inputs.clone());
+        }
+        let seeds = self.seeds(candidate);
+        Ok(self.ask(screening, &[Some(candidate)], |worker, batch| worker.vary(batch, &seeds))?.remove(0))
     }
 
     pub fn compare(
@@ -126,30 +140,26 @@ impl<'l> Poll<'l> {
         self.outcomes.get(&candidate.identity()).map_or(&[], Vec::as_slice)
     }
 
-    /// A list for each candidate, which is empty if it could not be run.
+    /// A list for each candidate, which is empty if it could not be run. `None` stands for the unpatched code.
     pub(super) fn ask<T>(
         &mut self,
         screening: &mut Screening<'l>,
-        candidates: &[&Candidate],
+        candidates: &[Option<&Candidate>],
         step: impl Fn(&mut dyn Worker, &Batch) -> Result<PerCandidate<T>>,
     ) -> Result<Vec<Vec<T>>> {
-        let is_warm = |candidate: &&Candidate| {
-            screening.can_swap(candidate) && !self.own_workers.contains_key(&candidate.identity())
+        let is_warm = |candidate: &Option<&Candidate>| {
+            candidate
+                .is_none_or(|it| screening.can_swap(it) && !self.own_workers.contains_key(&it.identity()))
         };
         let are_warm: Vec<bool> = candidates.iter().map(is_warm).collect();
-        let warm: Vec<_> = candidates
-            .iter()
-            .zip(&are_warm)
-            .filter(|(_, is_warm)| **is_warm)
-            .map(|(it, _)| Some(*it))
-            .collect();
+        let warm: Vec<_> = candidates.iter().copied().filter(is_warm).collect();
         let mut swapped = Self::warm(screening, &warm, &step)?.into_iter();
         let mut lists = Vec::new();
         for (candidate, is_warm) in candidates.iter().zip(are_warm) {
             let found = if is_warm { swapped.next().flatten() } else { None };
-            lists.push(match found {
-                Some(found) => found,
-                None => self.alone(candidate, &step)?,
+            lists.push(match (found, candidate) {
+                (None, Some(candidate)) => self.alone(candidate, &step)?,
+                (found, _) => found.unwrap_or_default(),
             });
         }
         Ok(lists)
@@ -201,7 +211,7 @@ impl<'l> Poll<'l> {
         }
     }
 
-    fn seeds(&self, candidate: &Candidate) -> Seeds {
+    pub(super) fn seeds(&self, candidate: &Candidate) -> Seeds {
         let edits =
             candidate.files.iter().flat_map(|file| file.edits.iter().map(move |edit| (&file.source, edit)));
         let units = edits.filter_map(|(source, edit)| {

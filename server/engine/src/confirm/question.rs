@@ -1,9 +1,9 @@
-//! A small input on which the survivors differ, put to a person.
+//! A small input on which the survivors differ from each other or from the old code, put to a person.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use regreen_backend::{Input, Words};
+use regreen_backend::{Distance, Input, Words};
 use regreen_core::secrets::holds_a_secret;
 use regreen_core::{Result, function_of};
 use regreen_search::Candidate;
@@ -26,12 +26,36 @@ pub(super) fn find_a_question<'l>(
     screening: &mut Screening<'l>,
 ) -> Result<Option<Question>> {
     let known: Vec<Outcomes> = leaders.iter().map(|leader| poll.outcomes_of(leader).to_vec()).collect();
-    let mut inputs = splitting(&poll.inputs, &known);
-    inputs.truncate(MOST_TRIED);
-    let Some((mut input, mut choices)) = first_in_words(&inputs, leaders, poll, screening)? else {
+    let inputs = splitting(&poll.inputs, &known);
+    about_one_of(&inputs, &Vec::from_iter(leaders.iter().copied().map(Some)), targets, poll, screening)
+}
+
+/// Its first choice is the candidate's result, and its second that of the old code.
+pub(super) fn ask_against_the_old_code<'l>(
+    candidate: &Candidate,
+    inputs: &[Input],
+    targets: &[String],
+    poll: &mut Poll<'l>,
+    screening: &mut Screening<'l>,
+) -> Result<Option<Question>> {
+    about_one_of(inputs, &[Some(candidate), None], targets, poll, screening)
+}
+
+/// `None` among the leaders stands for the old code.
+fn about_one_of<'l>(
+    inputs: &[Input],
+    leaders: &[Option<&Candidate>],
+    targets: &[String],
+    poll: &mut Poll<'l>,
+    screening: &mut Screening<'l>,
+) -> Result<Option<Question>> {
+    let inputs = &inputs[..inputs.len().min(MOST_TRIED)];
+    let Some((mut input, mut choices)) = first_in_words(inputs, leaders, poll, screening)? else {
         return Ok(None);
     };
-    for _ in 0..MOST_SHRINKS {
+    // A call that is made of the tests' own arguments is easier to answer than a smaller one.
+    let shrinks = if input.distance == Distance::Near { MOST_SHRINKS } else { 0 };
+    for _ in 0..shrinks {
         let smaller: Vec<Input> =
             poll.ask(screening, &leaders[..1], |worker, batch| worker.shrink(batch, &input))?.remove(0);
         let mut smaller = splitting(
@@ -49,8 +73,11 @@ pub(super) fn find_a_question<'l>(
             _ => break,
         }
     }
-    let code = |at: &usize| WrongPatch::of(&leaders[*at].summary(), &texts_of(leaders[*at])).text();
-    choices.iter_mut().for_each(|choice| choice.code = choice.patches.iter().map(code).collect());
+    let code = |leader: &Candidate| WrongPatch::of(&leader.summary(), &texts_of(leader)).text();
+    for choice in &mut choices {
+        choice.patches.retain(|at| leaders[*at].is_some());
+        choice.code = choice.patches.iter().filter_map(|at| leaders[*at]).map(code).collect();
+    }
     let mut tests: Vec<String> = targets.iter().map(|id| function_of(id).into()).collect();
     tests.dedup();
     let Words { input, module, .. } = choices[0].words.clone();
@@ -75,7 +102,7 @@ fn splitting(inputs: &[Input], outcomes: &[Outcomes]) -> Vec<Input> {
 
 fn first_in_words<'l>(
     inputs: &[Input],
-    leaders: &[&Candidate],
+    leaders: &[Option<&Candidate>],
     poll: &mut Poll<'l>,
     screening: &mut Screening<'l>,
 ) -> Result<Option<(Input, Vec<PossibleResult>)>> {

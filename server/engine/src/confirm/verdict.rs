@@ -3,7 +3,7 @@
 use regreen_core::counted;
 
 use crate::gate::Survivor;
-use crate::report::{Confidence, Level, Outcome, Outdated, Patch, PossibleResult, Question};
+use crate::report::{Confidence, Level, Outcome, Outdated, Patch, Question};
 use crate::reproduce::Flakiness;
 
 const MOST_GUESSES: usize = 3;
@@ -14,6 +14,8 @@ const OUTDATED: &str = "it may undo a change that was meant";
 pub(crate) struct Election {
     /// Survivors behave differently, whether or not a question can tell them apart.
     pub is_contested: bool,
+    /// The evidence does not show that the best one is right, whatever its rivals do.
+    pub lacks_proof: bool,
     pub question: Option<Question>,
     pub confidence: Option<Confidence>,
 }
@@ -102,18 +104,17 @@ fn doubt_about(
         return on_an_input.or(Some("The tests also accept a patch that behaves differently.".into()));
     }
     let why = confidence.filter(|it| it.level == Level::Low)?.reasons.first()?;
-    Some(format!("Its confidence is low: {why}."))
+    let mut letters = why.chars();
+    Some(format!("{}{}.", letters.next()?.to_uppercase(), letters.as_str()))
 }
 
 fn on_an_input(place: usize, question: &Question) -> Option<String> {
     let own = question.choices.iter().find(|it| it.patches.contains(&place))?;
-    let other = question.choices.iter().find(|it| !it.patches.contains(&place))?;
-    let does =
-        |it: &PossibleResult| format!("{}{}", if it.words.raises { "" } else { "returns " }, it.result());
+    let other = question.choices.iter().find(|it| !it.patches.is_empty() && !it.patches.contains(&place))?;
     Some(format!(
         "With it `{}` {}, and with another patch that passes the same tests it {}.",
         question.shown_input(),
-        does(own),
-        does(other)
+        own.predicate(),
+        other.predicate()
     ))
 }

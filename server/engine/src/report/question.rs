@@ -1,4 +1,4 @@
-//! An input on which the guesses differ, for a person to decide.
+//! An input on which the guesses differ from each other or from the old code, for a person to decide.
 
 use regreen_backend::Words;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ pub struct Question {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PossibleResult {
     pub words: Words,
-    /// The guesses that give it, by their places from 0.
+    /// The guesses that give it, by their places from 0. None gives the result of the unpatched code.
     pub patches: Vec<usize>,
     /// Each of them as it would be kept if it proved wrong.
     #[serde(default)]
@@ -39,6 +39,10 @@ impl Question {
 }
 
 impl PossibleResult {
+    pub(crate) fn predicate(&self) -> String {
+        if self.words.raises { self.result() } else { format!("returns {}", self.words.result) }
+    }
+
     pub fn result(&self) -> String {
         if self.words.raises { format!("raises {}", self.words.result) } else { self.words.result.clone() }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use regreen_core::{Result, Status, counted};
 
 use super::{End, Rounds};
-use crate::confirm::{Verdict, confirm, looks_outdated};
+use crate::confirm::{Verdict, confirm, looks_outdated, meets_a_new_check};
 use crate::diagnosis::{Diagnosis, NO_SUSPECTS};
 use crate::gate::{Trail, Verifier};
 use crate::report::{Outcome, Outdated, Patch, Rejection};
@@ -74,6 +74,7 @@ impl Rounds<'_> {
                 None
             } else {
                 looks_outdated(project.backend(), red, &suspects.past)
+                    .or_else(|| meets_a_new_check(red, &suspects.past))
             }
         };
         self.outdated.get_or_init(look).as_ref()

@@ -1,10 +1,12 @@
 //! Finding the rivals of the best patch, and holding the vote among them.
 
+use std::collections::hash_map::Entry;
+
 use regreen_core::Result;
-use regreen_search::Candidate;
+use regreen_search::{Candidate, Family};
 
 use super::{Rounds, judge_ahead};
-use crate::confirm::{Election, Likeness, Tally, Voter, confidence_in_the_best};
+use crate::confirm::{Election, Likeness, Objection, Tally, Voter, confidence_in_the_best, examine};
 use crate::gate::Judgement;
 use crate::scheduler::side_by_side;
 use crate::screen::Passer;
@@ -22,7 +24,8 @@ impl Rounds<'_> {
         let wants_rivals = !self.is_settled(&best.candidate) && self.poll.is_possible();
         let is_big = self.diagnosis.project.has_many_tests_besides(&[]);
         let wave = [vec![best.clone()], self.passers_for_idle_cores()].concat();
-        let Self { verifier, screening, poll, waiting, judged_ahead, .. } = self;
+        let needs_proof = self.needs_proof(&best.candidate);
+        let Self { diagnosis, verifier, screening, poll, waiting, judged_ahead, examined, .. } = self;
         let has_one_job = verifier.jobs == 1;
 
         let mut judge = || -> Result<Judgement> {
@@ -37,6 +40,10 @@ impl Rounds<'_> {
             let found = screening.scout(best.candidate.score * RIVAL_SHARE, work)?;
             let rivals = waiting.iter().chain(&found).filter(|it| it.rank >= best.rank * RIVAL_SHARE);
             poll.hear(screening, &Vec::from_iter([best].into_iter().chain(rivals).map(|it| &it.candidate)))?;
+            if needs_proof {
+                examined
+                    .insert(best.candidate.identity(), examine(&best.candidate, diagnosis, poll, screening)?);
+            }
             Ok(found)
         };
         let (found, judgement) = if has_one_job {
@@ -86,9 +93,21 @@ impl Rounds<'_> {
                 self.verifier.survivors.arrange(&order);
                 let departures =
                     self.verifier.survivors.best().and_then(|it| self.oracle.departures_of(&it.candidate));
+                let departures = departures.filter(|count| *count > 0 || !self.oracle.is_blind());
                 let unverified = if is_late { leaders.len() } else { 0 };
-                let confidence = Some(confidence_in_the_best(&self.verifier, votes, departures, unverified));
-                self.election = Election { is_contested, question, confidence };
+                let (objection, support) = self.examine_the_best()?;
+                let reason = objection.as_ref().map(|it| &*it.reason);
+                let confidence = Some(confidence_in_the_best(
+                    &self.verifier,
+                    votes,
+                    departures,
+                    unverified,
+                    reason,
+                    &support,
+                ));
+                let lacks_proof = objection.is_some();
+                let question = question.or(objection.and_then(|it| it.question));
+                self.election = Election { is_contested, lacks_proof, question, confidence };
                 break;
             }
             let wave =
@@ -96,6 +115,37 @@ impl Rounds<'_> {
             self.judge_and_admit(&wave)?;
         }
         Ok(())
+    }
+
+    /// A patch that takes back the user's latest edit, or behaves as the code did when it worked, is no accident.
+    /// Nor is one of a model's few tries.
+    fn needs_proof(&self, candidate: &Candidate) -> bool {
+        !candidate.undoes_a_recent_edit()
+            && !self.verifier.restores_a_green_revision(candidate)
+            && (!self.is_settled(candidate) || self.oracle.is_blind())
+            && !matches!(candidate.family, Family::Model | Family::Agent)
+    }
+
+    /// What speaks against the best survivor, and what for it.
+    fn examine_the_best(&mut self) -> Result<(Option<Objection>, Vec<String>)> {
+        let needs_proof = self
+            .verifier
+            .survivors
+            .best()
+            .is_some_and(|it| it.replies == 0 && self.needs_proof(&it.candidate));
+        let Self { diagnosis, verifier, screening, poll, examined, .. } = self;
+        let Some(best) = verifier.survivors.best().filter(|_| needs_proof) else {
+            return Ok((None, Vec::new()));
+        };
+        let examination = match examined.entry(best.candidate.identity()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(examine(&best.candidate, diagnosis, poll, screening)?),
+        };
+        let is_answered = verifier.cases.give_an_example();
+        let doubt = examination.doubt.as_ref().filter(|it| !(is_answered && it.can_be_answered()));
+        let objection =
+            doubt.map(|it| Objection::to(&best.candidate, it, &diagnosis.red.targets, poll, screening));
+        Ok((objection.transpose()?, examination.support.clone()))
     }
 
     /// How a candidate compares with the best survivor.

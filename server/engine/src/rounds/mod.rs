@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use regreen_core::{Result, Status};
 use regreen_search::Candidate;
 
-use crate::confirm::{Election, Oracle, Poll};
+use crate::confirm::{Election, Examination, Oracle, Poll};
 use crate::diagnosis::Diagnosis;
 use crate::gate::{Depth, Judgement, Survivor, Verifier};
 use crate::progress::Stage;
@@ -38,6 +38,8 @@ pub(crate) struct Rounds<'l> {
     waiting: Vec<Passer>,
     /// What the gates said of some of those on cores that were idle. It counts only once it is asked for.
     judged_ahead: HashMap<u64, Judgement>,
+    /// By each candidate's identity.
+    examined: HashMap<u64, Examination>,
     outdated: OnceLock<Option<Outdated>>,
     poll: Poll<'l>,
     oracle: Oracle,
@@ -68,6 +70,7 @@ impl<'l> Rounds<'l> {
             outdated: OnceLock::new(),
             waiting: Vec::new(),
             judged_ahead: HashMap::new(),
+            examined: HashMap::new(),
             poll: Poll::new(verifier.backend, request, &diagnosis.red),
             oracle: Oracle::default(),
             oracle_work: 0,

@@ -54,6 +54,9 @@ impl Rounds<'_> {
             }
             self.oracle_work += self.screening.work() - before;
         }
+        if passers[0].candidate.undoes.is_none() {
+            self.oracle.measure_the_unpatched(inputs, &mut self.screening)?;
+        }
         Ok(passers)
     }
 

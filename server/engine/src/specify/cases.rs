@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use regreen_audit::FileChange;
 use regreen_backend::Backend;
+use regreen_backend::conventions::only_rule_out;
 use regreen_core::{Result, files_of, function_of, listed, locked};
 use regreen_memory::Experience;
 use regreen_search::Candidate;
@@ -141,6 +142,11 @@ impl Cases {
     /// Whether an answer of the user's fails today, and so a patch that passes the gate gives it.
     pub fn has_a_say(&self) -> bool {
         self.scenarios().any(|(_, it)| it.now != State::Passed)
+    }
+
+    /// Whether such an answer also says what is right, and not only what is wrong.
+    pub fn give_an_example(&self) -> bool {
+        self.scenarios().any(|(_, it)| it.now != State::Passed && !only_rule_out(&it.scenario.actions))
     }
 
     /// The file and the words of the case that a scenario is from. With no scenario, those of the active case, or

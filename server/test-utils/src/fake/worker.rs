@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use regreen_backend::{
-    Answered, Batch, Calibration, ColdRun, Compiled, Confirmation, Control, Departures, Generated, Input,
-    Inspector, ObserveRequest, PerCandidate, Plan, Scenarios, Screened, Seeds, Verdict, Words, Worker,
+    Answered, Batch, Calibration, ColdRun, Compiled, Confirmation, Control, Departures, Distance, Generated,
+    Input, Inspector, ObserveRequest, PerCandidate, Plan, Returned, Scenarios, Screened, Seeds, Verdict,
+    Words, Worker,
 };
 use regreen_core::{Cancel, Collection, Fact, Observation, Place, ProbeRequest, Result, Row, file_of};
 use regreen_syntax::PYTHON;
@@ -151,11 +152,13 @@ impl Worker for FakeWorker {
     }
 
     fn evaluate(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<String>>> {
-        self.with_each(batch, |suite| inputs.iter().map(|input| inputs::outcome(suite, input)).collect())
+        self.with_each(batch, |suite| {
+            inputs.iter().map(|input| inputs::outcome(suite, &input.call)).collect()
+        })
     }
 
     fn describe(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<Words>>> {
-        self.with_each(batch, |suite| inputs.iter().map(|input| inputs::words(suite, input)).collect())
+        self.with_each(batch, |suite| inputs.iter().map(|input| inputs::words(suite, &input.call)).collect())
     }
 
     fn inspector(&mut self) -> Option<&mut dyn Inspector> {
@@ -176,8 +179,25 @@ impl Inspector for FakeWorker {
         suite.result_of(test, MOST_STEPS);
         let calls = suite.python.entered.take().unwrap_or_default();
         let last_to = |place: &Place| calls.iter().rfind(|call| call.place == *place);
-        let in_words = |call| inputs::sentence(&mut suite, &inputs::input_of(call));
+        let in_words = |call| inputs::sentence(&mut suite, &inputs::call_of(call));
         Ok(functions.iter().filter_map(last_to).map(in_words).collect())
+    }
+
+    fn around(
+        &mut self,
+        batch: &Batch,
+        calls: &[Input],
+        distances: &[Distance],
+    ) -> Result<PerCandidate<Input>> {
+        self.with_each(batch, |suite| {
+            let mut inputs = [inputs::around(suite, calls), inputs::crossed(calls)].concat();
+            inputs.retain(|input| distances.contains(&input.distance));
+            inputs
+        })
+    }
+
+    fn results(&mut self, batch: &Batch, seeds: &Seeds) -> Result<PerCandidate<Returned>> {
+        self.with_each(batch, |suite| inputs::results(suite, seeds))
     }
 
     fn consult(&mut self, tests: &[String], functions: &[Place], seconds: f64) -> Result<Vec<Answered>> {
@@ -185,8 +205,9 @@ impl Inspector for FakeWorker {
         let (files, functions) = functions.iter().map(|it| (it.file.clone(), it.name.clone())).unzip();
         let mut suite = self.suite();
         let varied = inputs::vary(&mut suite, &Seeds { tests: tests.to_vec(), files, functions, seconds });
-        let answer =
-            |input: Input| Some(Answered { outcome: inputs::outcome(&mut suite, &input)?, call: input.0 });
+        let answer = |input: Input| {
+            Some(Answered { outcome: inputs::outcome(&mut suite, &input.call)?, call: input.call })
+        };
         Ok(varied.into_iter().filter_map(answer).collect())
     }
 

@@ -1,5 +1,6 @@
 use regreen_backend::{
-    Batch, CompiledScenario, Generated, Input, ObserveRequest, Plan, PlannedTest, Scenarios, Verdict, Worker,
+    Batch, CompiledScenario, Distance, Generated, Input, ObserveRequest, Plan, PlannedTest, Scenarios,
+    Verdict, Worker,
 };
 use regreen_core::{Action, Cancel, Observation, Observed, Place, Shape, Unit, Verb};
 use regreen_test_utils::Fake;
@@ -108,7 +109,9 @@ fn only_the_first_failing_assertion_can_screen() {
 #[test]
 fn inputs_shrink_and_are_put_in_words() {
     let (mut worker, right) = (start(Fake::default()), batch(&["return count * 5"]));
-    let smaller = worker.shrink(&right, &Input("cart.py::total(12)".into())).unwrap().remove(0).unwrap();
+    let input =
+        Input { call: "cart.py::total(12)".into(), test: TARGET.into(), seed: 0, distance: Distance::Own };
+    let smaller = worker.shrink(&right, &input).unwrap().remove(0).unwrap();
     let words = worker.describe(&right, &smaller).unwrap().remove(0).unwrap().remove(0).unwrap();
     assert_eq!([words.module, words.input, words.result], ["cart", "total(6)", "30"]);
 }

@@ -13,9 +13,10 @@ use serde_json::json;
 use super::screen::{SchemataWorker, texts};
 use super::{Is, Outcome, TestRequest};
 use crate::toolchain::inline::{Cut, failure_in, varied};
-use crate::worker::{Batch, Input, PerCandidate, Seeds, Words};
+use crate::worker::{Batch, Distance, Input, PerCandidate, Seeds, Words};
 
 const MOST_CUTS: usize = 120;
+const MOST_OWN_CALLS: usize = 16;
 const MOST_INPUTS: usize = 40;
 const STEPS: u64 = 300_000;
 const TIME: Duration = Duration::from_millis(500);
@@ -97,41 +98,46 @@ impl SchemataWorker {
     ) -> Result<PerCandidate<Option<T>>> {
         let keys: Vec<Vec<String>> = batch.candidates.iter().map(|it| texts(it)).collect();
         let is_known = |key: &Vec<String>| {
-            inputs.iter().all(|it| self.results.contains_key(&(key.clone(), it.0.clone())))
+            inputs.iter().all(|it| self.results.contains_key(&(key.clone(), it.call.clone())))
         };
         if !keys.iter().all(is_known) {
             timed(format_args!("worker: evaluate"), || self.run_on(batch, &keys, inputs))?;
         }
         let answer = |key: &Vec<String>, input: &Input| {
-            let result = self.results.get(&(key.clone(), input.0.clone()))?.as_ref();
+            let result = self.results.get(&(key.clone(), input.call.clone()))?.as_ref();
             Some(result.and_then(|(raises, result)| read(input, *raises, result)))
         };
         Ok(keys.iter().map(|key| inputs.iter().map(|it| answer(key, it)).collect()).collect())
     }
 
     pub(super) fn inputs(&self, seeds: &Seeds) -> Vec<Input> {
-        let mut calls: Vec<Call> = Vec::new();
+        let (mut calls, mut tests) = (Vec::<Call>::new(), Vec::new());
         for test in &seeds.tests {
             for Cut { mut actions, .. } in self.cuts_of(test).0 {
                 actions.pop();
                 if calls.iter().all(|it| it.steps != actions) {
                     calls.push(Call { file: parts(test).0.into(), steps: actions });
+                    tests.push(test);
                 }
             }
         }
         let Some(grammar) = calls.first().and_then(|it| Grammar::of(&it.file)) else { return Vec::new() };
         let codes: Vec<&str> = calls.iter().filter_map(|it| Some(&*it.steps.last()?.code)).collect();
-        let input = |(at, code): (usize, String)| {
+        let input = |at: usize, code: String, distance: Distance| {
             let mut steps = calls[at].steps.clone();
             steps.last_mut().into_iter().for_each(|it| it.code.clone_from(&code));
-            Input(json!(Call { file: calls[at].file.clone(), steps }).to_string())
+            let call = json!(Call { file: calls[at].file.clone(), steps }).to_string();
+            Input { call, test: tests[at].clone(), seed: at, distance }
         };
-        varied(grammar, &codes, MOST_INPUTS).into_iter().map(input).collect()
+        let near = varied(grammar, &codes, MOST_INPUTS);
+        let is_wanted = |at: &usize| *at < MOST_OWN_CALLS || near.iter().any(|(seed, _)| seed == at);
+        let own = (0..codes.len()).filter(is_wanted).map(|at| input(at, codes[at].into(), Distance::Own));
+        own.chain(near.iter().map(|(at, code)| input(*at, code.clone(), Distance::Near))).collect()
     }
 
     fn run_on(&mut self, batch: &Batch, keys: &[Vec<String>], inputs: &[Input]) -> Result<()> {
         let mut inline_test = |input: &Input| {
-            let Call { file, mut steps } = serde_json::from_str(&input.0).ok()?;
+            let Call { file, mut steps } = serde_json::from_str(&input.call).ok()?;
             steps.push(Action { verb: Verb::Returns, code: String::new() });
             self.probed.inline_test(&file, &steps)
         };
@@ -145,7 +151,7 @@ impl SchemataWorker {
                     .map(|id| Self::trial(id, position + 1, &built.variants));
                 let outcome = trial.map(|it| self.probed.run(&it)).transpose()?.unwrap_or_default();
                 has_patience &= outcome.is != Is::Stopped || outcome.steps >= STEPS;
-                self.results.insert((keys[position].clone(), input.0.clone()), result_in(&outcome));
+                self.results.insert((keys[position].clone(), input.call.clone()), result_in(&outcome));
             }
         }
         Ok(())
@@ -176,7 +182,7 @@ pub(super) fn words(input: &Input, raises: bool, result: &str) -> Option<Words> 
         LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\["#).expect("it is valid"));
     static QUALIFIED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[a-z]\.[A-Za-z]").expect("it is valid"));
-    let Call { file, mut steps } = serde_json::from_str(&input.0).ok()?;
+    let Call { file, mut steps } = serde_json::from_str(&input.call).ok()?;
     let (bare, key) = (TEXT.replace_all(result, ""), key_of(result));
     let as_rust = |found: &regex::Captures| match &found[0] {
         "[" => "vec![".to_owned(),

@@ -81,7 +81,9 @@ impl Worker for SchemataWorker {
     }
 
     fn evaluate(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<String>>> {
-        self.results_of(batch, inputs, |_, _, result| Some(key_of(result)))
+        self.results_of(batch, inputs, |_, raises, result| {
+            Some(if raises { format!("raises {result}") } else { key_of(result) })
+        })
     }
 
     fn describe(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<Words>>> {

@@ -60,7 +60,7 @@ class Judge(Listener):
         until = now() + _SECONDS
         seeds = [seed for seed in self._calls_of(cases) if self._outcome(seed, _REFERENCE_STEPS) is not None]
         inputs: list[Json] = []
-        for frozen in vary(seeds, _SEED):
+        for _, frozen in vary(seeds, _SEED):
             if len(inputs) >= _WANTED_INPUTS or now() > until:
                 break
             outcome = self._outcome(frozen, _REFERENCE_STEPS) if frozen else None

@@ -7,6 +7,7 @@ import inspect
 import pickle
 import sys
 from collections.abc import Callable, Iterator
+from itertools import islice
 from types import FrameType
 from typing import Any
 from zlib import crc32
@@ -15,12 +16,14 @@ from .calls import Place, frozen_call, quietly, replay
 from .channel import Json, now, printable
 from .forks import Note, in_fork
 from .project import Project
+from .results import results_in
 from .sampling import sample
 from .suite import Case, Stopped, time_limit
 from .swap import LiveFunctions, Unit
+from .variation import crossed, far_from, vary
 
 _WANTED_INPUTS, _MOST_SEEDS, _LINES = 200, 60, 150_000
-_MOST_SMALLER = 40
+_WANTED_NEAR, _WANTED_FAR, _MOST_SMALLER = 120, 40, 40
 _SEED = 11
 _SECONDS, _SECONDS_AFTER_HANGS, _MOST_TIMEOUTS = 0.02, 0.003, 3
 _LONGEST_OUTCOME = 60
@@ -34,7 +37,14 @@ class Poll:
         self._units = [Unit(unit, live) for unit in request["units"] if live]
 
     def answer(self) -> Json:
-        steps = {"inputs": self._inputs, "outcomes": self._outcomes, "smaller": self._smaller, "words": self._words}
+        steps = {
+            "around": self._around,
+            "inputs": self._inputs,
+            "outcomes": self._outcomes,
+            "results": self._results,
+            "smaller": self._smaller,
+            "words": self._words,
+        }
         step = steps[self._request["step"]]
         return {"event": "polled", "candidates": [self._with(swaps, step) for swaps in self._request["candidates"]]}
 
@@ -57,22 +67,37 @@ class Poll:
     def _given(self) -> list[bytes]:
         return [base64.b64decode(call) for call in self._request["inputs"]]
 
-    def _inputs(self) -> Iterator[str]:
-        """Variations of the tests' calls on which this candidate repeats itself."""
-        count, misfits = 0, 0
-        for frozen, outcome in sample(self._seeds(), _SEED, _LINES, dict(self._project.modules())):
+    def _inputs(self) -> Iterator[Json]:
+        """The tests' calls and variations of them, on which this candidate repeats itself."""
+        tests, count, misfits = self._seeds(), 0, 0
+        seeds = list(tests)
+        for at, frozen, outcome in sample(vary(seeds, _SEED), _LINES, dict(self._project.modules())):
             misfits += outcome is None
             # Another candidate may cope with an input on which this one fails.
             if outcome is not None or misfits <= count // 4:
                 count += 1
-                yield base64.b64encode(frozen).decode()
+                distance = "own" if frozen in tests else "near"
+                yield {"call": _text(frozen), "test": tests[seeds[at]], "seed": at, "distance": distance}
             if count == _WANTED_INPUTS:
                 return
 
-    def _seeds(self) -> list[bytes]:
-        """The calls by which the tests enter a changed file, and go on to run a changed function."""
+    def _around(self) -> Iterator[tuple[int, str, str]]:
+        """Variations that draw on the given calls alone, each with its call's position and its distance."""
+        seeds, modules = self._given(), dict(self._project.modules())
+        kinds = {
+            "near": (islice(vary(seeds, _SEED), len(seeds), None), _WANTED_NEAR),
+            "crossed": (crossed(seeds), _WANTED_FAR),
+            "far": (far_from(seeds), _WANTED_FAR),
+        }
+        for distance in self._request["distances"]:
+            calls, most = kinds[distance]
+            for at, frozen, _ in islice(sample(calls, _LINES // 2, modules), most):
+                yield at, _text(frozen), distance
+
+    def _seeds(self) -> dict[bytes, str]:
+        """The calls by which the tests enter a changed file, and go on to run a changed function. Each has its test."""
         files, names, project = set(self._request["files"]), set(self._request["functions"]), self._project
-        seeds: dict[bytes, None] = {}
+        seeds: dict[bytes, str] = {}
         entry: bytes | None = None
 
         def watch(frame: FrameType, _event: str, _argument: object) -> None:
@@ -83,18 +108,24 @@ class Poll:
             if not _is_within(frame) or (entry is None and code.co_name in names):
                 entry = _call_in(frame, file) or (entry if code.co_flags & inspect.CO_GENERATOR else None)
             if entry and (code.co_name in names or not names):
-                seeds[entry] = None
+                seeds.setdefault(entry, test.id)
 
-        wanted = [self._cases[test] for test in self._request["tests"] if test in self._cases]
         try:
             with time_limit(self._request["seconds"]):
-                for test in wanted or self._cases.values():
+                for test in self._tests():
                     sys.settrace(watch)
                     test.run()
         except Stopped:
             pass
         sys.settrace(None)
-        return list(seeds)
+        return seeds
+
+    def _tests(self) -> list[Case]:
+        wanted = [self._cases[test] for test in self._request["tests"] if test in self._cases]
+        return wanted or list(self._cases.values())
+
+    def _results(self) -> Iterator[Json]:
+        yield from results_in(self._tests(), self._request, self._project)
 
     def _outcomes(self) -> Iterator[str | None]:
         modules, timeouts = dict(self._project.modules()), 0
@@ -109,7 +140,7 @@ class Poll:
         place, arguments = pickle.loads(self._given()[0])
         calls = [{**arguments, name: less} for name, value in arguments.items() for less in _lesser(value)]
         for call in sorted(calls, key=lambda call: len(repr(call)))[:_MOST_SMALLER]:
-            yield base64.b64encode(pickle.dumps((place, call))).decode()
+            yield _text(pickle.dumps((place, call)))
 
     def _words(self) -> Iterator[Json | None]:
         from .phrases import in_words
@@ -122,6 +153,10 @@ class Poll:
             except (Exception, Stopped):
                 words = None
             yield words
+
+
+def _text(frozen: bytes) -> str:
+    return base64.b64encode(frozen).decode()
 
 
 def _is_within(frame: FrameType) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 
 from .calls import replay
 from .suite import Stopped
-from .variation import vary
 
 _LINES_FOR_AN_INPUT, _LINES_FOR_AN_ATTEMPT = 8000, 60
 _BACKSTOP_SECONDS = 0.03
@@ -16,13 +15,13 @@ _BACKSTOP_SECONDS = 0.03
 
 
 def sample(
-    seeds: list[bytes], randomness: int, lines: int, modules: dict[str, Any]
-) -> Iterator[tuple[bytes, str | None]]:
-    """Variations of the seeds with their outcomes, until so many lines have run.
+    calls: Iterator[tuple[int, bytes]], lines: int, modules: dict[str, Any]
+) -> Iterator[tuple[int, bytes, str | None]]:
+    """The numbered calls with their outcomes, until so many lines have run.
 
     The outcome of a call that fails or runs for long is None. A call that does not repeat itself is left out.
     """
-    for frozen in vary(seeds, randomness):
+    for number, frozen in calls:
         if lines <= 0:
             return
         lines -= _LINES_FOR_AN_ATTEMPT
@@ -32,7 +31,7 @@ def sample(
         outcome = replay(frozen, modules, _BACKSTOP_SECONDS, counter.on_event)
         lines -= counter.count
         if outcome is None or outcome == replay(frozen, modules, _BACKSTOP_SECONDS):
-            yield frozen, outcome
+            yield number, frozen, outcome
 
 
 class _LineCounter:

@@ -5,23 +5,25 @@ from __future__ import annotations
 import pickle
 import random
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 Call = tuple[Callable[..., Any], dict[str, Any]]
 
-_ATTEMPTS = 20_000
+_ATTEMPTS, _MOST_LENDERS = 20_000, 6
 
 
-def vary(seeds: list[bytes], randomness: int) -> Iterator[bytes]:
-    """The seeds, then distinct variations. An empty item stands for an attempt that gave nothing new."""
-    yield from seeds
+def vary(seeds: list[bytes], randomness: int) -> Iterator[tuple[int, bytes]]:
+    """The seeds, then distinct variations, each with its seed's position. An attempt that gave nothing new is empty."""
+    yield from enumerate(seeds)
     varier, seen = _Varier(randomness), set(seeds)
     for seed in seeds:
         function, arguments = pickle.loads(seed)
         for name, value in arguments.items():
             varier.learn(f"{function.__name__}.{name}", value, set())
     for attempt in range(_ATTEMPTS if seeds else 0):
-        function, arguments = pickle.loads(varier.random.choice(seeds))
+        at = varier.random.randrange(len(seeds))
+        function, arguments = pickle.loads(seeds[at])
         varier.reach = 3 + attempt // 8
         try:
             for _ in range(varier.random.randint(1, 3) if arguments else 0):
@@ -30,8 +32,52 @@ def vary(seeds: list[bytes], randomness: int) -> Iterator[bytes]:
             frozen = pickle.dumps((function, arguments))
         except Exception:
             frozen = b""
-        yield b"" if frozen in seen else frozen
+        yield at, b"" if frozen in seen else frozen
         seen.add(frozen)
+
+
+def crossed(seeds: list[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Calls with one argument from another seed of the same function."""
+    lenders: dict[tuple[str, str], list[Any]] = {}
+    for function, arguments in map(pickle.loads, seeds):
+        for name, value in arguments.items():
+            lenders.setdefault((function.__name__, name), []).append(value)
+    return _with_one_replaced(seeds, lambda function, name, _: lenders[function, name][:_MOST_LENDERS])
+
+
+def far_from(seeds: list[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Calls with one argument that is empty, absent or out of range."""
+    return _with_one_replaced(seeds, lambda _function, _name, value: _unlike(value))
+
+
+def _with_one_replaced(seeds: list[bytes], others: Callable[[str, str, Any], list[Any]]) -> Iterator[tuple[int, bytes]]:
+    """The seeds take turns."""
+
+    def around(at: int) -> Iterator[tuple[int, bytes]]:
+        function, arguments = pickle.loads(seeds[at])
+        for name, value in arguments.items():
+            for other in others(function.__name__, name, value):
+                yield at, pickle.dumps((function, {**arguments, name: other}))
+
+    # Equal calls can be stored as different bytes, unless each has been through the same copying.
+    seen = {pickle.dumps(pickle.loads(seed)) for seed in seeds}
+    for turn in zip_longest(*map(around, range(len(seeds)))):
+        for at, frozen in filter(None, turn):
+            if frozen not in seen:
+                seen.add(frozen)
+                yield at, frozen
+
+
+def _unlike(value: Any) -> list[Any]:
+    if isinstance(value, bool) or _is_object(value):
+        return []
+    if isinstance(value, (int, float)):
+        return [type(value)(), -value, value * 1000 + 1, None]
+    if isinstance(value, str):
+        return ["", f"{value} !", value.swapcase(), None]
+    if type(value) in (list, tuple, dict, set, bytes):
+        return [type(value)(), None]
+    return [0, "", False, []] if value is None else [None]
 
 
 class _Varier:

@@ -16,6 +16,7 @@ from ..forks import Note, in_fork
 from ..plan import Plan
 from ..project import Project
 from ..sampling import sample
+from ..variation import vary
 from ..suite import Case, Stopped, time_limit
 from ..swap import Unit
 
@@ -32,8 +33,8 @@ def consult(request: Json, cases: dict[str, Case], project: Project) -> Json:
         modules = dict(project.modules())
         tests = [cases[test] for test in request["tests"] if test in cases]
         seeds = _calls_to([Place(**place) for place in request["functions"]], tests, modules, request["seconds"])
-        answered = (found for found in sample(seeds, _SEED, _LINES, modules) if found[1] is not None)
-        for frozen, outcome in islice(answered, _WANTED_INPUTS):
+        answered = (found for found in sample(vary(seeds, _SEED), _LINES, modules) if found[2] is not None)
+        for _, frozen, outcome in islice(answered, _WANTED_INPUTS):
             note({"call": base64.b64encode(frozen).decode(), "outcome": outcome})
 
     return {"event": "consulted", "inputs": in_fork(project.tree, work)[0]}

@@ -1,0 +1,109 @@
+//! What is known of a patch without running it: how likely it was, and how far the code that it changes can be trusted.
+
+use std::ops::RangeInclusive;
+
+use regreen_audit::FileChange;
+use regreen_backend::conventions::ASSERTION;
+use regreen_core::{Observed, Status, file_of, function_of, ran_any};
+use regreen_search::{Age, Candidate, FileEdits};
+use regreen_syntax::{Edit, Kind};
+
+use crate::diagnosis::Diagnosis;
+
+/// With no more suspects than this, few edits are as likely as a common slip, and so few can pass by accident.
+const FEW_SUSPECTS: usize = 25;
+/// The score of a first suspect that only failing tests run.
+const USUAL_SUSPICION: f32 = 0.55;
+/// A file that so many passing tests run is in service, even where none of them runs the edited statement.
+const TESTS_OF_A_FILE_IN_SERVICE: usize = 10;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Circumstances {
+    /// How likely the search held the edit before any test had run.
+    pub prior: f32,
+    pub has_few_suspects: bool,
+    /// It only moves a comparison's limit in or out, so it changes no input but those at the limit.
+    pub moves_a_boundary: bool,
+    /// It only edits lines that the user has just changed.
+    pub is_in_a_fresh_edit: bool,
+    /// Other tests vouch for the old code, so its results are right wherever the failure does not reach.
+    pub old_code_is_trusted: bool,
+    /// The targets end in an error that nobody raised on purpose, or do not end.
+    pub targets_crash: bool,
+    pub targets: usize,
+}
+
+impl Circumstances {
+    pub fn of(candidate: &Candidate, diagnosis: &Diagnosis) -> Self {
+        let is_in_a_fresh_edit = candidate.files.iter().all(|file| is_fresh(file, diagnosis));
+        let suspects = &diagnosis.suspects.ranked;
+        let has_few_suspects = suspects.len() <= FEW_SUSPECTS;
+        // One of a few suspects holds the fault, however little the tests single it out.
+        let first = suspects.first().filter(|_| has_few_suspects).map(|it| it.suspect.score);
+        Self {
+            prior: candidate.score * first.map_or(1.0, |score| (USUAL_SUSPICION / score).max(1.0)),
+            has_few_suspects,
+            moves_a_boundary: candidate.files.iter().all(moves_boundaries),
+            is_in_a_fresh_edit,
+            old_code_is_trusted: !is_in_a_fresh_edit
+                && candidate.files.iter().any(|file| is_vouched_for(file, diagnosis)),
+            targets_crash: diagnosis.red.failing.iter().all(|test| crashes(test, diagnosis)),
+            targets: diagnosis.red.targets.len(),
+        }
+    }
+}
+
+fn lines_of(edit: &Edit, file: &FileEdits) -> RangeInclusive<u32> {
+    let tree = &file.source.tree;
+    let range = edit.trimmed(tree.text()).range;
+    tree.line_of(range.start)..=tree.line_of(range.end)
+}
+
+fn moves_boundaries(file: &FileEdits) -> bool {
+    let tree = &file.source.tree;
+    file.edits.iter().all(|edit| {
+        let Edit { range, text } = edit.trimmed(tree.text());
+        let is_an_equals_sign = [&tree.text()[range.clone()], &text].concat() == "=";
+        let operator = tree.covering(range.start.saturating_sub(1)..range.end);
+        is_an_equals_sign && ["<", ">", "<=", ">="].contains(&operator.text())
+    })
+}
+
+fn is_fresh(file: &FileEdits, diagnosis: &Diagnosis) -> bool {
+    let versions = diagnosis.suspects.past.versions.iter();
+    let recent =
+        versions.filter(|it| it.source.path == file.source.path && !matches!(it.age, Age::Commit { .. }));
+    let mut added = Vec::new();
+    for version in recent {
+        let change = FileChange::new(&file.source.path, &version.text, file.source.text());
+        added.extend(change.added_lines().map(|(line, _)| line));
+    }
+    file.edits.iter().all(|edit| lines_of(edit, file).any(|line| added.contains(&line)))
+}
+
+/// The other instances of a red test do not vouch: they pass by coincidence as often as not.
+fn is_vouched_for(file: &FileEdits, diagnosis: &Diagnosis) -> bool {
+    let (red, source) = (&diagnosis.red, &file.source);
+    let is_independent = |test: &&Observed| {
+        test.status == Status::Passed
+            && test.lines.contains_key(&source.path)
+            && red.targets.iter().all(|target| function_of(target) != function_of(&test.id))
+    };
+    let witnesses: Vec<&Observed> = red.others.iter().filter(is_independent).collect();
+    let is_run = |edit: &Edit| {
+        let lines = lines_of(edit, file);
+        let first = source.tree.step_at(*lines.start()).map_or(*lines.start(), |step| step.line());
+        witnesses.iter().any(|test| ran_any(&test.lines, &source.path, &(first..=*lines.end())))
+    };
+    witnesses.len() >= TESTS_OF_A_FILE_IN_SERVICE || file.edits.iter().any(is_run)
+}
+
+fn crashes(test: &Observed, diagnosis: &Diagnosis) -> bool {
+    let Some(failure) = test.failure.as_ref().filter(|_| test.status != Status::Unfinished) else {
+        return test.status == Status::Unfinished;
+    };
+    let Some(last) = failure.frames.last().filter(|it| it.file != file_of(&test.id)) else { return false };
+    let source = diagnosis.suspects.sources.parsed().find(|it| it.path == last.file);
+    let step = source.and_then(|it| it.tree.step_at(last.line));
+    failure.kind != ASSERTION && step.is_some_and(|it| !it.is(Kind::Raise))
+}

@@ -1,0 +1,242 @@
+//! The burden of proof. Thousands of tries against one assertion find an accident more often than the fix, so a patch
+//! is a guess until the evidence is enough for how unlikely the patch was.
+
+use std::collections::HashSet;
+
+use regreen_backend::{Distance, Input};
+use regreen_core::counted;
+
+use super::circumstances::Circumstances;
+use super::contrast::{Contrast, Pair};
+
+/// The prior of a wrong operator, constant or name at one of the first suspects.
+const COMMON_SLIP: f32 = 0.3;
+/// The least prior at which one example confirms a patch, among few suspects and in lines that were just changed.
+const BAR_AMONG_FEW: f32 = 0.1;
+const BAR_IN_A_FRESH_EDIT: f32 = 0.03;
+/// By how much a further example lowers the bar, if it has a result of its own and if it repeats one.
+const NEW_RESULT: f32 = 8.0;
+const REPEATED_RESULT: f32 = 1.5;
+/// A right patch moves a boundary, and a few variations land on it.
+const TOLERATED_STRAYS: f32 = 0.03;
+
+/// Why a patch is only a guess.
+pub(crate) struct Doubt {
+    pub(super) kind: Suspicion,
+    /// Those on which the patch and the old code differ, and whose right result would settle it.
+    pub(super) inputs: Vec<Input>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Suspicion {
+    /// It changes results that the failure has nothing to do with.
+    SideEffect,
+    /// The same, seen only from inside a passing test. In words.
+    SideEffectWithin(String),
+    /// The failure remains on a like input. In words.
+    Partial(String),
+    Luck {
+        examples: usize,
+    },
+}
+
+/// Whether the circumstances are enough, so that nothing need be run.
+pub(super) fn is_self_evident(circumstances: Circumstances) -> bool {
+    is_a_common_slip(circumstances)
+        || (!circumstances.old_code_is_trusted && circumstances.prior >= bar(circumstances))
+}
+
+pub(super) fn find_a_doubt(circumstances: Circumstances, contrast: &Contrast) -> Option<Doubt> {
+    let doubt = |kind: Suspicion, pairs: Vec<&Pair>| {
+        Some(Doubt { kind, inputs: pairs.into_iter().map(|it| it.input.clone()).collect() })
+    };
+    let family = || contrast.family.iter().chain(contrast.strays(Distance::Far)).collect();
+    if circumstances.old_code_is_trusted && !circumstances.moves_a_boundary {
+        let side_effects = side_effects(contrast);
+        if !side_effects.is_empty() {
+            return doubt(Suspicion::SideEffect, side_effects);
+        }
+        if let Some((before, after)) = &contrast.unnoticed_within {
+            let (test, function) = (&before.test, &before.function);
+            let words =
+                format!("in {test}, `{function}` gave `{}` and now gives `{}`", before.result, after.result);
+            return doubt(Suspicion::SideEffectWithin(words), family());
+        }
+    }
+    if circumstances.prior * strength(circumstances, contrast) >= bar(circumstances) {
+        return None;
+    }
+    if let Some(words) = &contrast.unmended {
+        return doubt(Suspicion::Partial(words.clone()), Vec::new());
+    }
+    if only_mends_a_crash(circumstances, contrast) {
+        return None;
+    }
+    doubt(Suspicion::Luck { examples: contrast.examples.len() }, family())
+}
+
+/// What speaks for a patch that is in no doubt.
+pub(super) fn support(contrast: &Contrast) -> Vec<String> {
+    let kept = contrast.neighbours.iter().filter(|it| !it.differs()).count();
+    let mut reasons = Vec::new();
+    if contrast.examples.len() > 1 {
+        reasons.push(format!("it mends {} that the tests make", counted(contrast.examples.len(), "call")));
+    }
+    if kept > 0 {
+        let all = counted(contrast.neighbours.len(), "input");
+        reasons.push(format!("it keeps the old result on {kept} of {all} like those that already worked"));
+    }
+    reasons
+}
+
+fn is_a_common_slip(circumstances: Circumstances) -> bool {
+    circumstances.has_few_suspects && (circumstances.moves_a_boundary || circumstances.prior >= COMMON_SLIP)
+}
+
+fn bar(circumstances: Circumstances) -> f32 {
+    if circumstances.is_in_a_fresh_edit {
+        BAR_IN_A_FRESH_EDIT
+    } else if circumstances.has_few_suspects {
+        BAR_AMONG_FEW
+    } else {
+        COMMON_SLIP
+    }
+}
+
+/// How many times harder the red tests are to satisfy by accident than a single example.
+fn strength(circumstances: Circumstances, contrast: &Contrast) -> f32 {
+    let results: HashSet<_> = contrast.examples.iter().map(|it| &it.after).collect();
+    let (new, repeated) = match contrast.examples.len() {
+        0 => (0, circumstances.targets.saturating_sub(1).min(1)),
+        count => (results.len() - 1, count - results.len()),
+    };
+    NEW_RESULT.powi(new as i32) * REPEATED_RESULT.powi(repeated as i32)
+}
+
+fn side_effects(contrast: &Contrast) -> Vec<&Pair> {
+    let near = contrast.neighbours.iter().filter(|it| it.input.distance == Distance::Near).count();
+    let mut strays: Vec<&Pair> = contrast.strays(Distance::Near).collect();
+    if strays.len() as f32 <= (TOLERATED_STRAYS * near as f32).max(1.0) {
+        strays.clear();
+    }
+    let let_through = contrast.neighbours.iter().filter(|it| it.is_let_through());
+    contrast.unnoticed.iter().chain(let_through).chain(strays).collect()
+}
+
+/// Where the old code had no answer, a patch has nothing to spoil, and the test says what the answer is.
+fn only_mends_a_crash(circumstances: Circumstances, contrast: &Contrast) -> bool {
+    let crashed = match &contrast.examples[..] {
+        [] => circumstances.targets_crash,
+        examples => examples.iter().all(|it| it.before.is_none()),
+    };
+    crashed && contrast.family.iter().all(|it| it.before.is_none()) && contrast.keeps_all_else()
+}
+
+impl Doubt {
+    /// No answer makes up for a failure that remains.
+    pub fn can_be_answered(&self) -> bool {
+        !matches!(self.kind, Suspicion::Partial(_))
+    }
+
+    /// A clause. `example` says what the patch does to one of the inputs.
+    pub(super) fn reason(&self, example: Option<String>) -> String {
+        let (claim, example) = match &self.kind {
+            Suspicion::SideEffect => {
+                ("it also changes results that no failing test asks it to".into(), example)
+            }
+            Suspicion::SideEffectWithin(words) => {
+                ("it changes a result that a passing test does not check".into(), Some(words.clone()))
+            }
+            Suspicion::Partial(words) => {
+                ("it mends the test's input but not its like".into(), Some(words.clone()))
+            }
+            Suspicion::Luck { examples: 0 | 1 } => {
+                ("one example is too little to tell such an edit from an accident".into(), example)
+            }
+            Suspicion::Luck { examples } => {
+                (format!("{examples} examples are too few to tell such an edit from an accident"), example)
+            }
+        };
+        example.into_iter().fold(claim, |claim: String, example| format!("{claim}: {example}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LONG_SHOT: Circumstances = Circumstances {
+        prior: 0.02,
+        has_few_suspects: true,
+        moves_a_boundary: false,
+        is_in_a_fresh_edit: false,
+        old_code_is_trusted: true,
+        targets_crash: false,
+        targets: 1,
+    };
+
+    /// An empty text stands for breaking down.
+    fn pair(distance: Distance, before: &str, after: &str) -> Pair {
+        let [before, after] = [before, after].map(|it| (!it.is_empty()).then(|| it.to_owned()));
+        Pair { input: Input { call: String::new(), test: String::new(), seed: 0, distance }, before, after }
+    }
+
+    /// With a hundred neighbours that stay as they are.
+    fn mending(results: &[(&str, &str)]) -> Contrast {
+        Contrast {
+            examples: results.iter().map(|(before, after)| pair(Distance::Own, before, after)).collect(),
+            neighbours: vec![pair(Distance::Near, "1", "1"); 100],
+            ..Contrast::default()
+        }
+    }
+
+    fn suspicion(circumstances: Circumstances, contrast: &Contrast) -> Option<Suspicion> {
+        find_a_doubt(circumstances, contrast).map(|it| it.kind)
+    }
+
+    #[test]
+    fn an_unlikely_edit_needs_examples_with_results_of_their_own() {
+        assert_eq!(suspicion(LONG_SHOT, &mending(&[("1", "7")])), Some(Suspicion::Luck { examples: 1 }));
+        assert_eq!(suspicion(LONG_SHOT, &mending(&[("0", "1"); 3])), Some(Suspicion::Luck { examples: 3 }));
+        assert_eq!(suspicion(LONG_SHOT, &mending(&[("1", "7"), ("2", "9")])), None);
+    }
+
+    #[test]
+    fn the_bar_rises_with_the_suspects_and_falls_in_a_fresh_edit() {
+        let (likely, one) = (Circumstances { prior: 0.2, ..LONG_SHOT }, mending(&[("1", "7")]));
+        assert_eq!(suspicion(likely, &one), None);
+        let among_many = Circumstances { has_few_suspects: false, ..likely };
+        assert_eq!(suspicion(among_many, &one), Some(Suspicion::Luck { examples: 1 }));
+        assert_eq!(suspicion(Circumstances { is_in_a_fresh_edit: true, ..among_many }, &one), None);
+    }
+
+    #[test]
+    fn trusted_code_keeps_its_results_but_for_a_boundary() {
+        let mut contrast = mending(&[("1", "7"), ("2", "9")]);
+        contrast.neighbours[..2].fill(pair(Distance::Near, "1", "2"));
+        assert_eq!(suspicion(LONG_SHOT, &contrast), None);
+        contrast.neighbours[..10].fill(pair(Distance::Near, "1", "2"));
+        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::SideEffect));
+        assert_eq!(suspicion(Circumstances { old_code_is_trusted: false, ..LONG_SHOT }, &contrast), None);
+    }
+
+    #[test]
+    fn one_refused_input_that_is_now_accepted_is_a_side_effect() {
+        let mut contrast = mending(&[("1", "7"), ("2", "9")]);
+        contrast.neighbours.push(pair(Distance::Far, "raises TypeError", "None"));
+        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::SideEffect));
+    }
+
+    #[test]
+    fn mending_a_crash_is_enough_only_if_nothing_else_changes_and_nothing_like_it_remains() {
+        let (crash, luck) = (|| mending(&[("", "7")]), Some(Suspicion::Luck { examples: 1 }));
+        assert_eq!(suspicion(LONG_SHOT, &crash()), None);
+        assert_eq!(suspicion(LONG_SHOT, &mending(&[("raises KeyError", "7")])), luck);
+        assert_eq!(suspicion(LONG_SHOT, &Contrast { neighbours: Vec::new(), ..crash() }), luck);
+        let neighbours = vec![pair(Distance::Far, "1", "2")];
+        assert_eq!(suspicion(LONG_SHOT, &Contrast { neighbours, ..crash() }), luck);
+        let partial =
+            find_a_doubt(LONG_SHOT, &Contrast { unmended: Some("f(2)".into()), ..crash() }).unwrap();
+        assert!(!partial.can_be_answered() && partial.reason(None).ends_with("f(2)"));
+    }
+}
