@@ -16,9 +16,9 @@ from ..forks import Note, in_fork
 from ..plan import Plan
 from ..project import Project
 from ..sampling import sample
-from ..variation import vary
 from ..suite import Case, Stopped, time_limit
 from ..swap import Unit
+from ..variation import vary
 
 _WANTED_INPUTS, _MOST_SEEDS, _LINES = 150, 60, 300_000
 _SEED = 7
