@@ -144,11 +144,11 @@ impl SchemataWorker {
         let ids: Vec<Option<String>> = inputs.iter().map(&mut inline_test).collect();
         for (position, built) in self.probed.enter(batch)?.into_iter().enumerate() {
             let (Ok(built), mut has_patience) = (built, true) else { continue };
+            // The unpatched code needs no build, so its number in this batch may still be another candidate's.
+            let number = if keys[position].is_empty() { 0 } else { position + 1 };
             for (input, id) in inputs.iter().zip(&ids) {
-                let trial = id
-                    .as_ref()
-                    .filter(|_| has_patience)
-                    .map(|id| Self::trial(id, position + 1, &built.variants));
+                let trial =
+                    id.as_ref().filter(|_| has_patience).map(|id| Self::trial(id, number, &built.variants));
                 let outcome = trial.map(|it| self.probed.run(&it)).transpose()?.unwrap_or_default();
                 has_patience &= outcome.is != Is::Stopped || outcome.steps >= STEPS;
                 self.results.insert((keys[position].clone(), input.call.clone()), result_in(&outcome));
