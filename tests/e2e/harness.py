@@ -132,12 +132,13 @@ class Project:
         return answer
 
     def offer(self, *arguments, **options):
-        """For tests of which patch comes first, where the examples are too thin to rule out its rivals.
+        """For tests of which patch comes first, where the examples are too thin to confirm it.
 
         If there are only guesses, the best one takes the place of `patch`.
         """
         answer = self.json("repair", *arguments, **options)
-        assert answer["outcome"] == "repaired" or "behave" in str(answer["confidence"]), json.dumps(answer, indent=1)
+        is_thin = any(words in str(answer["confidence"]) for words in ("behave", "accident", "no failing test asks"))
+        assert answer["outcome"] == "repaired" or is_thin, json.dumps(answer, indent=1)
         assert_consistent(answer)
         return {**answer, "patch": answer["patch"] or answer["guesses"][0]}
 

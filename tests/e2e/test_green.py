@@ -305,7 +305,8 @@ def test_a_test_beside_its_code_stays_as_it_is_on_the_reference(project):
 def test_only_the_flaky_one_of_two_names_alike_is_remembered(project):
     tests = "import random\ndef test_a():\n    assert False\ndef test_a_coin():\n    assert random.SystemRandom().random() < 0.5\n"
     project.write({"pyproject.toml": "", "test_coin.py": tests})
-    assert any(project.json("repair", "--budget", "1")["outcome"] == "flaky" for _ in range(20))
+    # Only about one run in ten sees the coin fall both ways.
+    assert any(project.json("repair", "--budget", "1")["outcome"] == "flaky" for _ in range(200))
     assert project.json("history")["facts"]["flaky_tests"] == ["test_coin.py::test_a_coin"]
 
 

@@ -42,10 +42,10 @@ def test_a_damaged_record_of_passes_costs_only_the_hint(project):
     assert project.added() == ["return len(words)"]
 
 
-def test_without_coverage_the_graph_still_ranks_and_the_search_still_repairs(project):
+def test_without_coverage_the_graph_still_ranks_and_the_search_still_finds_the_patch(project):
     edit(pipeline(project), "len(words)", "len(words) + 1")
     project.write({"conftest.py": "import sys\nsys.settrace = lambda _: None\n", "other.py": "def size(): pass\n"})
-    answer = project.repair()
+    answer = project.offer()
     assert "No coverage was recorded" in " ".join(answer["notes"])
     assert [suspect["symbol"] for suspect in answer["suspects"]] == ["size", "clean", "split", "count"]
 

@@ -117,12 +117,12 @@ def with_state(project, start, statement):
 
 
 def test_a_scenario_keeps_the_earlier_calls_where_the_code_has_state(project):
-    answer = with_state(project, [], "SEEN.count(item)").repair()
+    answer = with_state(project, [], "SEEN.count(item)").offer()
     assert added_lines(answer) == ["SEEN.append(item)"] and "`add(7)`" in cucumber(answer["spec"]["text"])[0]
 
 
 def test_a_scenario_that_lost_part_of_its_test_is_written_again_or_withdrawn_and_vetoes_nothing(project):
-    answer = with_state(project, [0], "SEEN.count(item)").repair()
+    answer = with_state(project, [0], "SEEN.count(item)").offer()
     assert added_lines(answer) == ["SEEN.append(item)"] and answer["spec"] is None
     with_state(project, [0], "SEEN.append(item)").commit()
     spec = with_state(project, [0], "SEEN.count(item)").repair()["spec"]

@@ -6,7 +6,7 @@ use regreen_audit::FileChange;
 use regreen_backend::conventions::ASSERTION;
 use regreen_core::{Observed, Status, file_of, function_of, ran_any};
 use regreen_search::{Age, Candidate, FileEdits};
-use regreen_syntax::{Edit, Kind};
+use regreen_syntax::{Edit, Kind, Node};
 
 use crate::diagnosis::Diagnosis;
 
@@ -22,7 +22,7 @@ pub(crate) struct Circumstances {
     /// How likely the search held the edit before any test had run.
     pub prior: f32,
     pub has_few_suspects: bool,
-    /// It only moves a comparison's limit in or out, so it changes no input but those at the limit.
+    /// It only moves a comparison's limit by one step, so it changes no input but those at the limit.
     pub moves_a_boundary: bool,
     /// It only edits lines that the user has just changed.
     pub is_in_a_fresh_edit: bool,
@@ -61,12 +61,19 @@ fn lines_of(edit: &Edit, file: &FileEdits) -> RangeInclusive<u32> {
 
 fn moves_boundaries(file: &FileEdits) -> bool {
     let tree = &file.source.tree;
-    file.edits.iter().all(|edit| {
+    let orders = |operator: Node| ["<", ">", "<=", ">="].contains(&operator.text());
+    let changes_strictness = |edit: &Edit| {
         let Edit { range, text } = edit.trimmed(tree.text());
-        let is_an_equals_sign = [&tree.text()[range.clone()], &text].concat() == "=";
-        let operator = tree.covering(range.start.saturating_sub(1)..range.end);
-        is_an_equals_sign && ["<", ">", "<=", ">="].contains(&operator.text())
-    })
+        [&tree.text()[range.clone()], &text].concat() == "="
+            && orders(tree.covering(range.start.saturating_sub(1)..range.end))
+    };
+    let moves_a_limit_by_one = |edit: &Edit| {
+        let limit = tree.covering(edit.range.clone());
+        let numbers = limit.text().parse::<i64>().ok().zip(edit.text.parse::<i64>().ok());
+        numbers.is_some_and(|(old, new)| old.abs_diff(new) == 1)
+            && limit.parent().and_then(Node::binary).is_some_and(|(_, operator, _)| orders(operator))
+    };
+    file.edits.iter().all(|edit| changes_strictness(edit) || moves_a_limit_by_one(edit))
 }
 
 fn is_fresh(file: &FileEdits, diagnosis: &Diagnosis) -> bool {
