@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 
 import pytest
 from harness import BULK, added_lines, gate, wait_until
@@ -41,8 +42,13 @@ def test_the_search_goes_first_and_the_model_is_asked_when_it_fails_or_for_more(
 
 
 def test_a_spec_guides_the_fixer_and_ranks_its_candidates(server):
+    def later(_):
+        """A patch that meets the whole spec ends the wait for others, so it must not overtake its rival."""
+        time.sleep(1)
+        return fix()
+
     server.project.configure("candidates = 2")
-    server.script(architect=spec(THREE, ("preserves", "x", "X")), fixer=[fix(NARROW), fix()])
+    server.script(architect=spec(THREE, ("preserves", "x", "X")), fixer=[fix(NARROW), later])
     result = server.repair(outcome="unconfirmed")
     assert (
         RIGHT in result["guesses"][0]["diff"]
