@@ -26,7 +26,9 @@ def hold(cart, claim="> 0"):
     release = cart.folder / "signals" / "go"
     release.parent.mkdir()
     held = HELD.format(release=str(release), claim=claim)
-    cart.write({"tests/far/test_held.py": held, "regreen.toml": "hang-timeout = 50\njobs = 2\nbudget = 3\n"})
+    # On a busy machine an editor can take over a minute to show the patch, and the held test must outlast that.
+    settings = "hang-timeout = 300\ntest-timeout = 300\njobs = 2\nbudget = 3\n"
+    cart.write({"tests/far/test_held.py": held, "regreen.toml": settings})
     return release
 
 

@@ -4,6 +4,7 @@
 mod candidate;
 mod evidence;
 mod history;
+mod manner;
 mod names;
 mod predicates;
 mod proposals;
@@ -20,6 +21,7 @@ mod templates;
 pub use candidate::{Age, Candidate, Family, FileEdits};
 pub use evidence::{Anchor, Evidence};
 pub use history::PastVersion;
+pub use manner::Manner;
 pub use queue::{Search, Work};
 pub use source::{Location, Source};
 pub use synthesis::Probe;

@@ -2,23 +2,30 @@
 
 use std::collections::HashSet;
 
-use regreen_syntax::{Edit, Kind, Node, Role, apply};
+use regreen_syntax::{Edit, Kind, Node, Role, SwapUnit, apply};
 
 use crate::{Candidate, FileEdits};
 
 impl Candidate {
     /// How many more smells the changed functions have than before; below 0 if they have fewer.
     pub fn added_smells(&self) -> i32 {
-        let change = |file: &FileEdits| {
-            let tree = &file.source.tree;
-            let unit = tree.language().swap_unit(tree, file.span())?;
-            let edits: Vec<Edit> = file.edits.iter().map(|edit| edit.within(unit.range.start)).collect();
-            let old = &tree.text()[unit.range];
-            let count = |text: &str| smells(tree.language().parse(format!("{}{text}", unit.prelude)).root());
-            Some(count(&apply(old, &edits)) - count(old))
-        };
-        self.files.iter().filter_map(change).sum()
+        self.files.iter().map(added_in).sum()
     }
+}
+
+fn added_in(file: &FileEdits) -> i32 {
+    let tree = &file.source.tree;
+    let units = file.edits.iter().filter_map(|edit| tree.language().swap_unit(tree, edit.range.clone()));
+    let mut units: Vec<SwapUnit> = units.collect();
+    units.dedup_by_key(|unit| unit.range.clone());
+    let added = |SwapUnit { range, prelude, .. }: SwapUnit| {
+        let own = file.edits.iter().filter(|it| range.start <= it.range.start && it.range.end <= range.end);
+        let edits: Vec<Edit> = own.map(|edit| edit.within(range.start)).collect();
+        let old = &tree.text()[range];
+        let count = |text: &str| smells(tree.language().parse(format!("{prelude}{text}")).root());
+        count(&apply(old, &edits)) - count(old)
+    };
+    units.into_iter().map(added).sum()
 }
 
 fn smells(root: Node) -> i32 {

@@ -33,6 +33,11 @@ pub fn can_write(actions: &[Action]) -> bool {
 impl Draft<'_> {
     /// The text, and the scenarios' positions in the order in which it has them.
     pub fn write(&self) -> (String, Vec<usize>) {
+        self.write_with_generated(self.scenarios.len())
+    }
+
+    /// The scenarios from this position on are tagged as generated, and share no outline with the others.
+    pub fn write_with_generated(&self, first_generated: usize) -> (String, Vec<usize>) {
         let mut text = format!("Feature: {}\n", one_line(self.name));
         self.description.iter().for_each(|paragraph| text += &wrapped(paragraph));
         let _ = writeln!(text, "\n  # {FORMAT_COMMENT} {FORMAT}");
@@ -49,10 +54,14 @@ impl Draft<'_> {
             }
             let is_alike = |other: &usize| {
                 let (_, other_role, _) = &self.scenarios[*other];
-                !order.contains(other) && role == other_role && fit_one_outline(own(first), own(*other))
+                !order.contains(other)
+                    && role == other_role
+                    && (first < first_generated) == (*other < first_generated)
+                    && fit_one_outline(own(first), own(*other))
             };
             let rows: Vec<usize> = (first..self.scenarios.len()).filter(is_alike).collect();
-            text += &format!("\n  @{}\n", role.name());
+            let origin = if first < first_generated { "" } else { " @generated" };
+            text += &format!("\n  @{}{origin}\n", role.name());
             match outline(&rows.iter().map(|row| own(*row)).collect::<Vec<_>>()) {
                 Some((title, body)) => {
                     text += &format!("  Scenario Outline: {title}\n{body}");

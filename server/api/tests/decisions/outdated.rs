@@ -34,6 +34,23 @@ fn a_change_that_updates_other_tests_was_meant_and_gets_no_patch() {
 }
 
 #[test]
+fn a_commits_message_tells_a_change_that_was_meant_from_a_slip() {
+    let code = "PAGE_SIZE = 10\n\n\ndef pages(count):\n    return count // PAGE_SIZE\n";
+    for (message, sign) in [
+        ("Show more rows on a page", Some("names `PAGE_SIZE`")),
+        ("Change it, as support asked", Some("says in its message that it was wanted")),
+        ("Tidy up", None),
+    ] {
+        let project = Project::lib(code, &["pages(100) == 10"]);
+        project.commit("Count");
+        project.replace("lib.py", "= 10", "= 25");
+        project.commit(message);
+        let answer = project.repair(&[]).is(if sign.is_some() { "unconfirmed" } else { "repaired" });
+        sign.inspect(|sign| assert_says(&answer["outdated"]["message"], sign));
+    }
+}
+
+#[test]
 fn a_slip_has_no_such_sign_and_is_undone() {
     let answer = changed().repair(&[]).is("repaired");
     assert!(answer["outdated"].is_null());

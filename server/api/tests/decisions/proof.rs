@@ -56,6 +56,35 @@ fn a_patch_that_mends_a_crash_and_changes_nothing_else_is_a_repair() {
 }
 
 #[test]
+fn the_spec_shows_what_a_patch_changes_and_what_it_leaves() {
+    let answer = Project::cart().repair(&[]).is("repaired");
+    let spec = text(&answer["spec"]["text"]);
+    assert!(spec.contains("@reproduces @generated") && spec.contains("@preserves @generated"), "{spec}");
+}
+
+#[test]
+fn without_specs_the_old_results_do_not_count() {
+    let project = tags();
+    let mut request = project.request(&[]);
+    request.workspace.settings.specs = false;
+    assert!(!project.run(&request).to_string().contains("no failing test asks"));
+}
+
+#[test]
+fn a_patch_that_would_hide_a_change_to_a_file_that_the_code_names_is_a_guess() {
+    let code = "def fee(count):\n    rates = 'rates.json'\n    return count - len(rates)\n";
+    let project = Project::lib(code, &["fee(1) == 11", "fee(-25) == -15", "fee(30) == 40"]);
+    project.with("rates.json", "{}").with("other.json", "{}").commit("Add fees");
+    project.write("other.json", "[]");
+    project.repair(&[]).is("repaired");
+    project.write("rates.json", "[]");
+    let doubt = |answer: Answer| assert_says(&answer["guesses"][0]["doubt"], "hide a change to rates.json");
+    doubt(project.repair(&[]).is("unconfirmed"));
+    project.commit("Update");
+    doubt(project.repair(&[]).is("unconfirmed"));
+}
+
+#[test]
 fn a_new_check_is_neither_turned_round_nor_taken_out() {
     let project = Project::lib(OPEN, &[ANN_DELETES]);
     project.commit("Delete pages");

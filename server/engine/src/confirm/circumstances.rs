@@ -5,25 +5,28 @@ use std::ops::RangeInclusive;
 use regreen_audit::FileChange;
 use regreen_backend::conventions::ASSERTION;
 use regreen_core::{Observed, Status, file_of, function_of, ran_any};
-use regreen_search::{Age, Candidate, FileEdits};
-use regreen_syntax::{Edit, Kind, Node};
+use regreen_search::{Age, Candidate, FileEdits, Manner};
+use regreen_syntax::{Edit, Kind};
 
 use crate::diagnosis::Diagnosis;
 
-/// With no more suspects than this, few edits are as likely as a common slip, and so few can pass by accident.
-const FEW_SUSPECTS: usize = 25;
 /// The score of a first suspect that only failing tests run.
 const USUAL_SUSPICION: f32 = 0.55;
+/// How much less likely a person is to leave a variable unread, or an operation pointless.
+const SMELL: f32 = 0.3;
+/// Taking out the code that crashes always ends the crash, so that it passes says little.
+const SILENCING: f32 = 0.15;
 /// A file that so many passing tests run is in service, even where none of them runs the edited statement.
 const TESTS_OF_A_FILE_IN_SERVICE: usize = 10;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Circumstances {
     /// How likely the search held the edit before any test had run.
     pub prior: f32,
     pub has_few_suspects: bool,
-    /// It only moves a comparison's limit by one step, so it changes no input but those at the limit.
-    pub moves_a_boundary: bool,
+    pub manner: Manner,
+    /// It puts a parameter or a variable to use that nothing read, or ends a pointless operation.
+    pub mends_a_smell: bool,
     /// It only edits lines that the user has just changed.
     pub is_in_a_fresh_edit: bool,
     /// Other tests vouch for the old code, so its results are right wherever the failure does not reach.
@@ -36,18 +39,23 @@ pub(crate) struct Circumstances {
 impl Circumstances {
     pub fn of(candidate: &Candidate, diagnosis: &Diagnosis) -> Self {
         let is_in_a_fresh_edit = candidate.files.iter().all(|file| is_fresh(file, diagnosis));
-        let suspects = &diagnosis.suspects.ranked;
-        let has_few_suspects = suspects.len() <= FEW_SUSPECTS;
+        let (suspects, has_few_suspects) = (&diagnosis.suspects.ranked, diagnosis.suspects.are_few());
         // One of a few suspects holds the fault, however little the tests single it out.
         let first = suspects.first().filter(|_| has_few_suspects).map(|it| it.suspect.score);
+        let suspicion = first.map_or(1.0, |score| (USUAL_SUSPICION / score).max(1.0));
+        let (smells, targets_crash) =
+            (candidate.added_smells(), diagnosis.red.failing.iter().all(|test| crashes(test, diagnosis)));
+        let oddness = if smells > 0 { SMELL } else { 1.0 }
+            * if targets_crash && candidate.only_removes() { SILENCING } else { 1.0 };
         Self {
-            prior: candidate.score * first.map_or(1.0, |score| (USUAL_SUSPICION / score).max(1.0)),
+            prior: candidate.score * suspicion * oddness,
             has_few_suspects,
-            moves_a_boundary: candidate.files.iter().all(moves_boundaries),
+            manner: candidate.manner(),
+            mends_a_smell: smells < 0,
             is_in_a_fresh_edit,
             old_code_is_trusted: !is_in_a_fresh_edit
                 && candidate.files.iter().any(|file| is_vouched_for(file, diagnosis)),
-            targets_crash: diagnosis.red.failing.iter().all(|test| crashes(test, diagnosis)),
+            targets_crash,
             targets: diagnosis.red.targets.len(),
         }
     }
@@ -57,23 +65,6 @@ fn lines_of(edit: &Edit, file: &FileEdits) -> RangeInclusive<u32> {
     let tree = &file.source.tree;
     let range = edit.trimmed(tree.text()).range;
     tree.line_of(range.start)..=tree.line_of(range.end)
-}
-
-fn moves_boundaries(file: &FileEdits) -> bool {
-    let tree = &file.source.tree;
-    let orders = |operator: Node| ["<", ">", "<=", ">="].contains(&operator.text());
-    let changes_strictness = |edit: &Edit| {
-        let Edit { range, text } = edit.trimmed(tree.text());
-        [&tree.text()[range.clone()], &text].concat() == "="
-            && orders(tree.covering(range.start.saturating_sub(1)..range.end))
-    };
-    let moves_a_limit_by_one = |edit: &Edit| {
-        let limit = tree.covering(edit.range.clone());
-        let numbers = limit.text().parse::<i64>().ok().zip(edit.text.parse::<i64>().ok());
-        numbers.is_some_and(|(old, new)| old.abs_diff(new) == 1)
-            && limit.parent().and_then(Node::binary).is_some_and(|(_, operator, _)| orders(operator))
-    };
-    file.edits.iter().all(|edit| changes_strictness(edit) || moves_a_limit_by_one(edit))
 }
 
 fn is_fresh(file: &FileEdits, diagnosis: &Diagnosis) -> bool {

@@ -12,7 +12,7 @@ const ENOUGH_INPUTS: usize = 20;
 /// For the best survivor. One doubt outweighs all that speaks for it.
 /// `departures` counts the inputs on which it differs from the reference, if they were compared.
 /// `unverified` counts the rivals that there was no time to gate. `objection` and `support` are from its
-/// examination.
+/// examination. Among many suspects accidents agree with each other, so there agreement is worth less.
 pub(crate) fn confidence_in_the_best(
     verifier: &Verifier,
     votes: Votes,
@@ -20,6 +20,7 @@ pub(crate) fn confidence_in_the_best(
     unverified: usize,
     objection: Option<&str>,
     support: &[String],
+    has_few_suspects: bool,
 ) -> Confidence {
     let (is_like_the_reference, departures) = (departures == Some(0), departures.unwrap_or(0));
     let Votes { agreeing, rival_groups, unheard, inputs } = votes;
@@ -76,7 +77,11 @@ pub(crate) fn confidence_in_the_best(
     say(only_removes, Level::Medium, "it only removes code, and no test asks for what that code did".into());
     say(
         agreeing > 1,
-        if is_heard && departures == 0 && !only_removes { Level::High } else { Level::Medium },
+        if is_heard && departures == 0 && !only_removes && has_few_suspects {
+            Level::High
+        } else {
+            Level::Medium
+        },
         match inputs {
             0 => format!("{agreeing} independent candidates came to this same patch"),
             _ => format!("{agreeing} independent candidates behave like it on {generated}"),

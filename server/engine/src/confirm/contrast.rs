@@ -27,6 +27,9 @@ pub(super) struct Contrast {
     pub family: Vec<Pair>,
     /// The passing tests' calls whose results change, though no assertion notices.
     pub unnoticed: Vec<Pair>,
+    /// The tests' calls that stay as they were, and the variations of the examples that do.
+    pub steady: Vec<Pair>,
+    pub steady_family: Vec<Pair>,
     /// Variations of the calls that stay as they were, where the old code has an answer.
     pub neighbours: Vec<Pair>,
     /// How many passing tests were watched at the edited functions.
@@ -50,8 +53,8 @@ impl Pair {
 }
 
 impl Contrast {
-    /// Empty where nothing can be run.
-    pub fn of<'l>(
+    /// From one set of varied inputs. That is enough to illustrate a patch, and not to judge it.
+    pub fn at_a_glance<'l>(
         candidate: &Candidate,
         red: &Red,
         poll: &mut Poll<'l>,
@@ -60,30 +63,49 @@ impl Contrast {
         if !poll.is_possible() || red.fails_to_import {
             return Ok(Self::default());
         }
-        let mut both = Versions { candidate, poll, screening };
-        let inputs = both.poll.inputs_of(both.screening, candidate)?;
+        let pairs = poll.beside_the_old_code(screening, candidate)?;
         let (own, varied): (Vec<Pair>, Vec<Pair>) =
-            both.run(inputs)?.into_iter().partition(|it| it.input.distance == Distance::Own);
-        let (changed, steady): (Vec<Pair>, Vec<Pair>) = own.iter().cloned().partition(Pair::differs);
+            pairs.into_iter().partition(|it| it.input.distance == Distance::Own);
+        let (changed, steady): (Vec<Pair>, Vec<Pair>) = own.into_iter().partition(Pair::differs);
         let (unnoticed, examples): (Vec<Pair>, Vec<Pair>) =
             changed.into_iter().partition(|it| passes(red, &it.input.test));
-
-        // A variation that borrows from an example shares what is wrong with it, and ought to change.
-        let mut neighbours =
-            match both.around(&steady, &[Distance::Near, Distance::Crossed, Distance::Far])? {
-                Some(inputs) => both.run(inputs)?,
-                None => descendants(&varied, &steady),
-            };
+        let (family, steady_family) = descendants(&varied, &examples).into_iter().partition(Pair::differs);
+        let mut neighbours = descendants(&varied, &steady);
         neighbours.retain(|it| it.before.is_some());
-        let mut family = descendants(&varied, &examples);
-        if !examples.is_empty() {
-            let crossed = both.around(&own, &[Distance::Crossed])?.unwrap_or_default();
-            family.splice(..0, descendants(&both.run(crossed)?, &examples));
+        Ok(Self { examples, family, unnoticed, steady, steady_family, neighbours, ..Self::default() })
+    }
+
+    /// Empty where nothing can be run. With specs turned off it has only the tests' own examples.
+    pub fn of<'l>(
+        candidate: &Candidate,
+        red: &Red,
+        poll: &mut Poll<'l>,
+        screening: &mut Screening<'l>,
+    ) -> Result<Self> {
+        let mut found = Self::at_a_glance(candidate, red, poll, screening)?;
+        if !poll.has_specs() {
+            return Ok(Self { examples: found.examples, ..Self::default() });
         }
-        let unmended = both.still_broken(&examples, &family)?;
-        family.retain(Pair::differs);
-        let (watched, unnoticed_within) = both.watch(red)?;
-        Ok(Self { examples, family, unnoticed, neighbours, watched, unnoticed_within, unmended })
+        if !poll.is_possible() || !poll.can_inspect() || red.fails_to_import {
+            return Ok(found);
+        }
+        let mut both = Versions { candidate, poll, screening };
+        // A variation that borrows from an example shares what is wrong with it, and ought to change.
+        found.neighbours = both.around(&found.steady, &[Distance::Near, Distance::Crossed, Distance::Far])?;
+        found.neighbours.retain(|it| it.before.is_some());
+        if !found.examples.is_empty() {
+            let own = [&found.examples[..], &found.steady, &found.unnoticed].concat();
+            let crossed = descendants(&both.around(&own, &[Distance::Crossed])?, &found.examples);
+            found.unmended = both.still_broken(&found.examples, &crossed)?;
+            found.family.splice(..0, crossed.into_iter().filter(Pair::differs));
+        }
+        (found.watched, found.unnoticed_within) = both.watch(red)?;
+        Ok(found)
+    }
+
+    /// The calls that worked, and their variations, on which the patch keeps the old result.
+    pub fn kept(&self) -> impl Iterator<Item = &Pair> {
+        self.steady.iter().chain(&self.neighbours).filter(|it| it.before.is_some() && !it.differs())
     }
 
     /// The neighbours at most so far away whose results change.
@@ -108,7 +130,7 @@ fn descendants(pairs: &[Pair], seeds: &[Pair]) -> Vec<Pair> {
     pairs.iter().filter(|it| seeds.iter().any(|seed| seed.input.seed == it.input.seed)).cloned().collect()
 }
 
-fn inputs_in<'p>(pairs: impl IntoIterator<Item = &'p Pair>) -> Vec<Input> {
+pub(super) fn inputs_in<'p>(pairs: impl IntoIterator<Item = &'p Pair>) -> Vec<Input> {
     pairs.into_iter().map(|it| it.input.clone()).collect()
 }
 
@@ -128,35 +150,28 @@ impl Versions<'_, '_> {
         Ok(lists.remove(0).into_iter().zip(lists.remove(0)).collect())
     }
 
-    fn run(&mut self, inputs: Vec<Input>) -> Result<Vec<Pair>> {
-        if inputs.is_empty() {
+    /// Variations that draw on these calls alone.
+    fn around(&mut self, calls: &[Pair], distances: &[Distance]) -> Result<Vec<Pair>> {
+        if calls.is_empty() {
             return Ok(Vec::new());
-        }
-        let results = self.ask(|worker, batch| worker.evaluate(batch, &inputs))?;
-        Ok(inputs
-            .into_iter()
-            .zip(results)
-            .map(|(input, (before, after))| Pair { input, before, after })
-            .collect())
-    }
-
-    /// `None` from a worker that varies each call alone anyway.
-    fn around(&mut self, calls: &[Pair], distances: &[Distance]) -> Result<Option<Vec<Input>>> {
-        if !self.poll.can_inspect() {
-            return Ok(None);
         }
         let calls = inputs_in(calls);
         let step = |worker: &mut dyn Worker, batch: &Batch| {
             worker.inspector().map_or(Ok(Vec::new()), |it| it.around(batch, &calls, distances))
         };
-        Ok(self.poll.ask(self.screening, &[Some(self.candidate)], step)?.pop())
+        let inputs = self.poll.ask(self.screening, &[Some(self.candidate)], step)?.remove(0);
+        if inputs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let results = self.ask(|worker, batch| worker.evaluate(batch, &inputs))?;
+        let pair = |(input, (before, after))| Pair { input, before, after };
+        Ok(inputs.into_iter().zip(results).map(pair).collect())
     }
 
     /// Only arguments that tests really pass count, since any function breaks down on nonsense.
-    fn still_broken(&mut self, examples: &[Pair], family: &[Pair]) -> Result<Option<String>> {
-        let is_broken =
-            |it: &&Pair| it.input.distance == Distance::Crossed && it.before.is_none() && it.after.is_none();
-        let broken = inputs_in(family.iter().filter(is_broken).take(MOST_DESCRIBED));
+    fn still_broken(&mut self, examples: &[Pair], crossed: &[Pair]) -> Result<Option<String>> {
+        let is_broken = |it: &&Pair| it.before.is_none() && it.after.is_none();
+        let broken = inputs_in(crossed.iter().filter(is_broken).take(MOST_DESCRIBED));
         let Some(example) = examples.iter().find(|it| it.before.is_none() && !broken.is_empty()) else {
             return Ok(None);
         };
@@ -171,7 +186,7 @@ impl Versions<'_, '_> {
     fn watch(&mut self, red: &Red) -> Result<(usize, Option<(Returned, Returned)>)> {
         let mut seeds = self.poll.seeds(self.candidate);
         seeds.tests.retain(|test| passes(red, test));
-        if !self.poll.can_inspect() || seeds.tests.is_empty() || seeds.functions.is_empty() {
+        if seeds.tests.is_empty() || seeds.functions.is_empty() {
             return Ok((0, None));
         }
         let step = |worker: &mut dyn Worker, batch: &Batch| {

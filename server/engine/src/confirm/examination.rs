@@ -3,21 +3,25 @@
 use regreen_core::Result;
 use regreen_search::Candidate;
 
+use super::changed_data::changed_data;
 use super::circumstances::Circumstances;
-use super::contrast::Contrast;
-use super::poll::Poll;
-use super::proof::{Doubt, find_a_doubt, is_self_evident, support};
+use super::contrast::{Contrast, Pair, inputs_in};
+use super::poll::{Outcomes, Poll};
+use super::proof::{Doubt, Suspicion, find_a_doubt, is_self_evident, support};
 use super::question::ask_against_the_old_code;
 use crate::diagnosis::Diagnosis;
 use crate::report::Question;
+use crate::reproduce::Red;
 use crate::screen::Screening;
 
 /// What the evidence says of a patch by itself, whatever its rivals do.
-#[derive(Default)]
 pub(crate) struct Examination {
     pub doubt: Option<Doubt>,
     /// What speaks for it, in clauses.
     pub support: Vec<String>,
+    circumstances: Circumstances,
+    /// `None` as long as the circumstances are enough.
+    pub(super) contrast: Option<Contrast>,
 }
 
 /// A doubt in words, and the question that would settle it.
@@ -26,18 +30,63 @@ pub(crate) struct Objection {
     pub question: Option<Question>,
 }
 
-pub(crate) fn examine<'l>(
-    candidate: &Candidate,
-    diagnosis: &Diagnosis,
-    poll: &mut Poll<'l>,
-    screening: &mut Screening<'l>,
-) -> Result<Examination> {
-    let circumstances = Circumstances::of(candidate, diagnosis);
-    if is_self_evident(circumstances) {
-        return Ok(Examination::default());
+impl Examination {
+    pub fn of<'l>(
+        candidate: &Candidate,
+        diagnosis: &Diagnosis,
+        poll: &mut Poll<'l>,
+        screening: &mut Screening<'l>,
+    ) -> Result<Self> {
+        let circumstances = Circumstances::of(candidate, diagnosis);
+        let mut found = Self { doubt: None, support: Vec::new(), circumstances, contrast: None };
+        if let Some(file) = changed_data(diagnosis).filter(|_| !circumstances.is_in_a_fresh_edit) {
+            found.doubt = Some(Doubt { kind: Suspicion::HidesTheCause(file), inputs: Vec::new() });
+        } else if !is_self_evident(circumstances) {
+            let contrast = Contrast::of(candidate, &diagnosis.red, poll, screening)?;
+            (found.doubt, found.support) = (find_a_doubt(circumstances, &contrast), support(&contrast));
+            found.contrast = Some(contrast);
+        }
+        let doubt = found.doubt.as_ref().map(|it| &it.kind);
+        tracing::debug!(target: "regreen", "evidence on {}: {circumstances:?}, {:?}, {doubt:?}", candidate.summary(), found.support);
+        Ok(found)
     }
-    let contrast = Contrast::of(candidate, &diagnosis.red, poll, screening)?;
-    Ok(Examination { doubt: find_a_doubt(circumstances, &contrast), support: support(&contrast) })
+
+    pub fn is_grave(&self) -> bool {
+        self.doubt.as_ref().is_some_and(Doubt::is_grave)
+    }
+
+    /// Whether it has a flaw that a less likely patch might lack.
+    pub fn calls_for_another(&self) -> bool {
+        self.doubt.as_ref().is_some_and(Doubt::is_a_flaw)
+    }
+
+    /// For each rival, whether it changes a result of trusted code that the examined patch keeps.
+    pub fn spoilers_among<'l>(
+        &mut self,
+        examined: &Candidate,
+        rivals: &[&Candidate],
+        red: &Red,
+        poll: &mut Poll<'l>,
+        screening: &mut Screening<'l>,
+    ) -> Result<Vec<bool>> {
+        if rivals.is_empty() || !self.circumstances.old_code_is_trusted {
+            return Ok(Vec::new());
+        }
+        if self.contrast.is_none() {
+            self.contrast = Some(Contrast::of(examined, red, poll, screening)?);
+        }
+        let kept: Vec<&Pair> = self.contrast.iter().flat_map(Contrast::kept).collect();
+        if kept.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (inputs, rivals) =
+            (inputs_in(kept.iter().copied()), Vec::from_iter(rivals.iter().copied().map(Some)));
+        let lists = poll.ask(screening, &rivals, |worker, batch| worker.evaluate(batch, &inputs))?;
+        let spoils = |results: &Outcomes| {
+            kept.iter().zip(results).any(|(pair, result)| result.is_some() && *result != pair.before)
+        };
+        Ok(lists.iter().map(spoils).collect())
+    }
 }
 
 impl Objection {

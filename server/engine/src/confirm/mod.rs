@@ -1,5 +1,6 @@
 //! Whether a patch that has passed every gate is a repair, or only a guess.
 
+mod changed_data;
 mod circumstances;
 mod confidence;
 mod contrast;
@@ -10,14 +11,16 @@ mod outdated;
 mod poll;
 mod proof;
 mod question;
+mod rows;
 mod verdict;
 mod vote;
 
 pub(crate) use confidence::confidence_in_the_best;
-pub(crate) use examination::{Examination, Objection, examine};
+pub(crate) use examination::{Examination, Objection};
 pub(crate) use new_check::meets_a_new_check;
 pub(crate) use oracle::Oracle;
 pub(crate) use outdated::looks_outdated;
 pub(crate) use poll::{Likeness, Poll};
+pub(crate) use rows::rows_for;
 pub(crate) use verdict::{Election, Verdict, confirm};
 pub(crate) use vote::{Tally, Voter};

@@ -6,7 +6,7 @@ use regreen_audit::{FileChange, is_test_file};
 use regreen_backend::Backend;
 use regreen_backend::conventions::ASSERTION;
 use regreen_core::{Observed, Status, file_of};
-use regreen_search::{Age, PastVersion};
+use regreen_search::{Age, PastVersion, Source};
 use regreen_syntax::Kind;
 use regreen_workspace::Git;
 
@@ -76,8 +76,12 @@ pub(crate) fn looks_outdated(backend: &dyn Backend, red: &Red, past: &Past) -> O
             format!("states the new value in {}", page.path)
         } else if prose.into_iter().any(tells) {
             "states the new value in a comment".into()
+        } else if tells(&message) {
+            "states the new value in its message".into()
+        } else if let Some(constant) = named_constant(&change, source, &message) {
+            format!("names `{constant}` in its message")
         } else {
-            tells(&message).then(|| "states the new value in its message".into())?
+            says_it_was_wanted(&message).then(|| "says in its message that it was wanted".into())?
         };
         let which = commit.map_or("Your uncommitted change".into(), |id| format!("Commit {id}"));
         Some(Outdated {
@@ -89,7 +93,39 @@ pub(crate) fn looks_outdated(backend: &dyn Backend, red: &Red, past: &Past) -> O
     })
 }
 
-fn is_prose(source: &regreen_search::Source, line: u32, text: &str) -> bool {
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).map(str::to_lowercase)
+}
+
+/// The constant whose value is all that changes in a file, if a word of its name is in the message.
+fn named_constant<'s>(change: &FileChange, source: &'s Source, message: &str) -> Option<&'s str> {
+    let constant = |(line, _): (u32, &str)| {
+        let step = source.tree.step_at(line).filter(|it| it.enclosing(Kind::Function).is_none())?;
+        let target = step.descendants().find(|it| it.is(Kind::Name) && it.is_target())?;
+        change.replaces(line).then(|| target.text())
+    };
+    let constants: Vec<&str> = change.added_lines().map(constant).collect::<Option<_>>()?;
+    let is_said = |word: String| {
+        word.len() > 2 && words(message).any(|it| it.trim_end_matches('s') == word.trim_end_matches('s'))
+    };
+    constants.into_iter().find(|name| words(name).any(is_said))
+}
+
+fn says_it_was_wanted(message: &str) -> bool {
+    const WORDS: [&str; 8] = [
+        "asked",
+        "requested",
+        "agreed",
+        "decided",
+        "deliberate",
+        "deliberately",
+        "intentional",
+        "intentionally",
+    ];
+    words(message).any(|word| WORDS.contains(&&*word)) || message.to_lowercase().contains("on purpose")
+}
+
+fn is_prose(source: &Source, line: u32, text: &str) -> bool {
     text.trim_start().starts_with('#') || source.tree.step_at(line).is_some_and(|it| it.is(Kind::Docstring))
 }
 

@@ -7,6 +7,7 @@ use regreen_core::{Error, Observed, Result, Status, files_of, ran_any};
 use regreen_search::Candidate;
 use regreen_syntax::Kind;
 
+use super::contrast::Pair;
 use crate::edits::changes_of;
 use crate::reproduce::Red;
 use crate::request::Request;
@@ -58,6 +59,10 @@ impl<'l> Poll<'l> {
         self.backend.can_inspect()
     }
 
+    pub fn has_specs(&self) -> bool {
+        self.backend.settings().specs
+    }
+
     pub fn inputs(&self) -> usize {
         self.inputs.len()
     }
@@ -90,16 +95,29 @@ impl<'l> Poll<'l> {
     }
 
     /// The calls by which the tests reach a candidate's edits, and variations of them.
-    pub(super) fn inputs_of(
+    fn inputs_of(&mut self, screening: &mut Screening<'l>, candidate: &Candidate) -> Result<Vec<Input>> {
+        let seeds = self.seeds(candidate);
+        Ok(self.ask(screening, &[Some(candidate)], |worker, batch| worker.vary(batch, &seeds))?.remove(0))
+    }
+
+    /// Those inputs, each with the old result and the candidate's. What the vote has run is not run again.
+    pub(super) fn beside_the_old_code(
         &mut self,
         screening: &mut Screening<'l>,
         candidate: &Candidate,
-    ) -> Result<Vec<Input>> {
-        if self.source == Some(candidate.identity()) {
-            return Ok(self.inputs.clone());
+    ) -> Result<Vec<Pair>> {
+        let is_the_source = self.source == Some(candidate.identity());
+        let inputs = if is_the_source { self.inputs.clone() } else { self.inputs_of(screening, candidate)? };
+        if inputs.is_empty() {
+            return Ok(Vec::new());
         }
-        let seeds = self.seeds(candidate);
-        Ok(self.ask(screening, &[Some(candidate)], |worker, batch| worker.vary(batch, &seeds))?.remove(0))
+        let known = self.outcomes.get(&candidate.identity()).filter(|_| is_the_source).cloned();
+        let versions = if known.is_some() { &[None][..] } else { &[None, Some(candidate)] };
+        let mut lists = self.ask(screening, versions, |worker, batch| worker.evaluate(batch, &inputs))?;
+        lists.extend(known);
+        let results = lists.remove(0).into_iter().zip(lists.remove(0));
+        let pair = |(input, (before, after))| Pair { input, before, after };
+        Ok(inputs.into_iter().zip(results).map(pair).collect())
     }
 
     pub fn compare(
@@ -113,7 +131,7 @@ impl<'l> Poll<'l> {
     }
 
     /// An input on which either breaks down may be one that the function is not meant for, and does not count.
-    pub(super) fn likeness(&self, a: &Candidate, b: &Candidate) -> Likeness {
+    pub fn likeness(&self, a: &Candidate, b: &Candidate) -> Likeness {
         let pairs = || {
             self.outcomes_of(a)
                 .iter()

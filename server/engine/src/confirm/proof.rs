@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use regreen_backend::{Distance, Input};
 use regreen_core::counted;
+use regreen_search::Manner;
 
 use super::circumstances::Circumstances;
 use super::contrast::{Contrast, Pair};
@@ -14,9 +15,13 @@ const COMMON_SLIP: f32 = 0.3;
 /// The least prior at which one example confirms a patch, among few suspects and in lines that were just changed.
 const BAR_AMONG_FEW: f32 = 0.1;
 const BAR_IN_A_FRESH_EDIT: f32 = 0.03;
+/// Code in service is as it is for a reason. One example justifies rewriting it only if the failure names the edit.
+const BAR_FOR_A_REWRITE: f32 = 0.5;
 /// By how much a further example lowers the bar, if it has a result of its own and if it repeats one.
 const NEW_RESULT: f32 = 8.0;
 const REPEATED_RESULT: f32 = 1.5;
+/// A loop over inputs that all raise or all give `true` is one demand, however long it is.
+const MOST_REPEATS: usize = 2;
 /// A right patch moves a boundary, and a few variations land on it.
 const TOLERATED_STRAYS: f32 = 0.03;
 
@@ -29,12 +34,16 @@ pub(crate) struct Doubt {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Suspicion {
-    /// It changes results that the failure has nothing to do with.
+    /// It changes results that the failure has nothing to do with, on generated inputs.
+    Strays,
+    /// The same on a passing test's own call, or on an input that was refused.
     SideEffect,
     /// The same, seen only from inside a passing test. In words.
     SideEffectWithin(String),
     /// The failure remains on a like input. In words.
     Partial(String),
+    /// This file, which is not source, has changed.
+    HidesTheCause(String),
     Luck {
         examples: usize,
     },
@@ -51,10 +60,16 @@ pub(super) fn find_a_doubt(circumstances: Circumstances, contrast: &Contrast) ->
         Some(Doubt { kind, inputs: pairs.into_iter().map(|it| it.input.clone()).collect() })
     };
     let family = || contrast.family.iter().chain(contrast.strays(Distance::Far)).collect();
-    if circumstances.old_code_is_trusted && !circumstances.moves_a_boundary {
-        let side_effects = side_effects(contrast);
+    // These change just the inputs that are like the failing one.
+    let is_narrow = matches!(circumstances.manner, Manner::MovesABoundary | Manner::HandlesAnError);
+    if circumstances.old_code_is_trusted && !is_narrow {
+        let let_through = contrast.neighbours.iter().filter(|it| it.is_let_through());
+        let side_effects: Vec<&Pair> = contrast.unnoticed.iter().chain(let_through).collect();
         if !side_effects.is_empty() {
             return doubt(Suspicion::SideEffect, side_effects);
+        }
+        if strays_often(contrast) && !follows_a_rule(circumstances, contrast) {
+            return doubt(Suspicion::Strays, contrast.strays(Distance::Near).collect());
         }
         if let Some((before, after)) = &contrast.unnoticed_within {
             let (test, function) = (&before.test, &before.function);
@@ -69,7 +84,7 @@ pub(super) fn find_a_doubt(circumstances: Circumstances, contrast: &Contrast) ->
     if let Some(words) = &contrast.unmended {
         return doubt(Suspicion::Partial(words.clone()), Vec::new());
     }
-    if only_mends_a_crash(circumstances, contrast) {
+    if only_mends_a_crash(circumstances, contrast) || only_guards_an_edge(circumstances, contrast) {
         return None;
     }
     doubt(Suspicion::Luck { examples: contrast.examples.len() }, family())
@@ -90,7 +105,8 @@ pub(super) fn support(contrast: &Contrast) -> Vec<String> {
 }
 
 fn is_a_common_slip(circumstances: Circumstances) -> bool {
-    circumstances.has_few_suspects && (circumstances.moves_a_boundary || circumstances.prior >= COMMON_SLIP)
+    let Circumstances { has_few_suspects, manner, prior, .. } = circumstances;
+    has_few_suspects && (manner == Manner::MovesABoundary || prior >= COMMON_SLIP)
 }
 
 fn bar(circumstances: Circumstances) -> f32 {
@@ -98,29 +114,45 @@ fn bar(circumstances: Circumstances) -> f32 {
         BAR_IN_A_FRESH_EDIT
     } else if circumstances.has_few_suspects {
         BAR_AMONG_FEW
+    } else if circumstances.old_code_is_trusted && only_rewrites(circumstances) {
+        BAR_FOR_A_REWRITE
     } else {
         COMMON_SLIP
     }
 }
 
+fn only_rewrites(circumstances: Circumstances) -> bool {
+    circumstances.manner == Manner::Rewrites && !circumstances.mends_a_smell
+}
+
+fn distinct_results(contrast: &Contrast) -> usize {
+    contrast.examples.iter().map(|it| &it.after).collect::<HashSet<_>>().len()
+}
+
 /// How many times harder the red tests are to satisfy by accident than a single example.
 fn strength(circumstances: Circumstances, contrast: &Contrast) -> f32 {
-    let results: HashSet<_> = contrast.examples.iter().map(|it| &it.after).collect();
+    let results = distinct_results(contrast);
     let (new, repeated) = match contrast.examples.len() {
         0 => (0, circumstances.targets.saturating_sub(1).min(1)),
-        count => (results.len() - 1, count - results.len()),
+        count if circumstances.old_code_is_trusted => (results - 1, (count - results).min(MOST_REPEATS)),
+        count => (results - 1, count - results),
     };
     NEW_RESULT.powi(new as i32) * REPEATED_RESULT.powi(repeated as i32)
 }
 
-fn side_effects(contrast: &Contrast) -> Vec<&Pair> {
+fn strays_often(contrast: &Contrast) -> bool {
     let near = contrast.neighbours.iter().filter(|it| it.input.distance == Distance::Near).count();
-    let mut strays: Vec<&Pair> = contrast.strays(Distance::Near).collect();
-    if strays.len() as f32 <= (TOLERATED_STRAYS * near as f32).max(1.0) {
-        strays.clear();
+    contrast.strays(Distance::Near).count() as f32 > (TOLERATED_STRAYS * near as f32).max(1.0)
+}
+
+/// Whether an edge or the examples state a rule, which rightly holds for the variations that it fits too.
+fn follows_a_rule(circumstances: Circumstances, contrast: &Contrast) -> bool {
+    match distinct_results(contrast) {
+        _ if circumstances.manner == Manner::GuardsAnEdge => true,
+        0 | 1 => false,
+        2 => circumstances.mends_a_smell,
+        _ => !only_rewrites(circumstances),
     }
-    let let_through = contrast.neighbours.iter().filter(|it| it.is_let_through());
-    contrast.unnoticed.iter().chain(let_through).chain(strays).collect()
 }
 
 /// Where the old code had no answer, a patch has nothing to spoil, and the test says what the answer is.
@@ -129,19 +161,41 @@ fn only_mends_a_crash(circumstances: Circumstances, contrast: &Contrast) -> bool
         [] => circumstances.targets_crash,
         examples => examples.iter().all(|it| it.before.is_none()),
     };
-    crashed && contrast.family.iter().all(|it| it.before.is_none()) && contrast.keeps_all_else()
+    circumstances.manner == Manner::HandlesAnError
+        || (crashed && contrast.family.iter().all(|it| it.before.is_none()) && contrast.keeps_all_else())
+}
+
+/// A function has few edges, so a guard for the one that the test passes in is no long shot.
+fn only_guards_an_edge(circumstances: Circumstances, contrast: &Contrast) -> bool {
+    circumstances.manner == Manner::GuardsAnEdge
+        && circumstances.old_code_is_trusted
+        && !contrast.examples.is_empty()
+        && contrast.kept().next().is_some()
 }
 
 impl Doubt {
-    /// No answer makes up for a failure that remains.
+    /// No answer makes up for a failure that remains, or for a cause that lies elsewhere.
     pub fn can_be_answered(&self) -> bool {
-        !matches!(self.kind, Suspicion::Partial(_))
+        !matches!(self.kind, Suspicion::Partial(_) | Suspicion::HidesTheCause(_))
+    }
+
+    /// Whether the tests' own values show a flaw, so that a patch without it is the better one.
+    pub(super) fn is_grave(&self) -> bool {
+        matches!(self.kind, Suspicion::SideEffect | Suspicion::SideEffectWithin(_) | Suspicion::Partial(_))
+    }
+
+    /// Whether something speaks against the patch. Where only too little speaks for it, less speaks for a later one.
+    pub(super) fn is_a_flaw(&self) -> bool {
+        self.is_grave() || self.kind == Suspicion::Strays
     }
 
     /// A clause. `example` says what the patch does to one of the inputs.
     pub(super) fn reason(&self, example: Option<String>) -> String {
         let (claim, example) = match &self.kind {
-            Suspicion::SideEffect => {
+            Suspicion::HidesTheCause(file) => {
+                (format!("it may only hide a change to {file}, which the failing code names"), None)
+            }
+            Suspicion::Strays | Suspicion::SideEffect => {
                 ("it also changes results that no failing test asks it to".into(), example)
             }
             Suspicion::SideEffectWithin(words) => {
@@ -168,7 +222,8 @@ mod tests {
     const LONG_SHOT: Circumstances = Circumstances {
         prior: 0.02,
         has_few_suspects: true,
-        moves_a_boundary: false,
+        manner: Manner::Rewrites,
+        mends_a_smell: false,
         is_in_a_fresh_edit: false,
         old_code_is_trusted: true,
         targets_crash: false,
@@ -216,8 +271,43 @@ mod tests {
         contrast.neighbours[..2].fill(pair(Distance::Near, "1", "2"));
         assert_eq!(suspicion(LONG_SHOT, &contrast), None);
         contrast.neighbours[..10].fill(pair(Distance::Near, "1", "2"));
-        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::SideEffect));
+        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::Strays));
         assert_eq!(suspicion(Circumstances { old_code_is_trusted: false, ..LONG_SHOT }, &contrast), None);
+    }
+
+    #[test]
+    fn code_in_service_gains_a_case_more_easily_than_it_is_rewritten() {
+        let rewrite = Circumstances { prior: 0.4, has_few_suspects: false, ..LONG_SHOT };
+        let one = mending(&[("1", "7")]);
+        assert_eq!(suspicion(rewrite, &one), Some(Suspicion::Luck { examples: 1 }));
+        let repeats = mending(&[("0", "1"); 9]);
+        assert_eq!(
+            suspicion(Circumstances { prior: 0.2, ..rewrite }, &repeats),
+            Some(Suspicion::Luck { examples: 9 })
+        );
+        assert_eq!(suspicion(rewrite, &mending(&[("1", "7"), ("2", "9")])), None);
+        assert_eq!(suspicion(Circumstances { manner: Manner::AddsACase, ..rewrite }, &one), None);
+        assert_eq!(suspicion(Circumstances { mends_a_smell: true, ..rewrite }, &one), None);
+    }
+
+    #[test]
+    fn a_new_case_that_three_examples_state_may_fit_other_inputs_too() {
+        let mut contrast = mending(&[("1", "7"), ("2", "9"), ("3", "11")]);
+        contrast.neighbours[..10].fill(pair(Distance::Near, "1", "2"));
+        let new_case = Circumstances { manner: Manner::AddsACase, ..LONG_SHOT };
+        assert_eq!(suspicion(new_case, &contrast), None);
+        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::Strays));
+        contrast.examples.pop();
+        assert_eq!(suspicion(new_case, &contrast), Some(Suspicion::Strays));
+    }
+
+    #[test]
+    fn a_guard_at_an_edge_needs_the_tests_own_call_and_calls_that_it_leaves_alone() {
+        let (guard, one) =
+            (Circumstances { manner: Manner::GuardsAnEdge, ..LONG_SHOT }, || mending(&[("1", "7")]));
+        assert_eq!(suspicion(guard, &one()), None);
+        assert!(suspicion(guard, &mending(&[])).is_some());
+        assert!(suspicion(guard, &Contrast { neighbours: Vec::new(), ..one() }).is_some());
     }
 
     #[test]

@@ -56,6 +56,11 @@ impl Survivors {
         self.0.insert(self.0.partition_point(|other| other.misses <= survivor.misses), survivor);
     }
 
+    /// By its [`Candidate::identity`].
+    pub fn remove(&mut self, identity: u64) {
+        self.0.retain(|survivor| survivor.candidate.identity() != identity);
+    }
+
     pub fn take_all(&mut self) -> Vec<Survivor> {
         std::mem::take(&mut self.0)
     }

@@ -27,6 +27,8 @@ pub(crate) use past::{Past, Revisions};
 pub(crate) use run::ochiai;
 
 const MOST_SUSPECTS: usize = 400;
+/// With no more suspects than this, few edits are as likely as a common slip, and so few can pass by accident.
+const FEW_SUSPECTS: usize = 25;
 /// Only so many files have their commits looked at.
 const MOST_HISTORIES: usize = 40;
 
@@ -52,6 +54,12 @@ pub(crate) struct Suspects {
     pub sources: Sources,
     /// The earlier versions of their files.
     pub past: Past,
+}
+
+impl Suspects {
+    pub fn are_few(&self) -> bool {
+        self.ranked.len() <= FEW_SUSPECTS
+    }
 }
 
 pub(crate) fn localize(project: &Project, red: &Red, mut sources: Sources) -> Suspects {

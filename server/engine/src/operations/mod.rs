@@ -53,7 +53,7 @@ pub fn infer_spec(request: &Request, progress: &dyn Progress) -> Result<Report> 
         if request.engines.has(Role::Architect) {
             ask_for_a_spec(&mut rounds)?;
         }
-        let specs = rounds.spec_reports(None);
+        let specs = rounds.spec_reports(None)?;
         let message = match &specs.inferred {
             Some(spec) => spec.checked.detail.clone(),
             None => format!(

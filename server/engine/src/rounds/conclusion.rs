@@ -42,7 +42,8 @@ impl Rounds<'_> {
             None => self.verdict().unwrap_or_else(|| self.no_patch(&mut trail, &effort)),
         };
         let offered = verdict.patch.iter().chain(&verdict.guesses).next();
-        let specs = if verdict.flaky.is_none() { self.spec_reports(offered) } else { SpecReports::default() };
+        let specs =
+            if verdict.flaky.is_none() { self.spec_reports(offered)? } else { SpecReports::default() };
         if let Some(previews) = self.verifier.previews.as_ref().filter(|_| offered.is_none()) {
             previews.withdraw(&verdict.message);
         }
@@ -55,10 +56,14 @@ impl Rounds<'_> {
     }
 
     /// `offered` is the best survivor's patch.
-    pub fn spec_reports(&mut self, offered: Option<&Patch>) -> SpecReports {
+    pub fn spec_reports(&mut self, offered: Option<&Patch>) -> Result<SpecReports> {
+        let rows = if offered.is_some() { self.rows_of_the_best()? } else { Vec::new() };
         let Verifier { specs, survivors, red, .. } = &mut self.verifier;
         let with_patch = survivors.best().map(|best| best.scenarios.clone()).unwrap_or_default();
-        specs.as_mut().map(|specs| specs.reports(&red.targets[0], offered, &with_patch)).unwrap_or_default()
+        Ok(specs
+            .as_mut()
+            .map(|specs| specs.reports(&red.targets[0], offered, &with_patch, &rows))
+            .unwrap_or_default())
     }
 
     /// `None` without a survivor.

@@ -1,18 +1,16 @@
 //! Finding the rivals of the best patch, and holding the vote among them.
 
-use std::collections::hash_map::Entry;
-
 use regreen_core::Result;
-use regreen_search::{Candidate, Family};
+use regreen_search::Candidate;
 
 use super::{Rounds, judge_ahead};
-use crate::confirm::{Election, Likeness, Objection, Tally, Voter, confidence_in_the_best, examine};
+use crate::confirm::{Election, Examination, Likeness, Tally, Voter, confidence_in_the_best, rows_for};
 use crate::gate::Judgement;
 use crate::scheduler::side_by_side;
 use crate::screen::Passer;
 
 /// A passer that is this much less likely than the best has no vote.
-const RIVAL_SHARE: f32 = 0.03;
+pub(super) const RIVAL_SHARE: f32 = 0.03;
 /// How much is screened for rivals. Beside the gates of a big suite there is time for more.
 const SCOUTING: u64 = 600;
 const SCOUTING_BESIDE_A_BIG_SUITE: u64 = 6000;
@@ -25,7 +23,7 @@ impl Rounds<'_> {
         let is_big = self.diagnosis.project.has_many_tests_besides(&[]);
         let wave = [vec![best.clone()], self.passers_for_idle_cores()].concat();
         let needs_proof = self.needs_proof(&best.candidate);
-        let Self { diagnosis, verifier, screening, poll, waiting, judged_ahead, examined, .. } = self;
+        let Self { diagnosis, verifier, screening, poll, waiting, judged_ahead, examined, rows, .. } = self;
         let has_one_job = verifier.jobs == 1;
 
         let mut judge = || -> Result<Judgement> {
@@ -33,17 +31,23 @@ impl Rounds<'_> {
             Ok(judged_ahead.remove(&best.candidate.identity()).expect("it was judged"))
         };
         let mut scout = || -> Result<Vec<Passer>> {
-            if !wants_rivals {
-                return Ok(Vec::new());
+            let (mut found, identity) = (Vec::new(), best.candidate.identity());
+            if wants_rivals {
+                let work = if is_big { SCOUTING_BESIDE_A_BIG_SUITE } else { SCOUTING };
+                found = screening.scout(best.candidate.score * RIVAL_SHARE, work)?;
+                let rivals = waiting.iter().chain(&found).filter(|it| it.rank >= best.rank * RIVAL_SHARE);
+                poll.hear(
+                    screening,
+                    &Vec::from_iter([best].into_iter().chain(rivals).map(|it| &it.candidate)),
+                )?;
             }
-            let work = if is_big { SCOUTING_BESIDE_A_BIG_SUITE } else { SCOUTING };
-            let found = screening.scout(best.candidate.score * RIVAL_SHARE, work)?;
-            let rivals = waiting.iter().chain(&found).filter(|it| it.rank >= best.rank * RIVAL_SHARE);
-            poll.hear(screening, &Vec::from_iter([best].into_iter().chain(rivals).map(|it| &it.candidate)))?;
             if needs_proof {
-                examined
-                    .insert(best.candidate.identity(), examine(&best.candidate, diagnosis, poll, screening)?);
+                examined.insert(identity, Examination::of(&best.candidate, diagnosis, poll, screening)?);
             }
+            rows.insert(
+                identity,
+                rows_for(&best.candidate, examined.get(&identity), diagnosis, poll, screening)?,
+            );
             Ok(found)
         };
         let (found, judgement) = if has_one_job {
@@ -58,11 +62,13 @@ impl Rounds<'_> {
 
     /// Holds the vote. The leader of each way to behave goes through the gates, for only survivors are asked about.
     pub fn elect(&mut self) -> Result<()> {
+        self.dismiss_the_spoilers()?;
         let Some(best) = self.verifier.survivors.best() else { return Ok(()) };
         let (least, is_settled) =
             (best.rank * RIVAL_SHARE, self.oracle.is_like_the_reference(&best.candidate));
-        // Where there is a reference, it has ordered the candidates already.
+        // A reference or the evidence may have ordered the candidates already.
         let keeps_order = self.oracle.has_spoken()
+            || self.promoted == Some(best.candidate.identity())
             || best.candidate.undoes.is_some()
             || self.verifier.restores_a_green_revision(&best.candidate);
         for attempt in 0.. {
@@ -104,6 +110,7 @@ impl Rounds<'_> {
                     unverified,
                     reason,
                     &support,
+                    self.diagnosis.suspects.are_few(),
                 ));
                 let lacks_proof = objection.is_some();
                 let question = question.or(objection.and_then(|it| it.question));
@@ -115,37 +122,6 @@ impl Rounds<'_> {
             self.judge_and_admit(&wave)?;
         }
         Ok(())
-    }
-
-    /// A patch that takes back the user's latest edit, or behaves as the code did when it worked, is no accident.
-    /// Nor is one of a model's few tries.
-    fn needs_proof(&self, candidate: &Candidate) -> bool {
-        !candidate.undoes_a_recent_edit()
-            && !self.verifier.restores_a_green_revision(candidate)
-            && (!self.is_settled(candidate) || self.oracle.is_blind())
-            && !matches!(candidate.family, Family::Model | Family::Agent)
-    }
-
-    /// What speaks against the best survivor, and what for it.
-    fn examine_the_best(&mut self) -> Result<(Option<Objection>, Vec<String>)> {
-        let needs_proof = self
-            .verifier
-            .survivors
-            .best()
-            .is_some_and(|it| it.replies == 0 && self.needs_proof(&it.candidate));
-        let Self { diagnosis, verifier, screening, poll, examined, .. } = self;
-        let Some(best) = verifier.survivors.best().filter(|_| needs_proof) else {
-            return Ok((None, Vec::new()));
-        };
-        let examination = match examined.entry(best.candidate.identity()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(examine(&best.candidate, diagnosis, poll, screening)?),
-        };
-        let is_answered = verifier.cases.give_an_example();
-        let doubt = examination.doubt.as_ref().filter(|it| !(is_answered && it.can_be_answered()));
-        let objection =
-            doubt.map(|it| Objection::to(&best.candidate, it, &diagnosis.red.targets, poll, screening));
-        Ok((objection.transpose()?, examination.support.clone()))
     }
 
     /// How a candidate compares with the best survivor.

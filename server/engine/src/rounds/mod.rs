@@ -2,6 +2,7 @@
 
 mod conclusion;
 mod election;
+mod evidence;
 mod reference;
 
 use std::collections::HashMap;
@@ -17,7 +18,7 @@ use crate::gate::{Depth, Judgement, Survivor, Verifier};
 use crate::progress::Stage;
 use crate::report::Outdated;
 use crate::screen::{Goal, Passer, Pause, Round, Screening};
-use crate::specify::Specs;
+use crate::specify::{Specs, VariedRow};
 
 pub(crate) use conclusion::Conclusion;
 
@@ -40,6 +41,9 @@ pub(crate) struct Rounds<'l> {
     judged_ahead: HashMap<u64, Judgement>,
     /// By each candidate's identity.
     examined: HashMap<u64, Examination>,
+    rows: HashMap<u64, Vec<VariedRow>>,
+    /// The candidate that the evidence has put ahead of a likelier one.
+    promoted: Option<u64>,
     outdated: OnceLock<Option<Outdated>>,
     poll: Poll<'l>,
     oracle: Oracle,
@@ -71,6 +75,8 @@ impl<'l> Rounds<'l> {
             waiting: Vec::new(),
             judged_ahead: HashMap::new(),
             examined: HashMap::new(),
+            rows: HashMap::new(),
+            promoted: None,
             poll: Poll::new(verifier.backend, request, &diagnosis.red),
             oracle: Oracle::default(),
             oracle_work: 0,
@@ -94,6 +100,7 @@ impl<'l> Rounds<'l> {
                     let passers = self.by_the_models_spec(passers)?;
                     self.gate(passers)?;
                     self.elect()?;
+                    self.look_past_a_doubt()?;
                     if self.verifier.green_in_the_suite(Some(Duration::ZERO))?.is_some() {
                         self.end = Some(End::GreenInTheSuite);
                     } else if self.is_late() && !self.has_a_survivor() {

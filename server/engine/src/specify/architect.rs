@@ -6,10 +6,11 @@ use regreen_backend::Worker;
 use regreen_backend::conventions::{is_a_hang, is_an_overflow};
 use regreen_core::secrets::{MARK, holds_a_secret};
 use regreen_core::{Fact, Observed, Origin, Place, Result, Status, Verb, counted, file_of, function_of};
-use regreen_spec::{Checked, Draft, Role, Scenario, Spec, State, Verification, choose, title};
+use regreen_spec::{Checked, Draft, Outcome, Role, Scenario, Spec, State, Verification, choose, title};
 
 use super::engineer::{Basis, ScenarioTime, Tried, try_all, try_on_reference};
 use super::reference::{Reference, sandwich};
+use super::varied::{self, VariedRow};
 use crate::report::{Patch, Suspect};
 use crate::reproduce::{Red, slowest_failure};
 
@@ -217,6 +218,7 @@ impl Inferred {
         reference: Option<&str>,
         patch: Option<&Patch>,
         with_patch: &HashMap<String, State>,
+        varied: &[VariedRow],
     ) -> Option<Checked> {
         let mut rows: Vec<&Row> = self.rows.iter().collect();
         rows.sort_by_key(|row| row.fact.failure.is_none());
@@ -225,20 +227,24 @@ impl Inferred {
             Some(suspect) => format!("What {test} expects of {}", suspect.symbol),
             None => format!("What {test} expects"),
         };
-        let description = self.root_cause(self.failing().next()?, patch);
-        let scenarios = rows.iter().map(|row| &row.tried.scenario);
+        let mut description = self.root_cause(self.failing().next()?, patch);
+        let varied: Vec<_> = varied.iter().filter_map(VariedRow::as_a_scenario).collect();
+        description.extend((!varied.is_empty()).then(|| varied::EXPLANATION.into()));
+        let of_the_tests = rows.iter().map(|row| {
+            (row.tried.scenario.clone(), row.tried.outcome(with_patch.get(row.tried.id()).cloned()))
+        });
+        let first_varied = rows.len();
+        let (all, outcomes): (Vec<Scenario>, Vec<Outcome>) = of_the_tests.chain(varied).unzip();
         let scenarios =
-            scenarios.filter_map(|it| Some((it.name.as_str(), it.role?, &it.actions[..]))).collect();
-        let (text, order) =
-            Draft { name: &name, description: &description, tests: &self.tests, scenarios }.write();
-        let outcome = |(position, read): (&usize, Scenario)| {
-            let tried = &rows[*position].tried;
-            regreen_spec::Outcome { line: read.line, ..tried.outcome(with_patch.get(tried.id()).cloned()) }
-        };
+            all.iter().filter_map(|it| Some((it.name.as_str(), it.role?, &it.actions[..]))).collect();
+        let (text, order) = Draft { name: &name, description: &description, tests: &self.tests, scenarios }
+            .write_with_generated(first_varied);
+        let outcome =
+            |(position, read): (&usize, Scenario)| Outcome { line: read.line, ..outcomes[*position].clone() };
         let scenarios = order.iter().zip(Spec::parse(&text).ok()?.scenarios).map(outcome).collect();
         let newer = rows.iter().filter(|row| row.tried.on_reference != Some(State::Passed)).count();
         let observed = "Every expectation comes from the project's tests or documented examples";
-        let (verification, detail) = match (&self.refutation, reference) {
+        let (verification, mut detail) = match (&self.refutation, reference) {
             (Some(why), _) => (Verification::Refuted, why.clone()),
             (_, None) => (Verification::Observed, format!("{observed}.")),
             (_, Some(reference)) if newer > 0 => {
@@ -250,6 +256,9 @@ impl Inferred {
             }
             (_, Some(reference)) => (Verification::Sandwich, sandwich(reference)),
         };
+        if all.len() > first_varied {
+            detail += " That leaves out the generated rows, which only show what the patch does.";
+        }
         let (reference, dropped) = (reference.map(String::from), self.dropped.clone());
         Some(Checked { name, text, verification, detail, reference, scenarios, dropped })
     }

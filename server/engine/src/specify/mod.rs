@@ -11,6 +11,7 @@ mod gate;
 mod matrix;
 mod reference;
 mod specs;
+mod varied;
 mod written;
 
 use regreen_core::Result;
@@ -29,6 +30,7 @@ pub(crate) use gate::{SpecGate, SpecVerdict};
 pub(crate) use matrix::{Failed, as_a_test, try_wrong};
 pub(crate) use reference::Reference;
 pub(crate) use specs::{AWAITED_REVISIONS, SpecReports, Specs};
+pub(crate) use varied::VariedRow;
 
 /// What a patch must meet besides the project's tests.
 pub(crate) struct Specification<'p> {

@@ -14,6 +14,7 @@ use super::coverage::{functions_in, is_source, place_of, watched};
 use super::engineer::{Basis, Tried};
 use super::gate::{SpecGate, named};
 use super::reference::{Reference, ReferenceSearch, Wanted};
+use super::varied::VariedRow;
 use super::written::Written;
 use crate::diagnosis::Diagnosis;
 use crate::progress::Stage;
@@ -218,8 +219,11 @@ impl<'l> Specs<'l> {
     /// The features that a patch should meet, each under a heading. `may_quote` says which files may be sent.
     pub fn for_a_model(&self, may_quote: &dyn Fn(&str) -> bool) -> Vec<(&'static str, String)> {
         let is_open = self.about.iter().all(|place| may_quote(&place.file));
-        let observed =
-            self.inferred.iter().filter(|_| is_open).filter_map(|it| it.checked(None, None, &HashMap::new()));
+        let observed = self
+            .inferred
+            .iter()
+            .filter(|_| is_open)
+            .filter_map(|it| it.checked(None, None, &HashMap::new(), &[]));
         let is_near = |written: &&Written| {
             let mut ran = written.scenarios.iter().flat_map(|it| it.observed.lines.keys());
             may_quote(&written.feature.file)
@@ -245,12 +249,13 @@ impl<'l> Specs<'l> {
             .map_or("every scenario that reproduces the failure was refuted", String::as_str)
     }
 
-    /// Also keeps them for the editor. `with_patch` are the gate's results for `patch`.
+    /// Also keeps them for the editor. `with_patch` are the gate's results for `patch`, and `varied` its own rows.
     pub fn reports(
         &mut self,
         target: &str,
         patch: Option<&Patch>,
         with_patch: &HashMap<String, State>,
+        varied: &[VariedRow],
     ) -> SpecReports {
         let mut reports = SpecReports::default();
         let (backend, root) = (self.backend, &self.backend.workspace().root);
@@ -273,7 +278,7 @@ impl<'l> Specs<'l> {
         if let Ok(inferred) = &mut self.inferred {
             inferred.withdraw(with_patch);
             let reference = self.reference.as_ref().map(|it| &*it.name);
-            observed = inferred.checked(reference, patch, with_patch).map(|checked| match authored {
+            observed = inferred.checked(reference, patch, with_patch, varied).map(|checked| match authored {
                 Some(_) => SpecReport { checked, file: None },
                 None => draft(checked, inferred.scenarios().collect(), None),
             });
