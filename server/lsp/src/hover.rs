@@ -84,7 +84,7 @@ fn states(session: &Session, known: &Known) -> String {
     text + "\n"
 }
 
-fn scenario(Outcome { name, now, on_reference, with_patch, .. }: &Outcome) -> String {
+fn scenario(Outcome { name, now, on_reference, with_patch, generated, .. }: &Outcome) -> String {
     let word = |state: &State| match state {
         State::Passed => "passes",
         State::Failed(_) => "fails",
@@ -100,8 +100,9 @@ fn scenario(Outcome { name, now, on_reference, with_patch, .. }: &Outcome) -> St
             state.as_ref().filter(|state| *state != now).map(|state| format!("; {} {place}", word(state)))
         })
         .collect();
+    let origin = if *generated { " (generated)" } else { "" };
     format!(
-        "- {} {} {}{how}{elsewhere}\n",
+        "- {} {} {}{how}{elsewhere}{origin}\n",
         if *now == State::Passed { '✓' } else { '✗' },
         code(name),
         word(now)

@@ -254,7 +254,8 @@ fn suspects(report: &Report, most: usize) -> String {
 fn spec(report: &Report) -> String {
     let states_it = |title: &str| [" returns ", " raises ", " holds"].iter().any(|verb| title.contains(verb));
     let Some(spec) = &report.spec else { return String::new() };
-    let failing = spec.checked.scenarios.iter().filter_map(|scenario| match &scenario.now {
+    let (generated, stated): (Vec<_>, Vec<_>) = spec.checked.scenarios.iter().partition(|it| it.generated);
+    let failing = stated.into_iter().filter_map(|scenario| match &scenario.now {
         State::Failed(how) => Some(plain(&one_line(&format!(
             "{}{}{} {how}",
             if states_it(&scenario.name) { "Expected: " } else { "" },
@@ -264,7 +265,23 @@ fn spec(report: &Report) -> String {
         _ => None,
     });
     let file = spec.file.iter().map(|file| paint(DIM, &file.to_string_lossy()));
-    section("Spec", failing.take(3).chain([verification(spec)]).chain(file))
+    section(
+        "Spec",
+        failing
+            .take(3)
+            .chain(generated.into_iter().map(generated_row))
+            .chain([verification(spec)])
+            .chain(file),
+    )
+}
+
+fn generated_row(row: &regreen_spec::Outcome) -> String {
+    let name = &row.name;
+    plain(&one_line(&match (&row.now, &row.with_patch) {
+        (State::Failed(how), _) => format!("Changes:  {name}; without the patch {how}"),
+        (_, Some(State::Failed(how))) => format!("Breaks:   {name}; with the patch {how}"),
+        _ => format!("Stays:    {name}"),
+    }))
 }
 
 fn tried(report: &Report) -> String {

@@ -38,6 +38,9 @@ pub struct Outcome {
     pub now: State,
     pub on_reference: Option<State>,
     pub with_patch: Option<State>,
+    /// Its input was varied from a test's, and its result is the old code's or a patch's.
+    #[serde(default)]
+    pub generated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

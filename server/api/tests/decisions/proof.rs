@@ -55,11 +55,76 @@ fn a_patch_that_mends_a_crash_and_changes_nothing_else_is_a_repair() {
     assert_says(&answer["confidence"]["reasons"], "keeps the old result");
 }
 
+/// The name and the two states of each row that no test states.
+fn generated_rows<'a>(answer: &'a Answer, role: &str) -> Vec<[&'a str; 3]> {
+    let rows =
+        items(&answer["spec"]["scenarios"]).iter().filter(|it| it["generated"] == true && it["role"] == role);
+    rows.map(|it| [&it["name"], &it["now"]["status"], &it["with_patch"]["status"]].map(text)).collect()
+}
+
+/// A spec needs to see where a name comes from.
+fn importing(project: Project, name: &str) -> Project {
+    project.replace("test_lib.py", "*", name);
+    project
+}
+
 #[test]
 fn the_spec_shows_what_a_patch_changes_and_what_it_leaves() {
-    let answer = Project::cart().repair(&[]).is("repaired");
-    let spec = text(&answer["spec"]["text"]);
-    assert!(spec.contains("@reproduces @generated") && spec.contains("@preserves @generated"), "{spec}");
+    let code = "def fee(age, price):\n    if age > 18:\n        return price\n    return 0\n";
+    let answer =
+        importing(Project::lib(code, &["fee(18, 5) == 5", "fee(17, 6) == 0", "fee(19, 8) == 8"]), "fee")
+            .repair(&[])
+            .is("repaired");
+    let (changed, kept) = (generated_rows(&answer, "reproduces"), generated_rows(&answer, "preserves"));
+    assert!(!changed.is_empty() && !kept.is_empty(), "{:#}", answer["spec"]);
+    assert!(
+        changed
+            .iter()
+            .all(|[name, states @ ..]| name.starts_with("fee(18, ") && *states == ["failed", "passed"])
+    );
+    assert!(kept.iter().all(|[_, states @ ..]| *states == ["passed", "passed"]));
+    assert_says(&answer["spec"]["text"], "@preserves @generated");
+}
+
+#[test]
+fn the_spec_expects_the_old_result_where_a_guess_has_a_side_effect() {
+    let answer = importing(tags(), "tag").repair(&[]).is("unconfirmed");
+    assert_eq!(generated_rows(&answer, "preserves")[0], ["tag('CD') returns 'CD'", "passed", "failed"]);
+}
+
+#[test]
+fn a_patch_without_a_side_effect_takes_the_place_of_a_likelier_one() {
+    let code = "def width(text):\n    return len(text.split(' '))\n";
+    let claims = ["width(12) == 1", "width('a b') == 2", "width('a b c') == 3", "width('x') == 1"];
+    assert_eq!(
+        Project::lib(code, &claims).repair(&[]).is("repaired").added(),
+        ["return len(str(text).split(' '))"]
+    );
+}
+
+#[test]
+fn a_patch_in_no_doubt_dismisses_a_rival_that_changes_what_worked() {
+    let code =
+        "def check(size, most):\n    if size > most:\n        raise ValueError(size)\n    return size\n";
+    let project = Project::lib(code, &["check(3, 4) == 3", "check(1, 2) == 1"]);
+    let refuses =
+        "import pytest\ndef test_full():\n    with pytest.raises(ValueError):\n        check(4, 4)\n";
+    project.write("test_lib.py", &(project.read("test_lib.py") + refuses));
+    assert_eq!(project.repair(&[]).is("repaired").added(), ["if size >= most:"]);
+    let mut request = project.request(&[]);
+    request.workspace.settings.specs = false;
+    assert_says(&project.run(&request).is("unconfirmed")["guesses"], "size == most");
+}
+
+#[test]
+fn a_new_test_of_code_with_a_history_bears_the_full_burden() {
+    let project = Project::lib("def area(a, b):\n    return 0\n", &["True"]);
+    project.commit("Begin");
+    project.with("lib.py", "def area(a, b):\n    return a + b\n").commit("Measure");
+    project.replace("test_lib.py", "True", "area(37, 59) == 2183");
+    assert_says(&project.repair(&[]).is("unconfirmed")["guesses"][0]["doubt"], "One example is too little");
+    project.replace("test_lib.py", "2183", "2183 and area(5, 7) == 35");
+    assert_eq!(project.repair(&[]).is("repaired").added(), ["return a * b"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use regreen_backend::conventions::ASSERTION;
 use regreen_core::{Observed, Status, file_of, function_of, ran_any};
 use regreen_search::{Age, Candidate, FileEdits, Manner};
 use regreen_syntax::{Edit, Kind};
+use regreen_workspace::Git;
 
 use crate::diagnosis::Diagnosis;
 
@@ -31,6 +32,8 @@ pub(crate) struct Circumstances {
     pub is_in_a_fresh_edit: bool,
     /// Other tests vouch for the old code, so its results are right wherever the failure does not reach.
     pub old_code_is_trusted: bool,
+    /// The failing tests are not committed and the code has a history, so the fault is no recent slip.
+    pub test_is_newer: bool,
     /// The targets end in an error that nobody raised on purpose, or do not end.
     pub targets_crash: bool,
     pub targets: usize,
@@ -47,14 +50,18 @@ impl Circumstances {
             (candidate.added_smells(), diagnosis.red.failing.iter().all(|test| crashes(test, diagnosis)));
         let oddness = if smells > 0 { SMELL } else { 1.0 }
             * if targets_crash && candidate.only_removes() { SILENCING } else { 1.0 };
+        let test_is_newer =
+            candidate.files.iter().all(|file| is_settled(file, diagnosis)) && are_uncommitted(diagnosis);
         Self {
             prior: candidate.score * suspicion * oddness,
             has_few_suspects,
             manner: candidate.manner(),
             mends_a_smell: smells < 0,
             is_in_a_fresh_edit,
-            old_code_is_trusted: !is_in_a_fresh_edit
-                && candidate.files.iter().any(|file| is_vouched_for(file, diagnosis)),
+            old_code_is_trusted: test_is_newer
+                || (!is_in_a_fresh_edit
+                    && candidate.files.iter().any(|file| is_vouched_for(file, diagnosis))),
+            test_is_newer,
             targets_crash,
             targets: diagnosis.red.targets.len(),
         }
@@ -77,6 +84,22 @@ fn is_fresh(file: &FileEdits, diagnosis: &Diagnosis) -> bool {
         added.extend(change.added_lines().map(|(line, _)| line));
     }
     file.edits.iter().all(|edit| lines_of(edit, file).any(|line| added.contains(&line)))
+}
+
+/// Whether the file has been through more than one commit, and has not changed since the last.
+fn is_settled(file: &FileEdits, diagnosis: &Diagnosis) -> bool {
+    let mut versions =
+        diagnosis.suspects.past.versions.iter().filter(|it| it.source.path == file.source.path);
+    versions.next().is_some_and(|newest| matches!(newest.age, Age::Commit { .. }))
+}
+
+fn are_uncommitted(Diagnosis { project, red, .. }: &Diagnosis) -> bool {
+    let Some(git) = Git::open(project.backend.workspace()) else { return false };
+    let folder = project.backend.snapshot().folder();
+    red.targets
+        .iter()
+        .map(|id| file_of(id))
+        .all(|file| folder.join(file).is_file() && !git.is_committed(file, &folder.join(file)))
 }
 
 /// The other instances of a red test do not vouch: they pass by coincidence as often as not.

@@ -23,7 +23,7 @@ pub(crate) fn confidence_in_the_best(
     has_few_suspects: bool,
 ) -> Confidence {
     let (is_like_the_reference, departures) = (departures == Some(0), departures.unwrap_or(0));
-    let Votes { agreeing, rival_groups, unheard, inputs } = votes;
+    let Votes { agreeing, rival_groups, outvoted, unheard, inputs } = votes;
     let (mut reasons, generated) = (Vec::new(), counted(inputs, "generated input"));
     let mut say =
         |holds: bool, level: Level, reason: String| reasons.extend(holds.then_some((level, reason)));
@@ -44,6 +44,11 @@ pub(crate) fn confidence_in_the_best(
         rival_groups > 0 && !restores,
         Level::Low,
         format!("the tests also accept {} to behave", counted(rival_groups, "other way")),
+    );
+    say(
+        outvoted > 0,
+        Level::Medium,
+        format!("it is far likelier than {} to behave that the tests accept", counted(outvoted, "other way")),
     );
     say(objection.is_some(), Level::Low, objection.unwrap_or_default().into());
     say(misses > 0, Level::Low, format!("it fails {} of the model's spec", counted(misses, "scenario")));
@@ -67,7 +72,7 @@ pub(crate) fn confidence_in_the_best(
     );
     say(verifier.cases.has_a_say(), Level::Medium, "it gives what you have approved".into());
     support.iter().for_each(|reason| say(objection.is_none(), Level::Medium, reason.clone()));
-    let is_heard = inputs >= ENOUGH_INPUTS && unheard == 0;
+    let is_heard = inputs >= ENOUGH_INPUTS && unheard + outvoted == 0;
     // The many ways to switch a piece of code off all agree with each other.
     let only_removes = !is_like_the_reference
         && verifier
@@ -100,7 +105,7 @@ pub(crate) fn confidence_in_the_best(
     );
     say(
         agreeing == 1
-            && rival_groups + unheard == 0
+            && rival_groups + outvoted + unheard == 0
             && !is_like_the_reference
             && !restores
             && support.is_empty()

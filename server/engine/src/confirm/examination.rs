@@ -43,12 +43,19 @@ impl Examination {
             found.doubt = Some(Doubt { kind: Suspicion::HidesTheCause(file), inputs: Vec::new() });
         } else if !is_self_evident(circumstances) {
             let contrast = Contrast::of(candidate, &diagnosis.red, poll, screening)?;
-            (found.doubt, found.support) = (find_a_doubt(circumstances, &contrast), support(&contrast));
+            (found.doubt, found.support) =
+                (find_a_doubt(circumstances, &contrast), support(circumstances, &contrast));
             found.contrast = Some(contrast);
         }
         let doubt = found.doubt.as_ref().map(|it| &it.kind);
         tracing::debug!(target: "regreen", "evidence on {}: {circumstances:?}, {:?}, {doubt:?}", candidate.summary(), found.support);
         Ok(found)
+    }
+
+    /// Whether it is in no doubt, in a few lines that no other test vouches for. There the likeliest edit is
+    /// usually the slip, while in code that is in service the fix is as often an unlikely one.
+    pub fn mends_new_code(&self) -> bool {
+        self.doubt.is_none() && self.circumstances.has_few_suspects && !self.circumstances.old_code_is_trusted
     }
 
     pub fn is_grave(&self) -> bool {

@@ -91,9 +91,12 @@ pub(super) fn find_a_doubt(circumstances: Circumstances, contrast: &Contrast) ->
 }
 
 /// What speaks for a patch that is in no doubt.
-pub(super) fn support(contrast: &Contrast) -> Vec<String> {
+pub(super) fn support(circumstances: Circumstances, contrast: &Contrast) -> Vec<String> {
     let kept = contrast.neighbours.iter().filter(|it| !it.differs()).count();
     let mut reasons = Vec::new();
+    if circumstances.mends_a_smell {
+        reasons.push("it puts to use what the function left unused".into());
+    }
     if contrast.examples.len() > 1 {
         reasons.push(format!("it mends {} that the tests make", counted(contrast.examples.len(), "call")));
     }
@@ -105,17 +108,19 @@ pub(super) fn support(contrast: &Contrast) -> Vec<String> {
 }
 
 fn is_a_common_slip(circumstances: Circumstances) -> bool {
-    let Circumstances { has_few_suspects, manner, prior, .. } = circumstances;
-    has_few_suspects && (manner == Manner::MovesABoundary || prior >= COMMON_SLIP)
+    let Circumstances { has_few_suspects, manner, prior, test_is_newer, .. } = circumstances;
+    has_few_suspects && (manner == Manner::MovesABoundary || (prior >= COMMON_SLIP && !test_is_newer))
 }
 
 fn bar(circumstances: Circumstances) -> f32 {
+    let Circumstances { has_few_suspects, old_code_is_trusted, test_is_newer, .. } = circumstances;
+    let is_in_service = test_is_newer || (old_code_is_trusted && !has_few_suspects);
     if circumstances.is_in_a_fresh_edit {
         BAR_IN_A_FRESH_EDIT
-    } else if circumstances.has_few_suspects {
-        BAR_AMONG_FEW
-    } else if circumstances.old_code_is_trusted && only_rewrites(circumstances) {
+    } else if is_in_service && only_rewrites(circumstances) {
         BAR_FOR_A_REWRITE
+    } else if has_few_suspects {
+        BAR_AMONG_FEW
     } else {
         COMMON_SLIP
     }
@@ -184,6 +189,11 @@ impl Doubt {
         matches!(self.kind, Suspicion::SideEffect | Suspicion::SideEffectWithin(_) | Suspicion::Partial(_))
     }
 
+    /// Whether its inputs are some whose old results should have stayed.
+    pub(super) fn is_a_side_effect(&self) -> bool {
+        matches!(self.kind, Suspicion::SideEffect | Suspicion::Strays)
+    }
+
     /// Whether something speaks against the patch. Where only too little speaks for it, less speaks for a later one.
     pub(super) fn is_a_flaw(&self) -> bool {
         self.is_grave() || self.kind == Suspicion::Strays
@@ -226,6 +236,7 @@ mod tests {
         mends_a_smell: false,
         is_in_a_fresh_edit: false,
         old_code_is_trusted: true,
+        test_is_newer: false,
         targets_crash: false,
         targets: 1,
     };

@@ -15,12 +15,14 @@ use crate::specify::VariedRow;
 
 /// Of those that change, and of those that stay.
 const MOST_ROWS: usize = 3;
+/// Of those that should stay and do not.
+const MOST_SPOILT: usize = 2;
 /// Not every call can be written as code.
 const MOST_TRIED: usize = 5;
 /// A longer call and result take more than a glance.
 const LONGEST: usize = 120;
 
-/// Those that change come first. Where running a patch takes a build, only one that was examined gets any.
+/// Where running a patch takes a build, only one that was examined gets any.
 pub(crate) fn rows_for<'l>(
     candidate: &Candidate,
     examination: Option<&Examination>,
@@ -29,33 +31,37 @@ pub(crate) fn rows_for<'l>(
     screening: &mut Screening<'l>,
 ) -> Result<Vec<VariedRow>> {
     let is_cheap = screening.can_swap(candidate) && !diagnosis.project.backend.costs().builds_batches;
-    let inputs = match examination.and_then(|it| it.contrast.as_ref()) {
+    let illustrating = match examination.and_then(|it| it.contrast.as_ref()) {
         _ if !poll.has_specs() => Vec::new(),
         Some(contrast) => telling(contrast),
         None if is_cheap => telling(&Contrast::at_a_glance(candidate, &diagnosis.red, poll, screening)?),
         None => Vec::new(),
     };
+    let flaw = examination.and_then(|it| it.doubt.as_ref()).filter(|it| it.is_a_side_effect());
+    let spoilt = flaw.map_or(&[][..], |it| &it.inputs[..it.inputs.len().min(MOST_SPOILT)]);
+    let inputs = [spoilt, &illustrating].concat();
     if inputs.is_empty() {
         return Ok(Vec::new());
     }
     let describe =
         || poll.ask(screening, &[None, Some(candidate)], |worker, batch| worker.describe(batch, &inputs));
     let mut lists = timed(format_args!("write the generated rows"), describe)?;
-    let both = lists.remove(0).into_iter().zip(lists.remove(0));
-    let rows = both.filter_map(|(before, after)| Some(VariedRow { before: before?, after: after? }));
-    let (changed, kept): (Vec<_>, Vec<_>) = rows
+    let both = lists.remove(0).into_iter().zip(lists.remove(0)).enumerate();
+    let rows = both.filter_map(|(at, (before, after))| {
+        Some(VariedRow { before: before?, after: after?, should_stay: at < spoilt.len() })
+    });
+    let (new, old): (Vec<_>, Vec<_>) = rows
         .filter(|row| row.after.input.len() + row.after.result.len() <= LONGEST)
-        .partition(VariedRow::changes);
-    Ok(changed.into_iter().take(MOST_ROWS).chain(kept.into_iter().take(MOST_ROWS)).collect())
+        .partition(|row| row.changes() && !row.should_stay);
+    Ok(new.into_iter().take(MOST_ROWS).chain(old.into_iter().take(MOST_ROWS)).collect())
 }
 
-/// A change that nothing asked for matters most, and then what stays right beside the failing input.
+/// Of the inputs that stay, those right beside the failing one say most.
 fn telling(contrast: &Contrast) -> Vec<Input> {
-    let unasked = shortest(contrast.unnoticed.iter().chain(contrast.strays(Distance::Near)), 1);
     let beside = shortest(contrast.steady_family.iter(), 2);
     let elsewhere =
         contrast.neighbours.iter().filter(|it| it.input.distance == Distance::Near && !it.differs());
-    [unasked, shortest(contrast.family.iter(), MOST_TRIED), beside, shortest(elsewhere, MOST_TRIED)].concat()
+    [shortest(contrast.family.iter(), MOST_TRIED), beside, shortest(elsewhere, MOST_TRIED)].concat()
 }
 
 /// Each with a result of its own, as far as there are such.

@@ -17,6 +17,8 @@ const MOST_GROUPS: usize = 3;
 /// What a further candidate of the search adds to its group. It is little, since there are many ways to write the
 /// same wrong thing, such as a condition that is always true.
 const SECONDING: f32 = 0.1;
+/// A group with less than this share of the winner's weight is a long shot.
+const LONG_SHOT: f32 = 0.15;
 
 pub(crate) struct Voter<'v> {
     candidate: &'v Candidate,
@@ -38,6 +40,7 @@ pub(crate) struct Tally<'v> {
     inputs: usize,
     /// Those that could not be compared.
     unheard: Vec<Voter<'v>>,
+    outvoted: usize,
 }
 
 /// What the vote says about the winner.
@@ -46,6 +49,8 @@ pub(crate) struct Votes {
     /// Itself included.
     pub(super) agreeing: usize,
     pub(super) rival_groups: usize,
+    /// Groups that are too unlikely to be rivals.
+    pub(super) outvoted: usize,
     pub(super) unheard: usize,
     pub(super) inputs: usize,
 }
@@ -143,7 +148,17 @@ impl<'v> Tally<'v> {
             let weight = (!keeps_order).then(|| (Reverse(group.weight().to_bits()), group.0[0].standing()));
             (group.0[0].misses, Reverse(group.replies()), weight)
         });
-        Ok(Self { groups, inputs: poll.inputs(), unheard })
+        for group in &groups {
+            tracing::debug!(target: "regreen", "vote: {} for {}", group.weight(), group.0[0].candidate.summary());
+        }
+        Ok(Self { groups, inputs: poll.inputs(), unheard, outvoted: 0 })
+    }
+
+    /// Drops the groups that are far less likely than the winner, and that no model stands behind.
+    pub fn outvote_the_long_shots(&mut self) {
+        let (least, count) = (LONG_SHOT * self.groups[0].weight(), self.groups.len());
+        self.groups.retain(|group| group.weight() >= least || group.replies() > 0);
+        self.outvoted = count - self.groups.len();
     }
 
     /// By their identities.
@@ -178,6 +193,7 @@ impl<'v> Tally<'v> {
         Votes {
             agreeing: self.groups[0].votes(),
             rival_groups: self.groups.len() - 1,
+            outvoted: self.outvoted,
             unheard: self.unheard.len(),
             inputs: self.inputs,
         }

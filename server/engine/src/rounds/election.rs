@@ -71,6 +71,8 @@ impl Rounds<'_> {
             || self.promoted == Some(best.candidate.identity())
             || best.candidate.undoes.is_some()
             || self.verifier.restores_a_green_revision(&best.candidate);
+        let mends_new_code =
+            self.examined.get(&best.candidate.identity()).is_some_and(Examination::mends_new_code);
         for attempt in 0.. {
             let is_late = self.is_late();
             let rivals = self.waiting.iter().filter(|it| it.rank >= least && !is_settled);
@@ -82,6 +84,9 @@ impl Rounds<'_> {
                 .map(Voter::of_a_survivor)
                 .chain(rivals.map(Voter::of_a_passer));
             let mut tally = Tally::count(voters.collect(), keeps_order, &mut self.poll, &mut self.screening)?;
+            if mends_new_code {
+                tally.outvote_the_long_shots();
+            }
             let leaders = tally.unverified_leaders();
             if leaders.is_empty() || attempt == MOST_BALLOTS || is_late {
                 tally.keep_the_verified();

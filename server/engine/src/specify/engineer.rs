@@ -171,6 +171,7 @@ impl Tried {
             now: self.now.clone(),
             on_reference: self.on_reference.clone(),
             with_patch,
+            generated: false,
         }
     }
 

@@ -261,26 +261,31 @@ impl<'l> Specs<'l> {
         let (backend, root) = (self.backend, &self.backend.workspace().root);
         let store = Store::new(&self.request.state, root);
         let mut unkept = None;
-        let mut draft = |checked: Checked, scenarios: Vec<&Tried>, author: Option<String>| {
-            let covers = functions_in(backend, scenarios.into_iter().map(|it| &it.observed.lines));
-            let (about, inferred) = (watched(backend, &self.about), Some(checked.text.clone()));
-            let record = Record { checked: checked.clone(), about, covers, inferred, author };
-            let test = function_of(target);
-            SpecReport {
-                checked,
-                file: store.keep_draft(test, record).map_err(|error| unkept = Some(error)).ok(),
-            }
-        };
+        let mut draft =
+            |checked: Checked, inferred: String, scenarios: Vec<&Tried>, author: Option<String>| {
+                let covers = functions_in(backend, scenarios.into_iter().map(|it| &it.observed.lines));
+                let (about, inferred) = (watched(backend, &self.about), Some(inferred));
+                let record = Record { checked: checked.clone(), about, covers, inferred, author };
+                let test = function_of(target);
+                SpecReport {
+                    checked,
+                    file: store.keep_draft(test, record).map_err(|error| unkept = Some(error)).ok(),
+                }
+            };
         let authored = self.authored.as_ref().and_then(|it| {
-            Some(draft(it.checked(with_patch)?, it.scenarios.iter().collect(), Some(it.author.clone())))
+            let checked = it.checked(with_patch)?;
+            Some(draft(checked.clone(), checked.text, it.scenarios.iter().collect(), Some(it.author.clone())))
         });
         let mut observed = None;
         if let Ok(inferred) = &mut self.inferred {
             inferred.withdraw(with_patch);
             let reference = self.reference.as_ref().map(|it| &*it.name);
+            // A later check must not take the generated rows for what the tests expect.
+            let of_the_tests =
+                inferred.checked(reference, patch, with_patch, &[]).map(|it| it.text).unwrap_or_default();
             observed = inferred.checked(reference, patch, with_patch, varied).map(|checked| match authored {
                 Some(_) => SpecReport { checked, file: None },
-                None => draft(checked, inferred.scenarios().collect(), None),
+                None => draft(checked, of_the_tests, inferred.scenarios().collect(), None),
             });
             let hints = inferred.hints.iter().take(usize::from(patch.is_none()));
             reports

@@ -6,13 +6,15 @@ use regreen_core::secrets::holds_a_secret;
 use regreen_spec::{Outcome, Role, Scenario, State, can_write};
 
 pub(super) const EXPLANATION: &str = "No test states the rows tagged as generated, so check them: those that reproduce give \
-    the patch's new results, and those that preserve give old results that it keeps.";
+    the patch's new results, and those that preserve give old results that should stay.";
 
 /// One call, with the old code's result and the patched code's.
 #[derive(Clone)]
 pub(crate) struct VariedRow {
     pub before: Words,
     pub after: Words,
+    /// The failure has nothing to do with it, so the old result is the one to expect.
+    pub should_stay: bool,
 }
 
 impl VariedRow {
@@ -22,20 +24,32 @@ impl VariedRow {
 
     /// `None` for one that cannot be written to a file.
     pub(super) fn as_a_scenario(&self) -> Option<(Scenario, Outcome)> {
-        let Self { before, after } = self;
-        let actions = [steps_before(&[after]), steps_that_expect(&after.input, after)].concat();
+        let Self { before, after, should_stay } = self;
+        let (role, expected) = match self.changes() && !should_stay {
+            true => (Some(Role::Reproduces), after),
+            false => (Some(Role::Preserves), before),
+        };
+        let actions = [steps_before(&[expected]), steps_that_expect(&expected.input, expected)].concat();
         if !can_write(&actions) || actions.iter().any(|step| holds_a_secret(&step.code)) {
             return None;
         }
         let does =
             |words: &Words| format!("{} {}", if words.raises { "raises" } else { "returns" }, words.result);
-        let (role, now) = match self.changes() {
-            true => (Some(Role::Reproduces), State::Failed(format!("it {}", does(before)))),
-            false => (Some(Role::Preserves), State::Passed),
+        let state_of = |words: &Words| match words.key == expected.key {
+            true => State::Passed,
+            false => State::Failed(format!("it {}", does(words))),
         };
-        let name = format!("{} {}", after.shown.as_ref().unwrap_or(&after.input), does(after));
-        let with_patch = Some(State::Passed);
-        let outcome = Outcome { name: name.clone(), line: 0, role, now, on_reference: None, with_patch };
+        let name = format!("{} {}", expected.shown.as_ref().unwrap_or(&expected.input), does(expected));
+        let (now, with_patch) = (state_of(before), Some(state_of(after)));
+        let outcome = Outcome {
+            name: name.clone(),
+            line: 0,
+            role,
+            now,
+            on_reference: None,
+            with_patch,
+            generated: true,
+        };
         Some((Scenario { name, line: 0, role, actions, lines: Vec::new() }, outcome))
     }
 }
