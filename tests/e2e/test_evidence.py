@@ -49,3 +49,16 @@ def test_a_side_effect_is_seen_where_the_call_cannot_be_stored(project):
     project.write({"pyproject.toml": "", "tags.py": "def tag(name):\n    return name()\n", "test_tags.py": TAG_TESTS})
     doubt = project.repair(outcome="unconfirmed")["guesses"][0]["doubt"]
     assert "in test_tags.py::test_length, `tag` gave `'CD'` and now gives `'cd'`" in doubt
+
+
+def test_an_input_on_which_the_program_exits_does_not_end_the_comparison(project):
+    code = "import sys\n\n\ndef tag(name):\n    if not name:\n        sys.exit(2)\n    return name\n"
+    tests = (
+        "import pytest\nfrom tags import tag\n\n\n"
+        "def test_empty():\n    with pytest.raises(SystemExit):\n        tag('')\n\n\n"
+        "def test_lower():\n    assert tag('Ab c') == 'ab c'\n\n\n"
+        "def test_length():\n    assert len(tag('CD')) == 2\n"
+    )
+    project.write({"pyproject.toml": "", "tags.py": code, "test_tags.py": tests})
+    doubt = project.repair(outcome="unconfirmed")["guesses"][0]["doubt"]
+    assert "`tag('CD')` returns 'cd' with it" in doubt

@@ -128,6 +128,15 @@ fn a_new_test_of_code_with_a_history_bears_the_full_burden() {
 }
 
 #[test]
+fn a_new_test_may_restore_a_committed_line() {
+    let project = Project::lib("def gap(a, b):\n    return a + b\n", &["True"]);
+    project.commit("Begin");
+    project.with("lib.py", "def gap(a, b):\n    return a - b\n").commit("Rework");
+    project.replace("test_lib.py", "True", "gap(37, 59) == 96");
+    assert_eq!(project.repair(&[]).is("repaired").added(), ["return a + b"]);
+}
+
+#[test]
 fn without_specs_the_old_results_do_not_count() {
     let project = tags();
     let mut request = project.request(&[]);

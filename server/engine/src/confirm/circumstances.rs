@@ -26,6 +26,7 @@ pub(crate) struct Circumstances {
     pub prior: f32,
     pub has_few_suspects: bool,
     pub manner: Manner,
+    pub only_removes: bool,
     /// It puts a parameter or a variable to use that nothing read, or ends a pointless operation.
     pub mends_a_smell: bool,
     /// It only edits lines that the user has just changed.
@@ -48,14 +49,14 @@ impl Circumstances {
         let suspicion = first.map_or(1.0, |score| (USUAL_SUSPICION / score).max(1.0));
         let (smells, targets_crash) =
             (candidate.added_smells(), diagnosis.red.failing.iter().all(|test| crashes(test, diagnosis)));
+        let (test_is_newer, only_removes) = (test_is_newer(candidate, diagnosis), candidate.only_removes());
         let oddness = if smells > 0 { SMELL } else { 1.0 }
-            * if targets_crash && candidate.only_removes() { SILENCING } else { 1.0 };
-        let test_is_newer =
-            candidate.files.iter().all(|file| is_settled(file, diagnosis)) && are_uncommitted(diagnosis);
+            * if targets_crash && only_removes { SILENCING } else { 1.0 };
         Self {
             prior: candidate.score * suspicion * oddness,
             has_few_suspects,
             manner: candidate.manner(),
+            only_removes,
             mends_a_smell: smells < 0,
             is_in_a_fresh_edit,
             old_code_is_trusted: test_is_newer
@@ -84,6 +85,24 @@ fn is_fresh(file: &FileEdits, diagnosis: &Diagnosis) -> bool {
         added.extend(change.added_lines().map(|(line, _)| line));
     }
     file.edits.iter().all(|edit| lines_of(edit, file).any(|line| added.contains(&line)))
+}
+
+/// Whether a patch takes back only a part of a committed line, for a test that is newer than that commit. The
+/// revisions before it may pass such a test just because they lack what the commit was made for.
+pub(crate) fn picks_at_a_commit(candidate: &Candidate, diagnosis: &Diagnosis) -> bool {
+    let restores_lines = |file: &FileEdits| {
+        let change = FileChange::new(&file.source.path, file.source.text(), &file.new_text());
+        let mut versions =
+            diagnosis.suspects.past.versions.iter().filter(|it| it.source.path == file.source.path);
+        versions.any(|old| change.added_lines().all(|(_, line)| old.text.contains(line.trim())))
+    };
+    matches!(candidate.undoes, Some(Age::Commit { .. }))
+        && !candidate.files.iter().all(restores_lines)
+        && test_is_newer(candidate, diagnosis)
+}
+
+fn test_is_newer(candidate: &Candidate, diagnosis: &Diagnosis) -> bool {
+    candidate.files.iter().all(|file| is_settled(file, diagnosis)) && are_uncommitted(diagnosis)
 }
 
 /// Whether the file has been through more than one commit, and has not changed since the last.

@@ -4,6 +4,7 @@ mod changed_data;
 mod circumstances;
 mod confidence;
 mod contrast;
+mod doubt;
 mod examination;
 mod new_check;
 mod oracle;
@@ -15,6 +16,7 @@ mod rows;
 mod verdict;
 mod vote;
 
+pub(crate) use circumstances::picks_at_a_commit;
 pub(crate) use confidence::confidence_in_the_best;
 pub(crate) use examination::{Examination, Objection};
 pub(crate) use new_check::meets_a_new_check;

@@ -3,12 +3,13 @@
 
 use std::collections::HashSet;
 
-use regreen_backend::{Distance, Input};
+use regreen_backend::Distance;
 use regreen_core::counted;
 use regreen_search::Manner;
 
 use super::circumstances::Circumstances;
 use super::contrast::{Contrast, Pair};
+use super::doubt::{Doubt, Suspicion};
 
 /// The prior of a wrong operator, constant or name at one of the first suspects.
 const COMMON_SLIP: f32 = 0.3;
@@ -24,30 +25,6 @@ const REPEATED_RESULT: f32 = 1.5;
 const MOST_REPEATS: usize = 2;
 /// A right patch moves a boundary, and a few variations land on it.
 const TOLERATED_STRAYS: f32 = 0.03;
-
-/// Why a patch is only a guess.
-pub(crate) struct Doubt {
-    pub(super) kind: Suspicion,
-    /// Those on which the patch and the old code differ, and whose right result would settle it.
-    pub(super) inputs: Vec<Input>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Suspicion {
-    /// It changes results that the failure has nothing to do with, on generated inputs.
-    Strays,
-    /// The same on a passing test's own call, or on an input that was refused.
-    SideEffect,
-    /// The same, seen only from inside a passing test. In words.
-    SideEffectWithin(String),
-    /// The failure remains on a like input. In words.
-    Partial(String),
-    /// This file, which is not source, has changed.
-    HidesTheCause(String),
-    Luck {
-        examples: usize,
-    },
-}
 
 /// Whether the circumstances are enough, so that nothing need be run.
 pub(super) fn is_self_evident(circumstances: Circumstances) -> bool {
@@ -162,12 +139,11 @@ fn follows_a_rule(circumstances: Circumstances, contrast: &Contrast) -> bool {
 
 /// Where the old code had no answer, a patch has nothing to spoil, and the test says what the answer is.
 fn only_mends_a_crash(circumstances: Circumstances, contrast: &Contrast) -> bool {
-    let crashed = match &contrast.examples[..] {
-        [] => circumstances.targets_crash,
-        examples => examples.iter().all(|it| it.before.is_none()),
-    };
+    let changed = || contrast.examples.iter().chain(&contrast.family);
+    let crashed = circumstances.targets_crash && changed().all(|it| it.before.is_none());
+    // Code that is taken out may have done what no result shows, such as cleaning up.
     circumstances.manner == Manner::HandlesAnError
-        || (crashed && contrast.family.iter().all(|it| it.before.is_none()) && contrast.keeps_all_else())
+        || (crashed && !circumstances.only_removes && contrast.keeps_all_else())
 }
 
 /// A function has few edges, so a guard for the one that the test passes in is no long shot.
@@ -178,61 +154,17 @@ fn only_guards_an_edge(circumstances: Circumstances, contrast: &Contrast) -> boo
         && contrast.kept().next().is_some()
 }
 
-impl Doubt {
-    /// No answer makes up for a failure that remains, or for a cause that lies elsewhere.
-    pub fn can_be_answered(&self) -> bool {
-        !matches!(self.kind, Suspicion::Partial(_) | Suspicion::HidesTheCause(_))
-    }
-
-    /// Whether the tests' own values show a flaw, so that a patch without it is the better one.
-    pub(super) fn is_grave(&self) -> bool {
-        matches!(self.kind, Suspicion::SideEffect | Suspicion::SideEffectWithin(_) | Suspicion::Partial(_))
-    }
-
-    /// Whether its inputs are some whose old results should have stayed.
-    pub(super) fn is_a_side_effect(&self) -> bool {
-        matches!(self.kind, Suspicion::SideEffect | Suspicion::Strays)
-    }
-
-    /// Whether something speaks against the patch. Where only too little speaks for it, less speaks for a later one.
-    pub(super) fn is_a_flaw(&self) -> bool {
-        self.is_grave() || self.kind == Suspicion::Strays
-    }
-
-    /// A clause. `example` says what the patch does to one of the inputs.
-    pub(super) fn reason(&self, example: Option<String>) -> String {
-        let (claim, example) = match &self.kind {
-            Suspicion::HidesTheCause(file) => {
-                (format!("it may only hide a change to {file}, which the failing code names"), None)
-            }
-            Suspicion::Strays | Suspicion::SideEffect => {
-                ("it also changes results that no failing test asks it to".into(), example)
-            }
-            Suspicion::SideEffectWithin(words) => {
-                ("it changes a result that a passing test does not check".into(), Some(words.clone()))
-            }
-            Suspicion::Partial(words) => {
-                ("it mends the test's input but not its like".into(), Some(words.clone()))
-            }
-            Suspicion::Luck { examples: 0 | 1 } => {
-                ("one example is too little to tell such an edit from an accident".into(), example)
-            }
-            Suspicion::Luck { examples } => {
-                (format!("{examples} examples are too few to tell such an edit from an accident"), example)
-            }
-        };
-        example.into_iter().fold(claim, |claim: String, example| format!("{claim}: {example}"))
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use regreen_backend::Input;
+
     use super::*;
 
     const LONG_SHOT: Circumstances = Circumstances {
         prior: 0.02,
         has_few_suspects: true,
         manner: Manner::Rewrites,
+        only_removes: false,
         mends_a_smell: false,
         is_in_a_fresh_edit: false,
         old_code_is_trusted: true,
@@ -330,14 +262,16 @@ mod tests {
 
     #[test]
     fn mending_a_crash_is_enough_only_if_nothing_else_changes_and_nothing_like_it_remains() {
+        let crashing = Circumstances { targets_crash: true, ..LONG_SHOT };
         let (crash, luck) = (|| mending(&[("", "7")]), Some(Suspicion::Luck { examples: 1 }));
-        assert_eq!(suspicion(LONG_SHOT, &crash()), None);
-        assert_eq!(suspicion(LONG_SHOT, &mending(&[("raises KeyError", "7")])), luck);
-        assert_eq!(suspicion(LONG_SHOT, &Contrast { neighbours: Vec::new(), ..crash() }), luck);
+        assert_eq!(suspicion(crashing, &crash()), None);
+        assert_eq!(suspicion(crashing, &mending(&[("raises KeyError", "7")])), luck);
+        assert_eq!(suspicion(crashing, &Contrast { neighbours: Vec::new(), ..crash() }), luck);
+        assert_eq!(suspicion(LONG_SHOT, &crash()), luck);
+        assert_eq!(suspicion(Circumstances { only_removes: true, ..crashing }, &crash()), luck);
         let neighbours = vec![pair(Distance::Far, "1", "2")];
-        assert_eq!(suspicion(LONG_SHOT, &Contrast { neighbours, ..crash() }), luck);
-        let partial =
-            find_a_doubt(LONG_SHOT, &Contrast { unmended: Some("f(2)".into()), ..crash() }).unwrap();
+        assert_eq!(suspicion(crashing, &Contrast { neighbours, ..crash() }), luck);
+        let partial = find_a_doubt(crashing, &Contrast { unmended: Some("f(2)".into()), ..crash() }).unwrap();
         assert!(!partial.can_be_answered() && partial.reason(None).ends_with("f(2)"));
     }
 }

@@ -154,10 +154,10 @@ impl<'v> Tally<'v> {
         Ok(Self { groups, inputs: poll.inputs(), unheard, outvoted: 0 })
     }
 
-    /// Drops the groups that are far less likely than the winner, and that no model stands behind.
+    /// Drops the groups that are far less likely than the winner, before they cost a run of the gates.
     pub fn outvote_the_long_shots(&mut self) {
         let (least, count) = (LONG_SHOT * self.groups[0].weight(), self.groups.len());
-        self.groups.retain(|group| group.weight() >= least || group.replies() > 0);
+        self.groups.retain(|group| group.weight() >= least || group.0[0].is_verified);
         self.outvoted = count - self.groups.len();
     }
 

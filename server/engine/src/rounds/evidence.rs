@@ -8,7 +8,7 @@ use regreen_search::{Candidate, Family};
 
 use super::election::RIVAL_SHARE;
 use super::{End, Rounds};
-use crate::confirm::{Examination, Likeness, Objection, rows_for};
+use crate::confirm::{Examination, Likeness, Objection, picks_at_a_commit, rows_for};
 use crate::screen::{Goal, Passer, Pause, Round};
 use crate::specify::VariedRow;
 
@@ -20,9 +20,10 @@ impl Rounds<'_> {
     /// A patch that takes back the user's latest edit, or behaves as the code did when it worked, is no accident.
     /// Nor is one of a model's few tries.
     pub(super) fn needs_proof(&self, candidate: &Candidate) -> bool {
-        !candidate.undoes_a_recent_edit()
-            && !self.verifier.restores_a_green_revision(candidate)
-            && (!self.is_settled(candidate) || self.oracle.is_blind())
+        let restores = candidate.undoes_a_recent_edit()
+            || self.verifier.restores_a_green_revision(candidate)
+            || (self.is_settled(candidate) && !self.oracle.is_blind());
+        (!restores || picks_at_a_commit(candidate, self.diagnosis))
             && !matches!(candidate.family, Family::Model | Family::Agent)
     }
 

@@ -22,6 +22,8 @@ def outcome_of(
         return canonical(receiver if result is None else result)
     except (MemoryError, RecursionError):
         return None
+    except SystemExit:
+        return "raises SystemExit"
     except Exception as error:
         last = error.__traceback__
         while last and last.tb_next:
