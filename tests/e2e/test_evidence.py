@@ -62,3 +62,21 @@ def test_an_input_on_which_the_program_exits_does_not_end_the_comparison(project
     project.write({"pyproject.toml": "", "tags.py": code, "test_tags.py": tests})
     doubt = project.repair(outcome="unconfirmed")["guesses"][0]["doubt"]
     assert "`tag('CD')` returns 'cd' with it" in doubt
+
+
+def test_a_patch_that_would_hide_a_change_to_a_data_file_is_a_guess(project):
+    code = "import json\n\n\ndef fee(count):\n    return count + json.load(open('rates.json'))\n"
+    tests = "from fees import fee\n\n\ndef test_fee():\n    assert fee(31) == 38 and fee(50) == 57\n"
+    project.write({"pyproject.toml": "", "fees.py": code, "test_fees.py": tests, "rates.json": "7"}).commit()
+    project.write({"rates.json": "-7"})
+    assert "hide a change to rates.json" in project.repair(outcome="unconfirmed")["guesses"][0]["doubt"]
+    project.commit()
+    assert "hide a change to rates.json" in project.repair(outcome="unconfirmed")["guesses"][0]["doubt"]
+
+
+def test_the_generated_rows_run_as_the_report_says(cart):
+    spec = cart.repair()["spec"]
+    checked = cart.json("spec", "check", spec["file"])["spec"]
+    states = [[it["now"]["status"] for it in one["scenarios"]] for one in (spec, checked)]
+    assert states[0] == states[1] and any(it["generated"] for it in spec["scenarios"])
+    assert checked["verification"] == "unverified"

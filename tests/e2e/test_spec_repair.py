@@ -50,8 +50,11 @@ def thin(project, body="    return a - b\n"):
 def test_a_repair_reports_its_spec_and_writes_nothing_in_the_project(cart):
     answer = cart.repair(BULK)
     assert gate(answer, "spec")["detail"] == "3 scenarios passed" and answer["spec"]["verification"] == "observed"
-    assert [scenario["with_patch"]["status"] for scenario in answer["spec"]["scenarios"]] == ["passed"] * 3
-    assert len(cucumber(answer["spec"]["text"])) == 3 and "Replace `>` with `>=`" in answer["spec"]["text"]
+    scenarios = answer["spec"]["scenarios"]
+    assert [scenario["with_patch"]["status"] for scenario in scenarios] == ["passed"] * 9
+    generated = [(it["role"], it["now"]["status"]) for it in scenarios if it["generated"]]
+    assert generated == [("reproduces", "failed")] * 3 + [("preserves", "passed")] * 3
+    assert len(cucumber(answer["spec"]["text"])) == 9 and "Replace `>` with `>=`" in answer["spec"]["text"]
 
 
 def test_no_spec_turns_it_all_off(cart):

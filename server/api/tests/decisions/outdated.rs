@@ -51,6 +51,15 @@ fn a_commits_message_tells_a_change_that_was_meant_from_a_slip() {
 }
 
 #[test]
+fn a_test_that_is_newer_than_a_commit_is_not_behind_it() {
+    let project = changed();
+    project.commit("Give 20% off");
+    assert_says(&project.repair(&[BULK])["outdated"]["message"], "in its message");
+    project.replace("tests/test_cart.py", "[5] * 10) == 45", "[6] * 10) == 54");
+    assert!(project.repair(&[BULK])["outdated"].is_null());
+}
+
+#[test]
 fn a_slip_has_no_such_sign_and_is_undone() {
     let answer = changed().repair(&[]).is("repaired");
     assert!(answer["outdated"].is_null());

@@ -145,20 +145,6 @@ fn without_specs_the_old_results_do_not_count() {
 }
 
 #[test]
-fn a_patch_that_would_hide_a_change_to_a_file_that_the_code_names_is_a_guess() {
-    let code = "def fee(count):\n    rates = 'rates.json'\n    return count - len(rates)\n";
-    let project = Project::lib(code, &["fee(1) == 11", "fee(-25) == -15", "fee(30) == 40"]);
-    project.with("rates.json", "{}").with("other.json", "{}").commit("Add fees");
-    project.write("other.json", "[]");
-    project.repair(&[]).is("repaired");
-    project.write("rates.json", "[]");
-    let doubt = |answer: Answer| assert_says(&answer["guesses"][0]["doubt"], "hide a change to rates.json");
-    doubt(project.repair(&[]).is("unconfirmed"));
-    project.commit("Update");
-    doubt(project.repair(&[]).is("unconfirmed"));
-}
-
-#[test]
 fn a_new_check_is_neither_turned_round_nor_taken_out() {
     let project = Project::lib(OPEN, &[ANN_DELETES]);
     project.commit("Delete pages");

@@ -1,19 +1,40 @@
 //! A change to data, a template or a query, which a patch to the code would only hide.
 
 use regreen_audit::{FileChange, out_of_scope};
-use regreen_workspace::Git;
+use regreen_backend::{Job, Limits};
+use regreen_core::{Result, Status};
+use regreen_workspace::{Change, Git};
 
 use crate::diagnosis::Diagnosis;
 
-/// A file that the failing code names, and that the uncommitted changes alter, or the last commit if it alters no source.
-pub(super) fn changed_data(Diagnosis { project, red, .. }: &Diagnosis) -> Option<String> {
-    let (git, snapshot) = (Git::open(project.backend.workspace())?, project.backend.snapshot());
+/// Each takes a run of the targets.
+const MOST_TRIED: usize = 3;
+
+/// A file with whose earlier text the targets pass.
+pub(super) fn changed_data(diagnosis: &Diagnosis) -> Result<Option<String>> {
+    let Diagnosis { project, red, .. } = diagnosis;
+    for change in named_and_changed(diagnosis).into_iter().take(MOST_TRIED) {
+        let earlier = Change { path: change.path.clone(), content: change.before.into_bytes() };
+        let job = Job { changes: vec![earlier], ..Job::only(&red.targets) };
+        let mut limits = Limits::until_a_hang(project.backend.settings());
+        let run = project.backend.run(&job, &mut limits, project.cancel())?;
+        if red.targets.iter().all(|id| run.status(id) == Some(Status::Passed)) {
+            return Ok(Some(change.path));
+        }
+    }
+    Ok(None)
+}
+
+/// What the failing code names, and the uncommitted changes alter, or the last commit if it alters no source.
+fn named_and_changed(Diagnosis { project, red, .. }: &Diagnosis) -> Vec<FileChange> {
+    let Some(git) = Git::open(project.backend.workspace()) else { return Vec::new() };
+    let snapshot = project.backend.snapshot();
     let is_source = |change: &FileChange| snapshot.language_of(&change.path).is_some();
     let mut changes = git.change(None, snapshot).1;
     if changes.is_empty() {
         changes = git.change(Some("HEAD"), snapshot).1;
         if changes.iter().any(is_source) {
-            return None;
+            return Vec::new();
         }
     }
     let is_named = |path: &str| {
@@ -25,6 +46,6 @@ pub(super) fn changed_data(Diagnosis { project, red, .. }: &Diagnosis) -> Option
             out_of_scope(file).is_none() && snapshot.source(file).is_ok_and(|it| is_quoted(&it.text))
         })
     };
-    let data = changes.into_iter().filter(|it| !is_source(it) && !it.before.is_empty());
-    data.map(|it| it.path).find(|path| is_named(path))
+    changes.retain(|it| !is_source(it) && !it.before.is_empty() && is_named(&it.path));
+    changes
 }

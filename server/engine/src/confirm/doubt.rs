@@ -18,7 +18,7 @@ pub(super) enum Suspicion {
     SideEffectWithin(String),
     /// The failure remains on a like input. In words.
     Partial(String),
-    /// This file, which is not source, has changed.
+    /// The targets pass with the earlier text of this file, which is not source.
     HidesTheCause(String),
     Luck {
         examples: usize,
@@ -50,7 +50,7 @@ impl Doubt {
     pub(super) fn reason(&self, example: Option<String>) -> String {
         let (claim, example) = match &self.kind {
             Suspicion::HidesTheCause(file) => {
-                (format!("it may only hide a change to {file}, which the failing code names"), None)
+                (format!("it may only hide a change to {file}, without which the test passes"), None)
             }
             Suspicion::Strays | Suspicion::SideEffect => {
                 ("it also changes results that no failing test asks it to".into(), example)

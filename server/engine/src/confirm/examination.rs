@@ -40,7 +40,7 @@ impl Examination {
     ) -> Result<Self> {
         let circumstances = Circumstances::of(candidate, diagnosis);
         let mut found = Self { doubt: None, support: Vec::new(), circumstances, contrast: None };
-        if let Some(file) = changed_data(diagnosis).filter(|_| !circumstances.is_in_a_fresh_edit) {
+        if let Some(file) = changed_data(diagnosis)? {
             found.doubt = Some(Doubt { kind: Suspicion::HidesTheCause(file), inputs: Vec::new() });
         } else if !is_self_evident(circumstances) {
             let contrast = Contrast::of(candidate, &diagnosis.red, poll, screening)?;

@@ -40,10 +40,10 @@ pub(crate) fn looks_outdated(backend: &dyn Backend, red: &Red, past: &Past) -> O
         let old = values(&change.removed_lines().map(|(_, text)| text).collect::<Vec<_>>().join("\n"));
         let new: BTreeSet<String> = values(&code.join("\n")).difference(&old).cloned().collect();
         let commit = if let Age::Commit { id, .. } = age { Some(&**id) } else { None };
-        let (message, others) = Git::open(backend.workspace())
-            .map(|git| git.change(commit, backend.snapshot()))
-            .unwrap_or_default();
-        // A test that came with the change is not behind it.
+        let git = Git::open(backend.workspace());
+        let (message, others) =
+            git.as_ref().map(|git| git.change(commit, backend.snapshot())).unwrap_or_default();
+        // A test that came with the change, or after it, is not behind it.
         let frame = failure.frames.iter().rfind(|frame| frame.file == file_of(&red.targets[0]))?;
         let failed = backend
             .snapshot()
@@ -54,7 +54,13 @@ pub(crate) fn looks_outdated(backend: &dyn Backend, red: &Red, past: &Past) -> O
             .nth(frame.line.checked_sub(1)? as usize)?
             .to_owned();
         let own = others.iter().find(|it| it.path == frame.file);
-        if own.is_some_and(|it| !it.before.contains(&failed)) {
+        let is_committed = |git: &Git| {
+            git.content(&git.head(), &frame.file)
+                .is_some_and(|it| String::from_utf8_lossy(&it).contains(&failed))
+        };
+        if own.is_some_and(|it| !it.before.contains(&failed))
+            || (commit.is_some() && !git.as_ref().is_some_and(is_committed))
+        {
             return None;
         }
         let tells = |text: &str| values(text).intersection(&new).next().is_some();
