@@ -39,6 +39,7 @@ fn a_commits_message_tells_a_change_that_was_meant_from_a_slip() {
     for (message, sign) in [
         ("Show more rows on a page", Some("names `PAGE_SIZE`")),
         ("Change it, as support asked", Some("says in its message that it was wanted")),
+        ("Ten rows are no longer enough", Some("says in its message that it was wanted")),
         ("Tidy up", None),
     ] {
         let project = Project::lib(code, &["pages(100) == 10"]);

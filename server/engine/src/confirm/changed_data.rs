@@ -9,6 +9,7 @@ use crate::diagnosis::Diagnosis;
 
 /// Each takes a run of the targets.
 const MOST_TRIED: usize = 3;
+const MOST_COMMITS: usize = 5;
 
 /// A file with whose earlier text the targets pass.
 pub(super) fn changed_data(diagnosis: &Diagnosis) -> Result<Option<String>> {
@@ -25,17 +26,15 @@ pub(super) fn changed_data(diagnosis: &Diagnosis) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// What the failing code names, and the uncommitted changes alter, or the last commit if it alters no source.
+/// What the failing code names, and the uncommitted changes alter, or the last commits since source changed.
 fn named_and_changed(Diagnosis { project, red, .. }: &Diagnosis) -> Vec<FileChange> {
     let Some(git) = Git::open(project.backend.workspace()) else { return Vec::new() };
     let snapshot = project.backend.snapshot();
     let is_source = |change: &FileChange| snapshot.language_of(&change.path).is_some();
     let mut changes = git.change(None, snapshot).1;
-    if changes.is_empty() {
-        changes = git.change(Some("HEAD"), snapshot).1;
-        if changes.iter().any(is_source) {
-            return Vec::new();
-        }
+    if !changes.iter().any(is_source) {
+        let commits = (0..MOST_COMMITS).map(|depth| git.change(Some(&format!("HEAD~{depth}")), snapshot).1);
+        changes.extend(commits.take_while(|commit| !commit.iter().any(is_source)).flatten());
     }
     let is_named = |path: &str| {
         let name = path.rsplit('/').next().unwrap_or(path);

@@ -35,6 +35,7 @@ pub(crate) fn confidence_in_the_best(
         if departures == 0 { Level::High } else { Level::Medium },
         "it only restores code with which the test passes".into(),
     );
+    say(objection.is_some(), Level::Low, objection.unwrap_or_default().into());
     say(
         unverified > 0 && !restores,
         Level::Low,
@@ -50,7 +51,6 @@ pub(crate) fn confidence_in_the_best(
         Level::Medium,
         format!("it is far likelier than {} to behave that the tests accept", counted(outvoted, "other way")),
     );
-    say(objection.is_some(), Level::Low, objection.unwrap_or_default().into());
     say(misses > 0, Level::Low, format!("it fails {} of the model's spec", counted(misses, "scenario")));
     say(
         verifier.red.targets.iter().any(|test| verifier.memory.is_flaky(test)),

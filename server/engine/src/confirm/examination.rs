@@ -29,6 +29,8 @@ pub(crate) struct Examination {
 pub(crate) struct Objection {
     pub reason: String,
     pub question: Option<Question>,
+    /// It holds for every patch to the code, so there is nothing to choose between them.
+    pub is_against_all: bool,
 }
 
 impl Examination {
@@ -110,6 +112,7 @@ impl Objection {
             let [after, before] = [0, 1].map(|at| question.choices[at].predicate());
             format!("`{}` {after} with it, and {before} without", question.shown_input())
         });
-        Ok(Self { reason: doubt.reason(example), question })
+        let is_against_all = matches!(doubt.kind, Suspicion::HidesTheCause(_));
+        Ok(Self { reason: doubt.reason(example), question, is_against_all })
     }
 }

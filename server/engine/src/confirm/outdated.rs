@@ -128,7 +128,8 @@ fn says_it_was_wanted(message: &str) -> bool {
         "intentional",
         "intentionally",
     ];
-    words(message).any(|word| WORDS.contains(&&*word)) || message.to_lowercase().contains("on purpose")
+    words(message).any(|word| WORDS.contains(&&*word))
+        || ["on purpose", "no longer", "from now on"].iter().any(|it| message.to_lowercase().contains(it))
 }
 
 fn is_prose(source: &Source, line: u32, text: &str) -> bool {

@@ -50,8 +50,10 @@ pub(crate) fn rows_for<'l>(
     let rows = both.filter_map(|(at, (before, after))| {
         Some(VariedRow { before: before?, after: after?, should_stay: at < spoilt.len() })
     });
+    let mut calls = HashSet::new();
     let (new, old): (Vec<_>, Vec<_>) = rows
         .filter(|row| row.after.input.len() + row.after.result.len() <= LONGEST)
+        .filter(|row| calls.insert(row.after.input.clone()))
         .partition(|row| row.changes() && !row.should_stay);
     Ok(new.into_iter().take(MOST_ROWS).chain(old.into_iter().take(MOST_ROWS)).collect())
 }

@@ -118,7 +118,8 @@ impl Rounds<'_> {
                     self.diagnosis.suspects.are_few(),
                 ));
                 let lacks_proof = objection.is_some();
-                let question = question.or(objection.and_then(|it| it.question));
+                let is_contested = is_contested && !objection.as_ref().is_some_and(|it| it.is_against_all);
+                let question = question.filter(|_| is_contested).or(objection.and_then(|it| it.question));
                 self.election = Election { is_contested, lacks_proof, question, confidence };
                 break;
             }

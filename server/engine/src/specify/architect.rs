@@ -275,9 +275,11 @@ impl Inferred {
         let suspect = self.suspect.iter().map(|Suspect { file, line, code, reasons, .. }| {
             format!("The first suspect is `{code}` at {file}:{line}: {}.", reasons.join("; "))
         });
-        paragraphs.extend(
-            patch.map(|patch| format!("What mends it: {}.", patch.summary)).into_iter().chain(suspect).next(),
-        );
+        let mending = patch.map(|patch| match patch.doubt {
+            Some(_) => format!("A guess at what mends it: {}.", patch.summary),
+            None => format!("What mends it: {}.", patch.summary),
+        });
+        paragraphs.extend(mending.into_iter().chain(suspect).next());
         paragraphs
     }
 }
