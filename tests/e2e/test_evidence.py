@@ -70,7 +70,8 @@ def test_a_patch_that_would_hide_a_change_to_a_data_file_is_a_guess(project):
     project.write({"pyproject.toml": "", "fees.py": code, "test_fees.py": tests, "rates.json": "7"}).commit()
     project.write({"rates.json": "-7"})
     assert "hide a change to rates.json" in project.repair(outcome="unconfirmed")["guesses"][0]["doubt"]
-    project.commit().write({"README.md": "Fees\n"}).commit()
+    project.commit()
+    project.write({"README.md": "Fees\n"}).commit()
     answer = project.repair(outcome="unconfirmed")
     assert "hide a change to rates.json" in answer["guesses"][0]["doubt"] and answer["question"] is None
     assert "A guess at what mends it" in answer["spec"]["text"]
