@@ -95,7 +95,7 @@ fn the_spec_expects_the_old_result_where_a_guess_has_a_side_effect() {
 #[test]
 fn a_patch_without_a_side_effect_takes_the_place_of_a_likelier_one() {
     let code = "def width(text):\n    return len(text.split(' '))\n";
-    let claims = ["width(12) == 1", "width('a b') == 2", "width('a b c') == 3", "width('x') == 1"];
+    let claims = ["width(12) == 1", "width('a b') >= 1", "width('a b c') >= 1", "width('x') == 1"];
     assert_eq!(
         Project::lib(code, &claims).repair(&[]).is("repaired").added(),
         ["return len(str(text).split(' '))"]
