@@ -26,7 +26,7 @@ def hold(cart, claim="> 0"):
     release = cart.folder / "signals" / "go"
     release.parent.mkdir()
     held = HELD.format(release=str(release), claim=claim)
-    # On a busy machine an editor can take over a minute to show the patch, and the held test must outlast that.
+    # The held test must outlast any wait for an editor.
     settings = "hang-timeout = 300\ntest-timeout = 300\njobs = 2\nbudget = 3\n"
     cart.write({"tests/far/test_held.py": held, "regreen.toml": settings})
     return release
@@ -92,9 +92,9 @@ def test_a_provisional_patch_that_the_suite_rejects_is_withdrawn_and_never_the_o
 def test_the_editors_provisional_offer_becomes_the_verified_edit(cart, client):
     release = hold(cart)
     offered(client)
+    client.wait_for("$/progress", lambda it: it["value"].get("message", "").endswith("of 4 tests"))
     release.touch()
     client.wait_for("workspace/applyEdit")
-    client.wait_for("$/progress", lambda it: it["value"].get("message", "").endswith("of 4 tests"))
     titles = list(client.actions(TESTS, IN_BULK))
     assert f"Apply repair: {SUMMARY}" in titles and not [title for title in titles if "provisional" in title]
 

@@ -52,8 +52,10 @@ impl Watcher for UntilRejected<'_, '_> {
     }
 
     fn saw(&mut self, run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
+        // A slow suite's first test may be the slow one, so its start is told at once.
+        let begins_a_wait = run.results.is_empty() && !self.gates.baseline.is_quick();
         if let (Some((progress, told)), Some(collection)) = (&mut self.progress, &run.collection)
-            && told.elapsed() >= TELL_EVERY
+            && (begins_a_wait || told.elapsed() >= TELL_EVERY)
         {
             let total = collection.tests.len();
             progress.stage(Stage::Suite { done: run.results.len().min(total), total });
