@@ -236,10 +236,13 @@ impl Lane {
         let mut pool = shared.pool();
         timed(format_args!("count {} answers", answers.len()), || pool.queue.complete(&ids, answers));
         pool.screening_time += began.elapsed();
-        shared.project.progress.stage(Stage::Search {
-            tried: pool.queue.supply.tried.values().sum(),
-            spent: pool.clock.spent(),
-        });
+        // Rivals are looked for beside the gates, which are what the user waits for.
+        if !pool.queue.seeks_rivals() {
+            shared.project.progress.stage(Stage::Search {
+                tried: pool.queue.supply.tried.values().sum(),
+                spent: pool.clock.spent(),
+            });
+        }
         outcome
     }
 

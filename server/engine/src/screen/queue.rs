@@ -169,7 +169,11 @@ impl Queue {
 
     /// Whether the round only goes on for the sake of better or further passers.
     pub fn is_lingering(&self) -> bool {
-        self.round.first_pass_at.is_some() || matches!(self.round.goal, Goal::Rivals { .. })
+        self.round.first_pass_at.is_some() || self.seeks_rivals()
+    }
+
+    pub fn seeks_rivals(&self) -> bool {
+        matches!(self.round.goal, Goal::Rivals { .. })
     }
 
     /// Ends the lingering early. True if that leaves work undone.
