@@ -234,6 +234,18 @@ impl Costs {
     }
 }
 
+impl HashOrder {
+    /// The entry of [`Job::env`] for one order.
+    pub fn fixed_by(&self, seed: u32) -> (String, String) {
+        (self.variable.into(), seed.to_string())
+    }
+
+    /// The seed of the order in the workers that were started with `seed`.
+    pub fn seed_of_workers(seed: u64) -> u32 {
+        (seed % u64::from(u32::MAX)) as u32 + 1
+    }
+}
+
 impl NameCheck {
     pub const NOWHERE: Self = Self::Unchecked("names are looked up only in Python and in compiled languages");
 }

@@ -24,8 +24,8 @@ pub struct Job {
     pub ground: Vec<Addition>,
     /// They run last. Their results are reported, but they are no part of the collection.
     pub generated: Vec<Generated>,
-    /// In the place of a random one, for a backend with a [`crate::HashOrder`].
-    pub hash_seed: Option<u32>,
+    /// Variables of the environment, on top of the project's own.
+    pub env: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default)]

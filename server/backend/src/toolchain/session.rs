@@ -159,7 +159,7 @@ impl ToolchainBackend {
         cancel: &Cancel,
     ) -> Result<(Tally, bool)> {
         let toolchain = &*self.toolchain;
-        let dir = WorkDir::new(&self.lab, cancel)?;
+        let dir = WorkDir { env: job.env.clone(), ..WorkDir::new(&self.lab, cancel)? };
         let inline_tests = job.generated.iter().flat_map(Generated::inline_tests_to_run).map(|(_, it)| it);
         let mut changes = self.with_inline_tests(
             job.changes.clone(),

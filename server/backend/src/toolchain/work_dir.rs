@@ -20,6 +20,8 @@ pub struct WorkDir {
     /// The same for all the project's trees.
     pub shared: PathBuf,
     pub cancel: Cancel,
+    /// What the job adds to every command's environment.
+    pub(super) env: Vec<(String, String)>,
 }
 
 /// A program to run.
@@ -65,7 +67,7 @@ impl WorkDir {
         for folder in [&kept, &shared] {
             std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }
-        Ok(Self { lab: Arc::clone(lab), tree, kept, shared, cancel: cancel.clone() })
+        Ok(Self { lab: Arc::clone(lab), tree, kept, shared, cancel: cancel.clone(), env: Vec::new() })
     }
 
     /// The root, as the tests see it.
@@ -133,6 +135,7 @@ impl WorkDir {
             &[self.kept.clone(), self.shared.clone()],
         )?;
         command.env("NO_COLOR", "1").env_remove("FORCE_COLOR").envs(call.env.iter().cloned());
+        command.envs(self.env.iter().cloned());
         Process::start(command, &self.cancel)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use regreen_backend::{Job, Lab, Runner, TrialTree};
 use regreen_core::{Cancel, Error, Result};
 use regreen_sandbox::Process;
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::runner::PythonRunner;
@@ -21,7 +22,7 @@ impl Launcher {
     pub fn launch(&self, tree: &TrialTree, job: Json, seed: Option<u64>, cancel: &Cancel) -> Result<Process> {
         let mut command = self.lab.confined(&self.runner.argv(), tree, &self.lab.readable, &[])?;
         self.runner.prepare(&mut command, seed);
-        command.envs(job["hash_seed"].as_u64().map(|seed| ("PYTHONHASHSEED", seed.to_string())));
+        command.envs(Vec::<(String, String)>::deserialize(&job["env"]).unwrap_or_default());
         let mut process = Process::start(command, cancel)?;
         process.send(&self.complete(tree, job)?);
         Ok(process)
@@ -53,7 +54,7 @@ impl Launcher {
             "files": lone_files.unwrap_or(&job.files),
             "only": job.only,
             "is_the_suite": job.files.is_empty() && job.only.is_none(),
-            "hash_seed": job.hash_seed,
+            "env": job.env,
             "generated": job.generated,
             "ground": job.ground,
             "compile": job.changes.iter().map(|change| &change.path).filter(|path| self.lab.snapshot().language_of(path).is_some()).collect::<Vec<_>>(),

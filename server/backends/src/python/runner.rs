@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use regreen_backend::Runner;
+use regreen_backend::{HashOrder, Runner};
 use regreen_core::{Cancel, Error, Result, RunnerChoice};
 use regreen_syntax::Grammar;
 use regreen_workspace::{Workspace, language_of_runner};
@@ -73,7 +73,7 @@ impl Runner for PythonRunner {
         command.env_remove("PYTHONPYCACHEPREFIX").env_remove("PYTHONDONTWRITEBYTECODE");
         command.env("PYTHONUSERBASE", &self.interpreter.user_base);
         if let (Some(seed), None) = (seed, variable(command, "PYTHONHASHSEED")) {
-            command.env("PYTHONHASHSEED", (seed % u64::from(u32::MAX) + 1).to_string());
+            command.env("PYTHONHASHSEED", HashOrder::seed_of_workers(seed).to_string());
         }
     }
 

@@ -42,7 +42,7 @@ impl Python {
         };
         let only_edits = !job.changes.is_empty()
             && job.removed.is_empty()
-            && job.hash_seed.is_none()
+            && job.env.is_empty()
             && job.changes.iter().all(|it| exists(&it.path));
         let spare = locked(&self.spare).take_if(|_| only_edits);
         let Some(Spare { tree, process }) = spare else { return Ok((self.lab().lend_tree(), None)) };

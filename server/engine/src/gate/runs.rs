@@ -194,7 +194,7 @@ impl<'g> Gates<'g> {
         for &seed in &self.red.hash_seeds {
             let job = Job {
                 changes: entry.job.changes.clone(),
-                hash_seed: Some(seed),
+                env: Vec::from_iter(self.backend.hash_order().map(|it| it.fixed_by(seed))),
                 ..Job::only(&self.red.targets)
             };
             let again = self.backend.run(&job, &mut self.watcher(entry), cancel)?;

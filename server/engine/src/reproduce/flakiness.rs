@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use regreen_backend::{Backend, Job, Run, Watcher};
+use regreen_backend::{Backend, HashOrder, Job, Run, Watcher};
 use regreen_core::{Cancel, Error, Result, Status, TestResult, listed};
 
+use super::hash_order::open_hash_order;
 use super::red::slowest_failure;
 use crate::snapshot::{Patience, Project};
 
@@ -67,8 +68,12 @@ pub(super) fn passes_when_repeated(project: &Project, failed: &[TestResult]) -> 
         Ok(targets.iter().find(|id| run.status(id).map_or(costs.is_whole_suite(), |status| !status.is_red())))
     };
     let repeats = if costs.is_streamed() { 2 } else { 1 };
+    // If the order of a set made the worker differ, a run in the worker's order shows that for certain.
+    let seed = HashOrder::seed_of_workers(project.request.seed);
+    let mut workers_order = open_hash_order(backend).map(|it| it.fixed_by(seed));
     for _ in 0..repeats {
-        let Some(test) = not_red_in(&Job::only(&targets))? else { continue };
+        let job = Job { env: Vec::from_iter(workers_order.take()), ..Job::only(&targets) };
+        let Some(test) = not_red_in(&job)? else { continue };
         // So far a batched runner has run the test only as a part of its suite.
         let needs_the_suite = costs.is_batched() && not_red_in(&Job::default())?.is_none();
         return Ok(Some(if needs_the_suite {

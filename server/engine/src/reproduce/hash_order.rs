@@ -49,7 +49,8 @@ pub(crate) fn fails_with_seed<'t>(
     seed: u32,
     cancel: &Cancel,
 ) -> Result<Option<&'t String>> {
-    let job = Job { hash_seed: Some(seed), ..Job::only(tests) };
+    let job =
+        Job { env: Vec::from_iter(backend.hash_order().map(|it| it.fixed_by(seed))), ..Job::only(tests) };
     let run = backend.run(&job, &mut Limits::until_a_hang(backend.settings()), cancel)?;
     Ok(tests.iter().find(|id| run.status(id) == Some(Status::Failed)))
 }
