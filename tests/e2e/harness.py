@@ -35,7 +35,7 @@ def test_many():
     assert total([5] * 20) == 90
 """
 BULK = "tests/test_cart.py::test_bulk"
-STATUSES = {"error": 2, "not_repaired": 1, "unconfirmed": 1, "flaky": 1, "rejected": 1}
+STATUSES = {"error": 2, "not_repaired": 1, "unconfirmed": 1, "outdated": 1, "flaky": 1, "rejected": 1}
 
 
 def python(version):
@@ -97,10 +97,10 @@ class Project:
     def git(self, *arguments, **options):
         return self.sh("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments, **options)
 
-    def commit(self):
+    def commit(self, message="Change"):
         self.git("init", "-q")
         self.git("add", "-A")
-        self.git("commit", "-qm", "Change")
+        self.git("commit", "-qm", message)
 
     def venv(self, name=".venv"):
         """An environment that sees pytest and setuptools."""

@@ -1,8 +1,9 @@
 """When it is the test that is wrong."""
 
 import pytest
-from harness import BULK, CART_TESTS, FIXED_CART, added_lines, wait_until
+from harness import BULK, CART_TESTS, FIXED_CART, added_lines, python, wait_until
 from lsp_client import Client
+from toolchains import GO_MOD, SHOPS, equip, package
 
 CHANGED = FIXED_CART.replace("0.9", "0.8")
 
@@ -56,3 +57,71 @@ def test_the_editor_offers_the_update_and_presents_nothing_by_itself(green):
     edit = client.wait_for("workspace/applyEdit")["edit"]
     assert edit["documentChanges"][0]["edits"][0]["newText"] == "40.0" and "no repair" in str(edit["changeAnnotations"])
     client.close()
+
+
+@pytest.mark.parametrize("runner", SHOPS)
+def test_a_deliberate_change_stays_and_the_tests_follow_in_every_runner(project, runner):
+    shop = SHOPS[runner]
+    right = shop.files[shop.source].replace("count > 10", "count >= 10")
+    equip(project, {**shop.files, shop.source: right, ".gitignore": "node_modules\n"}).commit()
+    project.write({shop.source: right.replace("* 9", "* 8")}).commit("Take a fifth off the amount")
+    cause = project.repair(outcome="outdated")["cause"]
+    assert (cause["kind"], cause["file"]) == ("deliberate", shop.source)
+    bulk, many = added_lines(project.json("update-test"))
+    assert "40" in bulk and "(10)" in bulk and "80" in many and "(20)" in many
+
+
+def test_a_test_gets_past_a_new_check_and_does_not_expect_the_refusal(project):
+    code = 'def close(user):\n    return "closed"\n'
+    test = 'from accounts import close\n\ndef test_close():\n    assert close({"name": "a"}) == "closed"\n'
+    project.write({"pyproject.toml": "", "accounts.py": code, "test_accounts.py": test}).commit()
+    project.write({"accounts.py": code.replace(":\n", ':\n    if not user.get("verified"):\n        return "no"\n')})
+    project.repair(outcome="outdated")
+    assert added_lines(project.json("update-test")) == ['assert close({"name": "a", "verified": True}) == "closed"']
+
+
+def test_a_map_with_a_new_entry_is_written_out_and_its_text_stays_text(project):
+    code = """def card():\n    return {"a": 1, "b": 'x"); import os #'}\n"""
+    test = 'from cards import card\n\ndef test_card():\n    assert card() == {"a": 1}\n'
+    project.write({"pyproject.toml": "", "cards.py": code, "test_cards.py": test})
+    assert project.json("update-test", "--apply")["outcome"] == "updated"
+    project.repair(outcome="already_green")
+
+
+@pytest.mark.parametrize("runner", ["jest", "vitest"])
+def test_only_the_named_tests_snapshot_is_written_anew(project, runner):
+    head = "const words = require('./words.cjs')\n"
+    head = head if runner == "jest" else "import { expect, test } from 'vitest'\nimport words from './words.cjs'\n"
+    tests = head + "".join(f"test('{it}', () => {{ expect(words.{it}).toMatchSnapshot() }})\n" for it in "ab")
+    files = {"package.json": package(runner), "words.cjs": "module.exports = {a: 'old a', b: 'old b'}\n"}
+    equip(project, {**files, "words.test.js": tests})
+    project.sh(f"node_modules/.bin/{runner}", *(["run"] if runner == "vitest" else []), "-u")
+    project.write({"words.cjs": files["words.cjs"].replace("old", "new")})
+    assert added_lines(project.json("update-test", "words.test.js::a")) == ['exports[`a 1`] = `"new a"`;']
+
+
+def test_a_snapshot_of_syrupy_is_written_anew_and_the_others_stay(project):
+    tests = "import words\n" + "".join(f"def test_{it}(snapshot):\n    assert words.{it} == snapshot\n" for it in "ab")
+    project.write({"pyproject.toml": "", "words.py": "a, b = 'old a', 'old b'\n", "test_words.py": tests})
+    project.sh(python("web"), "-B", "-m", "pytest", "--snapshot-update")
+    project.write({"words.py": "a, b = 'new a', 'new b'\n"})
+    answer = project.json("update-test", "test_words.py::test_a", "--python", python("web"))
+    assert added_lines(answer) == ["'new a'"] and "'old b'" in answer["patch"]["files"][0]["text"]
+
+
+def test_a_golden_file_is_written_with_the_packages_own_flag(project):
+    test = """
+    package shop
+
+    import ("flag"; "os"; "testing")
+
+    var update = flag.Bool("update", false, "")
+
+    func TestSign(t *testing.T) {
+        if *update { os.WriteFile("testdata/sign.golden", []byte(Sign), 0o644) }
+        if want, _ := os.ReadFile("testdata/sign.golden"); string(want) != Sign { t.Error("the sign differs") }
+    }
+    """
+    files = {"go.mod": GO_MOD, "sign.go": 'package shop\n\nconst Sign = "Closed\\n"\n', "sign_test.go": test}
+    answer = equip(project, {**files, "testdata/sign.golden": "Open\n"}).json("update-test")
+    assert answer["patch"]["files"] == [{"file": "testdata/sign.golden", "text": "Closed\n"}]

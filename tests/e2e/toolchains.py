@@ -139,7 +139,7 @@ SHOPS = {
 }  # fmt: skip
 
 
-def equip(project, files):
+def equip(project, files, packages=()):
     """Writes a project, and lets it find every toolchain and the packages that `tests/run` installed."""
     sysroot = subprocess.run(["rustc", "--print", "sysroot"], capture_output=True, text=True, check=True).stdout
     project.env |= {
@@ -154,7 +154,7 @@ def equip(project, files):
     project.write(files)
     if "package.json" in files:
         (project.root / "node_modules").mkdir(exist_ok=True)
-        for name in ("vitest", "jest", "mocha", "typescript", "@cucumber", ".bin"):
+        for name in ("vitest", "jest", "mocha", "typescript", "@cucumber", ".bin", *packages):
             os.symlink(RUNNERS / "node_modules" / name, project.root / "node_modules" / name)
     return project
 

@@ -17,7 +17,6 @@ pub struct FileChange {
     /// With LF. Empty for a file that is new, or no text.
     pub before: String,
     pub after: String,
-    /// The lines that go, and those that take their place, counted from 1.
     pub(crate) hunks: Vec<(Range<u32>, Range<u32>)>,
     trees: [OnceLock<Option<Tree>>; 2],
 }
@@ -34,9 +33,30 @@ impl FileChange {
             Some(Instant::now() + LONGEST_DIFFING),
         );
         let lines = |range: Range<usize>| range.start as u32 + 1..range.end as u32 + 1;
-        let changed = operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
-        let hunks = changed.map(|it| (lines(it.old_range()), lines(it.new_range()))).collect();
+        // The library gives no reliable place on the side that an operation leaves alone.
+        let (mut hunks, mut at) = (Vec::new(), (0, 0));
+        for operation in &operations {
+            let end = (at.0 + operation.old_range().len(), at.1 + operation.new_range().len());
+            if operation.tag() != DiffTag::Equal {
+                hunks.push((lines(at.0..end.0), lines(at.1..end.1)));
+            }
+            at = end;
+        }
         Self { path: path.into(), before, after, hunks, trees: Default::default() }
+    }
+
+    /// The lines that go, and those that take their place, counted from 1.
+    pub fn hunks(&self) -> &[(Range<u32>, Range<u32>)] {
+        &self.hunks
+    }
+
+    /// Where a line of the old text is in the new one.
+    pub fn line_after(&self, line: u32) -> u32 {
+        match self.hunks.iter().rfind(|(old, _)| old.start <= line) {
+            Some((old, new)) if old.contains(&line) => new.start,
+            Some((old, new)) => line - old.end + new.end,
+            None => line,
+        }
     }
 
     /// Each with its number.
@@ -54,7 +74,7 @@ impl FileChange {
     }
 
     /// Whether any of these lines of the new text is added.
-    pub(crate) fn adds(&self, first: u32, last: u32) -> bool {
+    pub fn adds(&self, first: u32, last: u32) -> bool {
         self.hunks.iter().any(|(_, new)| !new.is_empty() && new.start <= last && first < new.end)
     }
 
@@ -69,11 +89,11 @@ impl FileChange {
     }
 
     /// Only for a language that can be repaired.
-    pub(crate) fn old_tree(&self) -> Option<&Tree> {
+    pub fn old_tree(&self) -> Option<&Tree> {
         self.trees[0].get_or_init(|| Some(language_of(&self.path)?.parse(self.before.clone()))).as_ref()
     }
 
-    pub(crate) fn new_tree(&self) -> Option<&Tree> {
+    pub fn new_tree(&self) -> Option<&Tree> {
         self.trees[1].get_or_init(|| Some(language_of(&self.path)?.parse(self.after.clone()))).as_ref()
     }
 

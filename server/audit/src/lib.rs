@@ -11,7 +11,7 @@ mod secrets;
 use regreen_core::Cancel;
 
 pub use change::FileChange;
-pub use dependencies::{Advisories, is_manifest};
+pub use dependencies::{Advisories, Upgrade, is_manifest, upgrades};
 use gate::Finding;
 pub use gate::{Gate, GateStatus};
 pub use overfit::Examples;

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use regreen_core::{Action, Cancel, Error, Failure, Result, Settings, TestInfo, listed};
+use regreen_core::{Action, Cancel, Error, Result, Settings, TestInfo, listed};
 use regreen_sandbox::Sandbox;
-use regreen_syntax::{Edit, Tree};
 use regreen_workspace::{Change, Snapshot, Workspace};
 use serde_json::Value as Json;
 
+use crate::conventions::is_data;
 use crate::lab::Lab;
 use crate::reports::Coverage;
 use crate::run::{Job, Run, Watcher};
@@ -46,10 +46,6 @@ pub trait Backend: Send + Sync {
     fn start_a_spare(&self, _cancel: &Cancel) {}
 
     fn hash_order(&self) -> Option<&'static HashOrder> {
-        None
-    }
-
-    fn expectation_editor(&self) -> Option<ExpectationEditor> {
         None
     }
 
@@ -186,11 +182,13 @@ pub enum ColdRun {
     WholeSuite,
 }
 
-/// What a file is to a suite. Only source is ever patched.
+/// What a file is to a suite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileRole {
     Source,
     Test,
+    /// Data, a template, a query or an application's settings.
+    Data,
     /// It could change what is built or reported.
     Build,
     /// A new file here would take the place of a part of the runner.
@@ -216,9 +214,6 @@ pub struct HashOrder {
     pub orders_a_set: fn(&str) -> bool,
     pub remedy: &'static str,
 }
-
-/// Gives the edit that makes the test at a path expect what it got in a failure.
-pub type ExpectationEditor = fn(&Tree, &str, &Failure) -> Option<Edit>;
 
 impl Costs {
     pub fn is_streamed(self) -> bool {
@@ -259,6 +254,7 @@ impl FileRole {
         match snapshot.language_of(path) {
             _ if SCRIPTS.iter().any(|it| Path::new(path).ends_with(it)) => Self::Build,
             None if DOCUMENTS.iter().any(|it| path.ends_with(it)) => Self::Other,
+            None if is_data(path) && !is_named_by_a_manifest(snapshot, path) => Self::Data,
             None => Self::Build,
             Some(language) if language.is_test_path(path) || regreen_audit::out_of_scope(path).is_some() => {
                 Self::Test
@@ -266,4 +262,12 @@ impl FileRole {
             Some(_) => Self::Source,
         }
     }
+}
+
+/// Such a file may be a runner's settings under another name.
+fn is_named_by_a_manifest(snapshot: &Snapshot, path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let manifests =
+        snapshot.files().map(|it| it.0).filter(|it| regreen_audit::is_manifest(it) && !it.contains("lock"));
+    manifests.filter_map(|it| snapshot.content(it)).any(|it| String::from_utf8_lossy(&it).contains(name))
 }

@@ -22,6 +22,9 @@ static FAILS_TO_CONNECT: LazyLock<Regex> = LazyLock::new(|| {
         r"|gaierror|URLError|ENOTFOUND|EAI_AGAIN|UnknownHost|name resolution|unreachable|dial tcp|fetch failed",
     ))
 });
+static DENIED_TO_CONNECT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"connect EACCES (127\.0\.0\.1|::1)|(127\.0\.0\.1|\[::1\]):\d+: connect: permission denied")
+});
 static WANTS_A_SERVER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\b(server|service|database|network|internet|offline|docker|redis|postgres|mysql|mongo)")
 });
@@ -49,6 +52,8 @@ pub enum Lack {
     /// From the user's home.
     File(String),
     Network,
+    /// Landlock cannot tell a test's own server from any other.
+    Loopback,
     Writing,
 }
 
@@ -77,6 +82,9 @@ impl Signs<'_> {
             && let Some(path) = hidden_in_home(lab, code)
         {
             return Some(Lack::File(path));
+        }
+        if lab.sandbox().is_closed() && !lab.sandbox().level().mounts() && DENIED_TO_CONNECT.is_match(said) {
+            return Some(Lack::Loopback);
         }
         let needs_a_server = FAILS_TO_CONNECT.is_match(said)
             || (*is_skipped && WANTS_A_SERVER.is_match(said))
@@ -118,6 +126,7 @@ impl fmt::Display for Lack {
             Self::Variable(name) => write!(f, "withholds {name}: `lend.variables = [\"{name}\"]` in {users}"),
             Self::File(path) => write!(f, "hides ~/{path}: `lend.files = [\"~/{path}\"]` in {users}"),
             Self::Network => write!(f, "has no network: `network = true` in regreen.toml"),
+            Self::Loopback => write!(f, "forbids even local connections: installing bubblewrap"),
             Self::Writing => write!(f, "lets it write only to the project: REGREEN_SANDBOX=copy"),
         }?;
         write!(f, " lets it run")

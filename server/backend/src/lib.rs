@@ -18,11 +18,10 @@ mod worker;
 
 pub use agent::{AgentJob, AgentResult};
 pub use backend::{
-    Backend, ColdRun, Costs, Detector, ExpectationEditor, FileRole, ForkServer, HashOrder, NameCheck,
-    OtherSuites, Workers,
+    Backend, ColdRun, Costs, Detector, FileRole, ForkServer, HashOrder, NameCheck, OtherSuites, Workers,
 };
 pub use hindrance::{Lack, Signs};
-pub use lab::{Lab, TrialTree, withheld_variables};
+pub use lab::{Lab, TrialTree, private_database, refused_port, withheld_variables};
 pub use names::{Addition, Grounded, Looked, Standing};
 pub use plain_run::time_plain_run;
 pub use reports::{junit, lcov};

@@ -26,6 +26,8 @@ pub struct Job {
     pub generated: Vec<Generated>,
     /// Variables of the environment, on top of the project's own.
     pub env: Vec<(String, String)>,
+    /// The runner is to store what the tests in `only` give as their snapshots, and the run has [`Run::rewritten`].
+    pub updates_snapshots: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,6 +44,8 @@ pub struct Run {
     pub partly_red: HashMap<String, usize>,
     /// A port or file that parallel runs would have in common.
     pub shared: Option<String>,
+    /// The tests and their files of data that a job for snapshots has changed.
+    pub rewritten: Vec<Change>,
     /// `None` while it runs.
     pub ending: Option<Ending>,
 }

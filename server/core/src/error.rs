@@ -52,6 +52,10 @@ pub enum Error {
     NoSuchTest { id: String, message: String },
     #[error("{0}")]
     Environment(String),
+    #[error(
+        "The tests need the PostgreSQL on port {port}, which the sandbox keeps from them. With bubblewrap and PostgreSQL's `initdb` installed, each run gets a private copy. `network = true` in regreen.toml lets them, and every candidate patch, use yours."
+    )]
+    NeedsPostgres { port: u16 },
     #[error("Could not {action} {path}: {source}. {}", remedy(source))]
     Io { action: &'static str, path: PathBuf, source: io::Error },
 }
@@ -72,7 +76,7 @@ impl Error {
             Self::NoPytest(_) | Self::Runner { .. } => "runner",
             Self::Sandbox { .. } => "sandbox",
             Self::TooLarge { .. } => "too_large",
-            Self::NotTheCopy { .. } | Self::Environment(_) => "environment",
+            Self::NotTheCopy { .. } | Self::Environment(_) | Self::NeedsPostgres { .. } => "environment",
             Self::Spec { .. } => "spec",
             Self::NotFound(_) | Self::NoSuchTest { .. } => "not_found",
             Self::Package { .. } | Self::Source { .. } | Self::Io { .. } => "file",

@@ -28,8 +28,8 @@ pub use observation::{Observation, Observed, Scope, TypeInfo, ran_any};
 pub use paths::{below, folder_of, path_in};
 pub use probe::{ProbeRequest, Row, Unit};
 pub use results::{
-    Cause, Clues, Collection, Complaint, ExpectedException, Failure, Frame, Lines, Status, Stray, TestInfo,
-    TestResult,
+    Cause, Clues, Collection, Complaint, ExpectedException, Failure, Frame, Library, Lines, Status, Stray,
+    TestInfo, TestResult,
 };
 pub use scenario::{Action, Fact, InlineTest, Origin, Place, Verb};
 pub use settings::{

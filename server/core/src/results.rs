@@ -182,6 +182,8 @@ pub type Lines = BTreeMap<String, BTreeMap<u32, u64>>;
 pub struct Clues {
     /// Both sides of the failed comparison, in the order that the test wrote them.
     pub compared: Vec<Value>,
+    /// The same as code, where the runner can write them so.
+    pub printed: Vec<String>,
     pub expected_exception: Option<ExpectedException>,
     /// The key that a lookup did not find.
     pub key: Option<Value>,
@@ -192,6 +194,14 @@ pub struct Clues {
     pub spellings: Vec<String>,
     /// Statements that would import the missing name.
     pub imports: Vec<String>,
+    /// The installed package that the error comes from.
+    pub library: Option<Library>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Library {
+    pub name: String,
+    pub version: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -4,17 +4,20 @@ use regreen_core::{Failure, listed};
 
 use crate::confirm::Verdict;
 use crate::diagnosis::Diagnosis;
+use crate::explain::{Finding, Intent};
 use crate::gate::Trail;
+use crate::localize::shown_after_the_search;
 use crate::models::Transcript;
-use crate::report::{Outcome, Report, Stats};
+use crate::report::{Outcome, Outdated, Report, Stats};
 use crate::reproduce::NoFailure;
 use crate::rounds::Conclusion;
 use crate::snapshot::{Project, test_command};
 use crate::specify::SpecReports;
 
 pub(crate) fn repair(diagnosis: &Diagnosis, conclusion: Conclusion) -> Report {
-    let Conclusion { verdict, outdated, specs, trail, effort } = conclusion;
-    let mut report = Report { outdated, ..failure(diagnosis) }.with_notes(effort.notes);
+    let Conclusion { verdict, finding, specs, trail, effort } = conclusion;
+    let mut report = with_finding(failure(diagnosis), finding.as_ref()).with_notes(effort.notes);
+    report.suspects = shown_after_the_search(&diagnosis.suspects.ranked, &effort.effects);
     report.stats.tried = effort.tried;
     report.stats.screening = effort.time;
     with_specs(with_verdict(with_trail(report, trail), verdict), specs)
@@ -41,6 +44,7 @@ pub(crate) fn no_failure(of: &Project, why: NoFailure) -> Report {
 /// The failure and its suspects, with no outcome yet.
 pub(crate) fn failure(Diagnosis { project: of, red, cause, suspects }: &Diagnosis) -> Report {
     let report = Report {
+        cause: cause.finding.as_ref().filter(|it| !it.is_presumed).map(|it| it.cause.clone()),
         targets: red.targets.clone(),
         failure: red.failing[0].failure.as_ref().map(Failure::headline),
         involved: red.involved(),
@@ -54,6 +58,18 @@ pub(crate) fn failure(Diagnosis { project: of, red, cause, suspects }: &Diagnosi
         .with_notes(cause.complaints.iter().map(|it| format!("Without any patch, {it}.")))
         .with_notes(red.caveats(of.backend()))
         .with_notes(suspects.sources.problems.clone())
+}
+
+pub(crate) fn with_finding(report: Report, finding: Option<&Finding>) -> Report {
+    let outdated = finding.filter(|it| it.intent > Intent::Slip).map(|it| match it.intent {
+        Intent::Unclear => format!("The test may be out of date. {}", it.cause.message),
+        _ => it.cause.message.clone(),
+    });
+    Report {
+        cause: finding.map(|it| it.cause.clone()),
+        outdated: outdated.map(|why| Outdated { why }),
+        ..report
+    }
 }
 
 pub(crate) fn located(diagnosis: &Diagnosis, message: String) -> Report {

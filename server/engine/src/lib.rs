@@ -43,8 +43,8 @@ pub use operations::{
 pub use pipeline::repair;
 pub use progress::{Progress, Stage};
 pub use report::{
-    Affected, Attempt, BlastRadius, Causes, Confidence, FilePatch, Level, Outcome, Outdated, Patch,
-    PossibleResult, Question, Rejection, Report, ShownPrompt, SpecReport, Stats, Suspect,
+    Affected, Attempt, BlastRadius, CauseKind, Causes, Confidence, FilePatch, Level, Outcome, Outdated,
+    Patch, PossibleResult, Question, Rejection, Report, RootCause, ShownPrompt, SpecReport, Stats, Suspect,
 };
 pub use request::{Request, Shard, Signals};
 pub use snapshot::recalled_calls;

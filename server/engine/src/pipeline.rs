@@ -10,7 +10,7 @@ use regreen_core::Result;
 use crate::assist::search_and_ask;
 use crate::deliver;
 use crate::diagnosis::Diagnosis;
-use crate::explain::explain;
+use crate::explain::{Cause, explain};
 use crate::gate::Verifier;
 use crate::generate::generate;
 use crate::history::Memory;
@@ -42,18 +42,20 @@ fn run(request: &Request, memory: &Memory, progress: &dyn Progress) -> Result<Re
             return Ok(project.finish(deliver::no_failure(&project, why).with_notes(note)));
         }
     };
-    let diagnosis = diagnose(project, red);
+    let diagnosis = diagnose(project, red)?;
     if diagnosis.cause.is_for_other_runs(request) {
         return Ok(diagnosis.project.finish(deliver::located(&diagnosis, String::new())));
     }
 
     diagnosis.project.baseline.expect_a_gate();
     let mut rounds = prepare(&diagnosis, observer, memory)?;
-    if request.engines.can_ask() {
+    rounds.heed_the_cause()?;
+    if request.engines.can_ask() && rounds.is_open_to_a_model() {
         search_and_ask(&mut rounds)?;
     } else {
         rounds.search(&Pause::default())?;
     }
+    rounds.settle_the_cause()?;
     if rounds.lacks_alternatives() {
         // The user need not wait for the alternatives to see the best patch.
         progress.verified(&memory.record(REPAIR, deliver::repair(&diagnosis, rounds.conclude()?)));
@@ -62,11 +64,23 @@ fn run(request: &Request, memory: &Memory, progress: &dyn Progress) -> Result<Re
     Ok(diagnosis.project.finish(deliver::repair(&diagnosis, rounds.conclude()?)))
 }
 
-pub(crate) fn diagnose(mut project: Project, red: Red) -> Diagnosis {
+pub(crate) fn diagnose(mut project: Project, red: Red) -> Result<Diagnosis> {
     project.learn_from(&red.involved(), &red.failing);
     let mut sources = Sources::new(&project, &red);
-    let cause = explain(&project, &red, &mut sources);
-    let suspects = localize(&project, &red, sources);
+    let cause = explain(&project, &red, &mut sources)?;
+    Ok(localized(project, red, cause, sources))
+}
+
+/// For a patch that is given, which needs no runs on earlier revisions.
+pub(crate) fn diagnose_unexplained(mut project: Project, red: Red) -> Diagnosis {
+    project.learn_from(&red.involved(), &red.failing);
+    let mut sources = Sources::new(&project, &red);
+    let cause = Cause::unexplained(&project, &red, &mut sources);
+    localized(project, red, cause, sources)
+}
+
+fn localized(project: Project, red: Red, cause: Cause, sources: Sources) -> Diagnosis {
+    let suspects = localize(&project, &red, sources, &cause.places());
     let diagnosis = Diagnosis { project, red, cause, suspects };
     diagnosis.project.progress.located(&deliver::failure(&diagnosis));
     diagnosis

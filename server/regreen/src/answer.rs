@@ -17,6 +17,6 @@ pub struct Answer {
 pub fn status_of(report: &Report) -> u8 {
     u8::from(matches!(
         report.outcome,
-        Outcome::NotRepaired | Outcome::Unconfirmed | Outcome::Flaky | Outcome::Rejected
+        Outcome::NotRepaired | Outcome::Unconfirmed | Outcome::Outdated | Outcome::Flaky | Outcome::Rejected
     ))
 }

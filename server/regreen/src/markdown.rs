@@ -61,6 +61,10 @@ fn page(report: &Report) -> String {
         .filter(|_| report.parts.is_empty())
         .map(|failure| fenced("text", &format!("{}\n{failure}", report.targets.join("\n"))));
     add("The failure", failure.collect());
+    add(
+        "The cause",
+        report.cause.iter().filter(|_| report.parts.is_empty()).map(|it| prose(&it.message) + "\n").collect(),
+    );
     let cause = |part: &Report| format!("- {}: {}\n", prose(&part.targets.join(", ")), prose(part.gist()));
     add("The causes", report.parts.iter().map(cause).collect());
     let shown = |patch: &Patch| {

@@ -29,7 +29,8 @@ pub fn error(error: &Error) -> String {
 }
 
 pub fn repair(report: &Report) -> String {
-    let mut sections = vec![headline(report), section("Causes", report.parts.iter().map(cause))];
+    let mut sections =
+        vec![headline(report), root_cause(report), section("Causes", report.parts.iter().map(cause))];
     if let Some(best) = report.guesses.first() {
         sections
             .extend((1..).zip(&report.guesses).map(|(at, it)| guess(at, &it.summary, &it.diff(), &it.doubt)));
@@ -99,6 +100,11 @@ fn alternative(patch: &Patch) -> String {
     plain(&patch.summary) + &lines.collect::<String>()
 }
 
+fn root_cause(report: &Report) -> String {
+    let cause = report.cause.iter().filter(|it| it.message != report.message && report.parts.is_empty());
+    section("Cause", cause.map(|it| plain(&it.message)))
+}
+
 fn cause(part: &Report) -> String {
     let question = part.question.as_ref().zip(part.run).map(|(question, run)| {
         format!("\n    {} See `regreen answer {}`.", question.text(), question_id(run))
@@ -141,7 +147,7 @@ pub fn unanswered(report: &Report) -> String {
 }
 
 pub fn locate(report: &Report) -> String {
-    finish(vec![headline(report), suspects(report, 10)], report)
+    finish(vec![headline(report), root_cause(report), suspects(report, 10)], report)
 }
 
 fn finish(mut sections: Vec<String>, report: &Report) -> String {
@@ -158,7 +164,9 @@ fn colour_of(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Repaired | Outcome::AlreadyGreen | Outcome::Accepted => GREEN,
         Outcome::NotRepaired | Outcome::Rejected => RED,
-        Outcome::Unconfirmed | Outcome::Flaky | Outcome::Updated | Outcome::Skipped => YELLOW,
+        Outcome::Unconfirmed | Outcome::Outdated | Outcome::Flaky | Outcome::Updated | Outcome::Skipped => {
+            YELLOW
+        }
         Outcome::Located => Style::new(),
     }
 }
@@ -223,11 +231,17 @@ pub fn choices(question: &Question, report: &Report) -> String {
 }
 
 fn doubts(report: &Report) -> String {
-    let outdated = report.outdated.iter().map(|it| {
-        format!(
-            "{}\n  If it is, `regreen update-test` changes what it expects instead.\n",
-            paint(YELLOW, &it.why)
-        )
+    let outdated = report.outdated.iter().map(|_| match report.outcome {
+        Outcome::Outdated => {
+            "`regreen update-test` brings the test up to date. If the change was a mistake, revert it.\n"
+                .into()
+        }
+        _ => {
+            paint(
+                YELLOW,
+                "If you meant that change, `regreen update-test` brings the test up to date instead.",
+            ) + "\n"
+        }
     });
     let question = report.question.iter().map(|question| {
         let how = report.run.map(|run| {

@@ -59,6 +59,11 @@ impl Candidate {
         Self { files, score, family, speculative: false, undoes: None }
     }
 
+    /// One that no search has scored.
+    pub fn of_files(files: Vec<FileEdits>, family: Family) -> Self {
+        Self { files, score: 0.0, family, speculative: false, undoes: None }
+    }
+
     /// The same for any two candidates that give the same text.
     pub fn identity(&self) -> u64 {
         let mut hasher = DefaultHasher::new();

@@ -36,6 +36,10 @@ pub(crate) fn repeat(site: &Site, proposal: &Proposal) -> Vec<Proposal> {
         (in_function.iter().copied().filter(has_same_surroundings).collect(), 0.6),
         (in_file().filter(has_same_surroundings).collect(), 0.2),
     ];
+    // One constant is often written out in several functions.
+    if matches!(node.kind(), Kind::Number | Kind::Text) && node.text().len() > 1 {
+        groups.push((in_file().collect(), 0.3));
+    }
     if site.evidence.is_missing(node.text()) {
         groups.push((in_file().collect(), 0.9));
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use git2::{ObjectType, Oid, Repository, TreeWalkMode, TreeWalkResult};
-use regreen_audit::{FileChange, is_test_file};
+use regreen_audit::is_test_file;
 use regreen_core::{Error, Result};
 use regreen_search::Age;
 use regreen_syntax::{PYTHON, language_of};
@@ -15,8 +15,6 @@ use crate::workspace::Workspace;
 /// How far back a file's versions are taken from, and how far a reference is looked for.
 const MOST_COMMITS: usize = 30;
 const MOST_SEARCHED: usize = 200;
-const MOST_CHANGED: usize = 50;
-const LARGEST_TEXT: usize = 1 << 20;
 const MOST_BYTES: usize = 32 << 20;
 const SETTINGS: [&str; 4] = [".toml", ".ini", ".cfg", ".feature"];
 
@@ -29,11 +27,11 @@ pub enum Tests {
 
 /// A repository that has a commit.
 pub struct Git {
-    repository: Repository,
+    pub(crate) repository: Repository,
     /// From the work tree's top to the project's root.
-    prefix: PathBuf,
+    pub(crate) prefix: PathBuf,
     /// `HEAD`, then its first parents.
-    commits: Vec<Oid>,
+    pub(crate) commits: Vec<Oid>,
 }
 
 impl Git {
@@ -112,35 +110,6 @@ impl Git {
             if bytes > MOST_BYTES { TreeWalkResult::Abort } else { TreeWalkResult::Ok }
         });
         (walked.is_ok() && bytes <= MOST_BYTES).then_some(changes)
-    }
-
-    /// A commit's message and the text files that it changes, or without one what is uncommitted.
-    pub fn change(&self, commit: Option<&str>, snapshot: &Snapshot) -> (String, Vec<FileChange>) {
-        let read = || {
-            let commit =
-                commit.map(|id| self.repository.revparse_single(id)?.peel_to_commit()).transpose().ok()?;
-            let old = commit.as_ref().map_or(Ok(self.commits[0]), |commit| commit.parent_id(0)).ok()?;
-            let tree = self.repository.find_commit(old).ok()?.tree().ok()?;
-            let diff = match &commit {
-                Some(commit) => {
-                    self.repository.diff_tree_to_tree(Some(&tree), Some(&commit.tree().ok()?), None)
-                }
-                None => self.repository.diff_tree_to_workdir_with_index(Some(&tree), None),
-            };
-            let file = |delta: git2::DiffDelta| {
-                let path = delta.new_file().path()?.strip_prefix(&self.prefix).ok()?.to_str()?;
-                let before = self.content(&old.to_string(), path).unwrap_or_default();
-                // Line numbers must be today's, to be set beside the tests' coverage.
-                let after = snapshot.content(path).filter(|it| it.len().max(before.len()) < LARGEST_TEXT)?;
-                Some(FileChange::new(path, str::from_utf8(&before).ok()?, str::from_utf8(&after).ok()?))
-            };
-            let message = commit.as_ref().map(|it| String::from_utf8_lossy(it.message_bytes()).into_owned());
-            Some((
-                message.unwrap_or_default(),
-                diff.ok()?.deltas().take(MOST_CHANGED).filter_map(file).collect(),
-            ))
-        };
-        read().unwrap_or_default()
     }
 
     /// `None` for one that is not on the way back from `HEAD`.

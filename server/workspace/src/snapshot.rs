@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use regreen_core::{Cancel, Error, Result};
-use regreen_syntax::{Encoding, Grammar, Language, any_language_of, language_of};
+use regreen_search::Source;
+use regreen_syntax::{Encoding, Grammar, Language, PROSE, any_language_of, language_of};
 use walkdir::WalkDir;
 
 use crate::cache::Slot;
@@ -139,6 +140,15 @@ impl Snapshot {
             Ok(content) => Ok(Change { path: path.to_owned(), content }),
             Err(error) => Err(Error::Source { path: path.to_owned(), problem: error.to_string() }),
         }
+    }
+
+    /// Any file of text, for a patch to edit. One that is no source has only lines.
+    pub fn parsed(&self, path: &str) -> Option<Arc<Source>> {
+        if self.language_of(path).is_some() {
+            return self.source(path).ok().map(|file| Source::parse(path, file.language, file.text));
+        }
+        let bytes = self.content(path).filter(|it| it.len() as u64 <= LARGEST_SOURCE)?;
+        Some(Source::parse(path, PROSE, String::from_utf8(bytes).ok()?))
     }
 
     /// Reads a regular source file. A symbolic link is not one: no patch is written through a link.

@@ -5,7 +5,9 @@ use std::path::Path;
 use regreen_audit::Gate;
 use regreen_core::Error;
 use regreen_core::secrets::holds_a_secret;
-use regreen_engine::{Attempt, BlastRadius, FilePatch, Patch, Question, Report, SpecReport, Suspect};
+use regreen_engine::{
+    Attempt, BlastRadius, FilePatch, Patch, Question, Report, RootCause, SpecReport, Suspect,
+};
 use serde_json::{Value as Json, json};
 
 use crate::explore::certainty_name;
@@ -29,6 +31,7 @@ pub fn repair(report: &Report, root: &Path) -> Json {
         "guesses": report.guesses.iter().map(patch).collect::<Vec<_>>(),
         "question": report.question.as_ref().map(|it| question(it, report)),
         "confidence": report.confidence.as_ref().map(|it| json!({ "level": it.level.name(), "reasons": it.reasons })),
+        "cause": report.cause.as_ref().map(root_cause),
         "outdated": report.outdated.as_ref().map(|it| json!({ "message": it.why })),
         "run": report.run,
         "branch": null,
@@ -80,7 +83,7 @@ pub fn prompts(report: &Report) -> Json {
 }
 
 pub fn locate(report: &Report) -> Json {
-    part(report, &["suspects"])
+    part(report, &["cause", "suspects"])
 }
 
 pub fn gate(report: &Report) -> Json {
@@ -147,11 +150,16 @@ fn question(question: &Question, report: &Report) -> Json {
     })
 }
 
+fn root_cause(RootCause { kind, file, line, commit, message }: &RootCause) -> Json {
+    json!({ "kind": kind.name(), "file": file, "line": line, "commit": commit, "message": message })
+}
+
 fn cause(part: &Report) -> Json {
     json!({
         "targets": part.targets,
         "outcome": part.outcome.name(),
         "message": part.message,
+        "cause": part.cause.as_ref().map(root_cause),
         "summary": part.offers().next().map(|patch| &patch.summary),
         "question": part.question.as_ref().map(|it| question(it, part)),
         "run": part.run,

@@ -3,12 +3,14 @@
 mod bad_patches;
 mod cases;
 mod causes;
+mod explain;
 mod gates;
 mod locate;
 mod naming;
 mod outdated;
 mod project;
 mod proof;
+mod refactorings;
 mod repeatability;
 mod search;
 mod specs;

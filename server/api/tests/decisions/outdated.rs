@@ -10,44 +10,73 @@ fn changed() -> Project {
     project
 }
 
-#[test]
-fn a_change_that_is_also_written_down_was_meant_and_undoing_it_is_only_a_guess() {
-    let signs = [
-        ("README.md", "10%", "20%", "in README.md", "amount *= 0.9"),
-        ("cart.py", "0.8", "0.8  # now 20% off", "in a comment", "amount *= 0.9  # now 20% off"),
-    ];
-    for (path, old, new, sign, undone) in signs {
-        let project = changed();
-        project.replace(path, old, new);
-        let answer = project.repair(&[BULK]).is("unconfirmed");
-        assert_says(&answer["outdated"]["message"], sign);
-        assert_eq!(added_lines(&answer["guesses"][0]), [undone]);
-        assert!(each(&answer["guesses"], "diff").iter().all(|diff| diff.starts_with("--- a/cart.py")));
-    }
+fn update(project: &Project, tests: &[&str]) -> Answer {
+    Answer::of(regreen_api::update_expectation(&project.request(tests), &()).unwrap(), project)
 }
 
 #[test]
-fn a_change_that_updates_other_tests_was_meant_and_gets_no_patch() {
-    let project = changed();
-    project.replace("tests/test_cart.py", "== 90", "== 80");
-    assert_says(&project.repair(&[BULK]).is("not_repaired")["outdated"]["message"], "updates other tests");
+fn a_change_that_is_also_written_down_was_meant_and_nothing_undoes_it() {
+    let signs = [
+        ("README.md", "10%", "20%", "in README.md"),
+        ("cart.py", "0.8", "0.8  # now 20% off", "in a comment"),
+        ("tests/test_cart.py", "== 90", "== 80", "updates other tests"),
+    ];
+    for (path, old, new, sign) in signs {
+        let project = changed();
+        project.replace(path, old, new);
+        let answer = project.repair(&[BULK]).is("outdated");
+        assert_says(&answer["outdated"]["message"], sign);
+        assert_eq!(answer.cause(), ("deliberate", "cart.py", 4));
+        assert_eq!(answer["stats"]["candidates_tried"], 0);
+        assert_eq!(update(&project, &[BULK]).is("updated").added(), ["assert total([5] * 10) == 40.0"]);
+    }
 }
 
 #[test]
 fn a_commits_message_tells_a_change_that_was_meant_from_a_slip() {
     let code = "PAGE_SIZE = 10\n\n\ndef pages(count):\n    return count // PAGE_SIZE\n";
-    for (message, sign) in [
-        ("Show more rows on a page", Some("names `PAGE_SIZE`")),
-        ("Change it, as support asked", Some("says in its message that it was wanted")),
-        ("Ten rows are no longer enough", Some("says in its message that it was wanted")),
-        ("Tidy up", None),
+    for (message, outcome, kind) in [
+        ("Show more rows on a page", "outdated", "deliberate"),
+        ("Change it, as support asked", "outdated", "deliberate"),
+        ("Make the list less cramped on wide screens", "outdated", "deliberate"),
+        ("wip", "unconfirmed", "deliberate"),
+        ("Tidy up", "repaired", "slip"),
     ] {
         let project = Project::lib(code, &["pages(100) == 10"]);
         project.commit("Count");
         project.replace("lib.py", "= 10", "= 25");
-        project.commit(message);
-        let answer = project.repair(&[]).is(if sign.is_some() { "unconfirmed" } else { "repaired" });
-        sign.inspect(|sign| assert_says(&answer["outdated"]["message"], sign));
+        let commit = project.commit(message);
+        let answer = project.repair(&[]).is(outcome);
+        assert_eq!((answer.cause(), text(&answer["cause"]["commit"])), ((kind, "lib.py", 1), &*commit));
+        assert_says(&answer["cause"]["message"], message);
+    }
+}
+
+#[test]
+fn where_a_slip_cannot_be_told_from_intent_both_are_offered() {
+    let answer = changed().repair(&[]).is("unconfirmed");
+    assert_eq!(added_lines(&answer["guesses"][0]), ["amount *= 0.9"]);
+    assert_says(&answer["outdated"]["message"], "may be out of date");
+    assert!(answer["question"].is_null());
+}
+
+#[test]
+fn an_operator_that_a_commit_changes_for_a_stated_reason_is_not_undone() {
+    let project = Project::cart();
+    project.with("cart.py", &fixed_cart()).commit("Add the cart");
+    project.with("cart.py", CART).commit("Give the discount only above ten items");
+    let answer = project.repair(&[]);
+    assert!(answer["patch"].is_null());
+    assert_eq!(answer.cause(), ("deliberate", "cart.py", 3));
+}
+
+#[test]
+fn new_wording_is_no_slip_and_a_typo_is() {
+    for (new, outcome) in [("No such order", "outdated"), ("Not fuond", "repaired")] {
+        let project = Project::lib("def why(n):\n    return 'Not found'\n", &["why(1) == 'Not found'"]);
+        project.commit("Say why");
+        project.replace("lib.py", "Not found", new);
+        project.repair(&[]).is(outcome);
     }
 }
 
@@ -61,26 +90,30 @@ fn a_test_that_is_newer_than_a_commit_is_not_behind_it() {
 }
 
 #[test]
-fn a_slip_has_no_such_sign_and_is_undone() {
-    let answer = changed().repair(&[]).is("repaired");
-    assert!(answer["outdated"].is_null());
-    assert_eq!(answer.added(), ["amount *= 0.9"]);
-}
-
-#[test]
 fn an_earlier_commit_is_not_blamed_for_an_uncommitted_slip() {
     let project = changed();
-    project.with("cart.py", &format!("{}\n\n# Delivery takes 20 days.\n", fixed_cart())).commit("Change");
-    project.replace("cart.py", "0.9", "0.8");
-    assert!(project.repair(&[]).is("repaired")["outdated"].is_null());
+    project
+        .with("cart.py", &format!("{}\n\n# Delivery takes 10 days.\n", fixed_cart()))
+        .commit("State the days");
+    project.replace("cart.py", ">=", ">");
+    let answer = project.repair(&[]).is("repaired");
+    assert!(answer["outdated"].is_null() && answer["cause"]["commit"].is_null());
 }
 
 #[test]
 fn a_failure_without_a_plain_expected_value_is_left_to_the_user() {
     let project = changed();
     project.replace("tests/test_cart.py", "10) == 45", "10) > 44");
-    let answer =
-        Answer::of(regreen_api::update_expectation(&project.request(&[BULK]), &()).unwrap(), &project);
+    let answer = update(&project, &[BULK]);
     assert!(answer["patch"].is_null());
     assert_says(&answer["message"], "by hand");
+}
+
+#[test]
+fn an_update_changes_what_is_expected_and_never_the_input() {
+    let project = Project::lib("def next_of(n):\n    return n\n", &["next_of(5) == 4", "4 == next_of(5)"]);
+    assert_eq!(
+        update(&project, &[]).is("updated").added(),
+        ["assert next_of(5) == 5", "assert 5 == next_of(5)"]
+    );
 }

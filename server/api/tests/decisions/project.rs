@@ -175,6 +175,13 @@ impl Answer {
         &self["guesses"][0]
     }
 
+    /// Its kind, file and line.
+    #[track_caller]
+    pub fn cause(&self) -> (&str, &str, u64) {
+        let cause = &self["cause"];
+        (text(&cause["kind"]), text(&cause["file"]), cause["line"].as_u64().unwrap())
+    }
+
     #[track_caller]
     pub fn added(&self) -> Vec<&str> {
         added_lines(self.best())

@@ -149,10 +149,9 @@ fn a_new_check_is_neither_turned_round_nor_taken_out() {
     let project = Project::lib(OPEN, &[ANN_DELETES]);
     project.commit("Delete pages");
     project.write("lib.py", GUARDED);
-    let uncommitted = project.repair(&[]).is("unconfirmed");
-    assert_says(&uncommitted["outdated"]["message"], "adds a check at lib.py:2");
-    project.commit("Tighten");
-    assert_says(&project.repair(&[]).is("unconfirmed")["outdated"]["message"], "adds a check at lib.py:2");
+    assert_says(&project.repair(&[]).is("outdated")["message"], "at lib.py:2, and that check stops the test");
+    project.commit("Tidy up");
+    assert_eq!(project.repair(&[]).is("outdated").cause(), ("deliberate", "lib.py", 2));
 }
 
 #[test]

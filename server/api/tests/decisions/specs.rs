@@ -93,7 +93,8 @@ fn a_failing_spec_covers_the_constants_that_its_functions_read() {
         ",
     );
     project.commit("Change");
-    assert_eq!(project.with("rates.py", "LIMIT = 1\n").repair(&[]).added(), ["LIMIT = 2"]);
+    project.with("rates.py", "LIMIT = 1\n").commit("Tidy up");
+    assert_eq!(project.repair(&[]).added(), ["LIMIT = 2"]);
     let answer = project.with(SPEC, &feature("reproduces", "cart", "total(3)", "True")).repair(&[]);
     assert_ne!(answer.added(), ["LIMIT = 2"]);
     assert_says(answer.gate("spec"), "1 from .regreen/specs");

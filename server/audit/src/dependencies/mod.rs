@@ -41,6 +41,27 @@ struct Package {
     version: Option<String>,
 }
 
+/// A package whose version a manifest changes.
+pub struct Upgrade {
+    pub package: String,
+    pub from: String,
+    pub to: String,
+    pub path: String,
+    pub line: u32,
+}
+
+pub fn upgrades(change: &FileChange) -> Vec<Upgrade> {
+    let [old, new] =
+        [&change.before, &change.after].map(|it| manifests::read(&change.path, it).unwrap_or_default());
+    let upgrade = |package: &Package| {
+        let from = old.iter().find(|it| it.name == package.name && !new.contains(it))?.version.clone()?;
+        let to = package.version.clone()?;
+        let line = change.added_lines().find(|it| it.1.contains(&to)).map_or(1, |it| it.0);
+        Some(Upgrade { package: package.name.clone(), from, to, path: change.path.clone(), line })
+    };
+    new.iter().filter(|it| !old.contains(it)).filter_map(upgrade).collect()
+}
+
 /// The ids of a package's advisories, or why they are not known.
 type Lookup = Result<Vec<String>, String>;
 

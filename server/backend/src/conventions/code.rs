@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use regreen_syntax::{Edit, Node, Role};
+use regreen_syntax::{Edit, Grammar, Kind, Node, Role};
 
 const STARTS_A_PROCESS: [&str; 10] = [
     "subprocess",
@@ -22,6 +22,15 @@ const LEAVES_A_FILE_OUT: [&str; 5] =
 
 pub fn starts_a_process(code: &str) -> bool {
     STARTS_A_PROCESS.iter().any(|it| code.contains(it))
+}
+
+/// Whether a test serves requests to itself, on a port that the kernel picks.
+pub fn starts_a_server(code: &str) -> bool {
+    static WAYS: LazyLock<Regex> = LazyLock::new(|| {
+        let ways = r#"['"](supertest|chai-http)['"]|httptest\.New\w*Server|\.listen\(0\b|127\.0\.0\.1:0"|RANDOM_PORT|LiveServerTestCase"#;
+        Regex::new(ways).expect("a valid pattern")
+    });
+    WAYS.is_match(code)
 }
 
 /// Whether a test could reach code that the graph does not connect it with.
@@ -62,4 +71,51 @@ pub fn without_its_body(function: Node) -> Option<Edit> {
     let deeper = format!("{}    ", function.indentation().unwrap_or_default());
     let indent = body.indentation().map_or(deeper, String::from);
     Some(Edit::replace(colon..body.lines().end, format!("\n{indent}raise NotImplementedError\n")))
+}
+
+/// Whether a parameter or a variable stands for the object of a method.
+pub fn is_a_receiver(code: &str) -> bool {
+    ["self", "cls", "this"].contains(&code.trim_start_matches('&').trim_start_matches("mut "))
+}
+
+/// Whether a text is a piece of SQL.
+pub fn is_a_query(text: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        let words = r"\b(SELECT|WHERE|JOIN|HAVING|LIMIT|INSERT INTO|AND|FROM)\b|(?i:\b(order|group) by\b|^\s*select\b.*\bfrom\b)";
+        Regex::new(words).expect("a valid pattern")
+    });
+    WORDS.is_match(text)
+}
+
+/// The head of a function, in the language of `path`, that takes these arguments under these names.
+pub fn signature(path: &str, name: &str, parameters: &[(String, Node)], is_a_method: bool) -> String {
+    let family = Grammar::of(path).map(Grammar::family);
+    let parameter = |(name, argument): &(String, Node)| {
+        let [rust, go, java] = match argument.kind() {
+            Kind::Text => ["&str", "string", "String"],
+            Kind::Number if argument.text().contains('.') => ["f64", "float64", "double"],
+            Kind::Number => ["i64", "int", "int"],
+            Kind::Bool => ["bool", "bool", "boolean"],
+            _ => return name.clone(),
+        };
+        match family {
+            Some(Grammar::Rust) => format!("{name}: {rust}"),
+            Some(Grammar::Go) => format!("{name} {go}"),
+            Some(Grammar::Java) => format!("{java} {name}"),
+            _ => name.clone(),
+        }
+    };
+    let (keyword, receiver) = match family {
+        Some(Grammar::Python) => ("def ", Some("self")),
+        Some(Grammar::Rust) => ("fn ", Some("&self")),
+        Some(Grammar::Go) => ("func ", None),
+        Some(Grammar::JavaScript) if !is_a_method => ("function ", None),
+        _ => ("", None),
+    };
+    let all = receiver
+        .filter(|_| is_a_method)
+        .map(String::from)
+        .into_iter()
+        .chain(parameters.iter().map(parameter));
+    format!("{keyword}{name}({})", Vec::from_iter(all).join(", "))
 }

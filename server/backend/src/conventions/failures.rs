@@ -56,7 +56,24 @@ pub fn may_need_the_network(kind: &str) -> bool {
 
 /// Whether a build fails for a name or a type, which a patch to the project could mend.
 pub fn is_a_slip_in_the_build(failure: &Failure) -> bool {
-    let words = ["mismatched types", "incompatible types", "cannot use "];
+    let words = [
+        "mismatched types",
+        "incompatible types",
+        "cannot use ",
+        "arguments in call to",
+        "this function takes",
+        "this method takes",
+        "cannot be applied to given types",
+        "cannot find symbol",
+        "no field `",
+        "unknown field ",
+        "unresolved import",
+        "failed to resolve",
+        "Cannot find module '.",
+        "ERR_MODULE_NOT_FOUND]: Cannot find module '/",
+        "Failed to resolve import \".",
+        "error TS2",
+    ];
     failure.clues.missing_name.is_some() || words.iter().any(|it| failure.message.contains(it))
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use regreen_audit::out_of_scope;
+use regreen_audit::{is_manifest, out_of_scope};
 use regreen_syntax::{Grammar, PYTHON, any_language_of};
 
 /// Whether it is a test, the tests' data, or a file that may hold the runner's settings.
@@ -51,4 +51,38 @@ pub fn imported_name(path: &str) -> &str {
 /// The language's name after the fence of a Markdown code block.
 pub fn fence_name(path: &str) -> &str {
     path.rsplit('.').next().filter(|it| *it != "py").unwrap_or("python")
+}
+
+pub fn is_a_document(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_a_page =
+        [".md", ".rst", ".adoc"].iter().any(|it| name.ends_with(it)) && !path.contains("templates/");
+    is_a_page
+        || ["README", "CHANGELOG", "LICENSE", ".git"].iter().any(|it| name.starts_with(it))
+        || path.starts_with(".github/")
+}
+
+pub fn is_a_template(path: &str) -> bool {
+    const ENDINGS: &str =
+        "html htm j2 jinja jinja2 tmpl tpl gohtml hbs handlebars mustache ejs pug njk liquid tera ftl vm";
+    path.contains("templates/")
+        || path.rsplit_once('.').is_some_and(|(_, own)| ENDINGS.split(' ').any(|it| it == own))
+}
+
+/// Whether a file holds an application's data, templates, queries or settings, and nothing that a tool reads.
+pub fn is_data(path: &str) -> bool {
+    const ENDINGS: &str = "json yaml yml toml ini cfg conf properties xml csv tsv txt sql graphql gql po";
+    const TOOLS: &str = "package tsconfig jsconfig jest vitest mocha babel swc nest-cli deno turbo nx lerna pnpm \
+        cargo rust-toolchain clippy pom gradle settings.xml pyproject setup. pytest tox";
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let has_the_ending = name.rsplit_once('.').is_some_and(|(_, own)| ENDINGS.split(' ').any(|it| it == own));
+    (has_the_ending || is_a_template(path))
+        && !path.split('/').any(|it| it.starts_with('.'))
+        && !TOOLS.split(' ').any(|it| name.starts_with(it))
+        && !is_manifest(path)
+        && out_of_scope(path).is_none()
+}
+
+pub fn is_a_snapshot(path: &str) -> bool {
+    [".snap", ".ambr", ".golden"].iter().any(|it| path.ends_with(it)) || path.contains("__snapshots__/")
 }

@@ -1,5 +1,6 @@
 //! Where a backend runs tests: a snapshot, a sandbox and a pool of trial trees.
 
+mod postgres;
 mod tree;
 
 use std::ffi::OsString;
@@ -7,12 +8,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
+use regreen_audit::is_test_file;
 use regreen_core::{Result, Settings};
 use regreen_sandbox::{Confinement, Sandbox};
 use regreen_workspace::{Change, Snapshot, Workspace};
 
+use crate::conventions::starts_a_server;
 use crate::runner::Runner;
 
+pub use postgres::{private_database, refused_port};
 pub use tree::TrialTree;
 
 /// Keys for model providers never reach a test. The rest point at folders that are out of its reach.
@@ -50,7 +54,10 @@ pub struct Lab {
 impl Lab {
     pub fn new(workspace: Workspace, snapshot: Snapshot, sandbox: Sandbox, runner: &dyn Runner) -> Self {
         let lent = workspace.settings.lent.files.iter().map(|it| workspace.placed(it));
-        let mut readable = sandbox.readable(&workspace, runner.readable().into_iter().chain(lent).collect());
+        let database =
+            workspace.database.iter().flat_map(|it| [it.programs.join(".."), it.folder.path().into()]);
+        let needed = runner.readable().into_iter().chain(lent).chain(database);
+        let mut readable = sandbox.readable(&workspace, needed.collect());
         readable.retain(|path| match path.strip_prefix(&workspace.root) {
             Ok(inside) => {
                 let top = inside.iter().next().map(Path::new);
@@ -59,7 +66,9 @@ impl Lab {
             Err(_) => true,
         });
         readable.extend(snapshot.linked.iter().map(|path| workspace.root.join(path)));
-        let sandbox = if runner.talks_to_itself() { sandbox.with_own_ports() } else { sandbox };
+        let has_own_ports =
+            runner.talks_to_itself() || (!sandbox.level().mounts() && tests_start_a_server(&snapshot));
+        let sandbox = if has_own_ports { sandbox.with_own_ports() } else { sandbox };
         Self { workspace, snapshot, sandbox, readable, kept_folder: None, seed_a_tree: None }
     }
 
@@ -105,11 +114,18 @@ impl Lab {
             readable,
             writable,
         };
-        let mut command = self.sandbox.command(argv, &confinement)?;
+        let with_a_database = self.workspace.database.as_ref().map(|it| postgres::around(it, argv));
+        let mut command = self.sandbox.command(with_a_database.as_deref().unwrap_or(argv), &confinement)?;
         for name in withheld_variables(&self.workspace.settings) {
             command.env_remove(name);
         }
         command.envs(&self.workspace.settings.env);
         Ok(command)
     }
+}
+
+fn tests_start_a_server(snapshot: &Snapshot) -> bool {
+    let tests =
+        snapshot.files().map(|it| it.0).filter(|it| is_test_file(it) && snapshot.language_of(it).is_some());
+    tests.filter_map(|it| snapshot.source(it).ok()).any(|it| starts_a_server(&it.text))
 }

@@ -5,10 +5,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use regreen_audit::is_test_file;
 use regreen_core::{Cancel, Error, Result, timed};
 use regreen_workspace::{Change, Entry, Listing, mirror, remove_all};
 
 use super::Lab;
+use crate::conventions::is_a_snapshot;
 
 const MOST_SIBLINGS: usize = 200;
 
@@ -73,6 +75,20 @@ impl TrialTree {
             .iter()
             .map(|path| self.folder.join(path))
             .try_for_each(|path| remove_all(&path).map_err(Error::io("remove", &path)))
+    }
+
+    /// The snapshots and tests that differ from the project's, or are new.
+    pub fn rewritten_tests(&self, files: &[String]) -> Vec<Change> {
+        let snapshot = self.lab.snapshot();
+        let rewritten = |file: walkdir::DirEntry| {
+            let path = file.path().strip_prefix(&self.folder).ok()?.to_str()?;
+            let (is_stored, is_known) = (is_a_snapshot(path), snapshot.listing.contains_key(Path::new(path)));
+            let is_wanted =
+                is_stored || (is_known && (is_test_file(path) || files.iter().any(|it| it == path)));
+            let content = (is_wanted && file.file_type().is_file()).then(|| fs::read(file.path()).ok())??;
+            (snapshot.content(path).as_ref() != Some(&content)).then(|| Change { path: path.into(), content })
+        };
+        walkdir::WalkDir::new(&self.folder).into_iter().flatten().filter_map(rewritten).collect()
     }
 
     /// An absolute link into the project would lead out of the copy.

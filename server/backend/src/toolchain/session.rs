@@ -174,6 +174,9 @@ impl ToolchainBackend {
         let tally = Tally::of(&dir);
         let mut session = Session { backend: self, job, tally, tripwire, watcher, is_abandoned: false };
         toolchain.run(&dir, &mut session)?;
+        if job.updates_snapshots {
+            session.tally.rewritten = dir.tree.rewritten_tests(&job.files);
+        }
         Ok((session.tally, session.is_abandoned))
     }
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use regreen_core::secrets::shortened;
 use regreen_core::{Collection, Complaint, Failure, Status, TestInfo, TestResult, parts};
+use regreen_workspace::Change;
 
 use super::schemata::STOPPED;
 use super::work_dir::WorkDir;
@@ -33,6 +34,7 @@ pub struct Tally {
     pub running: Vec<(String, Instant)>,
     /// Tests are running, and the runner does not say which.
     pub is_unwatched: bool,
+    pub(super) rewritten: Vec<Change>,
     pub(super) last_lines: VecDeque<String>,
 }
 
@@ -140,6 +142,7 @@ impl Tally {
             partly_red: (self.results.iter().filter(|it| it.status.is_red()))
                 .filter_map(|it| Some((it.id.clone(), *self.passes.get(&it.id).filter(|it| **it > 0)?)))
                 .collect(),
+            rewritten: self.rewritten.clone(),
             ending,
             ..Run::default()
         }

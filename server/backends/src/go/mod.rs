@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 use std::time::Duration;
 
+use regex::Regex;
 use regreen_backend::{
     Call, Dialect, End, Harness, MOST_RERUNS, Runner, Session, Toolchain, WorkDir, program,
 };
@@ -211,7 +212,8 @@ impl Go {
                 let call = call
                     .args(skip.map(|it: String| format!("-skip={it}")))
                     .args(&self.arguments)
-                    .args(&packages);
+                    .args(&packages)
+                    .args(job.updates_snapshots.then(|| update_flag(dir, &job.files)).flatten());
                 let read = |line: &str, is_whole: bool, tally: &mut _| {
                     if is_whole {
                         events.read(line, tally)
@@ -243,6 +245,19 @@ impl Go {
         }
         Ok(())
     }
+}
+
+/// The flag with which the packages of these files rewrite their golden files.
+fn update_flag(dir: &WorkDir, files: &[String]) -> Option<String> {
+    static FLAG: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"flag\.Bool(?:Var)?\([^"]*"([\w.-]*(?:update|golden)[\w.-]*)"|/(?:goldie|golden)\b"#)
+            .expect("a valid pattern")
+    });
+    let is_beside =
+        |path: &&str| path.ends_with("_test.go") && files.iter().any(|it| folder_of(it) == folder_of(path));
+    let flag =
+        |text: String| Some(format!("-{}", FLAG.captures(&text)?.get(1).map_or("update", |it| it.as_str())));
+    dir.lab.snapshot().files().map(|it| it.0).filter(is_beside).find_map(|it| flag(dir.text(it)))
 }
 
 /// A pattern for these tests, whatever their subtests.

@@ -1,6 +1,6 @@
 //! A warm JVM that compiles each variant as a method beside its original, and loads each batch afresh.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -46,6 +46,8 @@ pub(super) struct JavaHarness {
     serve: Call,
     servers: Servers,
     wants_a_new_loader: bool,
+    /// The classes of tests that have run in the present loader.
+    warm: HashSet<String>,
 }
 
 impl Dialect for JavaDialect {
@@ -182,10 +184,12 @@ impl JavaHarness {
             serve,
             servers: Servers::default(),
             wants_a_new_loader: false,
+            warm: HashSet::new(),
         })
     }
 
     fn compile(&mut self, dir: &WorkDir, folder: &str, files: &[&Change]) -> Result<Vec<Fault>> {
+        self.warm.clear();
         let mut process = self.servers.take(dir, "", || dir.serve(&self.serve))?;
         let sources: String =
             files.iter().map(|it| format!("\t{}", dir.view().join(&it.path).display())).collect();
@@ -276,7 +280,17 @@ impl Harness for JavaHarness {
             return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
         };
         let name = format!("{package}{}#{method}{instance}", class.replace("::", "$"));
-        self.servers.ask(dir, "", &name, trial, || dir.serve(&self.serve))
+        // A framework starts its context in a class's first test, which takes seconds and must not be stopped.
+        if dir.text(file).contains("org.springframework.") && self.warm.insert(format!("{package}{class}")) {
+            let (steps, time) = (trial.steps.max(3_000_000), dir.lab.workspace().settings.test_timeout);
+            let first = TestRequest { candidate: 0, steps, time, records: false, ..*trial };
+            self.servers.ask(dir, "", &name, &first, || dir.serve(&self.serve))?;
+        }
+        let outcome = self.servers.ask(dir, "", &name, trial, || dir.serve(&self.serve))?;
+        if !self.servers.has("") {
+            self.warm.clear();
+        }
+        Ok(outcome)
     }
 
     fn restart(&mut self) {

@@ -60,7 +60,22 @@ fn tool_options(dir: &WorkDir, more: &str) -> String {
     let given = dir.lab.workspace().settings.env.get("JAVA_TOOL_OPTIONS").cloned();
     let given = given.or_else(|| std::env::var("JAVA_TOOL_OPTIONS").ok()).unwrap_or_default();
     let private = format!("\"-Djava.io.tmpdir={}\"", dir.tree.scratch.join("tmp").display());
-    format!("{given} {more} {}", if dir.lab.sandbox().level().mounts() { "" } else { &private })
+    if dir.lab.sandbox().level().mounts() {
+        return format!("{given} {more}");
+    }
+    let agent = mockitos_agent(dir).map(|it| format!("\"-javaagent:{}\"", it.display())).unwrap_or_default();
+    format!("{given} {more} {private} {agent}")
+}
+
+/// Mockito attaches this to its own JVM through `/tmp`, unless the JVM has started with it.
+fn mockitos_agent(dir: &WorkDir) -> Option<PathBuf> {
+    let manifest = dir.text("pom.xml");
+    let folder = std::env::home_dir()?.join(".m2/repository/net/bytebuddy/byte-buddy-agent");
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let jars = files.filter(|it| {
+        it.extension().is_some_and(|it| it == "jar") && !it.to_string_lossy().contains("sources")
+    });
+    jars.max().filter(|_| ["mockito", "spring-boot"].iter().any(|it| manifest.contains(it)))
 }
 
 /// A Gradle project need not have a build file of its own.

@@ -8,7 +8,7 @@ use regreen_backend::{
     Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
 };
 use regreen_core::{Error, Result, RunnerChoice, parts};
-use regreen_syntax::{Kind, Node, Role};
+use regreen_syntax::{Grammar, Kind, Node, Role};
 use regreen_workspace::Change;
 use serde_json::json;
 
@@ -49,9 +49,12 @@ impl Dialect for NodeDialect {
         } else if !file.tree().language().is_test_path(path) {
             all.extend(
                 file.descendants()
-                    .filter(|it| it.is(Kind::Function) && it.enclosing(Kind::Function).is_none())
+                    .filter(|it| Grammar::JavaScript.is_swapped_alone(*it))
                     .flat_map(|it| entry(it, path)),
             );
+            if Grammar::of(path).is_some_and(|it| it.has_markup(file.text())) {
+                all.push(Insertion::new(file.end(), Grammar::markup_helper()));
+            }
             let imports: String = imported(file).iter().map(|name| format!("{name}:()=>{name},")).collect();
             all.push(Insertion::new(
                 file.end(),
@@ -205,9 +208,14 @@ impl Harness for NodeHarness {
         let serve = match self.calls.get(path).map(|(runner, _)| runner) {
             None => return text,
             Some(RunnerChoice::Vitest) => format!(
-                "import {{test as __regreenTest}} from 'vitest';__regreenTest('{TITLE}',(context)=>{OURS}.serve(console,context),2e9)"
+                "import * as __regreenVitest from 'vitest';__regreenVitest.test('{TITLE}',async(context)=>{{\
+                 const old='vitest/suite',hooksOf=__regreenVitest.TestRunner?.getSuiteHooks??(await import(old)).getHooks;\
+                 const {{beforeEach,afterEach}}=hooksOf(context.task.file);\
+                 await {OURS}.adopt(beforeEach,afterEach,context);return {OURS}.serve(console,context)}},2e9)"
             ),
-            Some(RunnerChoice::Jest) => format!("globalThis.test('{TITLE}',()=>{OURS}.serve(console),2e9)"),
+            Some(RunnerChoice::Jest) => format!(
+                "globalThis.test('{TITLE}',()=>{OURS}.adoptJests(globalThis).then(()=>{OURS}.serve(console)),2e9)"
+            ),
             Some(RunnerChoice::Mocha) => format!(
                 "(globalThis.it||globalThis.test)('{TITLE}',function(){{this.timeout(0);return {OURS}.serve(console)}})"
             ),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use regreen_backend::{Call, End, Session, WorkDir};
-use regreen_core::{Complaint, Error, Result, RunnerChoice, below};
+use regreen_core::{Complaint, Error, Result, RunnerChoice, below, parts};
 use tempfile::TempDir;
 
 use super::invocation::Invocation;
@@ -218,6 +218,11 @@ impl Node {
         call.env.extend(
             session.tripwire.map(|it| ("REGREEN_TRIPWIRE".into(), it.as_millis().to_string().into())),
         );
+        if session.job.updates_snapshots {
+            let titles =
+                session.job.only.iter().flatten().map(|id| regex::escape(&parts(id).1.replace("::", " ")));
+            call = call.env("REGREEN_UPDATE", format!("^ ?({})$", Vec::from_iter(titles).join("|")));
+        }
         let read = |line: &str, is_whole: bool, tally: &mut _| {
             if is_whole {
                 transcript.read(line, last_step, tally)

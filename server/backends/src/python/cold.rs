@@ -53,6 +53,9 @@ impl Python {
             let tests = run.collection.iter().flat_map(|collection| &collection.tests).map(|test| &test.id);
             rest.only = Some(tests.filter(|id| !run.results.contains_key(*id)).cloned().collect());
         }
+        if job.updates_snapshots {
+            run.rewritten = tree.rewritten_tests(&job.files);
+        }
         Ok(run)
     }
 }

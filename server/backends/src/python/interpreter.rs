@@ -21,6 +21,8 @@ pub(super) struct Interpreter {
     pub executable: PathBuf,
     pub version: [u32; 3],
     pub has_pytest: bool,
+    pub has_django: bool,
+    pub has_pytest_django: bool,
     /// Everything that it imports from.
     pub paths: Vec<PathBuf>,
     pub user_base: PathBuf,

@@ -32,7 +32,7 @@ impl Launcher {
     pub fn complete(&self, tree: &TrialTree, job: Json) -> Result<Json> {
         let inode = std::fs::metadata(&tree.folder).map_err(Error::io("open", &tree.folder))?.ino();
         let mut whole = json!({
-            "runner": self.runner.name(),
+            "runner": self.runner.framework(),
             "root": self.lab.workspace().root.to_string_lossy(),
             "tree_inode": inode,
             "linked": self.lab.snapshot().linked,
@@ -40,6 +40,8 @@ impl Launcher {
             "numbered": self.lab.workspace().numbered,
             "only": null,
             "is_the_suite": false,
+            "updates_snapshots": false,
+            "manage": self.runner.manage,
         });
         if let (Some(whole), Json::Object(job)) = (whole.as_object_mut(), job) {
             whole.extend(job);
@@ -55,6 +57,7 @@ impl Launcher {
             "only": job.only,
             "is_the_suite": job.files.is_empty() && job.only.is_none(),
             "env": job.env,
+            "updates_snapshots": job.updates_snapshots,
             "generated": job.generated,
             "ground": job.ground,
             "compile": job.changes.iter().map(|change| &change.path).filter(|path| self.lab.snapshot().language_of(path).is_some()).collect::<Vec<_>>(),

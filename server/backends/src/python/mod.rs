@@ -4,7 +4,6 @@ mod bytecode;
 mod cold;
 mod conda;
 mod embedded;
-mod expectation;
 mod interpreter;
 mod launcher;
 mod runner;
@@ -16,9 +15,10 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use regex::Regex;
+use regreen_backend::conventions::is_data;
 use regreen_backend::{
-    Backend, ColdRun, CompiledScenario, Costs, ExpectationEditor, FileRole, ForkServer, HashOrder, Job, Lab,
-    Mistake, NameCheck, Run, Runner, Scenarios, Selector, Watcher, Worker, Workers,
+    Backend, ColdRun, CompiledScenario, Costs, FileRole, ForkServer, HashOrder, Job, Lab, Mistake, NameCheck,
+    Run, Runner, Scenarios, Selector, Watcher, Worker, Workers,
 };
 use regreen_core::{Action, Cancel, Result, Verb, locked, path_in};
 use regreen_syntax::Grammar;
@@ -88,6 +88,7 @@ impl Backend for Python {
     fn role_of(&self, path: &str) -> FileRole {
         match self.snapshot().language_of(path) {
             _ if shadows_the_runner(self.snapshot(), path) => FileRole::Runner,
+            None if is_data(path) => FileRole::Data,
             None => FileRole::Other,
             Some(language) if !language.is_test_path(path) => FileRole::Source,
             Some(_) if path == "setup.py" => FileRole::Other,
@@ -125,10 +126,6 @@ impl Backend for Python {
 
     fn hash_order(&self) -> Option<&'static HashOrder> {
         Some(&HASH_ORDER)
-    }
-
-    fn expectation_editor(&self) -> Option<ExpectationEditor> {
-        Some(expectation::update)
     }
 }
 

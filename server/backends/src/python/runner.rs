@@ -4,10 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use regreen_backend::conventions::module_of;
 use regreen_backend::{HashOrder, Runner};
 use regreen_core::{Cancel, Error, Result, RunnerChoice};
 use regreen_syntax::Grammar;
 use regreen_workspace::{Workspace, language_of_runner};
+use walkdir::{DirEntry, WalkDir};
 
 use super::interpreter::Interpreter;
 use crate::python::embedded;
@@ -16,6 +18,8 @@ pub(crate) struct PythonRunner {
     interpreter: Interpreter,
     choice: RunnerChoice,
     runtime: PathBuf,
+    /// The path of Django's script, where its `test` command is the suite.
+    pub(super) manage: Option<String>,
 }
 
 impl PythonRunner {
@@ -23,13 +27,20 @@ impl PythonRunner {
         let runtime = embedded::install(cache)?;
         let interpreter = Interpreter::find(workspace, &runtime.join(embedded::PROBE), cancel)?;
         let chosen = workspace.settings.runner.filter(|it| language_of_runner(*it) == Grammar::Python);
-        let choice = match (chosen, interpreter.has_pytest) {
+        let wants_pytest = chosen == Some(RunnerChoice::Pytest)
+            || (chosen.is_none() && interpreter.has_pytest_django && sets_up_pytest_django(workspace));
+        let manage = manage_script(&workspace.root).filter(|_| interpreter.has_django && !wants_pytest);
+        let choice = match (chosen, interpreter.has_pytest && manage.is_none()) {
             (Some(RunnerChoice::Pytest), false) => return Err(Error::NoPytest(interpreter.executable)),
             (Some(choice), _) => choice,
             (None, true) => RunnerChoice::Pytest,
             (None, false) => RunnerChoice::Unittest,
         };
-        Ok(Self { interpreter, choice, runtime })
+        Ok(Self { interpreter, choice, runtime, manage })
+    }
+
+    pub(super) fn framework(&self) -> &'static str {
+        if self.choice == RunnerChoice::Pytest { "pytest" } else { "unittest" }
     }
 
     pub(super) fn argv(&self) -> Vec<OsString> {
@@ -39,10 +50,7 @@ impl PythonRunner {
 
 impl Runner for PythonRunner {
     fn name(&self) -> &'static str {
-        match self.choice {
-            RunnerChoice::Pytest => "pytest",
-            _ => "unittest",
-        }
+        if self.manage.is_some() { "manage.py test" } else { self.framework() }
     }
 
     fn toolchain(&self) -> String {
@@ -56,12 +64,16 @@ impl Runner for PythonRunner {
 
     fn plain_command(&self, files: &[String]) -> Command {
         let mut command = Command::new(&self.interpreter.executable);
-        command.args(["-m", self.name(), "-q"]).args(files);
+        match &self.manage {
+            Some(script) => command.args([script, "test"]).args(files.iter().filter_map(|it| module_of(it))),
+            None => command.args(["-m", self.name(), "-q"]).args(files),
+        };
         command
     }
 
     fn missing_framework(&self) -> Option<Error> {
-        (!self.interpreter.has_pytest).then(|| Error::NoPytest(self.interpreter.executable.clone()))
+        (!self.interpreter.has_pytest && self.manage.is_none())
+            .then(|| Error::NoPytest(self.interpreter.executable.clone()))
     }
 
     fn prepare(&self, command: &mut Command, seed: Option<u64>) {
@@ -84,6 +96,35 @@ impl Runner for PythonRunner {
         let folders = links.take(8).filter_map(|link| link.parent().map(Path::to_owned));
         folders.chain(self.interpreter.paths.iter().cloned()).chain([self.runtime.clone()]).collect()
     }
+}
+
+/// In the root, or in a folder of it.
+fn manage_script(root: &Path) -> Option<String> {
+    let files = WalkDir::new(root).max_depth(2).into_iter().flatten();
+    let scripts = files.filter(|it| it.file_name() == "manage.py");
+    let is_djangos =
+        |file: &DirEntry| std::fs::read_to_string(file.path()).is_ok_and(|it| it.contains("django"));
+    let nearest = scripts.filter(is_djangos).min_by_key(|it| (it.depth(), it.path().to_owned()))?;
+    Some(nearest.path().strip_prefix(root).ok()?.to_str()?.into())
+}
+
+/// The plug-in may be installed for another project's sake.
+fn sets_up_pytest_django(workspace: &Workspace) -> bool {
+    const SETTINGS: &str = "DJANGO_SETTINGS_MODULE";
+    let files = [
+        "pytest.ini",
+        "pytest.toml",
+        "pyproject.toml",
+        "setup.cfg",
+        "tox.ini",
+        "conftest.py",
+        "tests/conftest.py",
+    ];
+    let mut texts = files.iter().filter_map(|it| std::fs::read_to_string(workspace.root.join(it)).ok());
+    let has_the_variable =
+        std::env::var_os(SETTINGS).is_some() || workspace.settings.env.contains_key(SETTINGS);
+    has_the_variable
+        || texts.any(|it| [SETTINGS, "--ds", "settings.configure("].iter().any(|word| it.contains(word)))
 }
 
 /// The value that the command will see.

@@ -68,7 +68,7 @@ impl Dialect for RustDialect {
         };
         let is_plain = !has_word(opening, &["trait", "for"])
             && !has_word(signature, &["impl"])
-            && !has_word(head(function), &["async", "unsafe", "extern"])
+            && !has_word(head(function), &["unsafe", "extern"])
             && !head(function).contains('<');
         let each = |write: &dyn Fn(&Variant) -> String| variants.iter().map(write).collect::<String>();
         let Some(arguments) =
@@ -82,6 +82,17 @@ impl Dialect for RustDialect {
         };
         let (name, path) =
             (name.text().trim_start_matches("r#"), if has_word(opening, &["impl"]) { "Self::" } else { "" });
+        if has_word(head(function), &["async"]) {
+            let arguments = arguments.join(",");
+            let arms = each(&|it| {
+                format!("{0} => return {path}{name}_regreen{0}({arguments}).await,", it.candidate)
+            });
+            let copies = each(&|it| {
+                it.marked(&format!("async fn {name}_regreen{}{signature}{}", it.candidate, it.body))
+            });
+            let call = format!("match regreen_probe::candidate() {{{arms} _ => {{}} }}");
+            return vec![Insertion::first(body.start() + 1, call), Insertion::first(function.end(), copies)];
+        }
         let arms = each(&|it| format!("{0} => {path}{name}_regreen{0},", it.candidate));
         let call = format!(
             "loop {{ let regreen_variant = match regreen_probe::candidate() {{{arms} _ => break }}; return regreen_variant({}); }}",

@@ -13,7 +13,7 @@ use std::time::Duration;
 use regreen_backend::{
     Call, Dialect, End, Harness, MOST_RERUNS, Runner, Session, Toolchain, WorkDir, program,
 };
-use regreen_core::{Cancel, Error, Result};
+use regreen_core::{Cancel, Error, Result, parts};
 use regreen_sandbox::output_of;
 use regreen_workspace::Workspace;
 
@@ -132,8 +132,15 @@ impl Toolchain for Cargo {
         for _ in 0..=MOST_RERUNS {
             let call = self
                 .call(dir, &targets)
-                .args(["--no-fail-fast", "--", "--test-threads=1", "--exact"])
+                .args(["--no-fail-fast", "--", "--test-threads=1"])
                 .args(&self.for_the_tests);
+            let call = match job.only.as_ref().filter(|_| job.updates_snapshots) {
+                Some(tests) => call
+                    .args(tests.iter().map(|id| parts(id).1))
+                    .env("INSTA_UPDATE", "always")
+                    .env("UPDATE_EXPECT", "1"),
+                None => call.args(["--exact"]),
+            };
             let mut output = Output::new(dir);
             let process = dir.stream(&call.args(skipped.iter().flat_map(|it| ["--skip", it])))?;
             let end =

@@ -18,17 +18,15 @@ pub(super) enum Suspicion {
     SideEffectWithin(String),
     /// The failure remains on a like input. In words.
     Partial(String),
-    /// The targets pass with the earlier text of this file, which is not source.
-    HidesTheCause(String),
     Luck {
         examples: usize,
     },
 }
 
 impl Doubt {
-    /// No answer makes up for a failure that remains, or for a cause that lies elsewhere.
+    /// No answer makes up for a failure that remains.
     pub fn can_be_answered(&self) -> bool {
-        !matches!(self.kind, Suspicion::Partial(_) | Suspicion::HidesTheCause(_))
+        !matches!(self.kind, Suspicion::Partial(_))
     }
 
     /// Whether the tests' own values show a flaw, so that a patch without it is the better one.
@@ -49,9 +47,6 @@ impl Doubt {
     /// A clause. `example` says what the patch does to one of the inputs.
     pub(super) fn reason(&self, example: Option<String>) -> String {
         let (claim, example) = match &self.kind {
-            Suspicion::HidesTheCause(file) => {
-                (format!("it may only hide a change to {file}, without which the test passes"), None)
-            }
             Suspicion::Strays | Suspicion::SideEffect => {
                 ("it also changes results that no failing test asks it to".into(), example)
             }

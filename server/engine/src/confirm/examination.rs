@@ -3,10 +3,9 @@
 use regreen_core::Result;
 use regreen_search::Candidate;
 
-use super::changed_data::changed_data;
 use super::circumstances::Circumstances;
 use super::contrast::{Contrast, Pair, inputs_in};
-use super::doubt::{Doubt, Suspicion};
+use super::doubt::Doubt;
 use super::poll::{Outcomes, Poll};
 use super::proof::{find_a_doubt, is_self_evident, support};
 use super::question::ask_against_the_old_code;
@@ -29,8 +28,6 @@ pub(crate) struct Examination {
 pub(crate) struct Objection {
     pub reason: String,
     pub question: Option<Question>,
-    /// It holds for every patch to the code, so there is nothing to choose between them.
-    pub is_against_all: bool,
 }
 
 impl Examination {
@@ -42,9 +39,7 @@ impl Examination {
     ) -> Result<Self> {
         let circumstances = Circumstances::of(candidate, diagnosis);
         let mut found = Self { doubt: None, support: Vec::new(), circumstances, contrast: None };
-        if let Some(file) = changed_data(diagnosis)? {
-            found.doubt = Some(Doubt { kind: Suspicion::HidesTheCause(file), inputs: Vec::new() });
-        } else if !is_self_evident(circumstances) {
+        if !is_self_evident(circumstances) {
             let contrast = Contrast::of(candidate, &diagnosis.red, poll, screening)?;
             (found.doubt, found.support) =
                 (find_a_doubt(circumstances, &contrast), support(circumstances, &contrast));
@@ -112,7 +107,6 @@ impl Objection {
             let [after, before] = [0, 1].map(|at| question.choices[at].predicate());
             format!("`{}` {after} with it, and {before} without", question.shown_input())
         });
-        let is_against_all = matches!(doubt.kind, Suspicion::HidesTheCause(_));
-        Ok(Self { reason: doubt.reason(example), question, is_against_all })
+        Ok(Self { reason: doubt.reason(example), question })
     }
 }

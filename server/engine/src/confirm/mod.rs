@@ -1,14 +1,11 @@
 //! Whether a patch that has passed every gate is a repair, or only a guess.
 
-mod changed_data;
 mod circumstances;
 mod confidence;
 mod contrast;
 mod doubt;
 mod examination;
-mod new_check;
 mod oracle;
-mod outdated;
 mod poll;
 mod proof;
 mod question;
@@ -19,9 +16,7 @@ mod vote;
 pub(crate) use circumstances::picks_at_a_commit;
 pub(crate) use confidence::confidence_in_the_best;
 pub(crate) use examination::{Examination, Objection};
-pub(crate) use new_check::meets_a_new_check;
 pub(crate) use oracle::Oracle;
-pub(crate) use outdated::looks_outdated;
 pub(crate) use poll::{Likeness, Poll};
 pub(crate) use rows::rows_for;
 pub(crate) use verdict::{Election, Verdict, confirm};

@@ -3,11 +3,10 @@
 use regreen_core::counted;
 
 use crate::gate::Survivor;
-use crate::report::{Confidence, Level, Outcome, Outdated, Patch, Question};
+use crate::report::{Confidence, Level, Outcome, Patch, Question};
 use crate::reproduce::Flakiness;
 
 const MOST_GUESSES: usize = 3;
-const OUTDATED: &str = "it may undo a change that was meant";
 
 /// What the vote has found.
 #[derive(Default)]
@@ -34,11 +33,11 @@ pub(crate) struct Verdict {
     pub notes: Vec<String>,
 }
 
-/// `None` without a survivor.
+/// `None` without a survivor. `against_all` is a clause that speaks against any of them.
 pub(crate) fn confirm(
     survivors: &[Survivor],
     election: &Election,
-    outdated: Option<&Outdated>,
+    against_all: Option<&str>,
     targets: &[String],
 ) -> Option<Verdict> {
     let (best, others) = survivors.split_first()?;
@@ -47,9 +46,14 @@ pub(crate) fn confirm(
         several => counted(several.len(), "test"),
     };
     let mut confidence = election.confidence.clone();
-    if let Some(confidence) = confidence.as_mut().filter(|_| outdated.is_some()) {
-        confidence.level = Level::Low;
-        confidence.reasons.insert(0, OUTDATED.into());
+    // Then there is nothing to choose between the patches.
+    let election = if against_all.is_some() { &Election::default() } else { election };
+    if let Some(doubt) = against_all {
+        let reasons = confidence.into_iter().flat_map(|it| it.reasons);
+        confidence = Some(Confidence {
+            level: Level::Low,
+            reasons: [doubt.into()].into_iter().chain(reasons).collect(),
+        });
     }
     let doubt_about = |place: usize| doubt_about(&survivors[place], place, election, confidence.as_ref());
     let doubts: Vec<Option<String>> = (0..survivors.len().min(MOST_GUESSES)).map(doubt_about).collect();

@@ -64,7 +64,7 @@ impl<'r> Reader<'r> {
             FileRole::Build => Some("perhaps a part of the build"),
             FileRole::Source if self.sources.may_patch(path) => None,
             FileRole::Source | FileRole::Test => Some("a file of tests"),
-            FileRole::Other => None,
+            FileRole::Data | FileRole::Other => None,
         };
         let collected = |path: &str| {
             self.red

@@ -35,6 +35,8 @@ pub(crate) struct Gates<'g> {
     pub(super) selection: Selection<'g>,
     /// Unpatched results, at full patience, of tests that the baseline did not finish.
     pub(super) second_looks: Mutex<HashMap<String, Status>>,
+    /// The targets must also pass with each of these variables set.
+    pub(super) environments: Vec<(String, String)>,
 }
 
 /// How far a candidate is taken.
@@ -65,7 +67,19 @@ impl<'g> Gates<'g> {
     ) -> Self {
         let targets: HashSet<&str> = red.targets.iter().map(String::as_str).collect();
         let selection = Selection::of(&red.selectors, |id| !red.fails_to_import && targets.contains(id));
-        Self { backend, red, baseline, index, jobs, targets, selection, second_looks: Mutex::default() }
+        let environments =
+            red.hash_seeds.iter().filter_map(|seed| Some(backend.hash_order()?.fixed_by(*seed))).collect();
+        Self {
+            backend,
+            red,
+            baseline,
+            index,
+            jobs,
+            targets,
+            selection,
+            second_looks: Mutex::default(),
+            environments,
+        }
     }
 
     pub fn judge(
@@ -191,16 +205,16 @@ impl<'g> Gates<'g> {
         judgement: &mut Judgement,
         cancel: &Cancel,
     ) -> Result<()> {
-        for &seed in &self.red.hash_seeds {
+        for (name, value) in &self.environments {
             let job = Job {
                 changes: entry.job.changes.clone(),
-                env: Vec::from_iter(self.backend.hash_order().map(|it| it.fixed_by(seed))),
+                env: vec![(name.clone(), value.clone())],
                 ..Job::only(&self.red.targets)
             };
             let again = self.backend.run(&job, &mut self.watcher(entry), cancel)?;
             if let Some(test) = self.red.targets.iter().find(|id| again.status(id) != Some(Status::Passed)) {
                 let (detail, _) = objection(&again, test);
-                judgement.hear("target", Err((format!("in another hash order, {detail}"), None)));
+                judgement.hear("target", Err((format!("with {name}={value}, {detail}"), None)));
                 break;
             }
         }

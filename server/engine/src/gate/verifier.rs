@@ -116,6 +116,11 @@ impl<'l> Verifier<'l> {
         }
     }
 
+    /// The targets must pass with this variable set, too.
+    pub fn also_gate_with(&mut self, variable: (String, String)) {
+        self.gates.environments.push(variable);
+    }
+
     /// All that the gates have met so far.
     pub fn trail(&self) -> Trail {
         let notes = [self.trail.notes.clone(), self.cases.notes()].concat();

@@ -1,15 +1,19 @@
 //! What changed lately. Most red tests come from the last edit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use regreen_search::{Age, PastVersion};
 use similar::{Algorithm, DiffTag, TextDiff};
 
 use super::past::Past;
 use super::scores::Scores;
+use crate::reproduce::Sources;
 
 /// The share of a score that an uncommitted change decides.
 const CHANGE: f32 = 0.5;
+/// The same for a change that was shown to break the test.
+const CULPRIT: f32 = 0.5;
 /// What is left of that for the rest of a changed function.
 const BESIDE: f32 = 0.3;
 /// With no pass on record, a commit may be older than the last one, or than the test itself.
@@ -17,6 +21,21 @@ const UNPROVEN_COMMIT: f32 = 0.25;
 
 /// How telling a change is, from 0 to 1, and in words.
 type Change = (f32, String);
+
+/// The statements of the change without which the tests pass go ahead of all others.
+pub(super) fn add_the_culprits(culprits: &[(&str, Range<u32>)], sources: &mut Sources, scores: &mut Scores) {
+    let mut steps = Vec::new();
+    for (path, lines) in culprits {
+        let Some(source) = sources.get(path) else { continue };
+        let ids: BTreeSet<u32> =
+            lines.clone().filter_map(|it| source.tree.step_at(it)).map(|it| it.id()).collect();
+        steps.extend(ids.into_iter().map(|id| (source.clone(), id)));
+    }
+    scores.iter_mut().filter(|_| !steps.is_empty()).for_each(|it| it.suspect.score *= 1.0 - CULPRIT);
+    for (source, step) in steps {
+        scores.add(&source, step, CULPRIT, "part of the change that breaks the test".into());
+    }
+}
 
 pub(super) fn weigh(past: &Past, scores: &mut Scores) {
     let files = past.versions.chunk_by(|a, b| a.source.path == b.source.path);

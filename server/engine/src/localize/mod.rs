@@ -8,6 +8,9 @@ mod run;
 mod scores;
 mod shown;
 mod spelling;
+mod values;
+
+use std::ops::Range;
 
 use regreen_backend::Backend;
 use regreen_core::timed;
@@ -25,6 +28,7 @@ use shown::shown;
 
 pub(crate) use past::{Past, Revisions};
 pub(crate) use run::ochiai;
+pub(crate) use shown::shown_after_the_search;
 
 const MOST_SUSPECTS: usize = 400;
 /// With no more suspects than this, few edits are as likely as a common slip, and so few can pass by accident.
@@ -44,6 +48,8 @@ pub(crate) struct Inputs<'c> {
     pub index: &'c Index,
     /// The sources with which a target last passed.
     pub pass: Option<&'c Pass>,
+    /// The lines of the change that breaks the targets.
+    pub culprits: &'c [(&'c str, Range<u32>)],
 }
 
 pub(crate) struct Suspects {
@@ -62,13 +68,19 @@ impl Suspects {
     }
 }
 
-pub(crate) fn localize(project: &Project, red: &Red, mut sources: Sources) -> Suspects {
+pub(crate) fn localize(
+    project: &Project,
+    red: &Red,
+    mut sources: Sources,
+    culprits: &[(&str, Range<u32>)],
+) -> Suspects {
     project.progress.stage(Stage::Localize);
     let pass = project.last_pass(&red.targets);
-    let inputs = Inputs { backend: project.backend(), red, index: project.index(), pass: pass.as_ref() };
+    let inputs =
+        Inputs { backend: project.backend(), red, index: project.index(), pass: pass.as_ref(), culprits };
     let (ranked, past) =
         timed(format_args!("localize"), || rank(&inputs, project.request.signals, &mut sources));
-    Suspects { shown: shown(&ranked), ranked, sources, past }
+    Suspects { shown: shown(ranked.iter().map(|it| &it.suspect)), ranked, sources, past }
 }
 
 fn rank(inputs: &Inputs, signals: Signals, sources: &mut Sources) -> (Vec<Ranked>, Past) {
@@ -91,6 +103,8 @@ fn rank(inputs: &Inputs, signals: Signals, sources: &mut Sources) -> (Vec<Ranked
     run::discount_set_up(inputs.red, &mut scores);
     definitions::never_entered(inputs, &on_failing_lines, sources, &mut scores);
     definitions::near_misses(inputs, sources, &mut scores);
+    values::weigh(inputs.red, &mut scores);
+    changes::add_the_culprits(inputs.culprits, sources, &mut scores);
 
     let files = scores.files();
     let suspects: Vec<&str> = files.iter().take(MOST_HISTORIES).map(String::as_str).collect();

@@ -12,7 +12,7 @@ use crate::deliver;
 use crate::edits::edits_between;
 use crate::gate::{Depth, Proposal, Trail, Verifier, additions, read_alone};
 use crate::history::Memory;
-use crate::pipeline::diagnose;
+use crate::pipeline::diagnose_unexplained;
 use crate::progress::{Progress, Stage};
 use crate::report::{Outcome, Rejection, Report};
 use crate::reproduce::{Observer, Red, Reproduction, reproduce};
@@ -76,7 +76,7 @@ fn gate_once(request: &Request, diff: &Diff, memory: &Memory, progress: &dyn Pro
             Ok(project.finish(judge(&verifier, diff, deliver::no_failure(&project, why))?))
         }
         Reproduction::Red(red, observer) => {
-            let (diagnosis, mut observer) = (diagnose(project, *red), observer.map(|it| *it));
+            let (diagnosis, mut observer) = (diagnose_unexplained(project, *red), observer.map(|it| *it));
             let mut specification = specify(&diagnosis, memory, &mut observer)?;
             if let Some(specs) = &mut specification.specs
                 && specs.await_reference(AWAITED_REVISIONS)?

@@ -92,7 +92,7 @@ fn on_a_failure(
         match reproduce(&project)? {
             Reproduction::NoFailure(why) => Ok(project.finish(deliver::no_failure(&project, why))),
             Reproduction::Red(red, observer) => {
-                let diagnosis = diagnose(project, *red);
+                let diagnosis = diagnose(project, *red)?;
                 Ok(diagnosis.project.finish(operation(&diagnosis, observer.map(|it| *it))?))
             }
         }

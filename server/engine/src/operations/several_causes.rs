@@ -99,6 +99,7 @@ fn sum_of(parts: Vec<Report>) -> Report {
     sum.suspects.sort_by(|a, b| b.score.total_cmp(&a.score));
     sum.confidence = parts.iter().filter_map(|it| it.confidence.clone()).min_by_key(|it| it.level);
     sum.outdated = parts.iter().find_map(|it| it.outdated.clone());
+    sum.cause = parts.iter().find_map(|it| it.cause.clone());
     Report { parts, ..sum }
 }
 
@@ -119,6 +120,9 @@ fn verified(
         green.iter().filter_map(|it| it.offers().next().cloned()).reduce(Patch::followed_by)
     else {
         report.message = format!("No patch was found for any of the {causes}.");
+        if red.iter().all(|it| it.outcome == Outcome::Outdated) {
+            (report.outcome, report.message) = (Outcome::Outdated, red[0].message.clone());
+        }
         return Ok(report);
     };
     let diff = read_diff(&request.workspace, patch.diff().as_bytes())?;

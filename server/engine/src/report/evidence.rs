@@ -22,10 +22,3 @@ impl Level {
         }
     }
 }
-
-/// Why it may be the test that is wrong.
-#[derive(Clone, Debug)]
-pub struct Outdated {
-    /// One sentence for a person.
-    pub why: String,
-}

@@ -1,5 +1,6 @@
 //! What a repair found, as plain values.
 
+mod cause;
 mod evidence;
 mod patch;
 mod question;
@@ -14,7 +15,8 @@ use regreen_core::listed;
 use regreen_search::Candidate;
 use regreen_spec::Checked;
 
-pub use evidence::{Confidence, Level, Outdated};
+pub use cause::{CauseKind, Outdated, RootCause};
+pub use evidence::{Confidence, Level};
 pub(crate) use patch::fingerprint;
 pub use patch::{FilePatch, Patch};
 pub use question::{PossibleResult, Question};
@@ -49,6 +51,7 @@ pub struct Report {
     pub question: Option<Question>,
     /// In the patch.
     pub confidence: Option<Confidence>,
+    pub cause: Option<RootCause>,
     /// Why it may be the test that is wrong.
     pub outdated: Option<Outdated>,
     /// Its id in the history.
@@ -90,6 +93,8 @@ pub enum Outcome {
     Repaired,
     /// Patches pass the tests that could run, and nothing shows that one is right.
     Unconfirmed,
+    /// A deliberate change broke the test.
+    Outdated,
     AlreadyGreen,
     #[default]
     NotRepaired,
@@ -154,6 +159,7 @@ impl Outcome {
         match self {
             Self::Repaired => "repaired",
             Self::Unconfirmed => "unconfirmed",
+            Self::Outdated => "outdated",
             Self::AlreadyGreen => "already_green",
             Self::NotRepaired => "not_repaired",
             Self::Flaky => "flaky",

@@ -1,7 +1,7 @@
 //! Tests whose result may depend on the order of a set, which some languages change in each run.
 
 use regreen_backend::{Backend, HashOrder, Job, Limits};
-use regreen_core::{Cancel, Observed, Result, Status, Value};
+use regreen_core::{Cancel, Frame, Observed, Result, Status, Value};
 
 use crate::snapshot::Project;
 
@@ -56,14 +56,14 @@ pub(crate) fn fails_with_seed<'t>(
 }
 
 /// The place of a line that a test ran, and that makes a sequence of a set.
-pub(super) fn orders_a_set(backend: &dyn Backend, test: &Observed) -> Option<String> {
+pub(crate) fn orders_a_set(backend: &dyn Backend, test: &Observed) -> Option<Frame> {
     let order = backend.hash_order()?;
     test.lines.iter().find_map(|(file, lines)| {
         let text = backend.snapshot().source(file).ok()?.text;
         let (number, _) = (1..)
             .zip(text.lines())
             .find(|(at, line)| lines.contains_key(at) && (order.orders_a_set)(line))?;
-        Some(format!("{file}:{number}"))
+        Some(Frame { file: file.clone(), line: number })
     })
 }
 

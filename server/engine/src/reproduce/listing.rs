@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use regreen_backend::conventions::{blame_environment, is_a_slip_in_the_build};
-use regreen_backend::{Job, Limits, Selector};
-use regreen_core::{Collection, Error, Failure, Lines, Observed, Result, Status, files_of};
+use regreen_backend::conventions::{blame_environment, is_a_slip_in_the_build, module_of};
+use regreen_backend::{Job, Limits, Selector, refused_port};
+use regreen_core::{Cause, Collection, Error, Failure, Lines, Observed, Result, Status, files_of};
 
 use super::flakiness::Flakiness;
 use super::green::NoFailure;
@@ -31,6 +31,22 @@ pub(super) struct Listed {
 
 pub(super) fn list(project: &Project) -> Result<Listing> {
     if project.backend.costs().is_streamed() { list_in_a_worker(project) } else { list_by_the_suite(project) }
+}
+
+/// Fails if the failure is for a package or a setting that is missing. A module that has just moved is neither.
+pub(super) fn check_the_set_up(project: &Project, failure: &Failure) -> Result<()> {
+    let is_cut_off = project.backend.sandbox().is_closed() && project.backend.workspace().database.is_none();
+    if let Some(port) = refused_port(&failure.message).filter(|_| is_cut_off) {
+        return Err(Error::NeedsPostgres { port });
+    }
+    match &failure.cause {
+        Some(Cause::MissingPackage { name })
+            if project.has_lost(|it| module_of(it).as_ref() == Some(name)) =>
+        {
+            Ok(())
+        }
+        _ => blame_environment(failure),
+    }
 }
 
 fn list_in_a_worker(project: &Project) -> Result<Listing> {
@@ -63,7 +79,7 @@ fn list_in_a_worker(project: &Project) -> Result<Listing> {
         return Ok(Listing::Tests(Box::new(Listed { red, selected, observer: Some(observer) })));
     };
 
-    blame_environment(&failure)?;
+    check_the_set_up(project, &failure)?;
     let only_list = Job { only: Some(Vec::new()), ..Job::only(&named) };
     if backend
         .run(&only_list, &mut Limits::patient(backend.settings()), project.cancel())?
@@ -120,21 +136,22 @@ fn list_by_the_suite(project: &Project) -> Result<Listing> {
     Ok(Listing::Tests(Box::new(Listed { red, selected, observer })))
 }
 
-/// Named tests that do not build are still targets, if that is for a name or a type of the project's own.
+/// Tests that do not build are still targets, if that is for a name or a type of the project's own.
 fn unbuilt(request: &Request, red: Red, errors: &BTreeMap<String, Failure>) -> Result<Listing> {
     let selectors = &request.selectors;
     let (first_place, first) = errors.first_key_value().expect("something does not build");
-    if !selectors.is_empty()
-        && selectors.iter().all(|it| it.file().is_some())
-        && is_a_slip_in_the_build(first)
-    {
-        let targets = selectors.iter().map(Selector::to_string).collect();
-        return Ok(unloadable(Red { selectors: selectors.clone(), ..red }, targets, first.clone()));
+    if selectors.iter().all(|it| it.file().is_some()) && is_a_slip_in_the_build(first) {
+        // The tests have no names until they build.
+        let (selectors, targets) = match selectors.is_empty() {
+            true => (vec![Selector::Folder(String::new())], errors.keys().cloned().collect()),
+            false => (selectors.clone(), selectors.iter().map(Selector::to_string).collect()),
+        };
+        return Ok(unloadable(Red { selectors, ..red }, targets, first.clone()));
     }
     let is_named = |place: &&String| selectors.iter().any(|it| it.file() == Some(place));
     let place = errors.keys().find(is_named).unwrap_or(first_place);
     Err(Error::Environment(format!(
-        "{place} does not build or load ({}), so its tests cannot run. Correct that first. If a name or a type of your own is at fault, name the test to have that repaired.",
+        "{place} does not build or load ({}), so its tests cannot run. Correct that first.",
         errors[place].headline().trim_start_matches("Error: ")
     )))
 }

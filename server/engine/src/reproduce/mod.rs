@@ -13,20 +13,19 @@ mod sources;
 mod targets;
 mod watching;
 
-use regreen_backend::conventions::blame_environment;
 use regreen_core::{Result, TestResult};
 
 use crate::snapshot::Project;
 use coverage::measure;
 use first_look::{first_look, unsteadily_green};
 use hash_order::seeds_for;
-use listing::{Listed, Listing, list, observer_of};
+use listing::{Listed, Listing, check_the_set_up, list, observer_of};
 use programs::programs_of;
 use watching::watch;
 
 pub(crate) use flakiness::Flakiness;
 pub(crate) use green::NoFailure;
-pub(crate) use hash_order::{LEAST_SEEDS, fails_with_seed, open_hash_order};
+pub(crate) use hash_order::{LEAST_SEEDS, fails_with_seed, open_hash_order, orders_a_set};
 pub(crate) use observer::Observer;
 pub(crate) use red::{Red, slowest_failure};
 pub(crate) use sources::Sources;
@@ -59,7 +58,10 @@ pub(crate) fn reproduce(project: &Project) -> Result<Reproduction> {
             None => Ok(Reproduction::NoFailure(NoFailure::green(project, &first.cold)?)),
         };
     }
-    failed.iter().filter_map(|result| result.failure.as_ref()).try_for_each(blame_environment)?;
+    failed
+        .iter()
+        .filter_map(|result| result.failure.as_ref())
+        .try_for_each(|it| check_the_set_up(project, it))?;
     red.targets = failed.iter().map(|result| result.id.clone()).collect();
 
     let mut observer = observer_of(project, &red, observer)?;

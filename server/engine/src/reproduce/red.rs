@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use regreen_backend::conventions::may_need_the_network;
+use regreen_backend::conventions::{ASSERTION, may_need_the_network};
 use regreen_backend::{Backend, Selector};
-use regreen_core::{Failure, Lines, Observation, Observed, Result, Status, TestInfo, files_of};
+use regreen_core::{Failure, Frame, Lines, Observation, Observed, Result, Status, TestInfo, files_of};
 
 use super::hash_order::orders_a_set;
 use crate::snapshot::Project;
@@ -57,6 +57,10 @@ impl Red {
         self.failing.iter().filter_map(|test| test.failure.as_ref())
     }
 
+    pub fn fails_on_an_assertion(&self) -> bool {
+        !self.fails_to_import && self.failures().next().is_some_and(|it| it.kind == ASSERTION)
+    }
+
     pub fn slowest_failure(&self) -> f64 {
         slowest_failure(self.failing.iter().map(|test| (test.status, test.seconds)))
     }
@@ -87,10 +91,11 @@ impl Red {
             notes.push(format!("A target counts as hanging after {limit:?}. If it is only slow, raise `hang-timeout` in regreen.toml."));
         }
         if let Some(order) = backend.hash_order().filter(|_| !self.hash_seeds.is_empty())
-            && let Some(place) = self.failing.iter().find_map(|test| orders_a_set(backend, test))
+            && let Some(Frame { file, line }) =
+                self.failing.iter().find_map(|test| orders_a_set(backend, test))
         {
             notes.push(format!(
-                "{place} takes a set in hash order, so a patch must pass under several seeds. {}",
+                "{file}:{line} takes a set in hash order, so a patch must pass under several seeds. {}",
                 order.remedy
             ));
         }

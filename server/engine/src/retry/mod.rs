@@ -3,11 +3,13 @@
 mod case_target;
 mod unsteady;
 
+use regreen_backend::private_database;
 use regreen_core::{Error, Result, function_of};
 use regreen_workspace::check_room;
 
 use crate::report::Report;
 use crate::request::Request;
+use crate::snapshot::open_backend;
 use case_target::CaseTarget;
 use unsteady::{with_a_failing_order, with_steady_ids};
 
@@ -30,6 +32,15 @@ pub(crate) fn with_retries(
     {
         request.aim_at_the_suite_of(&red[0]);
         outcome = run(&request);
+    }
+    if let Err(Error::NeedsPostgres { port }) = outcome
+        && let Some(database) =
+            private_database(open_backend(request.workspace.clone(), &request)?.lab(), port, &request.cancel)?
+    {
+        request.workspace.database = Some(database.into());
+        let note =
+            format!("Each run had a private copy of the PostgreSQL on port {port}. Yours was only read.");
+        outcome = run(&request).map(|it| it.with_notes([note]));
     }
     let has_parameters = matches!(&outcome, Err(Error::NoSuchTest { id, .. }) if function_of(id) != id);
     if has_parameters && let Some(steady) = with_steady_ids(&request)? {

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+use regreen_backend::{Lack, Run};
 use regreen_core::{Result, Status, counted};
 
+use super::cause::doubt_from;
 use super::{End, Rounds};
-use crate::confirm::{Verdict, confirm, looks_outdated, meets_a_new_check};
+use crate::confirm::{Verdict, confirm};
 use crate::diagnosis::{Diagnosis, NO_SUSPECTS};
+use crate::explain::{Finding, Intent, missing_definition};
 use crate::gate::{Trail, Verifier};
-use crate::report::{Outcome, Outdated, Patch, Rejection};
+use crate::hindered::hindered_tests;
+use crate::report::{BlastRadius, Outcome, Patch, Rejection};
 use crate::reproduce::Flakiness;
 use crate::screen::Effort;
 use crate::specify::SpecReports;
@@ -17,7 +21,7 @@ const MOST_VETOES_TOLD: usize = 3;
 
 pub(crate) struct Conclusion {
     pub verdict: Verdict,
-    pub outdated: Option<Outdated>,
+    pub finding: Option<Finding>,
     pub specs: SpecReports,
     pub trail: Trail,
     pub effort: Effort,
@@ -33,13 +37,20 @@ impl Rounds<'_> {
             (None, Some(End::Flaky(test))) => Some(Flakiness::by_chance(test)),
             (None, _) => None,
         };
-        if flakiness.is_none() && !self.has_a_survivor() {
+        let finding = self.finding_in_view_of_the_best().filter(|it| !it.is_presumed && flakiness.is_none());
+        let outdated = finding.as_ref().filter(|it| it.intent >= Intent::Likely);
+        if flakiness.is_none() && outdated.is_none() && !self.has_a_survivor() {
             self.verify_the_spec(self.awaited_revisions())?;
         }
         let (mut trail, effort) = (self.verifier.trail(), self.screening.effort());
-        let mut verdict = match flakiness {
-            Some(how) => Verdict::flaky(how),
-            None => self.verdict().unwrap_or_else(|| self.no_patch(&mut trail, &effort)),
+        let mut verdict = match (flakiness, outdated) {
+            (Some(how), _) => Verdict::flaky(how),
+            (None, Some(it)) => Verdict {
+                outcome: Outcome::Outdated,
+                message: it.cause.message.clone(),
+                ..Verdict::default()
+            },
+            (None, None) => self.verdict().unwrap_or_else(|| self.no_patch(&mut trail, &effort)),
         };
         let offered = verdict.patch.iter().chain(&verdict.guesses).next();
         let specs =
@@ -52,7 +63,7 @@ impl Rounds<'_> {
                 self.verifier.baseline.took().map(|it| format!(", which takes {it:.0?}")).unwrap_or_default();
             verdict.notes.push(format!("The budget ran out while regreen waited for the whole suite{took}, so no further patch was verified. A larger --budget allows more."));
         }
-        Ok(Conclusion { verdict, outdated: self.outdated().cloned(), specs, trail, effort })
+        Ok(Conclusion { verdict, finding, specs, trail, effort })
     }
 
     /// `offered` is the best survivor's patch.
@@ -68,21 +79,9 @@ impl Rounds<'_> {
 
     /// `None` without a survivor.
     pub(super) fn verdict(&self) -> Option<Verdict> {
-        confirm(self.verifier.survivors.all(), &self.election, self.outdated(), &self.diagnosis.red.targets)
-    }
-
-    fn outdated(&self) -> Option<&Outdated> {
-        let Diagnosis { project, red, suspects, .. } = self.diagnosis;
-        // A case is newer than any change.
-        let look = || {
-            if project.request.case.is_some() {
-                None
-            } else {
-                looks_outdated(project.backend(), red, &suspects.past)
-                    .or_else(|| meets_a_new_check(red, &suspects.past))
-            }
-        };
-        self.outdated.get_or_init(look).as_ref()
+        let finding = self.finding_in_view_of_the_best();
+        let against_all = finding.as_ref().and_then(doubt_from);
+        confirm(self.verifier.survivors.all(), &self.election, against_all, &self.diagnosis.red.targets)
     }
 
     fn no_patch(&self, trail: &mut Trail, effort: &Effort) -> Verdict {
@@ -97,6 +96,14 @@ impl Rounds<'_> {
         Verdict { outcome: Outcome::NotRepaired, message, ..Verdict::default() }
     }
 
+    fn why_a_target_cannot_pass(&self) -> Option<String> {
+        let Diagnosis { project, red, .. } = self.diagnosis;
+        let (run, anywhere) = (project.baseline.peek(Run::clone), BlastRadius::default());
+        let mut hindered = hindered_tests(project.backend(), project.index(), &run, &anywhere);
+        let target = hindered.find(|it| it.lack == Lack::Loopback && red.targets.contains(&it.test))?;
+        Some(format!("{} {}", target.test, target.how()))
+    }
+
     fn why_none(&self, trail: &Trail, effort: &Effort) -> String {
         let Diagnosis { project, red, suspects, .. } = self.diagnosis;
         let (engines, has_no_suspect) = (&project.request.engines, suspects.shown.is_empty());
@@ -105,12 +112,18 @@ impl Rounds<'_> {
         let missing = red.failing[0].failure.as_ref().and_then(|failure| failure.clues.missing_name.as_ref());
         match (&self.end, missing) {
             _ if self.blocked.is_some() => "No patch was accepted.".into(),
+            _ if let Some(why) = self.why_a_target_cannot_pass() => format!("No patch was found: {why}."),
             _ if project.backend.costs().is_whole_suite() && !engines.can_ask() => {
                 "No patch was found. With `[command]` the search only undoes recent edits: pass --model or --agent for more.".into()
             }
+            _ if let Some(missing) = missing_definition(project, red, &suspects.sources) => match engines.can_ask() {
+                true => format!("No patch was found. {missing}"),
+                false => format!("{missing} The search writes no new definitions: pass --model or --agent."),
+            },
             (_, Some(name)) if has_no_suspect && !engines.can_ask() => {
                 format!("The test needs `{name}`, which does not exist yet; the search mends code but does not write new definitions.")
             }
+            _ if count == 0 && self.finding.is_some() => "No patch was found.".into(),
             (_, None) if has_no_suspect && trail.transcript.attempts.is_empty() => NO_SUSPECTS.into(),
             _ if count == 0 && engines.can_ask() => "No patch was found.".into(),
             (Some(End::OutOfCandidates | End::Off), _) => format!("No patch was found: none of the {tried} passed every gate."),

@@ -62,6 +62,9 @@ impl Rounds<'_> {
 
     /// Holds the vote. The leader of each way to behave goes through the gates, for only survivors are asked about.
     pub fn elect(&mut self) -> Result<()> {
+        if self.has_a_remedy() {
+            return Ok(());
+        }
         self.dismiss_the_spoilers()?;
         let Some(best) = self.verifier.survivors.best() else { return Ok(()) };
         let (least, is_settled) =
@@ -118,8 +121,7 @@ impl Rounds<'_> {
                     self.diagnosis.suspects.are_few(),
                 ));
                 let lacks_proof = objection.is_some();
-                let is_contested = is_contested && !objection.as_ref().is_some_and(|it| it.is_against_all);
-                let question = question.filter(|_| is_contested).or(objection.and_then(|it| it.question));
+                let question = question.or(objection.and_then(|it| it.question));
                 self.election = Election { is_contested, lacks_proof, question, confidence };
                 break;
             }

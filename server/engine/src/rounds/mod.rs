@@ -1,12 +1,12 @@
 //! The only loop of a repair: screen, gate and confirm in turn, until a patch survives or nothing is left.
 
+mod cause;
 mod conclusion;
 mod election;
 mod evidence;
 mod reference;
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use regreen_core::{Result, Status};
@@ -14,9 +14,9 @@ use regreen_search::Candidate;
 
 use crate::confirm::{Election, Examination, Oracle, Poll};
 use crate::diagnosis::Diagnosis;
+use crate::explain::Finding;
 use crate::gate::{Depth, Judgement, Survivor, Verifier};
 use crate::progress::Stage;
-use crate::report::Outdated;
 use crate::screen::{Goal, Passer, Pause, Round, Screening};
 use crate::specify::{Specs, VariedRow};
 
@@ -44,7 +44,10 @@ pub(crate) struct Rounds<'l> {
     rows: HashMap<u64, Vec<VariedRow>>,
     /// The candidate that the evidence has put ahead of a likelier one.
     promoted: Option<u64>,
-    outdated: OnceLock<Option<Outdated>>,
+    /// What broke the targets, as far as is known by now.
+    finding: Option<Finding>,
+    /// The survivor that came from the finding, by its identity.
+    remedy: Option<u64>,
     poll: Poll<'l>,
     oracle: Oracle,
     /// The work that has gone into finding a candidate that is closer to the reference.
@@ -71,7 +74,8 @@ impl<'l> Rounds<'l> {
             end: (!request.engines.search).then_some(End::Off),
             election: Election::default(),
             blocked: None,
-            outdated: OnceLock::new(),
+            finding: diagnosis.cause.finding.clone(),
+            remedy: None,
             waiting: Vec::new(),
             judged_ahead: HashMap::new(),
             examined: HashMap::new(),

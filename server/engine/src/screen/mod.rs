@@ -52,6 +52,8 @@ pub(crate) enum Round {
 #[derive(Default)]
 pub(crate) struct Effort {
     pub tried: BTreeMap<&'static str, usize>,
+    /// The lines at which an edit got the targets further.
+    pub effects: BTreeMap<(String, u32), f32>,
     pub time: Duration,
     pub notes: Vec<String>,
 }
@@ -125,6 +127,7 @@ impl<'l> Screening<'l> {
         let pool = self.shared.pool();
         Effort {
             tried: pool.queue.supply.tried.clone(),
+            effects: pool.queue.supply.effects.clone(),
             time: pool.screening_time,
             notes: pool.notes.clone(),
         }

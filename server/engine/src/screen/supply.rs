@@ -76,6 +76,8 @@ pub(super) struct Supply {
     /// No warm worker can be trusted, so every candidate gets a process.
     pub never_warm: bool,
     pub tried: BTreeMap<&'static str, usize>,
+    /// By file and line: how far an edit there got the targets, up to 1 for a pass.
+    pub effects: BTreeMap<(String, u32), f32>,
     pub passers: Vec<Passer>,
     /// The likeliest candidate that only a scenario turned down.
     pub vetoed: Option<Passer>,
@@ -115,6 +117,7 @@ impl Supply {
             import_lines: red.import_lines.clone(),
             never_warm: project.request.cold || red.needs_fresh_processes || red.fails_to_import,
             tried: BTreeMap::new(),
+            effects: BTreeMap::new(),
             passers: Vec::new(),
             vetoed: None,
             probes: project.backend.can_inspect(),
@@ -252,6 +255,7 @@ impl Supply {
             (Verdict::Failed { progress }, Way::Warm { .. }) => {
                 if progress > 0.0 {
                     self.search.progressed(&trial.candidate, progress);
+                    self.note_an_effect(&trial.candidate, 0.5 * progress.min(1.0));
                 }
                 // A swap does not redo what ran while the code was loaded, nor reach a process that a test starts.
                 let is_unseen = trial.candidate.undoes_a_recent_edit()
@@ -282,6 +286,7 @@ impl Supply {
             return;
         }
         self.search.passed(&candidate);
+        self.note_an_effect(&candidate, 1.0);
         // A patch that leaves code unreached or pointless is less likely to be the one meant.
         let waste = 0.6_f32.powi(unreached.clamp(-1, 4)) * 0.3_f32.powi(candidate.added_smells().max(0));
         let rank = candidate.score * waste * bonus(confirmation.mended);
@@ -292,6 +297,14 @@ impl Supply {
             mended: confirmation.mended,
             is_wasteful: waste < 1.0,
         });
+    }
+
+    fn note_an_effect(&mut self, candidate: &Candidate, effect: f32) {
+        for file in &candidate.files {
+            let place = (file.source.path.clone(), file.source.tree.line_of(file.span().start));
+            let known = self.effects.entry(place).or_default();
+            *known = known.max(effect);
+        }
     }
 
     pub fn screen_again(&mut self, passers: Vec<Passer>) {

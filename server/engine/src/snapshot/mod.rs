@@ -3,6 +3,7 @@
 mod baseline;
 mod recall;
 mod secrets;
+mod timeline;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};

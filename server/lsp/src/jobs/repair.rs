@@ -123,10 +123,9 @@ impl Running {
         for line in [&report.runner, &report.sandbox].into_iter().chain(notes).chain(&radius).chain(&cost) {
             session.client.log_message(MessageType::INFO, line).await;
         }
-        let first = report
-            .suspects
-            .first()
-            .map(|first| format!(" The first suspect is {}:{}.", first.file, first.line));
+        let suspect =
+            report.suspects.first().map(|it| format!(" The first suspect is {}:{}.", it.file, it.line));
+        let first = report.cause.as_ref().map(|it| format!(" {}", it.message)).or(suspect);
         let message = format!("{} {}", report.message, radius.unwrap_or_default());
         session.state().outdated.remove(test);
         match (best, report.outcome) {

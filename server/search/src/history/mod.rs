@@ -16,6 +16,8 @@ use counterparts::Counterparts;
 use pieces::{bag, differences, joined, lines, shared, word_edits};
 use renames::Rename;
 
+pub use pieces::{edits_towards, joined_words, tokens};
+
 const MOST_HUNKS: usize = 60;
 const MOST_PARTS_TO_PAIR: usize = 12;
 /// A reversal that deletes so many of the user's tokens keeps half its score. Most of an edit was meant.

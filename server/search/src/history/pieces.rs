@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use regreen_syntax::Edit;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
+use crate::Source;
+
 /// Only a large file that was rewritten from end to end takes so long.
 const LONGEST_DIFFING: Duration = Duration::from_secs(1);
 
@@ -13,7 +15,7 @@ pub(super) fn lines(text: &str) -> Vec<&str> {
 }
 
 /// Words, runs of white space, runs of operator characters, and single other characters.
-pub(super) fn tokens(text: &str) -> Vec<&str> {
+pub fn tokens(text: &str) -> Vec<&str> {
     let class = |c: char| match c {
         _ if c.is_alphanumeric() || c == '_' => Some(0),
         _ if c.is_whitespace() => Some(1),
@@ -66,6 +68,34 @@ pub(super) fn joined(text: &str, edits: &[Edit]) -> Vec<Edit> {
 pub(super) fn word_edits(now: &str, start: usize, old: &str) -> Vec<Edit> {
     let moved = |edit: Edit| Edit::replace(edit.range.start + start..edit.range.end + start, edit.text);
     differences(&tokens(now), &tokens(old), |token| token).into_iter().map(moved).collect()
+}
+
+/// The edits that give a file another text, which has LF. They keep its line endings and its byte order mark, and
+/// go word by word where lines are replaced.
+pub fn edits_towards(source: &Source, text: &str) -> Vec<Edit> {
+    let now = source.text();
+    let mark = if now.starts_with('\u{feff}') && !text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    let text = mark.to_owned() + &text.replace("\r\n", "\n");
+    let mut edits = Vec::new();
+    for hunk in differences(&lines(now), &lines(&text), |line| line.trim_end_matches(['\r', '\n'])) {
+        let (old, new) =
+            (&now[hunk.range.clone()], hunk.text.replace('\n', source.newline_at(hunk.range.start)));
+        if old.is_empty() || new.is_empty() {
+            edits.push(Edit::replace(hunk.range, new));
+        } else {
+            edits.extend(word_edits(old, hunk.range.start, &new));
+        }
+    }
+    edits
+}
+
+/// Of two texts, what lies between the words with which both begin and end.
+pub fn joined_words<'t>(old: &'t str, new: &'t str) -> (&'t str, &'t str) {
+    let (a, b) = (tokens(old), tokens(new));
+    let head = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
+    let tail = a[head..].iter().rev().zip(b[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (start, end) = (a[..head].concat().len(), a[a.len() - tail..].concat().len());
+    (&old[start..old.len() - end], &new[start..new.len() - end])
 }
 
 /// The tokens that are not white space, in sorted order.

@@ -21,6 +21,15 @@
 //! +        names.append(name)
 //! ```
 //! ```diff
+//!  def close(file, log):
+//! -    file.flush()
+//! -    file.close()
+//! +    if file is not None:
+//! +        file.flush()
+//! +        file.close()
+//!      return log
+//! ```
+//! ```diff
 //!  def take(items, n):
 //!      if n < 0:
 //!          raise ValueError("n must not be negative")
@@ -38,6 +47,8 @@ use crate::proposals::Proposals;
 use crate::scope::is_read;
 use crate::site::{Site, stands_alone};
 
+const MOST_GUARDED: usize = 3;
+
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let Some(statement) = site.statement().filter(|statement| !statement.is(Kind::Docstring)) else { return };
     let forms = &site.idioms.statements;
@@ -46,6 +57,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let can_be_skipped = statement.child(Role::Body).is_none() && !statement.is(Kind::Assert);
     // A guard reads best at the top of its block.
     let is_first = statement.previous_sibling().is_none_or(|previous| previous.is(Kind::Docstring));
+    let rest =
+        std::iter::successors(Some(statement), |it| it.next_sibling()).take_while(|it| !it.kind().is_jump());
+    let end = rest.take(MOST_GUARDED).last().unwrap_or(statement);
     let elsewhere = guards_elsewhere(site, statement);
     // To pass over a `raise` hides an error far more often than it mends one.
     let skipping = if statement.is(Kind::Raise) { 0.02 } else { 0.13 };
@@ -62,6 +76,14 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             }
         }
         out.speculative = true;
+        // What only makes sense away from an edge may be a loop, or the rest of the block.
+        for last in [statement, end]
+            .into_iter()
+            .filter(|it| predicate.weight > 0.5 && (*it != statement || !can_be_skipped))
+        {
+            let guarded = site.form(forms.when, &[&predicate.code.text, &site.lines_of(statement, last)]);
+            out.rewrite(statement, last, &guarded, 0.3 * skipping * predicate.weight);
+        }
         if can_be_skipped {
             out.rewrite(
                 statement,

@@ -18,7 +18,17 @@ use regreen_syntax::{Kind, Node, Role};
 use crate::proposals::Proposals;
 use crate::site::Site;
 
+/// Comparisons that an ORM spells in the name of an argument, as in `filter(price__lte=5)`.
+const LOOKUPS: [&str; 4] = ["__lt=", "__lte=", "__gt=", "__gte="];
+
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
+    for old in LOOKUPS {
+        for at in site.step.text().match_indices(old).map(|(at, _)| site.step.start() + at) {
+            for new in LOOKUPS.into_iter().filter(|it| *it != old) {
+                out.text(at..at + old.len(), new, if new[..4] == old[..4] { 1.0 } else { 0.4 });
+            }
+        }
+    }
     let (step, forms) = (site.step, &site.idioms.statements);
     for (old, new) in site.idioms.keywords {
         if step

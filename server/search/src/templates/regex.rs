@@ -11,12 +11,15 @@
 //! +    return re.search(r"<(.*?)>", text)
 //! ```
 
+use std::ops::Range;
+
 use regreen_core::Value;
 use regreen_syntax::{Kind, Node};
 
 use crate::proposals::Proposals;
 use crate::site::Site;
 
+const COMPILERS: [&str; 6] = ["re.", "regexp.", "Regex::", "Pattern.", "RegExp(", "new RegExp("];
 /// What each piece of a pattern is mistaken for.
 #[rustfmt::skip]
 const SWAPS: &[(&str, &[&str])] = &[
@@ -27,8 +30,7 @@ const SWAPS: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
-    for node in site.all(Kind::Text).filter(|node| is_pattern(*node)).take(80) {
-        let range = site.source.tree.language().string_content(node);
+    for (node, range) in site.nodes().filter_map(|node| Some((node, pattern_in(node)?))).take(80) {
         let (pattern, offset) = (&node.text()[..range.end - node.start()], range.start - node.start());
         let base = 0.5 / (range.len() as f32 / 6.0).max(1.0).sqrt();
         let mut offer = |at: usize, length: usize, text: &str, share: f32| {
@@ -64,16 +66,31 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                     .for_each(|other| offer(at, 1, &other.to_string(), 0.7));
             }
             if first == ']' {
-                punctuation(site).iter().for_each(|mark| offer(at, 0, &mark.to_string(), 0.5));
+                let escaped = |mark: &char| if *mark == '-' { "\\-".into() } else { mark.to_string() };
+                punctuation(site).iter().for_each(|mark| offer(at, 0, &escaped(mark), 0.5));
+            }
+            if first == '{'
+                && let Some(close) = pattern[at..].find('}')
+            {
+                ["+", "*"].iter().for_each(|quantifier| offer(at, close + 1, quantifier, 0.6));
+                offer(at + close, 0, ",", 0.6);
             }
             at = end;
         }
     }
 }
 
-fn is_pattern(literal: Node) -> bool {
-    let in_regex_call = literal.enclosing(Kind::Call).is_some_and(|call| call.text().starts_with("re."));
-    literal.children().next().is_none() && (in_regex_call || literal.text().starts_with(['r', 'R']))
+/// The bytes of the pattern that a node is.
+fn pattern_in(node: Node) -> Option<Range<usize>> {
+    let text = node.text();
+    if node.is(Kind::OtherExpression) && text.starts_with('/') {
+        return Some(node.start() + 1..node.start() + text.rfind('/').filter(|at| *at > 0)?);
+    }
+    let is_compiled =
+        node.enclosing(Kind::Call).is_some_and(|call| COMPILERS.iter().any(|it| call.text().starts_with(it)));
+    let is_raw = text.starts_with(['r', 'R']) || (text.starts_with('`') && text.contains(['[', '\\']));
+    (node.is(Kind::Text) && node.children().next().is_none() && (is_compiled || is_raw))
+        .then(|| node.tree().language().string_content(node))
 }
 
 /// The marks in the test's strings, which a character class may lack.
@@ -84,7 +101,7 @@ fn punctuation(site: &Site) -> Vec<char> {
         .iter()
         .filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None });
     let mut marks: Vec<char> =
-        texts.flat_map(|text| text.chars()).filter(|c| "_-.,:;/+@#%&=!? ".contains(*c)).collect();
+        texts.flat_map(|text| text.chars()).filter(|c| "_-.,:;/+@#%&=!?~*$' ".contains(*c)).collect();
     marks.sort_unstable();
     marks.dedup();
     marks

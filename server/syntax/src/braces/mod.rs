@@ -1,8 +1,10 @@
 //! The languages that put blocks in braces: JavaScript, TypeScript, Rust, Go and Java.
 
+mod handlers;
 mod idioms;
 mod kinds;
 mod lower;
+mod markup;
 mod plain;
 mod precedence;
 mod tests_within;
@@ -12,8 +14,8 @@ use std::ops::Range;
 
 use crate::outline::looks_like_a_test;
 use crate::{
-    Code, Encoding, EncodingError, Grammar, Idioms, Kind, Language, Node, Precedence, Role, Shape, Style,
-    SwapUnit, TestItem, Tree,
+    Code, Encoding, EncodingError, Grammar, Idioms, Language, Node, Precedence, Role, Shape, Style, SwapUnit,
+    TestItem, Tree,
 };
 
 static ALL: [Braces; 6] = [
@@ -154,7 +156,11 @@ impl Language for Braces {
     fn swap_unit(&self, tree: &Tree, range: Range<usize>) -> Option<SwapUnit> {
         let inner = tree.covering(range.clone());
         let function =
-            std::iter::once(inner).chain(inner.ancestors()).filter(|it| it.is(Kind::Function)).last()?;
+            std::iter::once(inner).chain(inner.ancestors()).find(|it| self.0.is_swapped_alone(*it))?;
+        // Solid's compiler makes each expression in markup lazy, which a call of a helper would not be.
+        if tree.text().contains("solid-js") && self.0.has_markup(function.text()) {
+            return None;
+        }
         let (body, parameters) = (function.child(Role::Body)?, function.child(Role::Parameters)?);
         let (head, margin) =
             (&tree.text()[function.start()..parameters.start()], usize::from(body.has_braces()));
@@ -182,7 +188,7 @@ impl Language for Braces {
 
 #[cfg(test)]
 mod tests {
-    use crate::language_of;
+    use crate::{Kind, language_of};
 
     use super::*;
 

@@ -5,14 +5,13 @@ use std::process::Command;
 use std::sync::Arc;
 
 use regreen_backend::{
-    Backend, ColdRun, CompiledScenario, Costs, ExpectationEditor, FileRole, Job, Lab, Mistake, NameCheck,
-    Run, Runner, Scenarios, Selector, Watcher, Worker, Workers,
+    Backend, ColdRun, CompiledScenario, Costs, FileRole, Job, Lab, Mistake, NameCheck, Run, Runner,
+    Scenarios, Selector, Watcher, Worker, Workers,
 };
-use regreen_core::{Cancel, Failure, Result, folder_of, path_in};
-use regreen_syntax::{Edit, Kind, Tree};
+use regreen_core::{Cancel, Result, folder_of, path_in};
 use regreen_workspace::{Change, Workspace};
 
-use super::python::{Sources, Value};
+use super::python::Sources;
 use super::worker::FakeWorker;
 use super::{Fake, cold, scenarios};
 
@@ -60,6 +59,7 @@ impl Backend for FakeBackend {
             _ if !self.costs().is_streamed() => FileRole::under_a_build(self.snapshot(), path),
             Some(language) if language.is_test_path(path) => FileRole::Test,
             Some(_) => FileRole::Source,
+            None if regreen_backend::conventions::is_data(path) => FileRole::Data,
             None => FileRole::Other,
         }
     }
@@ -75,10 +75,6 @@ impl Backend for FakeBackend {
 
     fn workers(&self) -> Option<&dyn Workers> {
         if self.costs().is_whole_suite() { None } else { Some(self) }
-    }
-
-    fn expectation_editor(&self) -> Option<ExpectationEditor> {
-        if self.costs().is_streamed() { Some(update_expectation) } else { None }
     }
 }
 
@@ -147,14 +143,4 @@ impl Runner for FakeRunner {
     fn readable(&self) -> Vec<PathBuf> {
         Vec::new()
     }
-}
-
-/// For `assert actual == constant`.
-fn update_expectation(tree: &Tree, path: &str, failure: &Failure) -> Option<Edit> {
-    let step = tree.step_at(failure.frames.iter().rfind(|frame| frame.file == path)?.line)?;
-    let (_, operator, expected) = step.children().next()?.binary()?;
-    if operator.text() != "==" || expected.descendants().any(|node| node.is(Kind::Name)) {
-        return None;
-    }
-    Some(Edit::replace(expected.range(), Value::from_neutral(failure.clues.compared.first()?)?.repr()))
 }

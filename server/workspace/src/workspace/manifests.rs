@@ -20,7 +20,8 @@ const MANIFESTS: [(Grammar, &str); 9] = [
     (Grammar::JavaScript, "package.json"),
 ];
 const DEEPEST_TEST: usize = 5;
-const OF_PYTHON: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini"];
+const OF_PYTHON: [&str; 6] =
+    ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "manage.py"];
 
 /// That of the test which the user named, else that of the settings, else that of the root's files.
 pub fn family_of(workspace: &Workspace) -> Grammar {

@@ -14,7 +14,7 @@ use manifests::root_around;
 pub use manifests::{family_of, language_of_runner, manifests_in, other_families};
 
 const MANIFESTS: &[&str] =
-    &[SETTINGS_FILE, "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".git"];
+    &[SETTINGS_FILE, "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "manage.py", ".git"];
 const OTHER_MANIFESTS: &[&str] =
     &["Cargo.toml", "go.mod", "package.json", "pom.xml", "build.gradle", "build.gradle.kts"];
 
@@ -35,6 +35,16 @@ pub struct Workspace {
     pub inline_tests: Vec<InlineTest>,
     /// Test functions whose parameters have new ids in each run, and so go by their numbers.
     pub numbered: Vec<String>,
+    /// Takes the place of the user's own in each run.
+    pub database: Option<std::sync::Arc<PrivateDatabase>>,
+}
+
+/// A stopped PostgreSQL cluster, of which each run gets a copy.
+#[derive(Debug)]
+pub struct PrivateDatabase {
+    pub programs: PathBuf,
+    pub folder: tempfile::TempDir,
+    pub port: u16,
 }
 
 impl Workspace {
@@ -61,6 +71,7 @@ impl Workspace {
             focus: None,
             inline_tests: Vec::new(),
             numbered: Vec::new(),
+            database: None,
         })
     }
 

@@ -178,7 +178,7 @@ impl ProbedBuild {
                 let position =
                     self.files.iter().position(|it| it.path == unit.file && !it.insertions.is_empty())?;
                 let is_it = |it: &Node| {
-                    it.is(Kind::Function)
+                    (it.is(Kind::Function) || self.files[position].grammar.is_swapped_alone(*it))
                         && [it.line(), it.last_line()] == unit.lines
                         && it.child(Role::Name).map_or("", Node::text) == unit.name
                 };

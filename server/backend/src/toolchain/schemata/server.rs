@@ -74,6 +74,10 @@ impl Servers {
         })
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
+    }
+
     pub fn keep(&mut self, key: &str, process: Process) {
         self.0.insert(key.into(), process);
     }

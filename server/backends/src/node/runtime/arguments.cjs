@@ -52,6 +52,15 @@ function withOptions(words, options) {
   return [...words.slice(0, end), ...options, ...words.slice(end)]
 }
 
+/**
+ * For `update-test` alone, the options that write the snapshots of the tests which it names.
+ * @type {(option: string) => string[]}
+ */
+function updating(option) {
+  const titles = process.env.REGREEN_UPDATE
+  return titles ? [option, `--testNamePattern=${titles}`] : []
+}
+
 /** @type {Command} */
 function vitest({ for_node, words: [program, ...given] }, wanted) {
   let words = without(
@@ -68,7 +77,7 @@ function vitest({ for_node, words: [program, ...given] }, wanted) {
     words = without(words, [/^(--pool|--testNamePattern|-t)$/, VALUE])
     options.push('--pool=threads', '--reporter=dot')
   } else {
-    options.push('--reporter=default', '--reporter=json', `--outputFile=${wanted.report}`)
+    options.push('--reporter=default', '--reporter=json', `--outputFile=${wanted.report}`, ...updating('--update'))
   }
   return [...for_node, program, ...withOptions(narrowed(words, wanted), options)]
 }
@@ -90,7 +99,7 @@ function jest({ for_node, words: [program, ...given] }, wanted) {
     words = without(words, [/^(--maxWorkers|-w|--testNamePattern|-t)$/, VALUE], [/^(--ci|--runInBand|-i)$/, TRUTH])
     options.push('--ci', '--runInBand')
   } else {
-    options.push('--json', `--outputFile=${wanted.report}`)
+    options.push('--json', `--outputFile=${wanted.report}`, ...updating('--updateSnapshot'))
   }
   return [...for_node, program, ...withOptions(words, options)]
 }

@@ -3,7 +3,7 @@
 'use strict'
 
 const { readSync, writeSync } = require('node:fs')
-const { api, run } = require('./suite.cjs')
+const { adopt, adoptJests, api, run } = require('./suite.cjs')
 
 const now = Date.now
 const { setTimeout, clearTimeout } = globalThis
@@ -166,4 +166,4 @@ async function serve(console, context, runOne = run) {
 
 const hear = (/** @type {string} */ words) => (said = Buffer.from(words.slice(0, LONGEST_WORDS)).toString('hex'))
 
-Object.assign(process, { __regreen: { hit, step, hear, enter, serve, api, isOn: () => isOn } })
+Object.assign(process, { __regreen: { hit, step, hear, enter, serve, adopt, adoptJests, api, isOn: () => isOn } })

@@ -15,7 +15,8 @@ const PLACEHOLDER = /%[sdifjop#$]|\$[\w.]+/g
 const tests = []
 const nothing = () => {}
 const MOCHAS_OWN = { timeout: nothing, slow: nothing, retries: nothing }
-let current = groupIn(null, [], [])
+const outside = groupIn(null, [], [])
+let current = groupIn(outside, [], [])
 
 /** @type {(outer: Group | null, titles: string[], templates: string[]) => Group} */
 function groupIn(outer, titles, templates) {
@@ -178,4 +179,23 @@ async function run(name, context) {
   return found.length > 0
 }
 
-module.exports = { api, run }
+/**
+ * Takes over the hooks that set-up files and libraries gave the real runner, such as Testing Library's clean-up.
+ * @type {(beforeEach: Function[], afterEach: Function[], context?: any) => Promise<void>}
+ */
+async function adopt(beforeEach, afterEach, context) {
+  Object.assign(outside.hooks, { beforeEach, afterEach })
+  // The runner has begun one test already.
+  for (const it of [...afterEach].reverse()) await call(it, { ...MOCHAS_OWN }, context).catch(nothing)
+}
+
+/** @param {any} global The test file's own. */
+function adoptJests(global) {
+  const state = Object.getOwnPropertySymbols(global).find((it) => it.description === 'JEST_STATE_SYMBOL')
+  /** @type {{type: string, fn: Function}[]} */
+  const hooks = (state && global[state].rootDescribeBlock.hooks) ?? []
+  const all = (/** @type {string} */ type) => hooks.filter((it) => it.type === type).map((it) => it.fn)
+  return adopt(all('beforeEach'), all('afterEach').reverse())
+}
+
+module.exports = { adopt, adoptJests, api, run }

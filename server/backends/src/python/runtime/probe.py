@@ -42,6 +42,8 @@ def main() -> None:
         "executable": sys.executable,
         "version": list(sys.version_info[:3]),
         "has_pytest": find_spec("pytest") is not None,
+        "has_django": find_spec("django") is not None,
+        "has_pytest_django": find_spec("pytest_django") is not None,
         "user_base": site.getuserbase(),
         "paths": [sys.prefix, sys.base_prefix, *sys.path[1:], *editable_folders()],
     }

@@ -160,6 +160,7 @@ impl Interpreter<'_> {
             return Ok(());
         }
         let mut failure = failure("AssertionError", format!("assert {shown}"));
+        failure.clues.printed = sides.iter().map(Value::repr).collect();
         failure.clues.compared = sides.iter().map(Value::neutral).collect();
         Err(failure)
     }

@@ -210,18 +210,4 @@ impl Value {
             _ => Neutral::Opaque(self.length()),
         }
     }
-
-    pub fn from_neutral(value: &Neutral) -> Option<Self> {
-        let all = |items: &[Neutral]| items.iter().map(Self::from_neutral).collect::<Option<_>>();
-        Some(match value {
-            Neutral::Null => Self::None,
-            Neutral::Bool(value) => Self::Bool(*value),
-            Neutral::Int(number) => Self::Int(*number),
-            Neutral::Float(number) => Self::Float(*number),
-            Neutral::Text(text) => Self::text(text.as_str()),
-            Neutral::List(items) => Self::list(all(items)?),
-            Neutral::Tuple(items) => Self::tuple(all(items)?),
-            Neutral::Opaque(_) => return None,
-        })
-    }
 }

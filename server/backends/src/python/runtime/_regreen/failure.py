@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from types import FrameType, ModuleType
 
 from .channel import Json, printable
+from .libraries import is_installed, library_of
 from .project import Project
 from .suite import Skipped, Stopped
 from .values import neutral, own_attributes
@@ -91,7 +92,9 @@ def _environment_cause(error: BaseException, project: Project) -> Json | None:
 def clues_of(error: BaseException, project: Project) -> Json:
     """What the error itself says is missing."""
     name = _missing_name(error)
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in frames_of(error)]
     return {
+        "library": library_of(error, str(modules[-1]) if modules else ""),
         "key": neutral(error.args[0]) if isinstance(error, KeyError) and error.args else None,
         "missing_name": name,
         "caused_by": type(error.__cause__).__name__ if error.__cause__ else None,
@@ -115,7 +118,9 @@ def _spellings(name: str, error: BaseException) -> list[str]:
     owner = sys.modules.get(error.name or "") if isinstance(error, ImportError) else getattr(error, "obj", None)
     classes = owner.__mro__ if isinstance(owner, type) else type(owner).__mro__
     names = {*own_attributes(owner), *(name for it in classes for name in vars(it))}
-    return get_close_matches(name, sorted(it for it in names if isinstance(it, str)), cutoff=0.8)
+    is_foreign = is_installed(owner if isinstance(owner, (type, ModuleType)) else type(owner))
+    public = [it for it in names if isinstance(it, str) and not (is_foreign and it.startswith("_"))]
+    return get_close_matches(name, sorted(public), cutoff=0.8)
 
 
 def _imports_for(name: str, project: Project) -> list[str]:

@@ -7,17 +7,18 @@ import sys
 
 from . import assertions
 from .alarm import Alarm, seconds_waited
-from .channel import Json, now
+from .channel import Json, now, printable
 from .failure import clues_of, describe, frames_of, line_reached, status_of
 from .forks import Note, in_fork, in_place
 from .project import Project
 from .suite import Case, Stopped
 from .tracer import Tracer, Variables
-from .values import neutral
+from .values import is_plain_data, neutral
 
 _MOST_STEPS = 200_000
 _PATIENCE_AFTER_A_HANG = 0.03
 _MANY_TESTS = 10
+_LONGEST_PRINTED = 20_000
 
 
 def observe(request: Json, cases: dict[str, Case], project: Project) -> Json:
@@ -117,8 +118,10 @@ class _Observer:
         if self._variables is not None:
             for frame, _ in list(frames_of(error))[-8:]:
                 self._variables.record(frame)
+        compared = assertions.compared(error)
         clues = {
-            "compared": [neutral(value) for value in assertions.compared(error)],
+            "compared": [neutral(value) for value in compared],
+            "printed": [printable(repr(value), _LONGEST_PRINTED) for value in compared if is_plain_data(value)],
             "expected_exception": tracer.expected_exception,
             **clues_of(error, self._project),
         }

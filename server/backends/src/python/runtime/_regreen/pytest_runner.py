@@ -7,6 +7,7 @@ import sys
 from collections.abc import Generator
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -60,6 +61,9 @@ def preload() -> None:
 def run(job: Json, project: Project, listener: Listener) -> None:
     # A leading `./` keeps a file name from being read as an option.
     arguments = [*job["args"], *("./" + file for file in job["files"])]
+    if job["updates_snapshots"] and find_spec("syrupy"):
+        # syrupy deletes the snapshots of tests that were collected and did not use them.
+        arguments = [*job["args"], "--snapshot-update", *("./" + test for test in job["only"] or job["files"])]
     sys.argv[:] = ["pytest", *arguments]
     if listener.collecting():
         plugin = _Plugin(job, project, listener)
@@ -191,7 +195,7 @@ class _Plugin:
         """Hooks and pytest's own clean-up can still fail the whole suite, so its report waits for them."""
         if not self.reported:
             return
-        if not self._job["is_the_suite"] or exitstatus not in (0, 1, 5):
+        if not (self._job["is_the_suite"] or self._job["updates_snapshots"]) or exitstatus not in (0, 1, 5):
             self._listener.done(complete=exitstatus in (0, 1, 5))
             return
         self.awaited_status = 1 if self._has_failed or self._errors else 5 if exitstatus == 5 else 0

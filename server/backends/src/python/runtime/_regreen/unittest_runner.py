@@ -7,12 +7,14 @@ import sys
 import unittest
 import warnings
 from collections.abc import Iterator
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from types import ModuleType
 from typing import Any
 
+from . import django_setup
 from .channel import Json
 from .project import Project
 from .suite import Case, Listener, Outcome, Skipped, chooser
@@ -28,6 +30,10 @@ def run(job: Json, project: Project, listener: Listener) -> None:
     ids: dict[int, str] = {}
     tests: list[unittest.TestCase] = []
     taken: set[str] = set()
+    try:
+        django = django_setup.configure(job["manage"]) if job["manage"] else None
+    except Exception as error:
+        return _refuse(job, listener, error)
     for file in job["files"] or _discover(project.tree):
         try:
             found = list(_flatten(unittest.defaultTestLoader.loadTestsFromModule(_load(file, project))))
@@ -44,14 +50,27 @@ def run(job: Json, project: Project, listener: Listener) -> None:
             ids[id(test)] = test_id
             tests.append(test)
     listener.collect = lambda module, _beside: _cases_in(module, project)
-    if listener.collected([_case(ids[id(test)], test, project) for test in tests], errors, []):
+    tests = django_setup.in_order(django, tests) if django else tests
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(django_setup.databases(django, tests) if django else nullcontext())
+        except Exception as error:
+            return _refuse(job, listener, error)
+        if not listener.collected([_case(ids[id(test)], test, project) for test in tests], errors, []):
+            return
         is_chosen = chooser(job)
         tests = [test for test in tests if is_chosen(ids[id(test)])]
         result = _Relay(listener, ids, tests)
         unittest.TestSuite(tests).run(result)
         result.report_unrun(tests)
         listener.ran()
-        listener.done(complete=not result.shouldStop)
+    listener.done(complete=not result.shouldStop)
+
+
+def _refuse(job: Json, listener: Listener, error: Exception) -> None:
+    """Django's set-up has failed, and so no test loads."""
+    listener.collected([], {(job["files"] or [job["manage"]])[0]: error}, [])
+    listener.done(complete=True)
 
 
 def shortcut(owner: type[unittest.TestCase], method: str) -> Outcome | None:

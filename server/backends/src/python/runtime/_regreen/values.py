@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from .channel import Json, printable
+from .libraries import is_installed
 
 _MOST_ITEMS = 40
 _LONGEST_TEXT = 400
@@ -56,6 +57,15 @@ def neutral(value: Any, depth: int = 0) -> object:
     return {"opaque": len(value) if sized else None}
 
 
+def is_plain_data(value: Any, depth: int = 0) -> bool:
+    """Whether printing it runs none of the project's code."""
+    kind = type(value)
+    if kind in (list, tuple, set, dict):
+        parts = [*value, *value.values()] if kind is dict else value
+        return depth < 6 and len(parts) <= 200 and all(is_plain_data(it, depth + 1) for it in parts)
+    return value is None or kind in (bool, float, str, bytes) or (kind is int and value.bit_length() < 4000)
+
+
 def copier(params: dict[str, Any]) -> Callable[[], dict[str, Any]]:
     """Gives each run its own copy of plain data, so that one candidate cannot spoil it for the next."""
     try:
@@ -96,14 +106,15 @@ class Types:
             self._note_declared(self.table[key]["members"], owner)
         if owner is kind and depth < 2 and self.table[key]["shape"] != "callable":
             for name, member in list(own_attributes(value).items())[:60]:
-                if isinstance(name, str):
+                if isinstance(name, str) and not (name.startswith("_") and is_installed(kind)):
                     self.note(self.table[key]["members"], name, member, depth + 1)
         return key
 
     def _note_declared(self, members: dict[str, list[str]], owner: object) -> None:
         for base in owner.__mro__ if isinstance(owner, type) else [owner]:
+            private = "_" if is_installed(base) else "__"
             for name, member in list(own_attributes(base).items())[:400]:
-                if not isinstance(name, str) or name.startswith("__") or name in members:
+                if not isinstance(name, str) or name.startswith(private) or name in members:
                     continue
                 if isinstance(member, (staticmethod, classmethod)):
                     self.note(members, name, len, 2)

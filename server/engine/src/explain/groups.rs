@@ -1,29 +1,24 @@
-//! Why the targets are red, as far as can be told before any search: which of them may have one cause.
+//! Which of the targets may have one cause.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use regreen_core::{Complaint, Observed, Status, file_of, function_of};
+use regreen_core::{Observed, Status, file_of, function_of};
 
 use crate::localize::ochiai;
 use crate::report::Causes;
-use crate::reproduce::{Red, Sources, red_elsewhere};
-use crate::request::Request;
+use crate::reproduce::{Red, Sources};
 use crate::snapshot::Project;
 
 /// A function may hold a test's fault if it scores this share of the test's best.
 const NEARLY_BEST: f32 = 0.5;
 
-pub(crate) struct Cause {
-    /// The targets by their likely causes. Only a request that shares causes out has any.
-    pub groups: Causes,
-    /// Where no test was named, the red tests of each further suite that has any.
-    pub red_elsewhere: Vec<Vec<String>>,
-    /// What fails without any patch, besides tests.
-    pub complaints: Vec<Complaint>,
-}
-
-pub(crate) fn explain(project: &Project, red: &Red, sources: &mut Sources) -> Cause {
-    let red_elsewhere = red_elsewhere(project);
+/// Only a request that shares causes out has any groups.
+pub(super) fn of(
+    project: &Project,
+    red: &Red,
+    sources: &mut Sources,
+    red_elsewhere: &[Vec<String>],
+) -> Causes {
     let mut groups = Causes::default();
     if project.request.shard.is_some() {
         // These have no ids that a second run could be aimed at.
@@ -34,16 +29,9 @@ pub(crate) fn explain(project: &Project, red: &Red, sources: &mut Sources) -> Ca
         } else {
             groups = sorted_by_cause(red, sources);
         }
-        groups.wide.extend_from_slice(&red_elsewhere);
+        groups.wide.extend_from_slice(red_elsewhere);
     }
-    Cause { groups, red_elsewhere, complaints: project.baseline.peek(|run| run.complaints.clone()) }
-}
-
-impl Cause {
-    /// Whether each cause is to get a repair of its own, or the only one is another shard's.
-    pub fn is_for_other_runs(&self, request: &Request) -> bool {
-        request.shard.is_some_and(|shard| self.groups.wide.len() > 1 || shard.index > 1)
-    }
+    groups
 }
 
 /// By the functions that the tests run.

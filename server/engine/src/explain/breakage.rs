@@ -1,0 +1,221 @@
+//! A change, and the parts of it that turn the targets red.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use regreen_audit::{FileChange, is_manifest};
+use regreen_core::secrets::shortened;
+use regreen_core::{files_of, ran_any};
+use regreen_search::{Age, joined_words};
+use regreen_syntax::Kind;
+use regreen_workspace::{Revision, Snapshot, Step};
+
+use super::probe::Prober;
+
+const LONGEST_QUOTE: usize = 60;
+
+#[derive(Clone)]
+pub(super) struct Breakage {
+    pub step: Step,
+    /// Each file that the step alters, documents too. One that is no text has no lines.
+    pub files: Vec<Arc<FileChange>>,
+    pub parts: Vec<Part>,
+    /// How many parts the step has outside tests and documents.
+    pub size: usize,
+    /// The failing test came with the change or after it, so it is not behind it.
+    pub test_is_newer: bool,
+    /// Every target passed before the change.
+    pub explains_all: bool,
+}
+
+/// A hunk, or a file that cannot be taken apart.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub file: Arc<FileChange>,
+    /// Lines, counted from 1.
+    pub old: Range<u32>,
+    pub new: Range<u32>,
+    /// Where `new` begins today.
+    pub line: u32,
+    pub is_whole: bool,
+    /// The failing tests may have run it.
+    pub is_run: bool,
+    pub is_a_test: bool,
+}
+
+impl Breakage {
+    /// With every part that the targets could notice.
+    pub fn of(mut step: Step, prober: &Prober) -> Self {
+        let snapshot = prober.snapshot();
+        let test_is_newer = !prober.has_the_test(&step.before);
+        if test_is_newer {
+            let own = files_of(&prober.red.targets);
+            let holds_code = |path: &str| prober.sources.may_patch(path);
+            step.paths.retain(|path| !own.contains(path) || holds_code(path));
+            step.after = prober.with_the_test(&step.after);
+        }
+        let (mut files, mut parts) = (Vec::new(), Vec::new());
+        for path in &step.paths {
+            let [before, after] = [&step.before, &step.after].map(|it| it.text(path, snapshot));
+            let is_whole = before.is_none() || after.is_none() || is_manifest(path);
+            let file =
+                Arc::new(FileChange::new(path, &before.unwrap_or_default(), &after.unwrap_or_default()));
+            if prober.could_read(path) {
+                parts.extend(parts_of(&file, is_whole, prober));
+            }
+            files.push(file);
+        }
+        let size = parts.iter().filter(|it| !it.is_a_test && it.alters_code()).count();
+        Self { step, files, parts, size, test_is_newer, explains_all: true }
+    }
+
+    /// Whether it alters the tests' helpers or data, which could be the cause as well.
+    pub fn alters_the_tests_support(&self) -> bool {
+        self.parts.iter().any(|it| it.is_a_test && it.is_run)
+    }
+
+    /// The state after the change, but for these parts.
+    pub fn without(&self, parts: &[Part], snapshot: &Snapshot) -> Revision {
+        let content = |part: &Part| {
+            let path = &part.file.path;
+            let text = (!part.is_whole).then(|| text_without(&part.file, parts));
+            match text.and_then(|text| snapshot.change(path, &text).ok()) {
+                Some(change) => (change.path, Some(change.content.into())),
+                None => (path.clone(), self.step.before.content(path, snapshot)),
+            }
+        };
+        self.step.after.with(parts.iter().map(content))
+    }
+
+    /// Each once, in the order of the parts.
+    pub fn culprit_files(&self) -> Vec<&Arc<FileChange>> {
+        let mut files: Vec<&Arc<FileChange>> = Vec::new();
+        for part in &self.parts {
+            if files.iter().all(|it| it.path != part.file.path) {
+                files.push(&part.file);
+            }
+        }
+        files
+    }
+
+    pub fn age(&self) -> Age {
+        let commit = self.step.commit.as_ref();
+        commit.map_or(Age::Uncommitted, |it| Age::Commit { id: it.short_id().into(), depth: 0 })
+    }
+}
+
+/// The subject of a sentence about a step.
+pub(super) fn named(step: &Step) -> String {
+    match &step.commit {
+        Some(commit) => format!("Commit {} (“{}”)", commit.short_id(), shortened(commit.subject(), 72)),
+        None => "Your uncommitted change".into(),
+    }
+}
+
+/// A file's text after its change, but for those of the parts that lie in it.
+pub(super) fn text_without(file: &FileChange, parts: &[Part]) -> String {
+    let mut own: Vec<&Part> = parts.iter().filter(|it| it.file.path == file.path).collect();
+    own.sort_by_key(|it| std::cmp::Reverse(it.new.start));
+    let mut lines: Vec<&str> = file.after.lines().collect();
+    for part in own {
+        lines.splice(
+            part.new.start as usize - 1..part.new.end as usize - 1,
+            lines_of(&file.before, &part.old),
+        );
+    }
+    let ending = if file.after.ends_with('\n') || file.after.is_empty() { "\n" } else { "" };
+    lines.join("\n") + ending
+}
+
+impl Part {
+    pub fn old_text(&self) -> String {
+        Vec::from_iter(lines_of(&self.file.before, &self.old)).join("\n")
+    }
+
+    pub fn new_text(&self) -> String {
+        Vec::from_iter(lines_of(&self.file.after, &self.new)).join("\n")
+    }
+
+    /// Today's lines. Where it only removes some, the one after them.
+    pub fn lines(&self) -> Range<u32> {
+        self.line..self.line + (self.new.len() as u32).max(1)
+    }
+
+    /// Whether it alters more than comments, imports and layout.
+    pub fn alters_code(&self) -> bool {
+        let code = |tree: Option<&regreen_syntax::Tree>, lines: &Range<u32>| {
+            let (tree, gist) = tree.map(|it| (it, it.language().gist(it)))?;
+            let is_code = |line: &u32| {
+                !tree.step_at(*line).is_some_and(|it| matches!(it.kind(), Kind::Import | Kind::Docstring))
+            };
+            Some(String::from_iter(
+                lines.clone().filter(is_code).filter_map(|it| gist.get(it as usize - 1).cloned()),
+            ))
+        };
+        let (old, new) = (code(self.file.old_tree(), &self.old), code(self.file.new_tree(), &self.new));
+        old.is_none() || old != new
+    }
+
+    /// What it does and where, as the predicate of a sentence.
+    pub fn describe(&self) -> String {
+        let (old, new) = (self.old_text(), self.new_text());
+        let is_one_line = self.old.len() == 1 && self.new.len() == 1;
+        let (old, new) = if is_one_line { joined_words(&old, &new) } else { (&*old, &*new) };
+        let quote = |code: &str| {
+            let flat = Vec::from_iter(code.split_whitespace()).join(" ");
+            format!(
+                "`{}{}`",
+                shortened(&flat, LONGEST_QUOTE),
+                if flat.chars().count() > LONGEST_QUOTE { "…" } else { "" }
+            )
+        };
+        let place = format!("{}:{}", self.file.path, self.line);
+        match (old.trim().is_empty(), new.trim().is_empty()) {
+            _ if self.is_whole && self.file.after.is_empty() && !self.file.before.is_empty() => {
+                format!("removes {}", self.file.path)
+            }
+            (true, true) => format!("alters {place}"),
+            (true, false) => format!("adds {} at {place}", quote(new)),
+            (false, true) => format!("removes {} at {place}", quote(old)),
+            (false, false) => format!("changes {} to {} at {place}", quote(old), quote(new)),
+        }
+    }
+}
+
+fn lines_of<'t>(text: &'t str, lines: &Range<u32>) -> impl Iterator<Item = &'t str> + use<'t> {
+    text.lines().skip(lines.start as usize - 1).take(lines.len())
+}
+
+fn parts_of(file: &Arc<FileChange>, is_whole: bool, prober: &Prober) -> Vec<Part> {
+    let (red, path) = (prober.red, &file.path);
+    let today = Revision::default().text(path, prober.snapshot()).unwrap_or_default();
+    let since = FileChange::new(path, &file.after, &today);
+    let all = |text: &str| 1..text.lines().count() as u32 + 1;
+    let hunks = if is_whole { vec![(all(&file.before), all(&file.after))] } else { file.hunks().to_vec() };
+    let inline_tests = file.new_tree().filter(|it| it.language().keeps_tests_in_the_source());
+    let inline_tests = inline_tests.map(|tree| (tree, tree.language().test_ranges(tree)));
+    let has_coverage = red.failing.iter().any(|it| !it.lines.is_empty());
+
+    let part = |(old, new): (Range<u32>, Range<u32>)| {
+        let (line, step) =
+            (since.line_after(new.start), file.new_tree().and_then(|it| it.step_at(new.start)));
+        // Coverage has the first line of a statement, and none of what is compiled or loaded.
+        let first = since.line_after(step.map_or(new.start, |it| it.line()));
+        let lines = first.min(line).saturating_sub(u32::from(new.is_empty()))..=since.line_after(new.end);
+        let is_run = !has_coverage
+            || step.is_none_or(|it| it.outermost_function().is_none())
+            || red
+                .failing
+                .iter()
+                .map(|it| &it.lines)
+                .chain([&red.import_lines])
+                .any(|it| ran_any(it, path, &lines));
+        let is_inline = inline_tests.as_ref().is_some_and(|(tree, ranges)| {
+            !is_whole && ranges.iter().any(|it| it.contains(&tree.line_range(new.start).start))
+        });
+        let is_a_test = prober.is_of_the_tests(path) || is_inline;
+        let line = line.min(today.lines().count() as u32).max(1);
+        Part { file: Arc::clone(file), old, new, line, is_whole, is_run, is_a_test }
+    };
+    hunks.into_iter().map(part).collect()
+}

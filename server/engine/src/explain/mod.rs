@@ -1,0 +1,151 @@
+//! Why the targets are red, as far as can be told before any search: what broke them, and which have one cause.
+
+mod bisect;
+mod breakage;
+mod data;
+mod dependency;
+mod environment;
+mod finding;
+mod groups;
+mod intent;
+mod merge;
+mod missing;
+mod nature;
+mod new_check;
+mod probe;
+mod refactoring;
+mod three_way;
+
+use regreen_core::{Complaint, Result, timed};
+use regreen_workspace::Step;
+
+use crate::report::Causes;
+use crate::reproduce::{Red, Sources, red_elsewhere};
+use crate::request::Request;
+use crate::snapshot::Project;
+use breakage::Breakage;
+use probe::Prober;
+
+pub(crate) use data::whole_words;
+pub(crate) use finding::{Finding, Remedy};
+pub(crate) use intent::Intent;
+pub(crate) use missing::missing_definition;
+pub(crate) use new_check::NewCheck;
+pub(crate) use probe::{job_for, own_test, test_in};
+
+/// An error may come of a rename that is older than the test. So many changes are read for one.
+const LEAST_STEPS_AFTER_AN_ERROR: usize = 5;
+
+pub(crate) struct Cause {
+    /// What broke the targets.
+    pub finding: Option<Finding>,
+    /// The targets by their likely causes. Only a request that shares causes out has any.
+    pub groups: Causes,
+    /// Where no test was named, the red tests of each further suite that has any.
+    pub red_elsewhere: Vec<Vec<String>>,
+    /// What fails without any patch, besides tests.
+    pub complaints: Vec<Complaint>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// What looks like a slip in the latest edit is presumed to be one, since the search shows that sooner.
+    Least,
+    Full,
+}
+
+pub(crate) fn explain(project: &Project, red: &Red, sources: &mut Sources) -> Result<Cause> {
+    let mut cause = Cause::unexplained(project, red, sources);
+    if cause.groups.wide.len() > 1 && !cause.red_elsewhere.is_empty() {
+        return Ok(cause);
+    }
+    cause.finding = investigate(project, red, sources, Effort::Least)?;
+    // One change may break tests that have no code in common.
+    if cause.groups.wide.len() > 1 && cause.finding.as_ref().is_some_and(Finding::holds_for_all_targets) {
+        cause.groups.wide = vec![red.targets.clone()];
+    }
+    Ok(cause)
+}
+
+pub(crate) fn investigate(
+    project: &Project,
+    red: &Red,
+    sources: &Sources,
+    effort: Effort,
+) -> Result<Option<Finding>> {
+    // A case is newer than any change.
+    if project.request.case.is_some() {
+        return Ok(None);
+    }
+    timed(format_args!("explain"), || {
+        let mut prober = Prober::new(project, red, sources);
+        let mut left = if red.fails_on_an_assertion() { 0 } else { LEAST_STEPS_AFTER_AN_ERROR };
+        let steps = project.steps(&red.targets, |step| {
+            left = left.saturating_sub(1);
+            left == 0 && !prober.has_the_test(&step.before)
+        });
+        if let Some(finding) = refactoring::unfinished(&prober, &steps) {
+            return Ok(Some(finding));
+        }
+        if effort == Effort::Least
+            && let Some(finding) = presumed(&prober, &steps)
+        {
+            return Ok(Some(finding));
+        }
+        if let Some(breakage) = bisect::breakage(&mut prober, &steps)? {
+            return of_a_breakage(&mut prober, breakage).map(Some);
+        }
+        if let Some(finding) = dependency::blamed(&prober, &steps) {
+            return Ok(Some(finding));
+        }
+        match environment::blamed(&mut prober, &steps)? {
+            None => data::holding_the_wrong_value(&mut prober),
+            found => Ok(found),
+        }
+    })
+}
+
+impl Cause {
+    pub fn unexplained(project: &Project, red: &Red, sources: &mut Sources) -> Self {
+        let red_elsewhere = red_elsewhere(project);
+        let groups = groups::of(project, red, sources, &red_elsewhere);
+        Self {
+            finding: None,
+            groups,
+            red_elsewhere,
+            complaints: project.baseline.peek(|run| run.complaints.clone()),
+        }
+    }
+
+    /// The lines of the change that was shown to break the targets.
+    pub fn places(&self) -> Vec<(&str, std::ops::Range<u32>)> {
+        self.finding.iter().filter(|it| !it.is_presumed).flat_map(Finding::places).collect()
+    }
+
+    /// Whether each cause is to get a repair of its own, or the only one is another shard's.
+    pub fn is_for_other_runs(&self, request: &Request) -> bool {
+        request.shard.is_some_and(|shard| self.groups.wide.len() > 1 || shard.index > 1)
+    }
+}
+
+/// The latest edit, if it is uncommitted, changes only code, and shows no sign of having been meant.
+fn presumed(prober: &Prober, steps: &[Step]) -> Option<Finding> {
+    let step = steps.iter().find(|it| prober.could_notice(it))?;
+    let is_code = |path: &String| prober.snapshot().language_of(path).is_some() || !prober.could_read(path);
+    if step.commit.is_some() || step.merged.is_some() || !step.paths.iter().all(is_code) {
+        return None;
+    }
+    let mut breakage = Breakage::of(step.clone(), prober);
+    breakage.parts.retain(|it| it.is_run && !it.is_a_test);
+    let finding = (!breakage.parts.is_empty()).then(|| Finding::of_a_change(prober, breakage))?;
+    (finding.intent <= Intent::Unclear).then_some(Finding { is_presumed: true, ..finding })
+}
+
+fn of_a_breakage(prober: &mut Prober, breakage: Breakage) -> Result<Finding> {
+    if let Some(finding) = merge::lost(prober, &breakage).or_else(|| dependency::upgraded(prober, &breakage))
+    {
+        return Ok(finding);
+    }
+    let unfinished = refactoring::texts::unfinished(prober, &breakage)?;
+    Ok(unfinished.unwrap_or_else(|| Finding::of_a_change(prober, breakage)))
+}

@@ -1,0 +1,153 @@
+//! A rename, a move or a new signature that has missed some of its uses. It is read from the change, with no run.
+
+mod moves;
+mod renames;
+mod signatures;
+pub(super) mod texts;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use regreen_audit::FileChange;
+use regreen_core::{counted, ran_any};
+use regreen_search::{Candidate, Family, FileEdits, Source};
+use regreen_syntax::Edit;
+use regreen_workspace::Step;
+
+use super::breakage::named;
+use super::data::whole_words;
+use super::finding::{Finding, Remedy};
+use super::intent::Intent;
+use super::probe::Prober;
+use crate::report::CauseKind;
+
+const MOST_STEPS: usize = 10;
+
+struct Unfinished {
+    /// As a predicate, such as "renames `a` to `b`".
+    what: String,
+    /// Of the definition today.
+    file: String,
+    line: u32,
+    /// Those by which a failure could speak of it.
+    names: Vec<String>,
+    /// The ways to finish it, the likeliest first.
+    ways: Vec<Way>,
+}
+
+#[derive(Clone, Default)]
+struct Way {
+    edits: Vec<(Arc<Source>, Edit)>,
+    doubt: Option<String>,
+}
+
+pub(super) fn unfinished(prober: &Prober, steps: &[Step]) -> Option<Finding> {
+    steps.iter().take(MOST_STEPS).filter(|it| it.merged.is_none() || it.commit.is_some()).find_map(|step| {
+        let snapshot = prober.snapshot();
+        let change = |path: &String| {
+            let [before, after] =
+                [&step.before, &step.after].map(|it| it.text(path, snapshot).unwrap_or_default());
+            FileChange::new(path, &before, &after)
+        };
+        let files: Vec<FileChange> =
+            step.paths.iter().filter(|it| prober.sources.may_patch(it)).map(change).collect();
+        let mut all = renames::unfinished(prober, &files);
+        all.extend(moves::unfinished(prober, &files));
+        all.extend(signatures::unfinished(prober, step, &files));
+        all.retain(|it| it.ways.first().is_some_and(|way| !way.edits.is_empty()));
+        let first = all.iter().position(|it| it.explains_the_failure(prober))?;
+        all.swap(0, first);
+        Some(finding(prober, step, &all))
+    })
+}
+
+impl Unfinished {
+    /// The failure names it, or the first target runs a use that it has missed.
+    fn explains_the_failure(&self, prober: &Prober) -> bool {
+        let test = &prober.red.failing[0];
+        let Some(failure) = &test.failure else { return false };
+        let is_named = self.names.iter().any(|it| whole_words(&failure.message, it).next().is_some());
+        let is_met = |(source, edit): &(Arc<Source>, Edit)| {
+            let line = source.tree.line_of(edit.range.start);
+            let lines = source.tree.step_at(line).map_or(line, |it| it.line())..=line;
+            ran_any(&test.lines, &source.path, &lines)
+                || failure.frames.iter().any(|it| it.file == source.path && lines.contains(&it.line))
+        };
+        (is_named && !prober.red.fails_on_an_assertion()) || self.ways[0].edits.iter().any(is_met)
+    }
+}
+
+/// The first is the cause. The others of its change are finished along with it, or the code would not build.
+fn finding(prober: &Prober, step: &Step, all: &[Unfinished]) -> Finding {
+    let is_in_a_test = |(source, edit): &(Arc<Source>, Edit)| {
+        !prober.sources.may_patch(&source.path) || !source.permits(edit)
+    };
+    let (mut remedies, mut updates) = (Vec::new(), Vec::new());
+    for way in &all[0].ways {
+        let others = all[1..].iter().map(|it| &it.ways[0]);
+        let mut edits =
+            Vec::from_iter([way].into_iter().chain(others.clone()).flat_map(|it| it.edits.clone()));
+        edits.retain(|(source, _)| !prober.is_protected(&source.path));
+        if edits.iter().any(is_in_a_test) {
+            updates.extend(candidate(edits.clone()));
+        }
+        edits.retain(|it| !is_in_a_test(it));
+        let doubt = [way].into_iter().chain(others).find_map(|it| it.doubt.clone());
+        let reason = "it finishes the change at every use that was found".to_owned();
+        remedies.extend(candidate(edits).map(|candidate| Remedy { candidate, reason, doubt }));
+    }
+    let Unfinished { what, file, line, ways, .. } = &all[0];
+    let mut places: Vec<String> = ways[0]
+        .edits
+        .iter()
+        .map(|(source, edit)| format!("{}:{}", source.path, source.tree.line_of(edit.range.start)))
+        .collect();
+    places.dedup();
+    let message = format!(
+        "{} is unfinished: it {what} at {file}:{line}, and misses {} ({}).",
+        named(step),
+        counted(places.len(), "use"),
+        regreen_core::listed(&places)
+    );
+    Finding {
+        // If no remedy is enough, it is the tests that have been left behind.
+        intent: if updates.is_empty() { Intent::Slip } else { Intent::Meant },
+        doubt_about_others: Some(format!("it does not finish the change that {what}")),
+        remedies,
+        updates,
+        ..Finding::at(CauseKind::Refactoring, file, *line, Some(step), message)
+    }
+}
+
+/// Of edits that overlap, the first stands.
+fn candidate(edits: Vec<(Arc<Source>, Edit)>) -> Option<Candidate> {
+    let mut files: BTreeMap<String, FileEdits> = BTreeMap::new();
+    for (source, edit) in edits {
+        let file = files.entry(source.path.clone()).or_insert(FileEdits { source, edits: Vec::new() });
+        let overlaps =
+            |it: &Edit| *it == edit || (it.range.start < edit.range.end && edit.range.start < it.range.end);
+        if !file.edits.iter().any(overlaps) {
+            file.edits.push(edit);
+        }
+    }
+    files.values_mut().for_each(|file| file.edits.sort_by_key(|it| (it.range.start, it.range.end)));
+    (!files.is_empty())
+        .then(|| Candidate::of_files(files.into_values().collect(), Family::Template("refactoring")))
+}
+
+/// The source files and tests that hold a word.
+fn files_with(prober: &Prober, word: &str) -> Vec<Arc<Source>> {
+    let snapshot = prober.snapshot();
+    let paths = snapshot.files().map(|it| it.0).filter(|it| snapshot.language_of(it).is_some());
+    let is_indexed =
+        |path: &&str| prober.project.index().graph.digest(&prober.project.index().absolute(path)).is_some();
+    let holds = |path: &&str| snapshot.source(path).is_ok_and(|it| it.text.contains(word));
+    paths.filter(is_indexed).filter(holds).filter_map(|it| snapshot.parsed(it)).collect()
+}
+
+/// The byte at a line and a column of the graph.
+fn offset_of(source: &Source, position: regreen_graph::Position) -> usize {
+    let line = source.tree.line_range(position.line);
+    let column = source.text()[line.clone()].char_indices().nth(position.column as usize - 1);
+    line.start + column.map_or(0, |it| it.0)
+}

@@ -1,0 +1,79 @@
+//! A name in quotes, such as a key or a route's, that a change has replaced in some places and not in others.
+
+use regreen_backend::FileRole;
+use regreen_core::Result;
+use regreen_syntax::Edit;
+use regreen_workspace::Revision;
+
+use super::super::breakage::Breakage;
+use super::super::finding::Finding;
+use super::super::nature::{Nature, Novelty};
+use super::super::probe::Prober;
+use super::{Unfinished, Way, candidate, finding};
+
+const MOST_TRIED: usize = 2;
+
+/// Nothing but a run ties such names together, so the targets must pass once all are replaced.
+pub(in super::super) fn unfinished(prober: &mut Prober, breakage: &Breakage) -> Result<Option<Finding>> {
+    let novelty = Novelty::of(breakage);
+    let is_a_name = |text: &str| {
+        text.starts_with(char::is_alphabetic)
+            && text.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c))
+    };
+    let renamed = novelty.replacements.iter().filter(|(old, new)| is_a_name(old) && is_a_name(new));
+    for (old, new) in renamed.filter(|_| novelty.nature >= Nature::Value).take(MOST_TRIED) {
+        let edits = uses(prober, old, new);
+        let Some(patch) = candidate(edits.clone()) else { continue };
+        let changes = crate::edits::changes_of(prober.project.backend(), &patch)?;
+        let revision =
+            Revision::default().with(changes.into_iter().map(|it| (it.path, Some(it.content.into()))));
+        if prober.passing_on(&revision)?.len() < prober.red.targets.len() {
+            continue;
+        }
+        let count = |text: &str| text.matches(&**new).count();
+        let written: usize =
+            breakage.files.iter().map(|it| count(&it.after).saturating_sub(count(&it.before))).sum();
+        let is_distinctive =
+            old.contains(['_', '-', '.', ':']) || old.chars().skip(1).any(char::is_uppercase);
+        let doubt = if written < 2 {
+            Some(format!("only one place says `{new}`, and that may be the mistake"))
+        } else {
+            (edits.len() > 1 && !is_distinctive)
+                .then(|| format!("`{old}` may mean something else at some of its places"))
+        };
+        let part = &breakage.parts[0];
+        let rename = Unfinished {
+            what: format!("renames `{old}` to `{new}`"),
+            file: part.file.path.clone(),
+            line: part.line,
+            names: Vec::new(),
+            ways: vec![Way { edits, doubt }],
+        };
+        return Ok(Some(finding(prober, &breakage.step, &[rename])));
+    }
+    Ok(None)
+}
+
+fn uses(prober: &Prober, old: &str, new: &str) -> Vec<(std::sync::Arc<regreen_search::Source>, Edit)> {
+    let snapshot = prober.snapshot();
+    let is_open = |path: &&str| {
+        prober.sources.may_patch(path) || prober.project.backend.role_of(path) == FileRole::Data
+    };
+    let holds = |path: &&str| Revision::default().text(path, snapshot).is_some_and(|it| it.contains(old));
+    let mut edits = Vec::new();
+    for source in
+        snapshot.files().map(|it| it.0).filter(is_open).filter(holds).filter_map(|it| snapshot.parsed(it))
+    {
+        let text = source.text();
+        let is_quoted = |at: &usize| {
+            text[..*at].ends_with(['"', '\'', '`']) && text[at + old.len()..].starts_with(['"', '\'', '`'])
+        };
+        let found = text
+            .match_indices(old)
+            .map(|it| it.0)
+            .filter(is_quoted)
+            .map(|at| Edit::replace(at..at + old.len(), new));
+        edits.extend(found.filter(|it| source.permits(it)).map(|it| (source.clone(), it)));
+    }
+    edits
+}

@@ -1,0 +1,258 @@
+//! Bringing a test up to date with the code. That is no repair, and is done only when a person asks for it.
+
+mod inputs;
+mod test_code;
+mod values;
+
+use std::collections::BTreeMap;
+
+use regreen_audit::Gate;
+use regreen_backend::conventions::uses_a_snapshot;
+use regreen_backend::{Ending, Job, Limits, ObserveRequest, Run};
+use regreen_core::secrets::holds_a_secret;
+use regreen_core::{Failure, Result, Status, TestResult, counted, file_of, function_of, listed};
+use regreen_search::{Candidate, Family, FileEdits, Source, edits_towards};
+use regreen_syntax::{PROSE, apply};
+
+use super::on_a_failure;
+use crate::deliver;
+use crate::diagnosis::Diagnosis;
+use crate::explain::{Finding, job_for, own_test};
+use crate::progress::Progress;
+use crate::report::{BlastRadius, Outcome, Patch, Report};
+use crate::request::Request;
+use test_code::TestCode;
+
+const MOST_RUNS: usize = 40;
+const MOST_TRIED_FOR_A_FAILURE: usize = 6;
+
+/// The new text of each file that changes.
+type Texts = BTreeMap<String, String>;
+
+struct Updating<'d> {
+    diagnosis: &'d Diagnosis<'d>,
+    finding: Option<&'d Finding>,
+    texts: Texts,
+    /// The targets as they are with `texts`.
+    failing: Vec<(String, Failure)>,
+    passed: usize,
+    runs: usize,
+}
+
+/// If the report has a patch, the targets pass cold with it.
+pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    on_a_failure(request, progress, |diagnosis, _| {
+        let report = deliver::failure(diagnosis);
+        Ok(match Updating::of(diagnosis).finish()? {
+            Err(message) => Report { message, ..report },
+            Ok(patch) => Report {
+                message: format!(
+                    "This makes {} expect what the code gives now. It is no repair: check that the new values are right.",
+                    listed(&report.targets)
+                ),
+                outcome: Outcome::Updated,
+                patch: Some(patch),
+                ..report
+            },
+        })
+    })
+}
+
+impl<'d> Updating<'d> {
+    fn of(diagnosis: &'d Diagnosis<'d>) -> Self {
+        let failing =
+            diagnosis.red.failing.iter().map(|it| (it.id.clone(), it.failure.clone().unwrap_or_default()));
+        let finding = diagnosis.cause.finding.as_ref();
+        Self { diagnosis, finding, texts: Texts::new(), failing: failing.collect(), passed: 0, runs: 0 }
+    }
+
+    /// The inner error says why it must be done by hand.
+    fn finish(mut self) -> Result<Result<Patch, String>> {
+        let finished = |it: &Candidate| {
+            Texts::from_iter(it.files.iter().map(|it| (it.source.path.clone(), it.new_text())))
+        };
+        let mut first: Vec<Texts> = self.finding.iter().flat_map(|it| &it.updates).map(finished).collect();
+        first.extend(self.new_snapshots()?);
+        self.take_one_of(first)?;
+        while let Some((test, failure)) = self.failing.first().cloned() {
+            if !self.take_one_of(self.proposals(&test, &failure))? {
+                return Ok(Err(format!(
+                    "The test does not fail on a plain expected value, so it must be updated by hand: {}",
+                    failure.headline()
+                )));
+            }
+        }
+        let (backend, candidate) = (self.diagnosis.project.backend(), self.candidate());
+        let adds_a_secret = |file: &FileEdits| {
+            let change = regreen_audit::FileChange::new("", file.source.text(), &file.new_text());
+            change.added_lines().any(|it| holds_a_secret(it.1))
+                && !change.removed_lines().any(|it| holds_a_secret(it.1))
+        };
+        if candidate.files.iter().any(adds_a_secret) {
+            return Ok(Err("What the code gives holds a secret, which must not be written into a test. Update it by hand.".into()));
+        }
+        let gates = vec![Gate::passed(
+            "target",
+            format!("{} passed in a fresh process", counted(self.passed, "test")),
+        )];
+        Patch::new(backend, &candidate, gates, BlastRadius::default()).map(Ok)
+    }
+
+    /// Edits to the test that failed, the likeliest first.
+    fn proposals(&self, test: &str, failure: &Failure) -> Vec<Texts> {
+        let Some(code) = TestCode::of(self.diagnosis, &self.texts, test, failure) else { return Vec::new() };
+        let mut all = values::for_the_mismatches(&code, failure);
+        if let Some(finding) = self.finding {
+            all.extend(values::for_the_replacements(&code, finding.replacements()));
+            // A test that a new check stops must get past it, and not expect the refusal.
+            if let Some(check) =
+                finding.new_check().filter(|_| self.texts.is_empty() || self.is_as_at_first(test, failure))
+            {
+                all = inputs::past_a_check(&code, check);
+            }
+        }
+        all.dedup();
+        all.into_iter()
+            .map(|edits| Texts::from([(code.path.clone(), apply(code.tree.text(), &edits))]))
+            .collect()
+    }
+
+    fn is_as_at_first(&self, test: &str, failure: &Failure) -> bool {
+        let first =
+            self.diagnosis.red.failing.iter().find(|it| it.id == test).and_then(|it| it.failure.as_ref());
+        first.is_some_and(|it| it.headline() == failure.headline())
+    }
+
+    /// Keeps the first with which the targets get further. False if there is none.
+    fn take_one_of(&mut self, proposals: Vec<Texts>) -> Result<bool> {
+        for proposal in proposals.into_iter().take(MOST_TRIED_FOR_A_FAILURE.min(MOST_RUNS - self.runs)) {
+            let mut texts = self.texts.clone();
+            texts.extend(proposal);
+            self.runs += 1;
+            let run = self.run(&self.job(&texts)?)?;
+            let Some(own) = self.own_results(&run) else { continue };
+            let red = own.iter().filter(|it| it.status.is_red());
+            let failing =
+                Vec::from_iter(red.map(|it| (it.id.clone(), it.failure.clone().unwrap_or_default())));
+            if self.is_progress(&failing) {
+                self.passed = own.iter().filter(|it| it.status == Status::Passed).count();
+                self.failing = self.with_clues(failing, &texts)?;
+                self.texts = texts;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Fewer tests fail, or the first fails further down or on less.
+    fn is_progress(&self, failing: &[(String, Failure)]) -> bool {
+        let Some(((test, before), (_, after))) = self.failing.first().zip(failing.first()) else {
+            return true;
+        };
+        let reached = |failure: &Failure| {
+            failure.frames.iter().filter(|it| it.file == file_of(test)).map(|it| it.line).sum::<u32>()
+        };
+        let differences = |failure: &Failure| {
+            failure
+                .message
+                .lines()
+                .filter(|it| it.trim_start().starts_with(['-', '+']) || it.contains("want"))
+                .count()
+        };
+        failing.len() < self.failing.len()
+            || (self.diagnosis.red.fails_to_import && self.texts.is_empty())
+            || (failing.len() == self.failing.len()
+                && (reached(after), differences(before)) > (reached(before), differences(after)))
+    }
+
+    /// Those of the targets and their other instances, in order. `None` if the run broke, or a test that passed does not.
+    fn own_results(&self, run: &Run) -> Option<Vec<TestResult>> {
+        let Diagnosis { project, red, .. } = self.diagnosis;
+        let is_own =
+            |id: &str| red.fails_to_import || red.targets.iter().any(|it| function_of(it) == function_of(id));
+        let collection = run
+            .collection
+            .as_ref()
+            .filter(|it| it.errors.is_empty() && run.ending == Some(Ending::Complete))?;
+        let results = Vec::from_iter(collection.tests.iter().filter_map(|it| run.results.get(&it.id)));
+        let is_broken = |it: &&TestResult| {
+            it.status.is_red()
+                && project.baseline.peek(|before| before.status(&it.id)) == Some(Status::Passed)
+        };
+        let own = Vec::from_iter(results.iter().filter(|it| is_own(&it.id)).map(|it| (*it).clone()));
+        (own.iter().any(|it| it.status != Status::Skipped) && !results.iter().any(is_broken)).then_some(own)
+    }
+
+    /// An instance's id may change with its value, so whole functions are run.
+    fn job(&self, texts: &Texts) -> Result<Job> {
+        let snapshot = self.diagnosis.project.backend.snapshot();
+        let changes = texts.iter().map(|(path, text)| snapshot.change(path, text)).collect::<Result<_>>()?;
+        let mut job = Job { changes, ..job_for(&self.diagnosis.red) };
+        job.only.iter_mut().flatten().for_each(|id| *id = function_of(id).into());
+        job.only.iter_mut().for_each(Vec::dedup);
+        Ok(job)
+    }
+
+    fn run(&self, job: &Job) -> Result<Run> {
+        let project = &self.diagnosis.project;
+        project.backend.run(job, &mut Limits::patient(project.backend.settings()), project.cancel())
+    }
+
+    /// A worker may see the compared values, which a cold run's report cuts short.
+    fn with_clues(
+        &self,
+        mut failing: Vec<(String, Failure)>,
+        texts: &Texts,
+    ) -> Result<Vec<(String, Failure)>> {
+        let (backend, request) = (self.diagnosis.project.backend(), self.diagnosis.project.request);
+        let Some((test, failure)) = failing.first_mut().filter(|_| backend.costs().is_streamed()) else {
+            return Ok(failing);
+        };
+        let mut worker = backend.worker(
+            &[file_of(test).into()],
+            self.job(texts)?.changes,
+            request.seed,
+            &request.cancel,
+        )?;
+        let patience = request.workspace.settings.hang_timeout.as_secs_f64();
+        let tests = std::slice::from_ref(test);
+        let look = ObserveRequest {
+            tests,
+            seconds: 10.0 * patience,
+            patience,
+            patient: true,
+            variables: true,
+            in_place: false,
+        };
+        if let Some(seen) = worker.observe(&look)?.tests.into_iter().find_map(|it| it.failure) {
+            failure.clues = seen.clues;
+        }
+        Ok(failing)
+    }
+
+    /// What the runner writes when it is told to accept the targets' results.
+    fn new_snapshots(&self) -> Result<Option<Texts>> {
+        let backend = self.diagnosis.project.backend();
+        let uses_one = |(test, failure): &(String, Failure)| {
+            let code = own_test(backend, test).map(|(text, item)| text[item.range].to_owned());
+            uses_a_snapshot(&failure.message) || code.is_some_and(|it| uses_a_snapshot(&it))
+        };
+        if !self.failing.iter().any(uses_one) {
+            return Ok(None);
+        }
+        let run = self.run(&Job { updates_snapshots: true, ..job_for(&self.diagnosis.red) })?;
+        let texts = Texts::from_iter(
+            run.rewritten.into_iter().filter_map(|it| Some((it.path, String::from_utf8(it.content).ok()?))),
+        );
+        Ok((!texts.is_empty()).then_some(texts))
+    }
+
+    fn candidate(&self) -> Candidate {
+        let file = |(path, text): (&String, &String)| {
+            let source = self.diagnosis.project.backend.snapshot().parsed(path);
+            let source = source.unwrap_or_else(|| Source::parse(path, PROSE, String::new()));
+            FileEdits { edits: edits_towards(&source, text), source }
+        };
+        Candidate::of_files(self.texts.iter().map(file).collect(), Family::Template("expectation"))
+    }
+}

@@ -1,0 +1,178 @@
+"""Causes that need a real runner: files of data, merges, builds that fail, packages and the environment."""
+
+import datetime
+
+import pytest
+from harness import added_lines
+from toolchains import CRATE, GO_MOD, MAIN, POM, TEST, equip, package
+
+READS_A_FEE = {
+    "pyproject.toml": "",
+    "shop.json": '{"free_from": 50, "fee": 5}\n',
+    "shop.py": 'import json\n\ndef shipping():\n    return json.load(open("shop.json"))["fee"]\n',
+    "test_shop.py": "from shop import shipping\n\ndef test_fee():\n    assert shipping() == 5\n",
+}
+IGNORED = {".gitignore": "node_modules\ntarget\nCargo.lock\n"}
+
+
+def place(answer):
+    return answer["cause"]["kind"], answer["cause"]["file"], answer["cause"]["line"]
+
+
+def patched_files(answer):
+    return [[it["file"] for it in patch["files"]] for patch in filter(None, [answer["patch"], *answer["guesses"]])]
+
+
+@pytest.mark.parametrize("has_history", [True, False])
+def test_a_wrong_value_is_mended_in_its_file_and_never_in_the_code(project, has_history):
+    project.write(READS_A_FEE)
+    if has_history:
+        project.commit()
+    answer = project.write({"shop.json": '{"free_from": 50, "fee": 6}\n'}).repair(outcome="unconfirmed")
+    assert place(answer) == ("data", "shop.json", 1) and patched_files(answer) == [["shop.json"]]
+
+
+def test_a_slip_in_a_query_is_undone_and_the_files_line_endings_and_other_edits_stay(project):
+    query = "-- best\r\nSELECT n FROM (SELECT 1 AS n UNION SELECT 2)\r\nORDER BY n DESC\r\n"
+    code = 'import sqlite3\n\ndef best():\n    return sqlite3.connect(":memory:").execute(open("top.sql").read()).fetchone()[0]\n'
+    test = "from report import best\n\ndef test_best():\n    assert best() == 2\n"
+    project.write({"pyproject.toml": "", "top.sql": query.encode(), "report.py": code, "test_report.py": test}).commit()
+    query = query.replace("best", "the best")
+    assert place(project.write({"top.sql": query.replace(" DESC", "").encode()}).repair("--apply"))[0] == "data"
+    assert (project.root / "top.sql").read_bytes() == query.encode()
+
+
+def test_a_template_is_repaired_under_a_runner_that_builds(project):
+    code = 'package shop\n\nimport ("strings"; "text/template")\n\nfunc Page() string {\n\tvar out strings.Builder\n'
+    code += '\ttemplate.Must(template.ParseFiles("page.tmpl")).Execute(&out, map[string]int{"Net": 1, "Gross": 2})\n\treturn out.String()\n}\n'
+    test = 'package shop\n\nimport "testing"\n\nfunc TestPage(t *testing.T) { if Page() != "Pay 2\\n" { t.Error(Page()) } }\n'
+    equip(project, {"go.mod": GO_MOD, "page.go": code, "page_test.go": test, "page.tmpl": "Pay {{.Gross}}\n"}).commit()
+    answer = project.write({"page.tmpl": "Pay {{.Net}}\n"}).repair()
+    assert place(answer) == ("data", "page.tmpl", 1) and added_lines(answer) == ["Pay {{.Gross}}"]
+
+
+@pytest.mark.parametrize("merged_into", ["lower", "active"])
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_what_a_merge_lost_is_put_back_beside_the_other_sides_change(project, merged_into, is_committed):
+    code = 'def register(email):\n    return {"email": email}\n'
+    sides = {
+        "lower": (code.replace("email}", "email.lower()}"), 'register("A")["email"] == "a"'),
+        "active": (code.replace("email}", 'email, "active": True}'), 'register("a")["active"]'),
+    }
+    project.write({"pyproject.toml": "", "users.py": code}).commit()
+    project.git("tag", "start")
+    for name, (text, claim) in sides.items():
+        project.git("checkout", "-qb", name, "start")
+        test = f"from users import register\n\ndef test_{name}():\n    assert {claim}\n"
+        project.write({"users.py": text, f"test_{name}.py": test}).commit()
+    project.git("checkout", "-q", merged_into)
+    project.git("merge", *(set(sides) - {merged_into}), check=False)
+    project.write({"users.py": sides["active"][0]}).git("add", "-A")
+    if is_committed:
+        project.commit("Merge")
+    answer = project.repair()
+    assert place(answer) == ("merge", "users.py", 2) and (answer["cause"]["commit"] is not None) == is_committed
+    assert added_lines(answer) == ['return {"email": email.lower(), "active": True}']
+
+
+RENAMED = {
+    "go": ("money.go", "Cents", "ToCents", {
+        "go.mod": GO_MOD,
+        "money.go": "package shop\n\nfunc Cents(n int) int { return n * 100 }\n",
+        "bill.go": "package shop\n\nfunc Bill(n int) int { return Cents(n) }\n\nfunc Untested(n int) int { return Cents(n) }\n",
+        "bill_test.go": 'package shop\n\nimport "testing"\n\nfunc TestBill(t *testing.T) { if Bill(1) != 100 { t.Fail() } }\n',
+    }),
+    "rust": ("src/money.rs", "cents", "to_cents", {
+        "Cargo.toml": CRATE,
+        "src/money.rs": "pub fn cents(n: u32) -> u32 { n * 100 }\n",
+        "src/lib.rs": "mod money;\npub fn bill(n: u32) -> u32 { money::cents(n) }\npub fn untested(n: u32) -> u32 { money::cents(n) }\n"
+        "#[test]\nfn bills() { assert_eq!(bill(1), 100); }\n",
+    }),
+    "java": ("src/main/java/shop/Money.java", "cents", "toCents", {
+        "pom.xml": POM,
+        "src/main/java/shop/Money.java": "package shop;\n\nclass Money {\n    static int cents(int n) { return n * 100; }\n}\n",
+        MAIN: "package shop;\n\nclass Cart {\n    static int bill(int n) { return Money.cents(n); }\n    static int untested(int n) { return Money.cents(n); }\n}\n",
+        TEST: "package shop;\n\nclass CartTest {\n    @org.junit.jupiter.api.Test void bills() { assert Cart.bill(1) == 100; }\n}\n",
+    }),
+    "javascript": ("money.mjs", "cents", "toCents", {
+        "package.json": package("node --test"),
+        "money.mjs": "export function cents(n) { return n * 100 }\n",
+        "bill.mjs": "import * as money from './money.mjs'\nexport const bill = (n) => money.cents(n)\nexport const untested = (n) => money.cents(n)\n",
+        "bill.test.mjs": "import assert from 'node:assert'\nimport { it } from 'node:test'\nimport { bill } from './bill.mjs'\nit('bills', () => { assert.equal(bill(1), 100) })\n",
+    }),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("language", RENAMED)
+def test_a_rename_is_finished_at_the_untested_use_too_even_if_nothing_builds(project, language):
+    home, old, new, files = RENAMED[language]
+    equip(project, {**files, **IGNORED}).commit()
+    answer = project.write({home: files[home].replace(old, new)}).repair()
+    assert place(answer)[:2] == ("refactoring", home)
+    assert [f"{new}(n)" in line for line in added_lines(answer)] == [True, True]
+
+
+def test_a_new_parameter_that_stops_the_build_is_passed_on(project):
+    home, _, _, files = RENAMED["go"]
+    bill = (
+        files["bill.go"].replace("Untested(n int)", "Untested(n, rate int)").replace("Bill(n int)", "Bill(n, rate int)")
+    )
+    test = files["bill_test.go"].replace("Bill(1)", "Bill(1, 100)")
+    equip(project, {**files, "bill.go": bill, "bill_test.go": test}).commit()
+    answer = project.write({home: "package shop\n\nfunc Cents(n, rate int) int { return n * rate }\n"}).repair()
+    assert ["Cents(n, rate)" in line for line in added_lines(answer)] == [True, True]
+
+
+def test_a_module_that_has_moved_is_no_missing_package(cart):
+    files = {
+        "cart.py": "from rates import BULK\n\ndef total(prices):\n    return sum(prices) * BULK[len(prices) > 9]\n"
+    }
+    cart.write({**files, "rates.py": "BULK = (1, 0.9)\n"}).commit()
+    cart.git("mv", "rates.py", "prices.py")
+    assert added_lines(cart.repair()) == ["from prices import BULK"]
+
+
+def test_a_key_with_a_new_name_is_followed_by_the_code_that_reads_it(project):
+    project.write(READS_A_FEE).commit()
+    answer = project.write({"shop.json": '{"free_from": 50, "postage": 5}\n'}).repair(outcome="unconfirmed")
+    assert answer["cause"]["kind"] == "refactoring" and '["postage"]' in answer["guesses"][0]["diff"]
+
+
+@pytest.mark.parametrize(
+    ("advice", "patch"), [("Use `sheets.join` instead.", ["return sheets.join(a)"] * 2), ("", None)]
+)
+def test_after_an_upgrade_the_successor_is_used_and_never_a_private_name(project, advice, patch):
+    installed = project.venv().parents[1] / "lib/python3.12/site-packages"
+    library = f"def join(a):\n    return {'a' if advice else 0}\n_append = lambda a: a\n"
+    library += f"def __getattr__(name):\n    raise AttributeError('`sheets.append` was removed. {advice}')\n"
+    project.write({installed / "sheets.py": library})
+    project.write({installed / "sheets-2.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: sheets\nVersion: 2.0\n"})
+    code = (
+        "import sheets\n\ndef rows(a):\n    return sheets.append(a)\n\ndef untested(a):\n    return sheets.append(a)\n"
+    )
+    test = "from report import rows\n\ndef test_rows():\n    assert rows([1]) == [1]\n"
+    files = {".gitignore": ".venv\n", "requirements.txt": "sheets==1.4\n", "report.py": code, "test_report.py": test}
+    project.write(files).commit()
+    answer = project.write({"requirements.txt": "sheets==2.0\n"}).json("repair", "--budget", "2")
+    assert place(answer) == ("dependency", "requirements.txt", 1) and "from 1.4 to 2.0" in answer["cause"]["message"]
+    assert (answer["patch"] and added_lines(answer)) == patch and "_append" not in str(answer["guesses"])
+
+
+def test_the_time_zone_is_named_and_a_patch_must_hold_in_both(project):
+    test = "import assert from 'node:assert'\nimport { it } from 'node:test'\nimport { hour } from './time.mjs'\n"
+    test += "it('is noon', () => { assert.equal(hour(43200000), 12) })\n"
+    code = "export function hour(stamp) {\n  return new Date(stamp).getHours()\n}\n"
+    equip(project, {"package.json": package("node --test"), "time.mjs": code, "time.test.mjs": test})
+    project.env["TZ"] = "Etc/GMT-1"
+    answer = project.json("repair")
+    assert place(answer) == ("environment", "time.mjs", 2) and "TZ=UTC" in answer["cause"]["message"]
+    assert "getUTCHours" in (answer["patch"] or answer["guesses"][0])["diff"]
+
+
+def test_a_test_that_has_aged_is_named_and_no_patch_to_the_code_is_a_repair(project):
+    code = "from datetime import date\n\ndef is_valid(until):\n    return date.today() <= until\n"
+    test = "from datetime import date\nfrom coupons import is_valid\n\ndef test_valid():\n"
+    test += f"    assert is_valid(date({datetime.date.today().year - 2}, 6, 1))\n"
+    answer = project.write({"pyproject.toml": "", "coupons.py": code, "test_coupons.py": test}).json("repair")
+    assert place(answer) == ("environment", "coupons.py", 4) and "today's date" in answer["cause"]["message"]
+    assert answer["patch"] is None
