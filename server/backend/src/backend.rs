@@ -259,6 +259,7 @@ impl FileRole {
             Some(language) if language.is_test_path(path) || regreen_audit::out_of_scope(path).is_some() => {
                 Self::Test
             }
+            Some(_) if is_a_helper_of_tests(snapshot, path) => Self::Test,
             Some(_) => Self::Source,
         }
     }
@@ -270,4 +271,14 @@ fn is_named_by_a_manifest(snapshot: &Snapshot, path: &str) -> bool {
     let manifests =
         snapshot.files().map(|it| it.0).filter(|it| regreen_audit::is_manifest(it) && !it.contains("lock"));
     manifests.filter_map(|it| snapshot.content(it)).any(|it| String::from_utf8_lossy(&it).contains(name))
+}
+
+/// Go shares helpers between packages in files that are named like source. A patch there could blunt an assertion.
+fn is_a_helper_of_tests(snapshot: &Snapshot, path: &str) -> bool {
+    let is_named_so =
+        path.ends_with(".go") && ["test", "assert", "must", "check"].iter().any(|it| path.contains(it));
+    is_named_so
+        && snapshot
+            .source(path)
+            .is_ok_and(|it| ["*testing.T", "testing.TB"].iter().any(|word| it.text.contains(word)))
 }

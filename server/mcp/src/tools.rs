@@ -57,7 +57,8 @@ pub const TOOLS: &[Tool] = &[
         name: "repair",
         about: "Searches for a patch that turns failing tests green and passes every gate, the whole suite among them. \
             It changes no file: with the outcome `repaired`, `patch.diff` is for `git apply`. With `unconfirmed` there \
-            are only `guesses`: show the user each `doubt` and any `question`, and let them choose with `regreen apply RUN --guess N`.",
+            are only `guesses`: show the user each `doubt` and any `question`, and let them choose with `regreen apply RUN --guess N`. \
+            `cause` says what broke the test. With `outdated` that change was meant: keep it, and update the test.",
         run: calls::repair,
         parameters: &[
             parameter("budget", Kind::Number, "Seconds for finding candidates; 60 by default."),

@@ -17,7 +17,7 @@ pub(super) fn breakage(prober: &mut Prober, steps: &[Step]) -> Result<Option<Bre
     breakage.explains_all = passing.len() == prober.red.targets.len();
     breakage.parts = smallest(prober, &breakage, &passing)?;
     breakage.parts.retain(|it| !it.is_a_test);
-    breakage.parts.sort_by_key(|it| !it.is_run);
+    breakage.parts.sort_by_key(|it| it.distance);
     Ok((!breakage.parts.is_empty()).then_some(breakage))
 }
 
@@ -93,10 +93,13 @@ fn smallest(prober: &mut Prober, breakage: &Breakage, targets: &[String]) -> Res
         Ok(are_green(prober.red, targets, &run))
     };
     let mut parts = breakage.parts.clone();
-    let likely: [fn(&Part) -> bool; 2] = [|it| it.is_run && !it.is_a_test, |it| !it.is_a_test];
+    let likely: [fn(&Part) -> bool; 3] =
+        [|it| it.distance == 0 && !it.is_a_test, |it| it.is_run && !it.is_a_test, |it| !it.is_a_test];
+    let mut tried = 0;
     for is_likely in likely {
         let fewer: Vec<Part> = parts.iter().filter(|it| is_likely(it)).cloned().collect();
-        if !fewer.is_empty() && fewer.len() < parts.len() && mends(&fewer)? {
+        let is_new = std::mem::replace(&mut tried, fewer.len()) < fewer.len();
+        if is_new && fewer.len() < parts.len() && mends(&fewer)? {
             parts = fewer;
             break;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use regreen_audit::{FileChange, is_manifest};
 use regreen_core::secrets::shortened;
-use regreen_core::{files_of, ran_any};
+use regreen_core::{file_of, files_of, folder_of, ran_any};
 use regreen_search::{Age, joined_words};
 use regreen_syntax::Kind;
 use regreen_workspace::{Revision, Snapshot, Step};
@@ -40,6 +40,8 @@ pub(super) struct Part {
     pub is_whole: bool,
     /// The failing tests may have run it.
     pub is_run: bool,
+    /// From 0, for a line that they were seen to run, to 3, for a file far from them.
+    pub distance: u8,
     pub is_a_test: bool,
 }
 
@@ -72,6 +74,10 @@ impl Breakage {
     /// Whether it alters the tests' helpers or data, which could be the cause as well.
     pub fn alters_the_tests_support(&self) -> bool {
         self.parts.iter().any(|it| it.is_a_test && it.is_run)
+    }
+
+    pub fn is_data(&self, prober: &Prober) -> bool {
+        self.parts.iter().all(|it| prober.snapshot().language_of(&it.file.path).is_none())
     }
 
     /// The state after the change, but for these parts.
@@ -196,26 +202,31 @@ fn parts_of(file: &Arc<FileChange>, is_whole: bool, prober: &Prober) -> Vec<Part
     let inline_tests = inline_tests.map(|tree| (tree, tree.language().test_ranges(tree)));
     let has_coverage = red.failing.iter().any(|it| !it.lines.is_empty());
 
+    let is_involved = red.involved().contains(path);
+    let is_beside = [file_of(&red.targets[0]), folder_of(file_of(&red.targets[0]))]
+        .iter()
+        .any(|it| it.trim_start_matches("./") == folder_of(path));
+
     let part = |(old, new): (Range<u32>, Range<u32>)| {
         let (line, step) =
             (since.line_after(new.start), file.new_tree().and_then(|it| it.step_at(new.start)));
         // Coverage has the first line of a statement, and none of what is compiled or loaded.
         let first = since.line_after(step.map_or(new.start, |it| it.line()));
         let lines = first.min(line).saturating_sub(u32::from(new.is_empty()))..=since.line_after(new.end);
-        let is_run = !has_coverage
-            || step.is_none_or(|it| it.outermost_function().is_none())
-            || red
-                .failing
-                .iter()
-                .map(|it| &it.lines)
-                .chain([&red.import_lines])
-                .any(|it| ran_any(it, path, &lines));
+        let is_covered = red.failing.iter().any(|it| ran_any(&it.lines, path, &lines));
+        let is_run = is_covered
+            || !has_coverage
+            || ran_any(&red.import_lines, path, &lines)
+            || step.is_none_or(|it| {
+                !it.ancestors().any(|it| matches!(it.kind(), Kind::Function | Kind::Lambda))
+            });
+        let distance = [is_covered, is_involved, is_beside].iter().position(|it| *it).unwrap_or(3) as u8;
         let is_inline = inline_tests.as_ref().is_some_and(|(tree, ranges)| {
             !is_whole && ranges.iter().any(|it| it.contains(&tree.line_range(new.start).start))
         });
         let is_a_test = prober.is_of_the_tests(path) || is_inline;
         let line = line.min(today.lines().count() as u32).max(1);
-        Part { file: Arc::clone(file), old, new, line, is_whole, is_run, is_a_test }
+        Part { file: Arc::clone(file), old, new, line, is_whole, is_run, distance, is_a_test }
     };
     hunks.into_iter().map(part).collect()
 }

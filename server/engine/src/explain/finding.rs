@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use regreen_audit::FileChange;
 use regreen_backend::FileRole;
 use regreen_search::{Candidate, edits_towards};
 use regreen_syntax::apply;
@@ -69,15 +70,15 @@ impl Finding {
     }
 
     pub(super) fn of_a_change(prober: &Prober, mut breakage: Breakage) -> Self {
-        breakage.parts.sort_by_cached_key(|it| (!it.is_run, !it.alters_code(), it.is_whole));
+        breakage.parts.sort_by_cached_key(|it| (!it.alters_code(), it.distance, it.is_whole));
         let novelty = Novelty::of(&breakage);
         let context = Context::of(prober, &breakage, &novelty);
-        let is_data = breakage.parts.iter().all(|it| prober.snapshot().language_of(&it.file.path).is_none());
+        let is_data = breakage.is_data(prober);
         let reversals = reversals(prober, &breakage);
         let path = breakage.parts[0].file.path.clone();
         let judged = Arc::new(Judged { breakage, novelty, context, is_data });
         let mut finding =
-            Self { remedies: reversals, ..judged.finding(&judged.novelty, &judged.breakage.parts[0]) };
+            Self { remedies: reversals, ..judged.finding(&judged.novelty, &judged.breakage.parts[0], false) };
         if is_data {
             finding.doubt_about_others = Some(format!("it may only hide the change to {path}"));
         }
@@ -133,16 +134,22 @@ impl Finding {
             touched = touched.or(nearest.map(|part| (part, first)));
         }
         let (part, line) = touched?;
-        let taken_back = Novelty::taken_back_by(&texts_of(patch));
-        let is_narrower = taken_back.nature < judged.novelty.nature && judged.may_hold_a_slip(patch);
-        let mut narrowed = judged.finding(if is_narrower { &taken_back } else { &judged.novelty }, part);
+        let texts = texts_of(patch);
+        let taken_back = Novelty::taken_back_by(&texts);
+        let may_be_a_slip = judged.may_hold_a_slip(patch);
+        let is_narrower = taken_back.nature < judged.novelty.nature && may_be_a_slip;
+        let is_old =
+            |it: &FileChange| it.added_lines().all(|(_, line)| part.file.before.contains(line.trim()));
+        let is_in_a_rewrite = may_be_a_slip && !texts.iter().all(is_old);
+        let mut narrowed =
+            judged.finding(if is_narrower { &taken_back } else { &judged.novelty }, part, is_in_a_rewrite);
         narrowed.cause.line = line.clamp(part.lines().start, part.lines().end - 1);
         Some(Self { cause: narrowed.cause, intent: narrowed.intent, is_presumed: false, ..self.clone() })
     }
 }
 
 impl Judged {
-    fn finding(self: &Arc<Self>, novelty: &Novelty, part: &Part) -> Finding {
+    fn finding(self: &Arc<Self>, novelty: &Novelty, part: &Part, is_in_a_rewrite: bool) -> Finding {
         let (step, what) = (&self.breakage.step, part.describe());
         let (intent, sign) = self.context.intent(novelty.nature, self.is_data);
         let which = named(step);
@@ -152,7 +159,7 @@ impl Judged {
                 (CauseKind::Deliberate, format!("The test looks out of date. {which} {what}{sign}."))
             }
             _ if self.is_data => (CauseKind::Data, format!("{which} broke the test: it {what}.")),
-            Intent::Unclear if self.context.leans_to_intent(novelty.nature) => {
+            Intent::Unclear if self.context.leans_to_intent(novelty.nature, is_in_a_rewrite) => {
                 (CauseKind::Deliberate, format!("{which} broke the test: it {what}."))
             }
             _ => (CauseKind::Slip, format!("{which} broke the test: it {what}.")),

@@ -40,6 +40,8 @@ pub(super) struct Context {
     /// The code breaks down, which nobody means.
     pub crashes: bool,
     pub new_check: Option<NewCheck>,
+    /// The code loads, and only the tests no longer fit it.
+    only_tests_break: bool,
     test_is_newer: bool,
     explains_all: bool,
     /// What says outright that it was meant, and what suggests it. Each is a predicate.
@@ -65,8 +67,14 @@ impl Context {
     pub fn of(prober: &Prober, breakage: &Breakage, novelty: &Novelty) -> Self {
         let message = breakage.step.commit.as_ref().map_or("", |it| &it.message);
         let new: BTreeSet<String> = novelty.values.iter().flat_map(|it| spellings(it)).collect();
+        let frames = Vec::from_iter(prober.red.failures().flat_map(|it| &it.frames));
+        let only_tests_break = prober.red.fails_to_import
+            && !frames.is_empty()
+            && frames.iter().all(|it| prober.is_of_the_tests(&it.file));
         Self {
-            crashes: crashes(prober),
+            only_tests_break,
+            crashes: (crashes(prober) && !only_tests_break)
+                || (breakage.is_data(prober) && !prober.red.fails_on_an_assertion()),
             new_check: NewCheck::in_the_way(prober.red, breakage),
             test_is_newer: breakage.test_is_newer,
             explains_all: breakage.explains_all,
@@ -85,6 +93,9 @@ impl Context {
         let says = |words: &str| Some(words.to_owned());
         let (intent, sign) = match self.message {
             _ if self.test_is_newer => (Intent::Slip, None),
+            Message::Related | Message::Unrelated if self.only_tests_break => {
+                (Intent::Likely, says("only the tests no longer fit"))
+            }
             _ if nature == Nature::Slip => match self.message {
                 _ if self.crashes => (Intent::Slip, None),
                 _ if self.statement.is_some() => (Intent::Likely, self.statement.clone()),
@@ -100,11 +111,11 @@ impl Context {
             _ if self.statement.is_some() => (surely, self.statement.clone()),
             _ if self.updates_tests.is_some() => (surely, self.updates_tests.clone()),
             Message::Upkeep => (Intent::Slip, None),
-            Message::Related => (surely, says("its message speaks of that")),
+            Message::Related if self.is_whole || !is_data => (surely, says("its message speaks of that")),
             _ if is_data => (Intent::Unclear, None),
             Message::Unrelated if self.is_whole => (surely, says("nothing else")),
             _ if nature == Nature::Wording => (Intent::Likely, says("new wording is seldom a slip")),
-            Message::Unrelated | Message::Empty => (Intent::Unclear, None),
+            _ => (Intent::Unclear, None),
         };
         // Some target has another cause, and may still be repaired.
         (if self.explains_all { intent } else { intent.min(Intent::Unclear) }, sign)
@@ -123,9 +134,11 @@ impl Context {
     }
 
     /// Where it is unclear, which of the two is the likelier.
-    pub fn leans_to_intent(&self, nature: Nature) -> bool {
-        !self.crashes
-            && (self.settled(nature) > Nature::Slip || (self.is_whole && self.message != Message::Empty))
+    /// `is_in_a_rewrite` says that the hunk does more than the part which breaks the test.
+    pub fn leans_to_intent(&self, nature: Nature, is_in_a_rewrite: bool) -> bool {
+        let is_described = self.message != Message::Empty;
+        let is_new = self.settled(nature) > Nature::Slip && (is_described || !is_in_a_rewrite);
+        !self.crashes && (is_new || (self.is_whole && is_described && !is_in_a_rewrite))
     }
 }
 

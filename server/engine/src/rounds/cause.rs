@@ -24,8 +24,7 @@ impl Rounds<'_> {
         if let Some(variable) = &finding.green_in {
             self.verifier.also_gate_with(variable.clone());
         }
-        let is_wanted = finding.intent < Intent::Meant || finding.cause.kind == CauseKind::Refactoring;
-        if finding.knows_better() && is_wanted && self.verifier.request.engines.search {
+        if finding.knows_better() && self.verifier.request.engines.search {
             self.gate_the_remedies(&finding.remedies)?;
         }
         if !finding.calls_for_a_search() {

@@ -30,11 +30,12 @@ def run(job: Json, project: Project, listener: Listener) -> None:
     ids: dict[int, str] = {}
     tests: list[unittest.TestCase] = []
     taken: set[str] = set()
+    files = job["files"] or list(_discover(project.tree))
     try:
         django = django_setup.configure(job["manage"]) if job["manage"] else None
     except Exception as error:
-        return _refuse(job, listener, error)
-    for file in job["files"] or _discover(project.tree):
+        return _refuse(files, listener, error)
+    for file in files:
         try:
             found = list(_flatten(unittest.defaultTestLoader.loadTestsFromModule(_load(file, project))))
         except unittest.SkipTest:
@@ -55,7 +56,7 @@ def run(job: Json, project: Project, listener: Listener) -> None:
         try:
             stack.enter_context(django_setup.databases(django, tests) if django else nullcontext())
         except Exception as error:
-            return _refuse(job, listener, error)
+            return _refuse(files, listener, error)
         if not listener.collected([_case(ids[id(test)], test, project) for test in tests], errors, []):
             return
         is_chosen = chooser(job)
@@ -67,9 +68,9 @@ def run(job: Json, project: Project, listener: Listener) -> None:
     listener.done(complete=not result.shouldStop)
 
 
-def _refuse(job: Json, listener: Listener, error: Exception) -> None:
+def _refuse(files: list[str], listener: Listener, error: Exception) -> None:
     """Django's set-up has failed, and so no test loads."""
-    listener.collected([], {(job["files"] or [job["manage"]])[0]: error}, [])
+    listener.collected([], dict.fromkeys(files, error), [])
     listener.done(complete=True)
 
 
