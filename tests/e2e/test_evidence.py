@@ -64,17 +64,15 @@ def test_an_input_on_which_the_program_exits_does_not_end_the_comparison(project
     assert "`tag('CD')` returns 'cd' with it" in doubt
 
 
-def test_a_patch_that_would_hide_a_change_to_a_data_file_is_a_guess(project):
+def test_no_patch_to_the_code_hides_a_committed_change_to_a_data_file(project):
     code = "import json\n\n\ndef fee(count):\n    return count + json.load(open('rates.json'))\n"
     tests = "from fees import fee\n\n\ndef test_fee():\n    assert fee(31) == 38 and fee(50) == 57\n"
     project.write({"pyproject.toml": "", "fees.py": code, "test_fees.py": tests, "rates.json": "7"}).commit()
     project.write({"rates.json": "-7"})
-    assert "hide a change to rates.json" in project.repair(outcome="unconfirmed")["guesses"][0]["doubt"]
     project.commit()
-    project.write({"README.md": "Fees\n"}).commit()
-    answer = project.repair(outcome="unconfirmed")
-    assert "hide a change to rates.json" in answer["guesses"][0]["doubt"] and answer["question"] is None
-    assert "A guess at what mends it" in answer["spec"]["text"]
+    answer = project.write({"README.md": "Fees\n"}).repair(outcome="unconfirmed")
+    assert [guess["files"] for guess in answer["guesses"]] == [[{"file": "rates.json", "text": "7"}]]
+    assert answer["cause"]["kind"] == "data" and answer["cause"]["commit"]
 
 
 def test_the_generated_rows_run_as_the_report_says(cart):

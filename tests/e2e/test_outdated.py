@@ -125,3 +125,18 @@ def test_a_golden_file_is_written_with_the_packages_own_flag(project):
     files = {"go.mod": GO_MOD, "sign.go": 'package shop\n\nconst Sign = "Closed\\n"\n', "sign_test.go": test}
     answer = equip(project, {**files, "testdata/sign.golden": "Open\n"}).json("update-test")
     assert answer["patch"]["files"] == [{"file": "testdata/sign.golden", "text": "Closed\n"}]
+
+
+@pytest.mark.parametrize("runner", ["jest", "vitest"])
+def test_values_that_the_runner_cuts_short_are_updated_whole(project, runner):
+    head = "const shop = require('./shop.cjs')\n"
+    head = head if runner == "jest" else "import { expect, test } from 'vitest'\nimport shop from './shop.cjs'\n"
+    words = "The shop opens at nine, and closes when the last customer has left"
+    card = "{ name: 'pen', colour: 'blue', cents: 250, tags: ['a', 'b'] }"
+    tests = (
+        f"{head}test('card', () => {{\n  expect(shop.card).toEqual({card})\n  expect(shop.sign).toBe('{words}')\n}})\n"
+    )
+    code = f"module.exports = {{ card: {{ ...{card}, stock: 3 }}, sign: '{words} again' }}\n"
+    equip(project, {"package.json": package(runner), "shop.cjs": code, "shop.test.js": tests})
+    card, sign = added_lines(project.json("update-test"))
+    assert "stock" in card and sign == f"expect(shop.sign).toBe('{words} again')"

@@ -111,7 +111,8 @@ def test_a_runaway_test_is_localized_and_repaired(project, code, added):
 def test_a_test_that_crashes_the_interpreter_is_localized_and_repaired(project):
     code = "import os\ndef half(n):\n    if n > 0:\n        os.abort()\n    return n // 2\n"
     answer = check(project, code, ["half(4) == 2", "half(0) == 0"])
-    assert answer["suspects"][0]["line"] == 4
+    assert [it["line"] for it in answer["suspects"][:2]] == [3, 4]
+    assert project.json("locate")["suspects"][0]["line"] == 4
 
 
 def test_candidates_that_loop_flood_or_swallow_the_stop_are_rejected(project):

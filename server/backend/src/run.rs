@@ -28,6 +28,8 @@ pub struct Job {
     pub env: Vec<(String, String)>,
     /// The runner is to store what the tests in `only` give as their snapshots, and the run has [`Run::rewritten`].
     pub updates_snapshots: bool,
+    /// A failure is to give the compared values whole, however long they are.
+    pub shows_values: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -202,6 +202,9 @@ pub struct Clues {
 pub struct Library {
     pub name: String,
     pub version: String,
+    /// It comes with the language.
+    #[serde(default)]
+    pub is_standard: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

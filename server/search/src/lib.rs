@@ -20,7 +20,7 @@ mod templates;
 
 pub use candidate::{Age, Candidate, Family, FileEdits};
 pub use evidence::{Anchor, Evidence};
-pub use history::{PastVersion, edits_towards, joined_words, tokens};
+pub use history::{PastVersion, edits_towards, joined_words, tokens, whole_words};
 pub use manner::Manner;
 pub use queue::{Search, Work};
 pub use source::{Location, Source};

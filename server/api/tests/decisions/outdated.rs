@@ -117,3 +117,21 @@ fn an_update_changes_what_is_expected_and_never_the_input() {
         ["assert next_of(5) == 5", "assert 5 == next_of(5)"]
     );
 }
+
+#[test]
+fn a_function_that_was_taken_out_is_not_put_back_as_a_repair() {
+    let project = Project::lib("def a():\n    return 1\ndef b():\n    return 2\n", &["b() == 2"]);
+    project.commit("Count");
+    let answer = project.with("lib.py", "def a():\n    return 1\n").repair(&[]);
+    assert!(answer["patch"].is_null());
+    assert_says(&answer["outdated"]["message"], "removes `def b()");
+}
+
+#[test]
+fn a_message_of_upkeep_that_names_the_new_value_is_no_slip() {
+    let project = Project::lib("def state():\n    return 'open'\n", &["state() == 'open'"]);
+    project.commit("Track");
+    project.replace("lib.py", "open", "pending");
+    project.commit("Rename the first state to pending");
+    project.repair(&[]).is("outdated");
+}

@@ -84,3 +84,13 @@ fn a_typo_in_a_definition_is_no_rename() {
     project.replace("money.py", "cents", "cnets");
     assert_eq!(project.repair(&[]).is("repaired").added(), ["def cents(amount):"]);
 }
+
+#[test]
+fn a_call_that_was_missed_is_not_blamed_for_another_fault() {
+    let project = invoices();
+    project
+        .with("money.py", "def cents(amount, rate=100, floor=0):\n    return amount * rate\n")
+        .commit("Tidy up");
+    project.replace("money.py", "* rate", "+ rate");
+    assert_eq!(project.repair(&[]).is("repaired").cause(), ("slip", "money.py", 2));
+}

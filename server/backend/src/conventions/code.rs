@@ -78,6 +78,16 @@ pub fn is_a_receiver(code: &str) -> bool {
     ["self", "cls", "this"].contains(&code.trim_start_matches('&').trim_start_matches("mut "))
 }
 
+/// Whether the objects of a language or of many libraries have a member of this name too.
+pub fn is_a_usual_member(name: &str) -> bool {
+    const NAMES: &str = "add all append apply body call clear close commit copy count create data date delete end \
+        error execute extend filter find first format get has headers id index insert items join json keys length \
+        load log map match message method name next open params parse path pop post push put query read remove render \
+        replace run save search send set size sort split start status stop strip sum text time title type update url \
+        user value values write";
+    NAMES.split(' ').any(|it| it == name)
+}
+
 /// Whether a text is a piece of SQL.
 pub fn is_a_query(text: &str) -> bool {
     static WORDS: LazyLock<Regex> = LazyLock::new(|| {

@@ -32,6 +32,7 @@ fn pattern(text: &str) -> Regex {
 pub fn mismatches(failure: &Failure) -> Vec<Mismatch> {
     static PAIRS: LazyLock<Vec<(Regex, bool)>> = LazyLock::new(|| {
         [
+            (r"(?m)^regreen expected: (?<e>.+)\nregreen got: (?<a>.+)", true),
             (r"(?s)expected: ?<(?<e>.*?)> but was: ?<(?<a>.*?)>(?:\n|$)", true),
             (r"(?m)^\s*[Ee]xpected(?: \w+)?\s*: (?:is )?(?<e>.+)\n\s*(?:actual|Received(?: \w+)?|but was|but)\s*: (?:was )?(?<a>.+)", true),
             (r"(?m)^\s*left: (?<a>.+)\n\s*right: (?<e>.+)", false),
@@ -68,6 +69,7 @@ pub fn mismatches(failure: &Failure) -> Vec<Mismatch> {
         };
         found.push(Mismatch { expected: side('-'), actual: side('+'), is_ordered: false });
     }
+    found.retain(|it| !it.expected.contains('…') && !it.actual.contains('…'));
     found.retain(|it| !it.expected.is_empty() && !it.actual.is_empty() && it.expected != it.actual);
     found
 }
@@ -83,7 +85,7 @@ fn unbracketed(text: &str) -> Option<String> {
 pub fn literals_in(text: &str) -> Vec<(Range<usize>, Literal)> {
     static ANY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r#"(?<text>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)(?<key>:\s)?"#,
+            r#"(?<text>"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)(?<key>:)?"#,
             r"|(?<word>\b(?:true|false|True|False|null|None|nil|undefined)\b)|[A-Za-z_$][\w$]*",
             r"|(?<number>(?:\B-)?\d[\d_]*(?:\.\d+)?(?:e[-+]?\d+)?)",
         ))
@@ -102,7 +104,8 @@ pub fn literals_in(text: &str) -> Vec<(Range<usize>, Literal)> {
 }
 
 fn unquoted(literal: &str) -> String {
-    let (mut text, mut letters) = (String::new(), literal[1..literal.len() - 1].chars());
+    let quotes = if literal.len() >= 6 && literal.starts_with(r#"""""#) { 3 } else { 1 };
+    let (mut text, mut letters) = (String::new(), literal[quotes..literal.len() - quotes].chars());
     while let Some(letter) = letters.next() {
         let escaped = if letter == '\\' && !literal.starts_with('`') { letters.next() } else { None };
         match escaped {

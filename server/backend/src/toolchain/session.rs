@@ -171,7 +171,8 @@ impl ToolchainBackend {
         }
         dir.tree.reset(&changes, cancel)?;
         dir.tree.remove(&job.removed)?;
-        let tally = Tally::of(&dir);
+        let mut tally = Tally::of(&dir);
+        tally.shows_values = job.shows_values;
         let mut session = Session { backend: self, job, tally, tripwire, watcher, is_abandoned: false };
         toolchain.run(&dir, &mut session)?;
         if job.updates_snapshots {

@@ -16,6 +16,7 @@ use crate::toolchain::clues;
 const KEPT_LINES: usize = 40;
 
 const LONGEST_MESSAGE: usize = 4000;
+const LONGEST_WITH_VALUES: usize = 100_000;
 
 #[derive(Default)]
 pub struct Tally {
@@ -34,6 +35,8 @@ pub struct Tally {
     pub running: Vec<(String, Instant)>,
     /// Tests are running, and the runner does not say which.
     pub is_unwatched: bool,
+    /// As in [`crate::Job`].
+    pub shows_values: bool,
     pub(super) rewritten: Vec<Change>,
     pub(super) last_lines: VecDeque<String>,
 }
@@ -67,7 +70,8 @@ impl Tally {
             Status::Unfinished => ("Stopped".into(), "it did not end in time"),
             _ => clues::kind_of(text.trim()),
         };
-        let message = shortened(message, LONGEST_MESSAGE);
+        let message =
+            shortened(message, if self.shows_values { LONGEST_WITH_VALUES } else { LONGEST_MESSAGE });
         let mut frames = self.paths.frames(&text);
         frames.drain(..frames.len().saturating_sub(KEPT_LINES));
         Failure { clues: clues::of(&message), kind, message, frames, cause: None }

@@ -39,6 +39,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "report.cjs",
     "mocha.cjs",
     "node.cjs",
+    "values.cjs",
     "vite.cjs",
     "cucumber.cjs"
 ];

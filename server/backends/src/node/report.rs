@@ -3,6 +3,7 @@
 use regreen_backend::{Tally, WorkDir};
 use regreen_core::Status;
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::invocation::Invocation;
 
@@ -30,6 +31,8 @@ struct Test {
     status: String,
     duration: Option<f64>,
     failure_messages: Option<Vec<String>>,
+    /// Only from Jest.
+    failure_details: Json,
     invocations: Option<u32>,
 }
 
@@ -50,7 +53,13 @@ pub(super) fn read(dir: &WorkDir, runner: &mut Invocation, tally: &mut Tally) {
             tally.refuse(&path, file.message.trim().trim_start_matches("● Test suite failed to run"));
         }
         for test in file.assertion_results {
-            let words = test.failure_messages.unwrap_or_default().join("\n");
+            let mut words = test.failure_messages.unwrap_or_default().join("\n");
+            let compared = &test.failure_details[0]["matcherResult"];
+            if let Some((expected, actual)) =
+                compared.get("expected").zip(compared.get("actual")).filter(|_| tally.shows_values)
+            {
+                words += &format!("\nregreen expected: {expected}\nregreen got: {actual}");
+            }
             let status = match &*test.status {
                 // A pass that needed a second try is no pass.
                 "passed" if words.is_empty() && test.invocations.is_none_or(|it| it < 2) => Status::Passed,

@@ -218,6 +218,7 @@ impl Node {
         call.env.extend(
             session.tripwire.map(|it| ("REGREEN_TRIPWIRE".into(), it.as_millis().to_string().into())),
         );
+        call.env.extend(session.job.shows_values.then(|| ("REGREEN_VALUES".into(), "1".into())));
         if session.job.updates_snapshots {
             let titles =
                 session.job.only.iter().flatten().map(|id| regex::escape(&parts(id).1.replace("::", " ")));

@@ -2,7 +2,7 @@
 
 use regreen_backend::FileRole;
 use regreen_core::{Result, Value};
-use regreen_search::tokens;
+use regreen_search::whole_words;
 use regreen_workspace::Revision;
 
 use super::finding::{Finding, Remedy};
@@ -40,11 +40,10 @@ pub(super) fn holding_the_wrong_value(prober: &mut Prober) -> Result<Option<Find
         }
     }
     for (path, text, old) in edited.into_iter().take(MOST_TRIED) {
-        let revision = Revision::default().with([(path.clone(), Some(text.as_bytes().into()))]);
-        if prober.passing_on(&revision)?.len() < red.targets.len() {
+        let Some(candidate) = patch_to(snapshot, [(path.clone(), text)], "data") else { continue };
+        if prober.passing_with(&candidate)?.len() < red.targets.len() {
             continue;
         }
-        let Some(candidate) = patch_to(snapshot, [(path.clone(), text)], "data") else { continue };
         let line = candidate.files[0].source.tree.line_of(candidate.files[0].span().start);
         let remedy = Remedy {
             candidate,
@@ -69,23 +68,4 @@ fn spelt(value: &Value) -> Option<String> {
         }
         other => other.number().map(|it| it.to_string()),
     }
-}
-
-/// Where `words` stand in a text, other than as a part of a longer word.
-pub(crate) fn whole_words<'t>(text: &'t str, words: &'t str) -> impl Iterator<Item = usize> + 't {
-    let ends: Vec<usize> = (tokens(text).into_iter())
-        .scan(0, |at, token| {
-            *at += token.len();
-            Some(*at)
-        })
-        .collect();
-    let is_a_word = |c: char| c.is_alphanumeric() || c == '_';
-    let is_a_border = move |at: usize| {
-        at == 0
-            || ends.binary_search(&at).is_ok()
-            || !(text[..at].ends_with(is_a_word) || text[at..].starts_with(is_a_word))
-    };
-    text.match_indices(words)
-        .map(|(at, _)| at)
-        .filter(move |at| is_a_border(*at) && is_a_border(at + words.len()))
 }

@@ -1,14 +1,13 @@
 //! A library that has changed under the project's code.
 
 use regreen_audit::{FileChange, Upgrade, is_manifest, upgrades};
-use regreen_backend::conventions::Deprecation;
+use regreen_backend::conventions::{Deprecation, is_an_import_error};
 use regreen_core::Failure;
-use regreen_search::{Candidate, Family, FileEdits};
+use regreen_search::{Candidate, Family, FileEdits, whole_words};
 use regreen_syntax::{Edit, Kind, Node, Role};
 use regreen_workspace::Step;
 
 use super::breakage::{Breakage, named};
-use super::data::whole_words;
 use super::finding::{Finding, Remedy};
 use super::probe::Prober;
 use crate::report::CauseKind;
@@ -36,9 +35,15 @@ pub(super) fn blamed(prober: &Prober, steps: &[Step]) -> Option<Finding> {
             }
         }
     }
-    Deprecation::in_a_message(&failure.message).filter(|it| it.is_stated)?;
     let library = failure.clues.library.as_ref()?;
-    Some(finding(prober, None, format!("{} {}", library.name, library.version)))
+    let is_stated = Deprecation::in_a_message(&failure.message).is_some_and(|it| it.is_stated);
+    // A name with no near spelling is no typo. In code that was just written, it is no upgrade either.
+    let has_lost_a_name = failure.clues.missing_name.is_some()
+        && failure.clues.spellings.is_empty()
+        && (!library.is_standard || is_an_import_error(&failure.kind))
+        && steps.first().is_none_or(|it| it.commit.is_some());
+    (is_stated || has_lost_a_name)
+        .then(|| finding(prober, None, format!("{} {}", library.name, library.version)))
 }
 
 /// Whether the failure comes from the package, names it, or lies in a file that does.
@@ -76,7 +81,8 @@ fn finding(prober: &Prober, upgrade: Option<(&Step, &Upgrade)>, installed: Strin
             Finding::at(CauseKind::Dependency, path, *line, Some(step), message)
         }
         None => {
-            let message = format!("The code uses what {installed} has retired.{place}{advice}");
+            let message =
+                format!("The code uses what {installed} does not have, or has retired.{place}{advice}");
             let (file, line) = frame.or(failure.frames.last()).map_or(("", 1), |it| (&it.file, it.line));
             Finding::at(CauseKind::Dependency, file, line, None, message)
         }

@@ -94,7 +94,8 @@ impl Finding {
     pub(super) fn holds_for_all_targets(&self) -> bool {
         match &self.change {
             Some(it) => {
-                it.breakage.explains_all && !self.is_presumed && (it.is_data || self.intent > Intent::Slip)
+                let is_one_thing = it.is_data || self.intent > Intent::Slip || it.breakage.parts.len() == 1;
+                it.breakage.explains_all && !self.is_presumed && is_one_thing
             }
             None => matches!(self.cause.kind, CauseKind::Refactoring | CauseKind::Merge),
         }

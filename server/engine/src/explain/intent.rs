@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use regreen_audit::{FileChange, is_test_file};
 use regreen_backend::conventions::is_a_document;
 use regreen_core::{Observed, Status};
+use regreen_search::whole_words;
 use regreen_syntax::Kind;
 
 use super::breakage::Breakage;
@@ -110,6 +111,7 @@ impl Context {
             _ if self.crashes => (Intent::Unclear, None),
             _ if self.statement.is_some() => (surely, self.statement.clone()),
             _ if self.updates_tests.is_some() => (surely, self.updates_tests.clone()),
+            Message::Upkeep if nature == Nature::Wording => (Intent::Unclear, None),
             Message::Upkeep => (Intent::Slip, None),
             Message::Related if self.is_whole || !is_data => (surely, says("its message speaks of that")),
             _ if is_data => (Intent::Unclear, None),
@@ -200,7 +202,9 @@ fn statement(breakage: &Breakage, message: &str, new: &BTreeSet<String>) -> Opti
         Some(format!("states the new value in {}", page.path))
     } else if breakage.culprit_files().into_iter().any(|it| new_prose(it).iter().any(|it| tells(it))) {
         Some("states the new value in a comment".into())
-    } else if tells(message) {
+    } else if tells(message)
+        || new.iter().any(|it| it.len() > SHORTEST_STEM && whole_words(message, it).next().is_some())
+    {
         Some("states the new value in its message".into())
     } else {
         is_wanted.then(|| "says in its message that it was wanted".into())

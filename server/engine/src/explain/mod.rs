@@ -26,7 +26,6 @@ use crate::snapshot::Project;
 use breakage::Breakage;
 use probe::Prober;
 
-pub(crate) use data::whole_words;
 pub(crate) use finding::{Finding, Remedy};
 pub(crate) use intent::Intent;
 pub(crate) use missing::missing_definition;
@@ -84,7 +83,7 @@ pub(crate) fn investigate(
             left = left.saturating_sub(1);
             left == 0 && !prober.has_the_test(&step.before)
         });
-        if let Some(finding) = refactoring::unfinished(&prober, &steps) {
+        if let Some(finding) = refactoring::unfinished(&mut prober, &steps)? {
             return Ok(Some(finding));
         }
         if effort == Effort::Least

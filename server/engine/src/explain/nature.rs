@@ -13,6 +13,7 @@ use super::breakage::{Breakage, Part};
 
 /// A greater number that changes by one is a code or a size, and no boundary.
 const LARGEST_OFF_BY_ONE: f64 = 100.0;
+const MOST_LINES_OF_A_SLIP: usize = 4;
 const SHORTEST_WITH_A_TYPO: usize = 4;
 
 /// In the order of how surely it was meant.
@@ -22,7 +23,7 @@ pub(super) enum Nature {
     Slip,
     /// A slip, unless a commit says what it is for.
     OffByOne,
-    /// New calls, branches or entries.
+    /// New calls, branches or entries, or the loss of more than a slip drops.
     Addition,
     /// A number, a name in quotes or a setting.
     Value,
@@ -97,6 +98,22 @@ impl Novelty {
                 novelty.add_data(&file.path, &old_text, &new_text);
                 continue;
             };
+            let is_removed = |it: Node| {
+                let is_gone = |name: &str| !files.iter().any(|file| words(&file.after).contains(&name));
+                it.is(Kind::Function)
+                    && old.contains(&it.line())
+                    && new.is_empty()
+                    && name_of(it).is_none_or(is_gone)
+            };
+            let shrinkage: isize = files
+                .iter()
+                .map(|it| it.before.lines().count() as isize - it.after.lines().count() as isize)
+                .sum();
+            if (new.is_empty() && old.len() > MOST_LINES_OF_A_SLIP && shrinkage > 0)
+                || before.root().descendants().any(is_removed)
+            {
+                novelty.nature = novelty.nature.max(Nature::Addition);
+            }
             lost.extend(facts_on(before, old));
             gained.extend(facts_on(after, new));
             let is_used = |it: &&Node| name_of(**it).is_some_and(|name| new_words.contains(&name));
@@ -322,6 +339,7 @@ mod tests {
         let old = "def f(a):\n    return round(a * 0.9)\n";
         check("a.py", old, "RATE = 0.9\ndef f(a):\n    return round(a / RATE)\n", Nature::Slip);
         check("a.py", old, "RATE = 0.8\ndef f(a):\n    return round(a * RATE)\n", Nature::Value);
+        check("a.py", &format!("{old}def g():\n    return 1\n"), old, Nature::Addition);
         check("a.jsx", "f = () => <b>Save</b>\n", "f = () => <b>Store it</b>\n", Nature::Wording);
     }
 

@@ -5,9 +5,11 @@ use std::time::{Duration, Instant};
 use regreen_backend::conventions::{is_a_document, is_test_support};
 use regreen_backend::{Backend, FileRole, Job, Limits, Run, Selection, Selector};
 use regreen_core::{Error, Result, Status, file_of, files_of, function_of, parts};
+use regreen_search::Candidate;
 use regreen_syntax::{Language, TestItem};
 use regreen_workspace::{Revision, Snapshot, Step};
 
+use crate::edits::changes_of;
 use crate::reproduce::{Red, Sources};
 use crate::snapshot::Project;
 
@@ -86,6 +88,15 @@ impl<'p> Prober<'p> {
     /// Those that pass on a revision. Where it lacks the first one, today's files of tests are used.
     pub fn passing_on(&mut self, revision: &Revision) -> Result<Vec<String>> {
         let run = self.run(&self.with_the_test(revision), Vec::new())?;
+        Ok(self.passing_in(&run))
+    }
+
+    /// Those that pass today with a patch.
+    pub fn passing_with(&mut self, patch: &Candidate) -> Result<Vec<String>> {
+        let changes = changes_of(self.project.backend(), patch)?
+            .into_iter()
+            .map(|it| (it.path, Some(it.content.into())));
+        let run = self.run(&Revision::default().with(changes), Vec::new())?;
         Ok(self.passing_in(&run))
     }
 

@@ -13,6 +13,7 @@ use regreen_model::Role;
 use crate::assist::{ask_for_a_spec, first_prompts};
 use crate::deliver;
 use crate::diagnosis::{Diagnosis, NO_SUSPECTS};
+use crate::explain::{Effort, investigate};
 use crate::history::Memory;
 use crate::pipeline::{diagnose, prepare};
 use crate::progress::Progress;
@@ -37,7 +38,12 @@ pub fn locate(request: &Request, progress: &dyn Progress) -> Result<Report> {
             Some(first) => format!("The first suspect is {}:{}.", first.file, first.line),
             None => NO_SUSPECTS.into(),
         };
-        Ok(deliver::located(diagnosis, message))
+        let Diagnosis { project, red, cause, suspects } = diagnosis;
+        let finding = match &cause.finding {
+            Some(it) if it.is_presumed => investigate(project, red, &suspects.sources, Effort::Full)?,
+            known => known.clone(),
+        };
+        Ok(deliver::with_finding(deliver::located(diagnosis, message), finding.as_ref()))
     })
 }
 

@@ -16,7 +16,7 @@ use counterparts::Counterparts;
 use pieces::{bag, differences, joined, lines, shared, word_edits};
 use renames::Rename;
 
-pub use pieces::{edits_towards, joined_words, tokens};
+pub use pieces::{edits_towards, joined_words, tokens, whole_words};
 
 const MOST_HUNKS: usize = 60;
 const MOST_PARTS_TO_PAIR: usize = 12;

@@ -98,6 +98,25 @@ pub fn joined_words<'t>(old: &'t str, new: &'t str) -> (&'t str, &'t str) {
     (&old[start..old.len() - end], &new[start..new.len() - end])
 }
 
+/// Where `words` stand in a text, other than as a part of a longer word.
+pub fn whole_words<'t>(text: &'t str, words: &'t str) -> impl Iterator<Item = usize> + 't {
+    let ends: Vec<usize> = (tokens(text).into_iter())
+        .scan(0, |at, token| {
+            *at += token.len();
+            Some(*at)
+        })
+        .collect();
+    let is_a_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_a_border = move |at: usize| {
+        at == 0
+            || ends.binary_search(&at).is_ok()
+            || !(text[..at].ends_with(is_a_word) || text[at..].starts_with(is_a_word))
+    };
+    text.match_indices(words)
+        .map(|(at, _)| at)
+        .filter(move |at| is_a_border(*at) && is_a_border(at + words.len()))
+}
+
 /// The tokens that are not white space, in sorted order.
 pub(super) fn bag(text: &str) -> Vec<&str> {
     let mut bag: Vec<&str> = tokens(text).into_iter().filter(|it| !it.trim().is_empty()).collect();

@@ -24,6 +24,8 @@ use crate::proposals::Proposals;
 use crate::site::{Site, likeness};
 
 const MOST_MEMBERS: usize = 60;
+/// They give what a plain read would, and also alter their object, which a test seldom looks at.
+const ALSO_ALTER: [&str; 3] = ["splice", "setdefault", "drain"];
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     for member in site.all(Kind::Member) {
@@ -32,7 +34,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         };
         let is_missing = site.evidence.is_missing(name.text());
         for (distance, other) in super::operator::relatives(site.idioms.methods, name.text()) {
-            out.text(name.range(), other, 0.7 / distance.sqrt());
+            out.text(name.range(), other, 0.7 / distance.sqrt() * harmlessness(other));
         }
         let spellings = site.evidence.clues.iter().filter(|_| is_missing).flat_map(|clues| &clues.spellings);
         spellings
@@ -58,7 +60,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             } else {
                 (0.3 / crowd + 0.5 * spelling) * shape.affinity(other_shape)
             };
-            out.text(name.range(), other, prior);
+            out.text(name.range(), other, prior * harmlessness(other));
         }
     }
     for node in site.values().filter(|node| site.shape(*node).intersects(Shape::OBJECT)) {
@@ -69,4 +71,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             out.replace(node, &code, if shape.intersects(Shape::OBJECT) { 0.12 } else { 0.08 });
         }
     }
+}
+
+fn harmlessness(method: &str) -> f32 {
+    if ALSO_ALTER.contains(&method) { 0.02 } else { 1.0 }
 }

@@ -77,6 +77,7 @@ function vitest({ for_node, words: [program, ...given] }, wanted) {
     words = without(words, [/^(--pool|--testNamePattern|-t)$/, VALUE])
     options.push('--pool=threads', '--reporter=dot')
   } else {
+    if (process.env.REGREEN_VALUES) options.push(`--reporter=${own('values.cjs')}`)
     options.push('--reporter=default', '--reporter=json', `--outputFile=${wanted.report}`, ...updating('--update'))
   }
   return [...for_node, program, ...withOptions(narrowed(words, wanted), options)]

@@ -9,13 +9,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use regreen_audit::FileChange;
-use regreen_core::{counted, ran_any};
-use regreen_search::{Candidate, Family, FileEdits, Source};
+use regreen_core::{Result, counted, ran_any};
+use regreen_search::{Candidate, Family, FileEdits, Source, whole_words};
 use regreen_syntax::Edit;
 use regreen_workspace::Step;
 
 use super::breakage::named;
-use super::data::whole_words;
 use super::finding::{Finding, Remedy};
 use super::intent::Intent;
 use super::probe::Prober;
@@ -41,39 +40,59 @@ struct Way {
     doubt: Option<String>,
 }
 
-pub(super) fn unfinished(prober: &Prober, steps: &[Step]) -> Option<Finding> {
-    steps.iter().take(MOST_STEPS).filter(|it| it.merged.is_none() || it.commit.is_some()).find_map(|step| {
-        let snapshot = prober.snapshot();
-        let change = |path: &String| {
-            let [before, after] =
-                [&step.before, &step.after].map(|it| it.text(path, snapshot).unwrap_or_default());
-            FileChange::new(path, &before, &after)
-        };
-        let files: Vec<FileChange> =
-            step.paths.iter().filter(|it| prober.sources.may_patch(it)).map(change).collect();
-        let mut all = renames::unfinished(prober, &files);
-        all.extend(moves::unfinished(prober, &files));
-        all.extend(signatures::unfinished(prober, step, &files));
-        all.retain(|it| it.ways.first().is_some_and(|way| !way.edits.is_empty()));
-        let first = all.iter().position(|it| it.explains_the_failure(prober))?;
+pub(super) fn unfinished(prober: &mut Prober, steps: &[Step]) -> Result<Option<Finding>> {
+    for step in steps.iter().take(MOST_STEPS) {
+        let mut all = unfinished_in(prober, step);
+        let is_named = all.iter().position(|it| it.is_named_by_the_failure(prober));
+        let Some(first) = is_named.or_else(|| all.iter().position(|it| it.is_run(prober))) else { continue };
         all.swap(0, first);
-        Some(finding(prober, step, &all))
-    })
+        let finding = finding(prober, step, &all);
+        if is_named.is_some() {
+            return Ok(Some(finding));
+        }
+        // The test may run a use that was missed, and still fail for another reason.
+        for patch in finding.updates.iter().chain(finding.remedies.iter().map(|it| &it.candidate)) {
+            if prober.passing_with(patch)?.contains(&prober.red.targets[0]) {
+                return Ok(Some(finding));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn unfinished_in(prober: &Prober, step: &Step) -> Vec<Unfinished> {
+    let change = |path: &String| {
+        let [before, after] =
+            [&step.before, &step.after].map(|it| it.text(path, prober.snapshot()).unwrap_or_default());
+        FileChange::new(path, &before, &after)
+    };
+    let files: Vec<FileChange> =
+        step.paths.iter().filter(|it| prober.sources.may_patch(it)).map(change).collect();
+    let mut all = renames::unfinished(prober, &files);
+    all.extend(moves::unfinished(prober, &files));
+    all.extend(signatures::unfinished(prober, step, &files));
+    all.retain(|it| it.ways.first().is_some_and(|way| !way.edits.is_empty()));
+    all
 }
 
 impl Unfinished {
-    /// The failure names it, or the first target runs a use that it has missed.
-    fn explains_the_failure(&self, prober: &Prober) -> bool {
+    fn is_named_by_the_failure(&self, prober: &Prober) -> bool {
+        let error = prober.red.failures().next().filter(|_| !prober.red.fails_on_an_assertion());
+        error
+            .is_some_and(|error| self.names.iter().any(|it| whole_words(&error.message, it).next().is_some()))
+    }
+
+    /// Whether the first target runs a use that it has missed, or may do so.
+    fn is_run(&self, prober: &Prober) -> bool {
         let test = &prober.red.failing[0];
-        let Some(failure) = &test.failure else { return false };
-        let is_named = self.names.iter().any(|it| whole_words(&failure.message, it).next().is_some());
         let is_met = |(source, edit): &(Arc<Source>, Edit)| {
             let line = source.tree.line_of(edit.range.start);
             let lines = source.tree.step_at(line).map_or(line, |it| it.line())..=line;
-            ran_any(&test.lines, &source.path, &lines)
-                || failure.frames.iter().any(|it| it.file == source.path && lines.contains(&it.line))
+            test.lines.is_empty()
+                || ran_any(&test.lines, &source.path, &lines)
+                || ran_any(&prober.red.import_lines, &source.path, &lines)
         };
-        (is_named && !prober.red.fails_on_an_assertion()) || self.ways[0].edits.iter().any(is_met)
+        self.ways[0].edits.iter().any(is_met)
     }
 }
 

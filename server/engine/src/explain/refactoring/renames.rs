@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 
 use regreen_audit::FileChange;
-use regreen_backend::FileRole;
-use regreen_backend::conventions::is_a_template;
+use regreen_backend::conventions::{is_a_template, is_a_usual_member};
+use regreen_backend::{FileRole, NameCheck};
 use regreen_graph::{Certainty, Graph, Kind as Defined, Site};
-use regreen_search::{Source, tokens};
+use regreen_search::{Source, tokens, whole_words};
 use regreen_syntax::{Edit, Kind, Role, apply};
 use regreen_workspace::Revision;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::super::data::whole_words;
 use super::super::probe::Prober;
 use super::{Unfinished, Way, files_with, offset_of};
 
@@ -35,7 +34,11 @@ pub(super) fn unfinished(prober: &Prober, files: &[FileChange]) -> Vec<Unfinishe
                     })
             };
             let site = sites.iter().filter(|it| it.kind != Defined::Parameter).find(is_renamed);
-            if let Some(site) = site.filter(|_| !is_mistyped(prober, old, new)) {
+            // Setting a field that was there already is no rename.
+            let is_new = |site: &&Site| {
+                index.graph.sites(site.symbol).len() == 1 || whole_words(&file.before, new).next().is_none()
+            };
+            if let Some(site) = site.filter(is_new).filter(|_| !is_mistyped(prober, old, new)) {
                 found.push(Unfinished {
                     what: format!("renames `{old}` to `{new}`"),
                     file: file.path.clone(),
@@ -111,8 +114,8 @@ fn way(prober: &Prober, home: &Source, site: &Site, old: &str, new: &str) -> Opt
             match mentions.iter().find(is_here).map(|it| it.certainty) {
                 Some(Certainty::Guess) if !is_unique => continue,
                 Some(Certainty::Guess)
-                    if !is_distinctive
-                        && prober.project.backend.name_check() != regreen_backend::NameCheck::Compiled =>
+                    if is_a_usual_member(old)
+                        && prober.project.backend.name_check() != NameCheck::Compiled =>
                 {
                     way.doubt.get_or_insert(format!("`{old}` at {place} may be another object's"));
                 }

@@ -144,10 +144,12 @@ impl Signatures<'_> {
         };
         let (stale, updated): (Vec<_>, Vec<_>) = calls.iter().partition(is_stale);
         let updated: Vec<Node> = updated.iter().map(|(source, id)| source.tree.node(*id)).collect();
-        // Parameters that only change places, with no call that follows them, are as likely a slip.
+        // Parameters that only change places may be a slip, unless a call or a commit follows them.
         let only_reorders =
             self.old.len() == self.new.len() && self.new.iter().all(|it| self.old.contains(it));
-        if stale.is_empty() || (only_reorders && updated.is_empty()) {
+        let is_followed = !updated.is_empty()
+            || (step.commit.is_some() && stale.iter().all(|it| prober.sources.may_patch(&it.0.path)));
+        if stale.is_empty() || (only_reorders && !is_followed) {
             return None;
         }
         let mut ways: Vec<Way> = Vec::new();

@@ -24,10 +24,7 @@ pub(in super::super) fn unfinished(prober: &mut Prober, breakage: &Breakage) -> 
     for (old, new) in renamed.filter(|_| novelty.nature >= Nature::Value).take(MOST_TRIED) {
         let edits = uses(prober, old, new);
         let Some(patch) = candidate(edits.clone()) else { continue };
-        let changes = crate::edits::changes_of(prober.project.backend(), &patch)?;
-        let revision =
-            Revision::default().with(changes.into_iter().map(|it| (it.path, Some(it.content.into()))));
-        if prober.passing_on(&revision)?.len() < prober.red.targets.len() {
+        if prober.passing_with(&patch)?.len() < prober.red.targets.len() {
             continue;
         }
         let count = |text: &str| text.matches(&**new).count();

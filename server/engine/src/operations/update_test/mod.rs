@@ -6,7 +6,7 @@ mod values;
 
 use std::collections::BTreeMap;
 
-use regreen_audit::Gate;
+use regreen_audit::{FileChange, Gate};
 use regreen_backend::conventions::uses_a_snapshot;
 use regreen_backend::{Ending, Job, Limits, ObserveRequest, Run};
 use regreen_core::secrets::holds_a_secret;
@@ -37,6 +37,7 @@ struct Updating<'d> {
     failing: Vec<(String, Failure)>,
     passed: usize,
     runs: usize,
+    has_met_a_secret: bool,
 }
 
 /// If the report has a patch, the targets pass cold with it.
@@ -63,7 +64,15 @@ impl<'d> Updating<'d> {
         let failing =
             diagnosis.red.failing.iter().map(|it| (it.id.clone(), it.failure.clone().unwrap_or_default()));
         let finding = diagnosis.cause.finding.as_ref();
-        Self { diagnosis, finding, texts: Texts::new(), failing: failing.collect(), passed: 0, runs: 0 }
+        Self {
+            diagnosis,
+            finding,
+            texts: Texts::new(),
+            failing: failing.collect(),
+            passed: 0,
+            runs: 0,
+            has_met_a_secret: false,
+        }
     }
 
     /// The inner error says why it must be done by hand.
@@ -73,24 +82,24 @@ impl<'d> Updating<'d> {
         };
         let mut first: Vec<Texts> = self.finding.iter().flat_map(|it| &it.updates).map(finished).collect();
         first.extend(self.new_snapshots()?);
-        self.take_one_of(first)?;
+        if !self.take_one_of(first)? && self.diagnosis.project.backend.costs().is_batched() {
+            self.failing = self.failures_in(&self.run(&self.job(&self.texts)?)?).unwrap_or(self.failing);
+        }
         while let Some((test, failure)) = self.failing.first().cloned() {
             if !self.take_one_of(self.proposals(&test, &failure))? {
+                if self.has_met_a_secret {
+                    return Ok(Err("What the code gives holds a secret, which must not be written into a test. Update it by hand.".into()));
+                }
                 return Ok(Err(format!(
                     "The test does not fail on a plain expected value, so it must be updated by hand: {}",
                     failure.headline()
                 )));
             }
         }
-        let (backend, candidate) = (self.diagnosis.project.backend(), self.candidate());
-        let adds_a_secret = |file: &FileEdits| {
-            let change = regreen_audit::FileChange::new("", file.source.text(), &file.new_text());
-            change.added_lines().any(|it| holds_a_secret(it.1))
-                && !change.removed_lines().any(|it| holds_a_secret(it.1))
-        };
-        if candidate.files.iter().any(adds_a_secret) {
-            return Ok(Err("What the code gives holds a secret, which must not be written into a test. Update it by hand.".into()));
+        if self.texts.is_empty() {
+            return Ok(Err("The test passed when it was run again, so there is nothing to update.".into()));
         }
+        let (backend, candidate) = (self.diagnosis.project.backend(), self.candidate());
         let gates = vec![Gate::passed(
             "target",
             format!("{} passed in a fresh process", counted(self.passed, "test")),
@@ -126,22 +135,35 @@ impl<'d> Updating<'d> {
     /// Keeps the first with which the targets get further. False if there is none.
     fn take_one_of(&mut self, proposals: Vec<Texts>) -> Result<bool> {
         for proposal in proposals.into_iter().take(MOST_TRIED_FOR_A_FAILURE.min(MOST_RUNS - self.runs)) {
+            // Even a trial would leave the secret in the cache.
+            if proposal.iter().any(|(path, text)| self.adds_a_secret(path, text)) {
+                self.has_met_a_secret = true;
+                continue;
+            }
             let mut texts = self.texts.clone();
             texts.extend(proposal);
             self.runs += 1;
             let run = self.run(&self.job(&texts)?)?;
-            let Some(own) = self.own_results(&run) else { continue };
-            let red = own.iter().filter(|it| it.status.is_red());
-            let failing =
-                Vec::from_iter(red.map(|it| (it.id.clone(), it.failure.clone().unwrap_or_default())));
-            if self.is_progress(&failing) {
-                self.passed = own.iter().filter(|it| it.status == Status::Passed).count();
+            if let Some(failing) = self.failures_in(&run).filter(|it| self.is_progress(it)) {
+                self.passed =
+                    self.own_results(&run).iter().flatten().filter(|it| it.status == Status::Passed).count();
                 self.failing = self.with_clues(failing, &texts)?;
                 self.texts = texts;
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    fn adds_a_secret(&self, path: &str, text: &str) -> bool {
+        let old = self.diagnosis.project.backend.snapshot().parsed(path);
+        let change = FileChange::new(path, old.as_ref().map_or("", |it| it.text()), text);
+        change.added_lines().any(|it| holds_a_secret(it.1))
+    }
+
+    fn failures_in(&self, run: &Run) -> Option<Vec<(String, Failure)>> {
+        let red = self.own_results(run)?.into_iter().filter(|it| it.status.is_red());
+        Some(red.map(|it| (it.id, it.failure.unwrap_or_default())).collect())
     }
 
     /// Fewer tests fail, or the first fails further down or on less.
@@ -187,7 +209,7 @@ impl<'d> Updating<'d> {
     fn job(&self, texts: &Texts) -> Result<Job> {
         let snapshot = self.diagnosis.project.backend.snapshot();
         let changes = texts.iter().map(|(path, text)| snapshot.change(path, text)).collect::<Result<_>>()?;
-        let mut job = Job { changes, ..job_for(&self.diagnosis.red) };
+        let mut job = Job { changes, shows_values: true, ..job_for(&self.diagnosis.red) };
         job.only.iter_mut().flatten().for_each(|id| *id = function_of(id).into());
         job.only.iter_mut().for_each(Vec::dedup);
         Ok(job)

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use regreen_backend::conventions::{Literal, Mismatch, literals_in, mismatches};
 use regreen_core::Failure;
-use regreen_search::joined_words;
-use regreen_syntax::{Edit, Kind, Style};
+use regreen_search::{Source, edits_towards, whole_words};
+use regreen_syntax::{Edit, Kind, PROSE, Style, apply};
 
 use super::test_code::TestCode;
-use crate::explain::whole_words;
+
+const SHORTEST_PIECE: usize = 4;
 
 type Written = (Range<usize>, Literal);
 
@@ -76,7 +77,7 @@ fn replaced(code: &TestCode, literals: &[Written], old: &str, new: &str) -> Vec<
             if got.len() == wanted.len() {
                 let differing = (0..got.len()).filter(|at| got[*at].1 != wanted[*at].1);
                 proposals.push(Vec::from_iter(
-                    differing.map(|at| Edit::replace(window[at].0.clone(), &spelt[at])),
+                    differing.map(|at| respelt(code, &window[at], &got[at].1, &spelt[at])),
                 ));
             }
             proposals.extend(as_it_is_printed(code, &whole, new).map(|it| vec![it]));
@@ -87,19 +88,57 @@ fn replaced(code: &TestCode, literals: &[Written], old: &str, new: &str) -> Vec<
             }
         }
     }
-    // A test may only ask for a part of a text, or build it of several.
-    let (was, is) = joined_words(old, new);
-    if proposals.is_empty() && was.len() > 1 {
-        for (range, literal) in literals.iter().rev() {
-            let Literal::Text(text) = literal else { continue };
-            if let Some(at) = whole_words(text, was).next().filter(|_| old.contains(text.trim())) {
-                let new = Literal::Text([&text[..at], is, &text[at + was.len()..]].concat());
-                proposals.push(vec![Edit::replace(range.clone(), spelling(code, "", &new))]);
-            }
-        }
+    if proposals.is_empty() {
+        proposals.push(in_pieces(code, literals, &text_of(old), &text_of(new)));
+        proposals.extend(in_any_order(code, literals, old, new).map(|it| vec![it]));
     }
     proposals.retain(|it| !it.is_empty());
     proposals
+}
+
+fn text_of(printed: &str) -> String {
+    match &literals_in(printed)[..] {
+        [(range, Literal::Text(text))] if range.len() == printed.len() => text.clone(),
+        _ => printed.into(),
+    }
+}
+
+/// A test may build a text of several, or ask only for a part. Each piece gets the changes that lie within it.
+fn in_pieces(code: &TestCode, literals: &[Written], old: &str, new: &str) -> Vec<Edit> {
+    let changes = edits_towards(&Source::parse("", PROSE, old.into()), new);
+    let changed = |written: &Written| {
+        let Literal::Text(piece) = &written.1 else { return None };
+        let start = old.find(&**piece).filter(|_| piece.len() >= SHORTEST_PIECE)?;
+        let own = changes.iter().filter(|it| start <= it.range.start && it.range.end <= start + piece.len());
+        let text = Literal::Text(apply(piece, &Vec::from_iter(own.map(|it| it.within(start)))));
+        (text != written.1).then(|| respelt(code, written, &text, &spelling(code, "", &text)))
+    };
+    literals.iter().filter_map(changed).collect()
+}
+
+/// Some runners print a map with its keys sorted.
+fn in_any_order(code: &TestCode, literals: &[Written], old: &str, new: &str) -> Option<Edit> {
+    let wanted = literals_in(old);
+    let fits = |window: &&[Written]| wanted.iter().all(|it| window.iter().any(|own| own.1 == it.1));
+    let window = literals.windows(wanted.len().max(2)).rfind(fits).filter(|_| wanted.len() > 1)?;
+    as_it_is_printed(code, &(window[0].0.start..window[window.len() - 1].0.end), new)
+}
+
+/// A text of several lines keeps its quotes, as long as nothing in it needs an escape.
+fn respelt(code: &TestCode, (range, old): &Written, new: &Literal, spelt: &str) -> Edit {
+    let written = &code.tree.text()[range.clone()];
+    match (old, new) {
+        (Literal::Text(old), Literal::Text(new))
+            if old.contains('\n')
+                && written.contains(old)
+                && !new.contains(['`', '\\', '$'])
+                && !new.contains("\"\"")
+                && !new.ends_with('"') =>
+        {
+            Edit::replace(range.clone(), written.replacen(old, new, 1))
+        }
+        _ => Edit::replace(range.clone(), spelt),
+    }
 }
 
 /// A text is quoted anew, so that it stays a text.
@@ -135,7 +174,7 @@ fn as_it_is_printed(code: &TestCode, literals: &Range<usize>, printed: &str) -> 
         let requoted = literals
             .iter()
             .map(|(range, it)| Edit::replace(range.clone(), spelling(code, &printed[range.clone()], it)));
-        Edit::replace(start..node.end(), regreen_syntax::apply(printed, &Vec::from_iter(requoted)))
+        Edit::replace(start..node.end(), apply(printed, &Vec::from_iter(requoted)))
     })
 }
 

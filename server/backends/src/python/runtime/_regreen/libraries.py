@@ -28,7 +28,7 @@ def library_of(error: BaseException, innermost: str) -> Json | None:
     if isinstance(error, AssertionError) or not is_installed(sys.modules.get(top)):
         return None
     if "-packages/" not in str(sys.modules[top].__file__):
-        return {"name": "Python", "version": sys.version.split()[0]}
+        return {"name": "Python", "version": sys.version.split()[0], "is_standard": True}
     from importlib import metadata
 
     # Python 3.9 cannot tell which distribution a module belongs to, and most share its name.
