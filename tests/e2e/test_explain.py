@@ -176,3 +176,22 @@ def test_a_test_that_has_aged_is_named_and_no_patch_to_the_code_is_a_repair(proj
     answer = project.write({"pyproject.toml": "", "coupons.py": code, "test_coupons.py": test}).json("repair")
     assert place(answer) == ("environment", "coupons.py", 4) and "today's date" in answer["cause"]["message"]
     assert answer["patch"] is None
+
+
+def test_a_renamed_field_is_followed_into_its_template(project):
+    models = "from dataclasses import dataclass\n\n@dataclass\nclass Book:\n    title: str\n"
+    test = "from models import Book\n\ndef test_page():\n    assert open('page.html').read().format(book=Book('A')) == 'A\\n'\n"
+    project.write(
+        {"pyproject.toml": "", "models.py": models, "page.html": "{book.title}\n", "test_page.py": test}
+    ).commit()
+    project.write({"models.py": models.replace("title", "heading")}).commit("Rename the title")
+    assert added_lines(project.repair()) == ["{book.heading}"]
+
+
+def test_new_wording_is_not_made_dead_code(project):
+    code = "export function pay(items) {\n  if (items.length === 0) throw new Error('Cart is empty');\n  return 1;\n}\n"
+    test = "import assert from 'node:assert'\nimport { it } from 'node:test'\nimport { pay } from './pay.mjs'\n"
+    test += "it('refuses', () => { assert.throws(() => pay([]), /Cart is empty/) })\n"
+    equip(project, {"package.json": package("node --test"), "pay.mjs": code, "pay.test.mjs": test, **IGNORED}).commit()
+    project.write({"pay.mjs": code.replace("Cart is empty", "Add something first")}).repair(outcome="outdated")
+    assert "/Add something first/" in added_lines(project.json("update-test"))[0]

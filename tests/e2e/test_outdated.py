@@ -140,3 +140,10 @@ def test_values_that_the_runner_cuts_short_are_updated_whole(project, runner):
     equip(project, {"package.json": package(runner), "shop.cjs": code, "shop.test.js": tests})
     card, sign = added_lines(project.json("update-test"))
     assert "stock" in card and sign == f"expect(shop.sign).toBe('{words} again')"
+
+
+def test_a_phrase_that_a_test_looks_for_gives_way_to_its_like(project):
+    code = 'def letter():\n    return "Dear Ann,\\nyour books are late. You owe 60 cents. Please bring them back."\n'
+    test = 'from letters import letter\n\ndef test_letter():\n    assert "You owe 50 cents." in letter()\n'
+    project.write({"pyproject.toml": "", "letters.py": code, "test_letters.py": test})
+    assert added_lines(project.json("update-test")) == ['assert "You owe 60 cents." in letter()']

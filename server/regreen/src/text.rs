@@ -101,7 +101,8 @@ fn alternative(patch: &Patch) -> String {
 }
 
 fn root_cause(report: &Report) -> String {
-    let cause = report.cause.iter().filter(|it| it.message != report.message && report.parts.is_empty());
+    let cause =
+        report.cause.iter().filter(|it| !report.message.starts_with(&it.message) && report.parts.is_empty());
     section("Cause", cause.map(|it| plain(&it.message)))
 }
 
@@ -233,7 +234,7 @@ pub fn choices(question: &Question, report: &Report) -> String {
 fn doubts(report: &Report) -> String {
     let outdated = report.outdated.iter().map(|_| match report.outcome {
         Outcome::Outdated => {
-            "`regreen update-test` brings the test up to date. If the change was a mistake, revert it.\n"
+            "`regreen update-test` updates what the test writes out. If the change itself is wrong, mend or revert it.\n"
                 .into()
         }
         _ => {

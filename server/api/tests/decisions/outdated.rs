@@ -135,3 +135,20 @@ fn a_message_of_upkeep_that_names_the_new_value_is_no_slip() {
     project.commit("Rename the first state to pending");
     project.repair(&[]).is("outdated");
 }
+
+#[test]
+fn a_removal_that_its_commit_announces_was_meant() {
+    let project = Project::lib("def fee(days):\n    return min(days, 9)\n", &["fee(20) == 9"]);
+    project.commit("Charge");
+    project.replace("lib.py", "min(days, 9)", "days");
+    project.commit("Remove the cap on fees");
+    project.repair(&[]).is("outdated");
+}
+
+#[test]
+fn a_division_is_no_comment() {
+    let project = Project::lib("def fee(days):\n    return days\n", &["fee(20) == 20"]);
+    project.commit("Charge");
+    project.replace("lib.py", "return days", "return days // 4");
+    assert!(!project.repair(&[])["cause"].to_string().contains("comment"));
+}

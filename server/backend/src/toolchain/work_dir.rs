@@ -134,7 +134,7 @@ impl WorkDir {
             &self.lab.readable,
             &[self.kept.clone(), self.shared.clone()],
         )?;
-        command.env("NO_COLOR", "1").env_remove("FORCE_COLOR").envs(call.env.iter().cloned());
+        command.env_remove("FORCE_COLOR").envs(call.env.iter().cloned());
         command.envs(self.env.iter().cloned());
         Process::start(command, &self.cancel)
     }

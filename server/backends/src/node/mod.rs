@@ -143,6 +143,7 @@ impl Node {
             .env("NODE_OPTIONS", options)
             .env("PATH", path)
             .env("BABEL_DISABLE_CACHE", "1")
+            .env("NO_COLOR", "1")
     }
 }
 

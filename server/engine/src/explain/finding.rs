@@ -11,7 +11,7 @@ use regreen_workspace::{Revision, Step};
 
 use super::breakage::{Breakage, Part, named, text_without};
 use super::intent::{Context, Intent};
-use super::nature::Novelty;
+use super::nature::{Nature, Novelty};
 use super::new_check::NewCheck;
 use super::probe::Prober;
 use super::three_way::{Conflict, merged, patch_to};
@@ -137,7 +137,13 @@ impl Finding {
         let (part, line) = touched?;
         let texts = texts_of(patch);
         let taken_back = Novelty::taken_back_by(&texts);
-        let may_be_a_slip = judged.may_hold_a_slip(patch);
+        // Bringing an old value back beside the new one undoes the change just as well.
+        let restores = |old: &String| {
+            texts.iter().any(|it| it.after.matches(old).count() > it.before.matches(old).count())
+        };
+        let restores_a_value = judged.novelty.nature == Nature::Wording
+            && judged.novelty.replacements.iter().any(|it| restores(&it.0));
+        let may_be_a_slip = judged.may_hold_a_slip(patch) && !restores_a_value;
         let is_narrower = taken_back.nature < judged.novelty.nature && may_be_a_slip;
         let is_old =
             |it: &FileChange| it.added_lines().all(|(_, line)| part.file.before.contains(line.trim()));

@@ -17,6 +17,9 @@ use super::probe::Prober;
 /// The beginnings of words by which a message claims that behaviour stays as it is.
 const UPKEEP: &str = "refactor tidy clean simplif extract inline reformat lint restructur reorganis reorganiz \
     optimis optimiz speed faster perf dedup modernis moderniz rename rewrit readab cosmetic";
+const UPKEEP_VERBS: [&str; 5] = ["name", "move", "factor", "split", "hoist"];
+/// A commit that begins so is meant to take something away.
+const REMOVING: [&str; 6] = ["remove", "drop", "stop", "disable", "delete", "lift"];
 const WANTED: &str = "asked requested agreed decided deliberate intentional";
 const WANTED_PHRASES: [&str; 3] = ["on purpose", "no longer", "from now on"];
 /// Words that any message may have.
@@ -51,6 +54,8 @@ pub(super) struct Context {
     message: Message,
     /// The change has nothing but the breaking parts.
     is_whole: bool,
+    /// It only takes code out, and its message begins by saying so.
+    is_a_stated_removal: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -74,6 +79,8 @@ impl Context {
             && frames.iter().all(|it| prober.is_of_the_tests(&it.file));
         Self {
             only_tests_break,
+            is_a_stated_removal: words(message).first().is_some_and(|it| REMOVING.contains(&&**it))
+                && breakage.parts.iter().all(|it| it.new_text().len() < it.old_text().len()),
             crashes: (crashes(prober) && !only_tests_break)
                 || (breakage.is_data(prober) && !prober.red.fails_on_an_assertion()),
             new_check: NewCheck::in_the_way(prober.red, breakage),
@@ -100,6 +107,9 @@ impl Context {
             _ if nature == Nature::Slip => match self.message {
                 _ if self.crashes => (Intent::Slip, None),
                 _ if self.statement.is_some() => (Intent::Likely, self.statement.clone()),
+                Message::Related if self.is_a_stated_removal && self.is_whole => {
+                    (Intent::Likely, says("its message speaks of that"))
+                }
                 Message::Related | Message::Unrelated => (Intent::Unclear, None),
                 _ if self.updates_tests.is_some() => (Intent::Unclear, None),
                 Message::Empty | Message::Upkeep => (Intent::Slip, None),
@@ -114,9 +124,10 @@ impl Context {
             Message::Upkeep if nature == Nature::Wording => (Intent::Unclear, None),
             Message::Upkeep => (Intent::Slip, None),
             Message::Related if self.is_whole || !is_data => (surely, says("its message speaks of that")),
-            _ if is_data => (Intent::Unclear, None),
             Message::Unrelated if self.is_whole => (surely, says("nothing else")),
-            _ if nature == Nature::Wording => (Intent::Likely, says("new wording is seldom a slip")),
+            _ if nature == Nature::Wording && !is_data => {
+                (Intent::Likely, says("new wording is seldom a slip"))
+            }
             _ => (Intent::Unclear, None),
         };
         // Some target has another cause, and may still be repaired.
@@ -147,7 +158,9 @@ impl Context {
 impl Message {
     fn of(message: &str, breakage: &Breakage) -> Self {
         let subject = words(message.lines().next().unwrap_or_default());
-        if subject.iter().take(3).any(|word| UPKEEP.split(' ').any(|it| word.starts_with(it))) {
+        if subject.iter().take(3).any(|word| UPKEEP.split(' ').any(|it| word.starts_with(it)))
+            || subject.first().is_some_and(|it| UPKEEP_VERBS.contains(&&**it))
+        {
             return Self::Upkeep;
         }
         let mut said = words(message);
@@ -161,7 +174,8 @@ impl Message {
         }
         let is_alike = |a: &String, b: &String| {
             let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
-            a == b || (shared >= SHORTEST_STEM && shared + 1 >= a.len().min(b.len()))
+            a.trim_end_matches('s') == b.trim_end_matches('s')
+                || (shared >= SHORTEST_STEM && shared + 1 >= a.len().min(b.len()))
         };
         match said.len() {
             _ if subject.len() > 1 && said.iter().any(|word| code.iter().any(|it| is_alike(word, it))) => {
@@ -220,9 +234,11 @@ fn new_prose(file: &FileChange) -> Vec<&str> {
             return Some(text);
         }
         let start = tree.line_range(line).start;
-        let is_outside_a_text = |at: &usize| !tree.covering(start + at..start + at + 1).is(Kind::Text);
+        let is_a_comment = |at: &usize| {
+            !matches!(tree.covering(start + at..start + at + 1).kind(), Kind::Text | Kind::Operator)
+        };
         let marks = ["# ", "// ", "/* "].into_iter().filter_map(|it| text.find(it));
-        marks.filter(is_outside_a_text).min().map(|at| &text[at..])
+        marks.filter(is_a_comment).min().map(|at| &text[at..])
     };
     file.added_lines().filter_map(prose).collect()
 }

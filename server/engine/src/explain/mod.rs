@@ -94,6 +94,9 @@ pub(crate) fn investigate(
         if let Some(breakage) = bisect::breakage(&mut prober, &steps)? {
             return of_a_breakage(&mut prober, breakage).map(Some);
         }
+        if let Some(finding) = renamed_with_the_test(&mut prober, &steps)? {
+            return Ok(Some(finding));
+        }
         if let Some(finding) = dependency::blamed(&prober, &steps) {
             return Ok(Some(finding));
         }
@@ -140,11 +143,19 @@ fn presumed(prober: &Prober, steps: &[Step]) -> Option<Finding> {
     (finding.intent <= Intent::Unclear).then_some(Finding { is_presumed: true, ..finding })
 }
 
+/// A test that follows a new name passes on no earlier revision, but its failure may give the old name.
+fn renamed_with_the_test(prober: &mut Prober, steps: &[Step]) -> Result<Option<Finding>> {
+    let step = steps.iter().find(|it| !prober.has_the_test(&it.before)).filter(|it| prober.could_notice(it));
+    let Some((step, failure)) = step.zip(prober.red.failures().next()) else { return Ok(None) };
+    let breakage = Breakage::of(step.clone(), prober);
+    refactoring::texts::unfinished(prober, &breakage, |old| failure.message.contains(old))
+}
+
 fn of_a_breakage(prober: &mut Prober, breakage: Breakage) -> Result<Finding> {
     if let Some(finding) = merge::lost(prober, &breakage).or_else(|| dependency::upgraded(prober, &breakage))
     {
         return Ok(finding);
     }
-    let unfinished = refactoring::texts::unfinished(prober, &breakage)?;
+    let unfinished = refactoring::texts::unfinished(prober, &breakage, |_| true)?;
     Ok(unfinished.unwrap_or_else(|| Finding::of_a_change(prober, breakage)))
 }

@@ -51,6 +51,8 @@ enum Fact {
     Switch(String),
     Call(String),
     Branch,
+    /// Of a function, a class or a field.
+    Name(String),
     Entry(String),
 }
 
@@ -137,9 +139,14 @@ impl Novelty {
 
     fn add_code(&mut self, old: Option<Fact>, new: &Fact, node: Node) {
         let old = match &old {
-            Some(Fact::Number(it) | Fact::Text(it) | Fact::Call(it) | Fact::Entry(it) | Fact::Switch(it)) => {
-                Some(it)
-            }
+            Some(
+                Fact::Number(it)
+                | Fact::Text(it)
+                | Fact::Call(it)
+                | Fact::Entry(it)
+                | Fact::Switch(it)
+                | Fact::Name(it),
+            ) => Some(it),
             _ => None,
         };
         let nature = match (old, new) {
@@ -148,7 +155,8 @@ impl Novelty {
                 Nature::Slip
             }
             (Some(old), Fact::Text(new)) => of_a_text(old, new),
-            (Some(old), Fact::Entry(new)) if is_a_typo(old, new) => Nature::Slip,
+            (Some(old), Fact::Entry(new) | Fact::Name(new)) if is_a_typo(old, new) => Nature::Slip,
+            (None, Fact::Name(_)) => Nature::Slip,
             (_, Fact::Number(_) | Fact::Switch(_)) if is_a_setting(node) => Nature::Value,
             (Some(old), Fact::Number(new)) if is_off_by_one(old, new) => Nature::OffByOne,
             (None, Fact::Number(new)) if ["0", "1"].contains(&&**new) => Nature::Slip,
@@ -284,6 +292,10 @@ fn facts_in(top: Node<'_>) -> impl Iterator<Item = (Fact, Node<'_>)> {
             Kind::Text => Fact::Text(content()),
             Kind::Other if is_markup() && !node.text().trim().is_empty() => {
                 Fact::Text(node.text().trim().into())
+            }
+            Kind::Function | Kind::Class => Fact::Name(node.child(Role::Name)?.text().into()),
+            Kind::Assign if is_a_setting(node) && node.enclosing(Kind::Class).is_some() => {
+                Fact::Name(name_of(node)?.into())
             }
             Kind::Number => Fact::Number(node.text().into()),
             Kind::Bool if is_a_setting(node) => Fact::Switch(node.text().into()),

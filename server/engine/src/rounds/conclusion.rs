@@ -47,7 +47,7 @@ impl Rounds<'_> {
             (Some(how), _) => Verdict::flaky(how),
             (None, Some(it)) => Verdict {
                 outcome: Outcome::Outdated,
-                message: it.cause.message.clone(),
+                message: it.cause.message.clone() + &self.how_many_are_red(),
                 ..Verdict::default()
             },
             (None, None) => self.verdict().unwrap_or_else(|| self.no_patch(&mut trail, &effort)),
@@ -82,6 +82,13 @@ impl Rounds<'_> {
         let finding = self.finding_in_view_of_the_best();
         let against_all = finding.as_ref().and_then(doubt_from);
         confirm(self.verifier.survivors.all(), &self.election, against_all, &self.diagnosis.red.targets)
+    }
+
+    fn how_many_are_red(&self) -> String {
+        match self.diagnosis.red.targets.len() {
+            1 => String::new(),
+            count => format!(" It turns {count} tests red."),
+        }
     }
 
     fn no_patch(&self, trail: &mut Trail, effort: &Effort) -> Verdict {

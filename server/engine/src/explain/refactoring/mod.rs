@@ -89,6 +89,7 @@ impl Unfinished {
             let line = source.tree.line_of(edit.range.start);
             let lines = source.tree.step_at(line).map_or(line, |it| it.line())..=line;
             test.lines.is_empty()
+                || prober.snapshot().language_of(&source.path).is_none()
                 || ran_any(&test.lines, &source.path, &lines)
                 || ran_any(&prober.red.import_lines, &source.path, &lines)
         };
@@ -116,9 +117,13 @@ fn finding(prober: &Prober, step: &Step, all: &[Unfinished]) -> Finding {
         remedies.extend(candidate(edits).map(|candidate| Remedy { candidate, reason, doubt }));
     }
     let Unfinished { what, file, line, ways, .. } = &all[0];
+    let is_a_new_line = |it: &&(Arc<Source>, Edit)| {
+        it.1.range.is_empty() && it.1.text.ends_with('\n') && ways[0].edits.len() > 1
+    };
     let mut places: Vec<String> = ways[0]
         .edits
         .iter()
+        .filter(|it| !is_a_new_line(it))
         .map(|(source, edit)| format!("{}:{}", source.path, source.tree.line_of(edit.range.start)))
         .collect();
     places.dedup();

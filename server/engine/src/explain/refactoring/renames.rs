@@ -84,7 +84,8 @@ fn is_mistyped(prober: &Prober, old: &str, new: &str) -> bool {
 
 fn way(prober: &Prober, home: &Source, site: &Site, old: &str, new: &str) -> Option<Way> {
     let (index, users) = (prober.project.index(), files_with(prober, old));
-    if users.is_empty() {
+    let in_templates = in_templates(prober, old, new);
+    if users.is_empty() && in_templates.is_empty() {
         return None;
     }
     let is_unique = index.graph.definitions(old).iter().all(|it| it.symbol.is_file());
@@ -138,8 +139,11 @@ fn way(prober: &Prober, home: &Source, site: &Site, old: &str, new: &str) -> Opt
             way.edits.push((source.clone(), Edit::replace(at..at + old.len(), new)));
         }
     }
-    if is_unique && is_distinctive {
-        way.edits.extend(in_templates(prober, old, new));
+    if is_unique && (is_distinctive || site.symbol.name().contains('.')) {
+        if is_a_usual_member(old) && in_templates.len() > 1 {
+            way.doubt.get_or_insert(format!("`{old}` in a template may be another object's"));
+        }
+        way.edits.extend(in_templates);
     }
     Some(way)
 }

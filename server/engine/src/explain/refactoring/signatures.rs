@@ -287,10 +287,18 @@ impl Signatures<'_> {
         }
     }
 
-    /// A literal or a word of a text that the function has lost.
+    /// A constant, a literal or a word of a text that the function has lost.
     fn old_constant(&self, call: Node) -> Option<String> {
         let [old, new] = self.functions;
         let kept = tokens(new.text());
+        let is_a_constant = |it: &Node| {
+            it.is(Kind::Name) && !kept.contains(&it.text()) && it.text() == it.text().to_uppercase()
+        };
+        if let Some(constant) =
+            old.descendants().find(is_a_constant).filter(|it| is_in_scope(it.text(), call))
+        {
+            return Some(constant.text().into());
+        }
         let literal = old
             .descendants()
             .filter(|it| it.kind().is_literal())

@@ -13,14 +13,21 @@ use super::{Unfinished, Way, candidate, finding};
 
 const MOST_TRIED: usize = 2;
 
+/// Of the old names, only those that are wanted count.
 /// Nothing but a run ties such names together, so the targets must pass once all are replaced.
-pub(in super::super) fn unfinished(prober: &mut Prober, breakage: &Breakage) -> Result<Option<Finding>> {
+pub(in super::super) fn unfinished(
+    prober: &mut Prober,
+    breakage: &Breakage,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Option<Finding>> {
     let novelty = Novelty::of(breakage);
     let is_a_name = |text: &str| {
         text.starts_with(char::is_alphabetic)
             && text.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c))
     };
-    let renamed = novelty.replacements.iter().filter(|(old, new)| is_a_name(old) && is_a_name(new));
+    let renamed = novelty.replacements.iter().filter(|(old, new)| {
+        is_a_name(old) && is_a_name(new) && strsim::damerau_levenshtein(old, new) > 1 && is_wanted(old)
+    });
     for (old, new) in renamed.filter(|_| novelty.nature >= Nature::Value).take(MOST_TRIED) {
         let edits = uses(prober, old, new);
         let Some(patch) = candidate(edits.clone()) else { continue };
@@ -38,7 +45,12 @@ pub(in super::super) fn unfinished(prober: &mut Prober, breakage: &Breakage) -> 
             (edits.len() > 1 && !is_distinctive)
                 .then(|| format!("`{old}` may mean something else at some of its places"))
         };
-        let part = &breakage.parts[0];
+        let part = breakage
+            .parts
+            .iter()
+            .filter(|it| !it.is_a_test)
+            .max_by_key(|it| (it.new_text().contains(new), prober.sources.may_patch(&it.file.path)))
+            .unwrap_or(&breakage.parts[0]);
         let rename = Unfinished {
             what: format!("renames `{old}` to `{new}`"),
             file: part.file.path.clone(),

@@ -90,10 +90,7 @@ impl<'d> Updating<'d> {
                 if self.has_met_a_secret {
                     return Ok(Err("What the code gives holds a secret, which must not be written into a test. Update it by hand.".into()));
                 }
-                return Ok(Err(format!(
-                    "The test does not fail on a plain expected value, so it must be updated by hand: {}",
-                    failure.headline()
-                )));
+                return Ok(Err(self.by_hand(&test, &failure)));
             }
         }
         if self.texts.is_empty() {
@@ -105,6 +102,17 @@ impl<'d> Updating<'d> {
             format!("{} passed in a fresh process", counted(self.passed, "test")),
         )];
         Patch::new(backend, &candidate, gates, BlastRadius::default()).map(Ok)
+    }
+
+    fn by_hand(&self, test: &str, failure: &Failure) -> String {
+        let frame = failure.frames.iter().rfind(|it| it.file == file_of(test));
+        let place = frame.map(|it| format!(", at {}:{}", it.file, it.line)).unwrap_or_default();
+        let others =
+            if self.diagnosis.red.targets.len() > 1 { " Name the other tests to update them." } else { "" };
+        format!(
+            "{test} does not fail on a plain expected value, so it must be updated by hand{place}: {}{others}",
+            failure.headline() + "."
+        )
     }
 
     /// Edits to the test that failed, the likeliest first.

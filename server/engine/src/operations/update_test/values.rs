@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regreen_backend::conventions::{Literal, Mismatch, literals_in, mismatches};
 use regreen_core::Failure;
-use regreen_search::{Source, edits_towards, whole_words};
+use regreen_search::{Source, edits_towards, tokens, whole_words};
 use regreen_syntax::{Edit, Kind, PROSE, Style, apply};
 
 use super::test_code::TestCode;
@@ -69,6 +69,10 @@ fn replaced(code: &TestCode, literals: &[Written], old: &str, new: &str) -> Vec<
     // Some runners print a text with no quotes.
     let bare = |text: &str| vec![(0..text.len(), Literal::Text(text.into()))];
     let mut proposals = Vec::new();
+    let (part, whole) = (text_of(old), text_of(new));
+    if let Some(successor) = likest_part(&part, &whole).filter(|_| 2 * part.len() < whole.len()) {
+        proposals.push(in_pieces(code, literals, &part, &successor));
+    }
     for (wanted, got) in [(literals_in(old), literals_in(new)), (bare(old), bare(new))] {
         let spelt = Vec::from_iter(got.iter().map(|(range, it)| spelling(code, &new[range.clone()], it)));
         let fits = |window: &&[Written]| window.iter().map(|it| &it.1).eq(wanted.iter().map(|it| &it.1));
@@ -88,8 +92,8 @@ fn replaced(code: &TestCode, literals: &[Written], old: &str, new: &str) -> Vec<
             }
         }
     }
-    if proposals.is_empty() {
-        proposals.push(in_pieces(code, literals, &text_of(old), &text_of(new)));
+    if proposals.iter().all(Vec::is_empty) {
+        proposals.push(in_pieces(code, literals, &part, &whole));
         proposals.extend(in_any_order(code, literals, old, new).map(|it| vec![it]));
     }
     proposals.retain(|it| !it.is_empty());
@@ -101,6 +105,14 @@ fn text_of(printed: &str) -> String {
         [(range, Literal::Text(text))] if range.len() == printed.len() => text.clone(),
         _ => printed.into(),
     }
+}
+
+/// For a test that looks for a phrase: the run of as many words in `whole` that has most of them.
+fn likest_part(part: &str, whole: &str) -> Option<String> {
+    let (wanted, all) = (tokens(part), tokens(whole));
+    let likeness = |window: &[&str]| window.iter().zip(&wanted).filter(|(a, b)| a == b).count();
+    let best = all.windows(wanted.len().max(1)).rev().max_by_key(|it| likeness(it))?;
+    (3 * likeness(best) >= 2 * wanted.len()).then(|| best.concat())
 }
 
 /// A test may build a text of several, or ask only for a part. Each piece gets the changes that lie within it.
