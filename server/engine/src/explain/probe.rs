@@ -73,7 +73,8 @@ impl<'p> Prober<'p> {
             && !self.red.fails_to_import;
         let is_source =
             self.snapshot().language_of(path).is_some() && self.snapshot().content(path).is_some();
-        !is_a_document(path) && !(is_traced && is_source && !self.involved.iter().any(|it| it == path))
+        let was_not_run = is_traced && is_source && !self.involved.iter().any(|it| it == path);
+        !is_a_document(path) && !was_not_run
     }
 
     /// Whether a step alters anything that the targets could depend on, other than tests.

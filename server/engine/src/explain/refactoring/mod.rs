@@ -99,9 +99,8 @@ impl Unfinished {
 
 /// The first is the cause. The others of its change are finished along with it, or the code would not build.
 fn finding(prober: &Prober, step: &Step, all: &[Unfinished]) -> Finding {
-    let is_in_a_test = |(source, edit): &(Arc<Source>, Edit)| {
-        !prober.sources.may_patch(&source.path) || !source.permits(edit)
-    };
+    let is_in_a_test =
+        |(source, edit): &(Arc<Source>, Edit)| prober.is_of_the_tests(&source.path) || !source.permits(edit);
     let (mut remedies, mut updates) = (Vec::new(), Vec::new());
     for way in &all[0].ways {
         let others = all[1..].iter().map(|it| &it.ways[0]);

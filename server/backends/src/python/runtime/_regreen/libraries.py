@@ -32,7 +32,8 @@ def library_of(error: BaseException, innermost: str) -> Json | None:
     from importlib import metadata
 
     # Python 3.9 cannot tell which distribution a module belongs to, and most share its name.
-    for distribution in (top, *getattr(metadata, "packages_distributions", dict)().get(top, ())):
+    distributions: dict[str, list[str]] = getattr(metadata, "packages_distributions", dict)()
+    for distribution in (top, *distributions.get(top, ())):
         try:
             return {"name": distribution, "version": metadata.version(distribution)}
         except metadata.PackageNotFoundError:
