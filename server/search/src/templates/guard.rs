@@ -48,6 +48,8 @@ use crate::scope::is_read;
 use crate::site::{Site, stands_alone};
 
 const MOST_GUARDED: usize = 3;
+/// Lets in the check for null of a variable whose type is not known.
+const LEAST_WEIGHT_FOR_A_BLOCK: f32 = 0.3;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let Some(statement) = site.statement().filter(|statement| !statement.is(Kind::Docstring)) else { return };
@@ -79,7 +81,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         // What only makes sense away from an edge may be a loop, or the rest of the block.
         for last in [statement, end]
             .into_iter()
-            .filter(|it| predicate.weight > 0.5 && (*it != statement || !can_be_skipped))
+            .filter(|it| predicate.weight > LEAST_WEIGHT_FOR_A_BLOCK && (*it != statement || !can_be_skipped))
         {
             let guarded = site.form(forms.when, &[&predicate.code.text, &site.lines_of(statement, last)]);
             out.rewrite(statement, last, &guarded, 0.3 * skipping * predicate.weight);
