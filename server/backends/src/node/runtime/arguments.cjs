@@ -2,6 +2,8 @@
 // Every word that chooses tests stays, unless only some files are wanted.
 'use strict'
 
+const { realpathSync } = require('node:fs')
+const { createRequire } = require('node:module')
 const { join, relative } = require('node:path')
 
 /**
@@ -61,6 +63,15 @@ function updating(option) {
   return titles ? [option, `--testNamePattern=${titles}`] : []
 }
 
+/**
+ * Vitest refuses options that it does not know, and older versions have none for the cache.
+ * @type {(program: string) => string[]}
+ */
+function withoutCache(program) {
+  const { version } = createRequire(realpathSync(program))('vitest/package.json')
+  return version.startsWith('0.') ? [] : ['--no-cache']
+}
+
 /** @type {Command} */
 function vitest({ for_node, words: [program, ...given] }, wanted) {
   let words = without(
@@ -68,7 +79,7 @@ function vitest({ for_node, words: [program, ...given] }, wanted) {
     [/^(--run|--(no-)?watch|-w|--ui|--update|-u|--(no-)?cache)$/, TRUTH],
     [/^--(bail|reporters?|outputFile(\.\w+)?)$/, VALUE],
   )
-  const options = ['--run', '--no-cache', '--bail=0']
+  const options = ['--run', ...withoutCache(program), '--bail=0']
   if (wanted.isPart) {
     words = without(words, [/^--(no-)?coverage(\.enabled)?$|^--passWithNoTests$/, TRUTH])
     options.push('--coverage.enabled=false', '--passWithNoTests')
