@@ -188,7 +188,7 @@ impl Part {
     }
 }
 
-fn lines_of<'t>(text: &'t str, lines: &Range<u32>) -> impl Iterator<Item = &'t str> + use<'t> {
+pub(super) fn lines_of<'t>(text: &'t str, lines: &Range<u32>) -> impl Iterator<Item = &'t str> + use<'t> {
     text.lines().skip(lines.start as usize - 1).take(lines.len())
 }
 

@@ -1,6 +1,6 @@
 //! A library that has changed under the project's code.
 
-use regreen_audit::{FileChange, Upgrade, is_manifest, upgrades};
+use regreen_audit::{Upgrade, is_manifest, upgrades};
 use regreen_backend::conventions::{Deprecation, is_an_import_error};
 use regreen_core::Failure;
 use regreen_search::{Candidate, Family, FileEdits, whole_words};
@@ -24,12 +24,10 @@ pub(super) fn upgraded(prober: &Prober, breakage: &Breakage) -> Option<Finding> 
 
 /// Elsewhere the installed version stays, so the failure itself must point at the package.
 pub(super) fn blamed(prober: &Prober, steps: &[Step]) -> Option<Finding> {
-    let (snapshot, failure) = (prober.snapshot(), prober.red.failing[0].failure.as_ref()?);
+    let failure = prober.red.failing[0].failure.as_ref()?;
     for step in steps.iter().take_while(|it| prober.has_the_test(&it.before)) {
         for path in step.paths.iter().filter(|it| is_manifest(it)) {
-            let [before, after] =
-                [&step.before, &step.after].map(|it| it.text(path, snapshot).unwrap_or_default());
-            let all = upgrades(&FileChange::new(path, &before, &after));
+            let all = upgrades(&prober.change_in(step, path));
             if let Some(upgrade) = all.iter().find(|it| is_involved(prober, &it.package)) {
                 return Some(finding(prober, Some((step, upgrade)), String::new()));
             }

@@ -9,7 +9,7 @@ use regreen_backend::conventions::{is_a_query, is_a_template};
 use regreen_search::{joined_words, tokens};
 use regreen_syntax::{Kind, Node, Role, Tree};
 
-use super::breakage::{Breakage, Part};
+use super::breakage::{Breakage, Part, lines_of};
 
 /// A greater number that changes by one is a code or a size, and no boundary.
 const LARGEST_OFF_BY_ONE: f64 = 100.0;
@@ -88,12 +88,15 @@ impl Novelty {
             }
         }
         let helpers: Vec<Node> = files.iter().flat_map(|it| new_definitions(it)).collect();
+        let shrinkage: isize = files
+            .iter()
+            .map(|it| it.before.lines().count() as isize - it.after.lines().count() as isize)
+            .sum();
         let mut novelty = Self { only_adds: true, ..Self::default() };
         let (mut lost, mut gained) = (Vec::new(), Vec::new());
         for (file, old, new) in hunks {
-            let [old_text, new_text] = [(&file.before, old), (&file.after, new)].map(|(text, lines)| {
-                Vec::from_iter(text.lines().skip(lines.start as usize - 1).take(lines.len())).join("\n")
-            });
+            let [old_text, new_text] = [(&file.before, old), (&file.after, new)]
+                .map(|(text, lines)| Vec::from_iter(lines_of(text, lines)).join("\n"));
             let [old_words, new_words] = [&old_text, &new_text].map(|it| words(it));
             novelty.only_adds &= old_words.iter().all(|it| new_words.contains(it));
             let Some((before, after)) = file.old_tree().zip(file.new_tree()) else {
@@ -107,10 +110,7 @@ impl Novelty {
                     && new.is_empty()
                     && name_of(it).is_none_or(is_gone)
             };
-            let shrinkage: isize = files
-                .iter()
-                .map(|it| it.before.lines().count() as isize - it.after.lines().count() as isize)
-                .sum();
+
             if (new.is_empty() && old.len() > MOST_LINES_OF_A_SLIP && shrinkage > 0)
                 || before.root().descendants().any(is_removed)
             {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use regreen_audit::FileChange;
 use regreen_backend::conventions::{is_a_document, is_test_support};
 use regreen_backend::{Backend, FileRole, Job, Limits, Run, Selection, Selector};
 use regreen_core::{Error, Result, Status, file_of, files_of, function_of, parts};
@@ -45,6 +46,13 @@ impl<'p> Prober<'p> {
 
     pub fn snapshot(&self) -> &'p Snapshot {
         self.project.backend.snapshot()
+    }
+
+    /// What a step does to a file. One that is missing or is no text counts as empty.
+    pub fn change_in(&self, step: &Step, path: &str) -> FileChange {
+        let [before, after] =
+            [&step.before, &step.after].map(|it| it.text(path, self.snapshot()).unwrap_or_default());
+        FileChange::new(path, &before, &after)
     }
 
     /// Whether the first target is there just as it is today.

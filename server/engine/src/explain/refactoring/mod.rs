@@ -12,7 +12,7 @@ use regreen_audit::FileChange;
 use regreen_core::{Result, counted, ran_any};
 use regreen_search::{Candidate, Family, FileEdits, Source, whole_words};
 use regreen_syntax::Edit;
-use regreen_workspace::Step;
+use regreen_workspace::{Revision, Step};
 
 use super::breakage::named;
 use super::finding::{Finding, Remedy};
@@ -61,11 +61,7 @@ pub(super) fn unfinished(prober: &mut Prober, steps: &[Step]) -> Result<Option<F
 }
 
 fn unfinished_in(prober: &Prober, step: &Step) -> Vec<Unfinished> {
-    let change = |path: &String| {
-        let [before, after] =
-            [&step.before, &step.after].map(|it| it.text(path, prober.snapshot()).unwrap_or_default());
-        FileChange::new(path, &before, &after)
-    };
+    let change = |path: &String| prober.change_in(step, path);
     let files: Vec<FileChange> =
         step.paths.iter().filter(|it| prober.sources.may_patch(it)).map(change).collect();
     let mut all = renames::unfinished(prober, &files);
@@ -166,6 +162,14 @@ fn files_with(prober: &Prober, word: &str) -> Vec<Arc<Source>> {
         |path: &&str| prober.project.index().graph.digest(&prober.project.index().absolute(path)).is_some();
     let holds = |path: &&str| snapshot.source(path).is_ok_and(|it| it.text.contains(word));
     paths.filter(is_indexed).filter(holds).filter_map(|it| snapshot.parsed(it)).collect()
+}
+
+/// Those of the wanted files, of code or data, that hold a text.
+fn files_holding(prober: &Prober, text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Arc<Source>> {
+    let snapshot = prober.snapshot();
+    let holds = |path: &&str| Revision::default().text(path, snapshot).is_some_and(|it| it.contains(text));
+    let paths = snapshot.files().map(|it| it.0).filter(|it| is_wanted(it));
+    paths.filter(holds).filter_map(|it| snapshot.parsed(it)).collect()
 }
 
 /// The byte at a line and a column of the graph.

@@ -8,11 +8,12 @@ use regreen_backend::{FileRole, NameCheck};
 use regreen_graph::{Certainty, Graph, Kind as Defined, Site};
 use regreen_search::{Source, tokens, whole_words};
 use regreen_syntax::{Edit, Kind, Role, apply};
-use regreen_workspace::Revision;
+
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use super::super::breakage::lines_of;
 use super::super::probe::Prober;
-use super::{Unfinished, Way, files_with, offset_of};
+use super::{Unfinished, Way, files_holding, files_with, offset_of};
 
 /// A name of one word that is shorter than this may well be a library's too.
 const SHORTEST_DISTINCTIVE: usize = 9;
@@ -55,7 +56,7 @@ pub(super) fn unfinished(prober: &Prober, files: &[FileChange]) -> Vec<Unfinishe
 /// Each name that gives way to another between words that stay, with the new line.
 fn replaced_words(file: &FileChange) -> BTreeSet<(&str, &str, &str)> {
     let words = |text, lines: &std::ops::Range<u32>| -> Vec<(&str, &str)> {
-        let lines = str::lines(text).skip(lines.start as usize - 1).take(lines.len());
+        let lines = lines_of(text, lines);
         let all = lines.flat_map(|line| tokens(line).into_iter().map(move |word| (word, line)));
         all.filter(|it| !it.0.trim().is_empty()).take(MOST_WORDS_OF_A_HUNK).collect()
     };
@@ -169,13 +170,9 @@ fn with_the_old_name(
 
 /// A template names a member after a dot, within its tags.
 fn in_templates(prober: &Prober, old: &str, new: &str) -> Vec<(std::sync::Arc<Source>, Edit)> {
-    let snapshot = prober.snapshot();
-    let is_one = |path: &&str| is_a_template(path) && prober.project.backend.role_of(path) == FileRole::Data;
-    let holds = |path: &&str| Revision::default().text(path, snapshot).is_some_and(|it| it.contains(old));
+    let is_one = |path: &str| is_a_template(path) && prober.project.backend.role_of(path) == FileRole::Data;
     let mut edits = Vec::new();
-    for source in
-        snapshot.files().map(|it| it.0).filter(is_one).filter(holds).filter_map(|it| snapshot.parsed(it))
-    {
+    for source in files_holding(prober, old, is_one) {
         let text = source.text();
         let is_a_member =
             |at: &usize| text[..*at].ends_with('.') && text[..*at].rfind(['{', '%']) > text[..*at].rfind('}');

@@ -3,13 +3,12 @@
 use regreen_backend::FileRole;
 use regreen_core::Result;
 use regreen_syntax::Edit;
-use regreen_workspace::Revision;
 
 use super::super::breakage::Breakage;
 use super::super::finding::Finding;
 use super::super::nature::{Nature, Novelty};
 use super::super::probe::Prober;
-use super::{Unfinished, Way, candidate, finding};
+use super::{Unfinished, Way, candidate, files_holding, finding};
 
 const MOST_TRIED: usize = 2;
 
@@ -64,15 +63,10 @@ pub(in super::super) fn unfinished(
 }
 
 fn uses(prober: &Prober, old: &str, new: &str) -> Vec<(std::sync::Arc<regreen_search::Source>, Edit)> {
-    let snapshot = prober.snapshot();
-    let is_open = |path: &&str| {
-        prober.sources.may_patch(path) || prober.project.backend.role_of(path) == FileRole::Data
-    };
-    let holds = |path: &&str| Revision::default().text(path, snapshot).is_some_and(|it| it.contains(old));
+    let is_open =
+        |path: &str| prober.sources.may_patch(path) || prober.project.backend.role_of(path) == FileRole::Data;
     let mut edits = Vec::new();
-    for source in
-        snapshot.files().map(|it| it.0).filter(is_open).filter(holds).filter_map(|it| snapshot.parsed(it))
-    {
+    for source in files_holding(prober, old, is_open) {
         let text = source.text();
         let is_quoted = |at: &usize| {
             text[..*at].ends_with(['"', '\'', '`']) && text[at + old.len()..].starts_with(['"', '\'', '`'])
