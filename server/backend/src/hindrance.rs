@@ -7,6 +7,7 @@ use regex::Regex;
 use regreen_core::config_file;
 
 use crate::lab::{Lab, withheld_variables};
+use crate::pattern;
 
 static SKIPPED_ANYWHERE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -156,8 +157,4 @@ fn hidden_in_home(lab: &Lab, code: &str) -> Option<String> {
         !lent.any(|it| it.starts_with(&place) || place.starts_with(it)) && !workspace.root.starts_with(&place)
     };
     code.lines().filter_map(on_a_line).find(is_hidden)
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
 }

@@ -38,3 +38,7 @@ pub use worker::{
     Generated, Input, Inspector, Mistake, ObserveRequest, PerCandidate, Plan, PlannedTest, Returned,
     Scenarios, Screened, Seeds, Trouble, Verdict, Words, Worker,
 };
+
+fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("a valid pattern")
+}

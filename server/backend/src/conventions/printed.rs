@@ -7,6 +7,8 @@ use regex::Regex;
 use regreen_core::Failure;
 use regreen_syntax::{Edit, Grammar, Kind, Node};
 
+use crate::pattern;
+
 /// What a test wanted, and what it got.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
@@ -22,10 +24,6 @@ pub enum Literal {
     Number(f64),
     /// A truth value or a null, as it is spelt.
     Word(String),
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
 }
 
 /// The whole values first, and then each changed run of lines in a diff.

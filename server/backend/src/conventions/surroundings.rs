@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern;
+
 /// What differs from one machine or day to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Surroundings {
@@ -21,10 +23,6 @@ pub struct Deprecation {
     pub successor: Option<String>,
     /// It says so. Otherwise the successor is only a like spelling.
     pub is_stated: bool,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
 }
 
 impl Surroundings {

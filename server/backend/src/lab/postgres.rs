@@ -15,6 +15,7 @@ use regreen_sandbox::output_of;
 use regreen_workspace::{PrivateDatabase, Snapshot};
 
 use super::Lab;
+use crate::pattern;
 
 const USUAL_PORT: u16 = 5432;
 const LONGEST_COPYING: Duration = Duration::from_secs(120);
@@ -59,10 +60,6 @@ struct Login {
     password: String,
     /// Empty where the tests make their own.
     database: String,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
 }
 
 /// The port of a local PostgreSQL that a failure could not reach.

@@ -6,9 +6,7 @@ use regex::Regex;
 use regreen_core::{Clues, Value};
 use serde_json::Value as Json;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("it is valid")
-}
+use crate::pattern;
 
 /// Without colours.
 pub(super) fn plain(text: &str) -> String {
