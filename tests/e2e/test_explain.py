@@ -195,3 +195,30 @@ def test_new_wording_is_not_made_dead_code(project):
     equip(project, {"package.json": package("node --test"), "pay.mjs": code, "pay.test.mjs": test, **IGNORED}).commit()
     project.write({"pay.mjs": code.replace("Cart is empty", "Add something first")}).repair(outcome="outdated")
     assert "/Add something first/" in added_lines(project.json("update-test"))[0]
+
+
+def test_a_template_that_has_moved_is_named_anew_in_the_code(project):
+    code = "def page():\n    return open('templates/pay.html').read()\n\ndef mail():\n    return open('templates/pay.html')\n"
+    test = "from shop import page\n\ndef test_page():\n    assert page() == 'Pay now'\n"
+    project.write({"pyproject.toml": "", "shop.py": code, "test_shop.py": test, "templates/pay.html": "Pay now"}).commit()
+    (project.root / "templates/pay.html").rename(project.root / "templates/checkout.html")
+    answer = project.repair()
+    assert place(answer) == ("refactoring", "templates/checkout.html", 1)
+    assert added_lines(answer) == ["return open('templates/checkout.html').read()", "return open('templates/checkout.html')"]
+
+
+def test_a_change_to_the_tests_own_data_is_named_and_not_hidden_in_code(project):
+    test = "from shop import total\n\ndef test_total():\n    assert total(open('tests/data/prices.txt')) == 7\n"
+    code = "def total(lines):\n    return sum(int(it) for it in lines)\n"
+    project.write({"pyproject.toml": "", "shop.py": code, "test_shop.py": test, "tests/data/prices.txt": "3\n4\n"}).commit()
+    answer = project.write({"tests/data/prices.txt": "3\n5\n"}).json("repair", "--budget", "2")
+    assert place(answer) == ("data", "tests/data/prices.txt", 2) and answer["patch"] is None
+
+
+def test_a_go_function_with_a_further_result_leaves_its_test_out_of_date(project):
+    code = "package shop\n\nfunc Total(count int) int {\n\treturn count * 5\n}\n"
+    test = 'package shop\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) {\n\tif got := Total(2); got != 10 {\n\t\tt.Error(got)\n\t}\n}\n'
+    equip(project, {"go.mod": GO_MOD, "cart.go": code, "cart_test.go": test}).commit()
+    project.write({"cart.go": code.replace(") int", ") (int, bool)").replace("* 5", "* 5, count > 9")})
+    project.commit("Say whether a total is bulk")
+    assert place(project.repair("--budget", "2", outcome="outdated"))[:2] == ("deliberate", "cart.go")

@@ -4,12 +4,14 @@ import os
 import socket
 import subprocess
 import tempfile
+from pathlib import Path
 
 import pytest
 from harness import TOOLS, added_lines, python
-from toolchains import CRATE, GO_MOD, equip, package
+from toolchains import CRATE, GO_MOD, RUNNERS, equip, package
 
 WEB = ("--python", python("web"))
+FRAMEWORKS = ("--python", python("frameworks"))
 SQLITE = '{"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.sqlite3"}'
 DJANGO = {
     "manage.py": "import os, sys\nfrom django.core.management import execute_from_command_line\n"
@@ -41,6 +43,175 @@ def best(project, *arguments):
 def test_djangos_own_command_is_the_suite_though_pytest_is_installed(project):
     assert "stock__lte=limit" in best(project.write(DJANGO), *WEB)
     assert "manage.py test" in project.json("repair", *WEB)["runner"]
+
+
+def test_pytest_django_with_its_database(project):
+    tests = """
+    from shop.models import Item, low
+
+    def test_low(db):
+        Item.objects.bulk_create(Item(stock=it) for it in (0, 3, 4, 5))
+        assert [it.stock for it in low(3)] == [0, 3]
+        assert [it.stock for it in low(0)] == [0]
+    """
+    files = {**DJANGO, "shop/tests.py": "", "test_shop.py": tests}
+    project.write({**files, "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = settings\n"})
+    assert "stock__lte=limit" in best(project, *FRAMEWORKS)
+
+
+STOCK = """
+from sqlalchemy import Column, Integer, StaticPool, create_engine, select
+from sqlalchemy.orm import Session, declarative_base
+
+Base = declarative_base()
+engine = create_engine("sqlite://", connect_args={"check_same_thread": False}, poolclass=StaticPool)
+
+class Item(Base):
+    __tablename__ = "item"
+    stock = Column(Integer, primary_key=True)
+
+def low(limit: int):
+    with Session(engine) as session:
+        return list(session.scalars(select(Item.stock).where(Item.stock < limit)))
+"""
+ROUTES = {
+    "flask": (
+        "import flask\napp = flask.Flask(__name__)\napp.get('/<int:limit>')(low)\n",
+        "app.test_client().get(f'/{limit}').json",
+    ),
+    "fastapi": (
+        "import fastapi.testclient\napp = fastapi.FastAPI()\napp.get('/{limit}')(low)\n",
+        "fastapi.testclient.TestClient(app).get(f'/{limit}').json()",
+    ),
+}
+
+
+@pytest.mark.parametrize("framework", ROUTES)
+def test_a_query_behind_a_route(project, framework):
+    routes, answer = ROUTES[framework]
+    tests = f"""
+    import pytest
+    from app import *
+
+    @pytest.fixture
+    def low_stock():
+        Base.metadata.create_all(engine)
+        with Session(engine) as session, session.begin():
+            session.add_all(Item(stock=it) for it in (0, 3, 4, 5))
+        yield lambda limit: {answer}
+        Base.metadata.drop_all(engine)
+
+    def test_low(low_stock):
+        assert low_stock(3) == [0, 3]
+        assert low_stock(0) == [0]
+    """
+    project.write({"pyproject.toml": "", "app.py": STOCK + routes, "test_app.py": tests})
+    assert "Item.stock <= limit" in best(project, *FRAMEWORKS)
+
+
+def test_a_filter_on_a_data_frame(project):
+    code = "def takings(sales, least):\n    return sales[sales['count'] > least].groupby('shop')['count'].sum()\n"
+    tests = """
+    import pandas
+    from report import takings
+
+    def test_takings():
+        sales = pandas.DataFrame({"shop": ["a", "a", "b", "b"], "count": [1, 2, 3, 4]})
+        assert takings(sales, 2).to_dict() == {"a": 2, "b": 7}
+        assert takings(sales, 4).to_dict() == {"b": 4}
+    """
+    project.write({"pyproject.toml": "", "report.py": code, "test_report.py": tests})
+    assert ">= least" in best(project, *FRAMEWORKS)
+
+
+def with_the_frameworks(project, files):
+    equip(project, {}).write(files)
+    os.symlink(RUNNERS / "frameworks/node_modules", project.root / "node_modules")
+    return project
+
+
+def test_a_react_component_under_jest(project):
+    component = "export const Basket = ({ count }) => <div>{count > 1 && <b>Pay</b>}</div>\n"
+    tests = "import { render, screen } from '@testing-library/react'\nimport { Basket } from './Basket'\n"
+    for count, shown in enumerate([0, 1, 1]):
+        tests += f"test('{count}', () => {{ render(<Basket count={{{count}}} />); expect(screen.queryAllByText('Pay').length).toBe({shown}) }})\n"
+    presets = '["@babel/preset-env", {"targets": {"node": "current"}}], ["@babel/preset-react", {"runtime": "automatic"}]'
+    settings = f'"jest": {{"testEnvironment": "jsdom"}}, "babel": {{"presets": [{presets}]}}, '
+    files = {"package.json": package("jest", settings), "Basket.jsx": component, "Basket.test.jsx": tests}
+    line = best(with_the_frameworks(project, files))
+    assert "count >= 1" in line or "count > 0" in line
+
+
+def test_a_service_of_nestjs(project):
+    service = """
+    import { Injectable } from '@nestjs/common'
+
+    @Injectable()
+    export class Quotes {
+      isBulk(count: number): boolean {
+        return count > 10
+      }
+    }
+    """
+    tests = """
+    import { Test } from '@nestjs/testing'
+    import { Quotes } from './quotes'
+
+    it('knows bulk', async () => {
+      const quotes = (await Test.createTestingModule({ providers: [Quotes] }).compile()).get(Quotes)
+      expect([9, 10, 11].map((count) => quotes.isBulk(count))).toEqual([false, true, true])
+    })
+    """
+    options = '"experimentalDecorators": true, "emitDecoratorMetadata": true, "isolatedModules": true, "target": "ES2022"'
+    files = {
+        "package.json": package("jest", '"jest": {"preset": "ts-jest"}, '),
+        "tsconfig.json": f'{{"compilerOptions": {{"module": "commonjs", {options}}}}}',
+        "quotes.ts": service,
+        "quotes.spec.ts": tests,
+    }
+    assert best(with_the_frameworks(project, files)) == "return count >= 10"
+
+
+def test_a_controller_of_spring_boot(project):
+    application = """
+    package shop;
+
+    import org.springframework.web.bind.annotation.*;
+
+    @org.springframework.boot.autoconfigure.SpringBootApplication
+    @RestController
+    public class Shop {
+        @GetMapping("/{count}")
+        public boolean isBulk(@PathVariable int count) {
+            return count > 10;
+        }
+    }
+    """
+    tests = """
+    package shop;
+
+    import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.get;
+    import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.content;
+
+    @org.springframework.boot.test.autoconfigure.web.servlet.WebMvcTest
+    class ShopTest {
+        @org.springframework.beans.factory.annotation.Autowired
+        org.springframework.test.web.servlet.MockMvc web;
+
+        @org.junit.jupiter.api.Test
+        void bulk() throws Exception {
+            web.perform(get("/9")).andExpect(content().string("false"));
+            web.perform(get("/10")).andExpect(content().string("true"));
+            web.perform(get("/11")).andExpect(content().string("true"));
+        }
+    }
+    """
+    files = {
+        "pom.xml": (Path(__file__).parents[1] / "runners/spring.xml").read_text(),
+        "src/main/java/shop/Shop.java": application,
+        "src/test/java/shop/ShopTest.java": tests,
+    }
+    assert best(equip(project, files)) == "return count >= 10;"
 
 
 def test_a_react_component_is_mended_inside_its_markup(project):

@@ -3,7 +3,7 @@
 import pytest
 from harness import BULK, CART_TESTS, FIXED_CART, added_lines, python, wait_until
 from lsp_client import Client
-from toolchains import GO_MOD, SHOPS, equip, package
+from toolchains import CRATE, GO_MOD, SHOPS, equip, package
 
 CHANGED = FIXED_CART.replace("0.9", "0.8")
 
@@ -147,3 +147,11 @@ def test_a_phrase_that_a_test_looks_for_gives_way_to_its_like(project):
     test = 'from letters import letter\n\ndef test_letter():\n    assert "You owe 50 cents." in letter()\n'
     project.write({"pyproject.toml": "", "letters.py": code, "test_letters.py": test})
     assert added_lines(project.json("update-test")) == ['assert "You owe 60 cents." in letter()']
+
+
+def test_an_expected_text_of_several_lines_gets_its_new_lines(project):
+    code = 'pub fn usage() -> String {\n    ["usage: shop", "  --count NUMBER", "  --help", ""].join("\\n")\n}\n'
+    lines = ["usage: shop", "  --count NUMBER", "  --help"]
+    test = '#[test]\nfn lists() {\n    assert_eq!(usage(), "' + "\n".join(lines) + '\n");\n}\n'
+    equip(project, {"Cargo.toml": CRATE, "src/lib.rs": code.replace('"  --help"', '"  --bulk", "  --help"') + test})
+    assert added_lines(project.json("update-test")) == ["--bulk"]

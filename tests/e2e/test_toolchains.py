@@ -113,3 +113,37 @@ def test_the_named_test_decides_the_language_of_a_mixed_project(cart):
     equip(cart, SHOPS["go"].files)
     assert mended(cart, SHOPS["go"].line)["patch"]["diff"].startswith("--- a/cart.go")
     assert cart.repair()["patch"]["diff"].startswith("--- a/cart.py")
+
+
+@pytest.mark.parametrize("runner", ONE_OF_EACH)
+def test_a_condition_that_no_template_has_is_synthesised(project, runner):
+    cases = [(3, 4, 12), (3, 4, 11), (5, 2, 9), (5, 2, 10), (1, 9, 9), (6, 6, 35), (6, 6, 40), (7, 3, 20), (2, 8, 30)]
+
+    def checks(form):
+        return "".join(form.format(f"({a}, {b}, {room})", int(a * b <= room)) + "\n" for a, b, room in cases)
+
+    body = "{\n    if (a > b) {\n        return 1;\n    }\n    return 0;\n}\n"
+    shop = SHOPS[runner]
+    source, tests = {
+        "node": (
+            f"export function fits(a, b, room) {body}",
+            "import assert from 'node:assert'\nimport { it } from 'node:test'\nimport { fits } from './cart.mjs'\n"
+            + f"it('fits', () => {{\n{checks('assert.equal(fits{}, {})')}}})\n",
+        ),
+        "go": (
+            f"package shop\n\nfunc Fits(a, b, room int) int {body}",
+            f'package shop\n\nimport "testing"\n\nfunc TestFits(t *testing.T) {{\n{checks("if Fits{} != {} {{ t.Fatal() }}")}}}\n',
+        ),
+        "cargo": (
+            f"pub fn fits(a: u32, b: u32, room: u32) -> u32 {body}",
+            f"#[test]\nfn all_fit() {{\n{checks('assert_eq!(fits{}, {});')}}}\n",
+        ),
+        "junit4": (
+            f"package shop;\npublic class Cart {{\nstatic int fits(int a, int b, int room) {body}}}\n",
+            "package shop;\npublic class CartTest {\n@org.junit.Test public void fits() {\n"
+            + f"{checks('org.junit.Assert.assertEquals({1}, Cart.fits{0});')}}}\n}}\n",
+        ),
+    }[runner]
+    files = {**shop.files, shop.source: source, shop.tests: source + tests if runner == "cargo" else tests}
+    answer = equip(project, files).offer()
+    assert answer["patch"]["family"] == "synthesis" and "a * b <= room" in added_lines(answer)[0]

@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::value::Value;
 
-/// The builtin through which a probed expression is evaluated.
-const PROBE_HOOK: &str = "__regreen__";
-
 /// A function that candidates replace.
 #[derive(Clone, Debug, Serialize)]
 pub struct Unit {
@@ -20,8 +17,9 @@ pub struct Unit {
 #[derive(Serialize)]
 pub struct ProbeRequest {
     pub unit: Unit,
-    /// The unit's text, with the expression wrapped by [`ProbeRequest::hook`].
+    /// The unit's text, with [`ProbeRequest::HOLE`] in the expression's place.
     pub source: String,
+    pub expression: String,
     pub terms: Vec<String>,
     pub condition: bool,
 }
@@ -36,7 +34,5 @@ pub struct Row {
 }
 
 impl ProbeRequest {
-    pub fn hook(expression: &str) -> String {
-        format!("{PROBE_HOOK}(lambda: ({expression}))")
-    }
+    pub const HOLE: &str = "__regreen__";
 }

@@ -148,7 +148,7 @@ pub fn update_test(tests: &[String], apply: bool, common: &Common) -> Result<Ans
     let report = regreen_api::update_expectation(&request, &Bar::new())?;
     let mut answer =
         Answer { text: text::update(&report), json: json::update(&report), status: status_of(&report) };
-    match &report.patch {
+    match report.best_patch() {
         Some(patch) if apply => {
             let run = regreen_memory::Run {
                 command: "update-test".into(),
@@ -161,7 +161,7 @@ pub fn update_test(tests: &[String], apply: bool, common: &Common) -> Result<Ans
                 .and_then(|it| it.record(&run, &[], &[]))
                 .ok();
             let applied = regreen_api::apply(&request, run, patch);
-            tell(&mut answer, applied.map(|()| ("The test was updated.".into(), true.into())), "applied");
+            tell(&mut answer, applied.map(|()| ("The update was written.".into(), true.into())), "applied");
         }
         Some(_) => answer.text += "\nNothing was changed. Run again with --apply to update the test.\n",
         None => {}

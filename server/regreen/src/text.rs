@@ -127,7 +127,7 @@ pub fn gate(report: &Report) -> String {
 
 pub fn update(report: &Report) -> String {
     finish(
-        [headline(report)].into_iter().chain(report.patch.iter().map(|patch| diff(&patch.diff()))).collect(),
+        [headline(report)].into_iter().chain(report.best_patch().map(|patch| diff(&patch.diff()))).collect(),
         report,
     )
 }

@@ -91,7 +91,7 @@ pub fn gate(report: &Report) -> Json {
 }
 
 pub fn update(report: &Report) -> Json {
-    part(report, &["patch", "applied"])
+    part(report, &["patch", "partial", "applied"])
 }
 
 /// The fields of a repair that every command has, and these.

@@ -62,3 +62,25 @@ fn a_function_that_does_not_exist_gets_a_place_and_a_signature() {
     let answer = project.with("tests/test_cart.py", test).repair(&[]).is("not_repaired");
     assert_says(&answer["message"], "It belongs in cart.py, as `def with_tax(net, number)`");
 }
+
+#[test]
+fn a_slip_in_the_change_that_brought_the_test_is_its_cause() {
+    let project = Project::lib("def one():\n    return 1\n", &["one() == 1"]);
+    project.commit("Count");
+    project.with("cart.py", CART).with("tests/test_cart.py", CART_TESTS);
+    let commit = project.commit("Add the cart");
+    let answer = project.repair(&[]);
+    assert_eq!((answer.cause(), text(&answer["cause"]["commit"])), (("slip", "cart.py", 3), &*commit));
+    assert_says(&answer["cause"]["message"], "brings the test along");
+}
+
+#[test]
+fn a_change_to_the_test_is_not_laid_at_an_older_commit() {
+    let project = Project::lib("def one():\n    return 1\n", &["one() == WANTED"]);
+    project.replace("test_lib.py", "def test_0", "WANTED = 1\ndef test_0");
+    project.commit("Count");
+    project.replace("lib.py", "return 1", "return 2 - 1");
+    project.commit("Reckon");
+    project.replace("test_lib.py", "WANTED = 1", "WANTED = 7");
+    assert!(project.repair(&[])["cause"].is_null());
+}

@@ -152,3 +152,12 @@ fn a_division_is_no_comment() {
     project.replace("lib.py", "return days", "return days // 4");
     assert!(!project.repair(&[])["cause"].to_string().contains("comment"));
 }
+
+#[test]
+fn the_tests_that_can_be_updated_are_though_another_cannot() {
+    let project = changed();
+    project.replace("tests/test_cart.py", "10) == 45", "10) > 44");
+    let answer = update(&project, &[]).is("not_repaired");
+    assert_eq!(added_lines(&answer["partial"]), ["assert total([5] * 20) == 80.0"]);
+    assert_says(&answer["message"], &format!("leaves {BULK} red"));
+}

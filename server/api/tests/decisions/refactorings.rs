@@ -94,3 +94,13 @@ fn a_call_that_was_missed_is_not_blamed_for_another_fault() {
     project.replace("money.py", "* rate", "+ rate");
     assert_eq!(project.repair(&[]).is("repaired").cause(), ("slip", "money.py", 2));
 }
+
+#[test]
+fn a_new_argument_that_nothing_supplies_is_left_empty_as_a_guess() {
+    let project = invoices();
+    project.with("money.py", "def cents(amount, note: str):\n    return amount * 100\n");
+    let answer = project.repair(&[]).is("unconfirmed");
+    assert_eq!(answer.cause(), ("refactoring", "money.py", 1));
+    assert_eq!(added_lines(&answer["guesses"][0])[0], r#"return cents(item[0], "")"#);
+    assert_says(&answer["guesses"][0]["doubt"], "nothing shows what the new argument");
+}

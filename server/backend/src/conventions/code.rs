@@ -129,3 +129,29 @@ pub fn signature(path: &str, name: &str, parameters: &[(String, Node)], is_a_met
         .chain(parameters.iter().map(parameter));
     format!("{keyword}{name}({})", Vec::from_iter(all).join(", "))
 }
+
+/// What a parameter of this type is given where it is to have no effect.
+pub fn empty_value(path: &str, kind: &str) -> Option<String> {
+    let is_a_number = ["int", "uint", "float", "long", "double", "short", "byte", "number"]
+        .iter()
+        .any(|it| kind.strip_prefix(it).is_some_and(|size| size.chars().all(|c| c.is_ascii_digit())));
+    let value = match (Grammar::of(path)?.family(), kind) {
+        (Grammar::Rust, "&str") => "\"\"",
+        (Grammar::Rust, _) if kind.starts_with("Option<") => "None",
+        (Grammar::Rust, _) if kind.starts_with("&[") => "&[]",
+        (Grammar::Rust, _) if kind.starts_with('&') => "&Default::default()",
+        (Grammar::Rust, _) => "Default::default()",
+        _ if is_a_number => "0",
+        (_, "str" | "string" | "String") => "\"\"",
+        (Grammar::Python, "bool") => "False",
+        (_, "bool" | "boolean") => "false",
+        (Grammar::Go, "context.Context") => "context.Background()",
+        (Grammar::Go, "error" | "any") => "nil",
+        (Grammar::Go, _) if kind.contains(['*', '[', '(', '{']) => "nil",
+        (Grammar::Go, _) => return Some(format!("{kind}{{}}")),
+        (Grammar::Python, _) => "None",
+        (Grammar::Java, _) => "null",
+        _ => "undefined",
+    };
+    Some(value.into())
+}

@@ -1,9 +1,12 @@
 //! What a failure's type and message say about its cause.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use regreen_core::{Cause, Error, Failure, Result};
 
+use crate::pattern;
 use crate::selector::Selector;
 
 /// The type of the failure of an assertion.
@@ -56,25 +59,26 @@ pub fn may_need_the_network(kind: &str) -> bool {
 
 /// Whether a build fails for a name or a type, which a patch to the project could mend.
 pub fn is_a_slip_in_the_build(failure: &Failure) -> bool {
-    let words = [
-        "mismatched types",
-        "incompatible types",
-        "cannot use ",
-        "arguments in call to",
-        "this function takes",
-        "this method takes",
-        "cannot be applied to given types",
-        "cannot find symbol",
-        "no field `",
-        "unknown field ",
-        "unresolved import",
-        "failed to resolve",
-        "Cannot find module '.",
-        "ERR_MODULE_NOT_FOUND]: Cannot find module '/",
-        "Failed to resolve import \".",
-        "error TS2",
-    ];
-    failure.clues.missing_name.is_some() || words.iter().any(|it| failure.message.contains(it))
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            // Go
+            "cannot use |arguments in call to|assignment mismatch|return values|unknown field |does not implement",
+            "|invalid operation|cannot convert|multiple-value|values in struct literal|and not used|cannot range over",
+            // Rust
+            r"|mismatched types|this \w+( \w+)? takes|no field `|unresolved import|failed to resolve|missing fields? `",
+            "|has no field named|no variant|non-exhaustive patterns|is private|is not satisfied|not all trait items",
+            "|cannot find |is not a member of trait|cannot be applied to|but the declaration in trait",
+            // Java
+            "|incompatible types|no suitable |does not override|has private access|cannot be dereferenced",
+            "|unreported exception|bad operand type",
+            // JavaScript and TypeScript
+            r#"|Cannot find module '\.|NOT_FOUND\]: Cannot find module '/|Failed to (resolve import "|load url )\.|error TS2"#,
+        ))
+    });
+    let lacks_a_package = ["cannot find module providing", "cannot find package"];
+    failure.clues.missing_name.is_some()
+        || (WORDS.is_match(&failure.message)
+            && !lacks_a_package.iter().any(|it| failure.message.contains(it)))
 }
 
 pub fn unbound_scenario(runner: &str, scenario: &Selector) -> Error {
@@ -88,4 +92,26 @@ pub fn no_project(root: &Path) -> Error {
         "{} holds no Python, and no package.json, Cargo.toml, go.mod or pom.xml. Pass the project with --root, or for another runner set `[command]` in regreen.toml.",
         root.display()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_that_fails_for_a_name_or_a_type_can_be_repaired_and_one_that_lacks_a_package_cannot() {
+        for (message, is_a_slip) in [
+            ("assignment mismatch: 1 variable but Sum returns 2 values", true),
+            ("not enough return values", true),
+            ("missing field `tax` in initializer of `Cart`", true),
+            ("this enum variant takes 2 arguments but 1 argument was supplied", true),
+            ("no suitable constructor found for Cart(int)", true),
+            ("cannot find module providing package example.com/a", false),
+            ("Cannot find module 'left-pad'", false),
+            ("syntax error: unexpected }", false),
+        ] {
+            let failure = Failure { message: message.into(), ..Failure::default() };
+            assert_eq!(is_a_slip_in_the_build(&failure), is_a_slip, "{message}");
+        }
+    }
 }

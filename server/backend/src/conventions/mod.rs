@@ -10,9 +10,9 @@ mod steps;
 mod surroundings;
 
 pub use code::{
-    CONSTRUCTORS, begins_a_definition, defines_steps, is_a_query, is_a_receiver, is_a_usual_member,
-    is_an_import, may_skip_its_file, reaches_anything, signature, starts_a_process, starts_a_server,
-    without_its_body,
+    CONSTRUCTORS, begins_a_definition, defines_steps, empty_value, is_a_query, is_a_receiver,
+    is_a_usual_member, is_an_import, may_skip_its_file, reaches_anything, signature, starts_a_process,
+    starts_a_server, without_its_body,
 };
 pub use failures::{
     ASSERTION, STOPPED, blame_environment, is_a_hang, is_a_slip_in_the_build, is_an_import_error,

@@ -57,7 +57,7 @@ pub fn of(message: &str) -> Clues {
     }
 }
 
-fn value(printed: &str) -> Value {
+pub(super) fn value(printed: &str) -> Value {
     fn from(json: Json) -> Value {
         match json {
             Json::Null => Value::Null,

@@ -27,6 +27,9 @@ pub trait Worker: Send {
     /// Looks again, more thoroughly, at the batch's only candidate, which has passed.
     fn confirm(&mut self, batch: &Batch) -> Result<Confirmation>;
 
+    /// The values of an expression with which the first target passes. Empty if there are none.
+    fn probe(&mut self, request: &ProbeRequest) -> Result<Vec<Row>>;
+
     /// Undoes what tests have done to the worker's tree.
     fn restore_tree(&self) -> Result<()>;
 
@@ -60,9 +63,6 @@ pub trait Worker: Send {
 
 /// What a worker can do if it sees the values inside a running test.
 pub trait Inspector {
-    /// The values of an expression with which the first target passes. Empty if there are none.
-    fn probe(&mut self, request: &ProbeRequest) -> Result<Vec<Row>>;
-
     /// Runs a test, and gives the last calls to each of these functions in words.
     fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Vec<String>>;
 

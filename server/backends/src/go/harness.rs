@@ -11,7 +11,8 @@ use regreen_workspace::Change;
 
 use super::{Go, import_path, package};
 
-const PROBE: &str = include_str!("runtime/probe.go");
+const RUNTIME: [(&str, &str); 2] =
+    [("probe.go", include_str!("runtime/probe.go")), ("force.go", include_str!("runtime/force.go"))];
 const SERVE: &str = include_str!("runtime/serve.go");
 /// As files import it, until the module's path is put in front.
 const IMPORTED: &str = "regreen_ \"regreenprobe\"";
@@ -61,6 +62,12 @@ impl Dialect for GoDialect {
 
     fn scenario_runtime(&self) -> &'static str {
         include_str!("runtime/spec.go")
+    }
+
+    fn forced(&self, expression: &str, terms: &[String], is_a_condition: bool) -> Vec<String> {
+        let terms = String::from_iter(terms.iter().map(|it| format!("regreen_.Show({it}),")));
+        let types = if is_a_condition { &["Bool"][..] } else { &["Int", "Int64", "Float64", "Bool"] };
+        types.iter().map(|it| format!("regreen_.{it}([]string{{{terms}}}, {expression})")).collect()
     }
 
     fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion> {
@@ -125,11 +132,11 @@ impl Harness for GoHarness {
             path: path_in(folder, "regreen_serve_test.go"),
             content: SERVE.replacen("served", name, 1).replacen(IMPORTED, &self.import, 1).into(),
         };
-        self.packages
-            .iter()
-            .map(serve)
-            .chain([Change { path: path_in(&self.module, "regreenprobe/probe.go"), content: PROBE.into() }])
-            .collect()
+        let runtime = |(name, text): (&str, &str)| Change {
+            path: path_in(&self.module, &format!("regreenprobe/{name}")),
+            content: text.into(),
+        };
+        self.packages.iter().map(serve).chain(RUNTIME.map(runtime)).collect()
     }
 
     fn finish(&self, _: &str, text: String) -> String {

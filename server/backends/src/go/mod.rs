@@ -21,6 +21,9 @@ use regreen_workspace::Workspace;
 
 use events::Events;
 
+/// A panic ends its package's run, and one fault may make most tests panic. Each further run is quick.
+const MOST_PANICS: usize = 400;
+
 pub(crate) struct Go {
     program: PathBuf,
     version: String,
@@ -198,9 +201,10 @@ impl Go {
         for (module, packages) in modules {
             let mut events = Events::new(dir, module);
             let mut waiting = vec![(Vec::from_iter(packages), None)];
+            let (mut hangs, most) = (0, if job.changes.is_empty() { MOST_PANICS } else { MOST_RERUNS });
             for rerun in 0.. {
                 let Some((packages, skip)) = waiting.pop() else { break };
-                if rerun > MOST_RERUNS {
+                if rerun > most || hangs > MOST_RERUNS {
                     session.tally.problem = Some("crashed or hung too often".into());
                     return Ok(());
                 }
@@ -225,6 +229,7 @@ impl Go {
                     End::Hung(id) => events.hung(id, &mut session.tally),
                     End::Over => return Ok(()),
                 }
+                hangs += usize::from(matches!(end, End::Hung(_)));
                 let has_more = matches!(end, End::Hung(_))
                     && packages.iter().any(|it| it.ends_with("...") || packages.len() > 1);
                 for folder in events.cut_short(has_more) {

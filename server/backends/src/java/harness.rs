@@ -20,6 +20,7 @@ use super::reports::kept_classes;
 use super::{Jvm, tool_options};
 
 pub(super) const PROBE: &str = include_str!("runtime/Probe.java");
+const FORCED: &str = include_str!("runtime/Forced.java");
 const SERVER: &str = include_str!("runtime/Server.java");
 const FOUR: (&str, &str) = ("Four", include_str!("runtime/Four.java"));
 const FIVE: (&str, &str) = ("Five", include_str!("runtime/Five.java"));
@@ -57,6 +58,13 @@ impl Dialect for JavaDialect {
 
     fn scenario_runtime(&self) -> &'static str {
         include_str!("runtime/Spec.java")
+    }
+
+    fn forced(&self, expression: &str, terms: &[String], _: bool) -> Vec<String> {
+        vec![format!(
+            "regreen.Forced.value(regreen.Forced.show(new Object[] {{{}}}), {expression})",
+            terms.join(",")
+        )]
     }
 
     fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion> {
@@ -140,7 +148,7 @@ impl JavaHarness {
                 .args([&class_path])
                 .args(["-d"])
                 .args([&runtime]);
-            for (name, text) in [("Probe", PROBE), framework, ("Server", SERVER)] {
+            for (name, text) in [("Probe", PROBE), ("Forced", FORCED), framework, ("Server", SERVER)] {
                 let source = runtime.join(format!("{name}.java"));
                 fs::create_dir_all(&runtime)
                     .and_then(|()| fs::write(&source, text))

@@ -68,6 +68,14 @@ impl Dialect for NodeDialect {
         include_str!("runtime/spec.cjs")
     }
 
+    fn forced(&self, expression: &str, terms: &[String], is_a_condition: bool) -> Vec<String> {
+        let terms = String::from_iter(terms.iter().map(|it| format!("()=>{it},")));
+        vec![format!(
+            "{OURS}.force({OURS}.show([{terms}]), {}({expression}))",
+            if is_a_condition { "!!" } else { "" }
+        )]
+    }
+
     fn switch(&self, _: Node, _: &[Variant]) -> Vec<Insertion> {
         Vec::new()
     }

@@ -117,6 +117,10 @@ impl Worker for ForkingWorker {
         self.ask("confirm", batch, 0.0)
     }
 
+    fn probe(&mut self, request: &ProbeRequest) -> Result<Vec<Row>> {
+        self.ask_for_a_list("probe", request, 0.0)
+    }
+
     fn restore_tree(&self) -> Result<()> {
         self.tree.reset(&self.changes, &self.cancel)
     }
@@ -171,10 +175,6 @@ fn calls_of(inputs: &[Input]) -> Json {
 }
 
 impl Inspector for ForkingWorker {
-    fn probe(&mut self, request: &ProbeRequest) -> Result<Vec<Row>> {
-        self.ask_for_a_list("probe", request, 0.0)
-    }
-
     fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Vec<String>> {
         let request = json!({ "test": test, "functions": functions, "seconds": seconds });
         self.ask_for_a_list("watch", &request, 2.0 * seconds + 1.0)

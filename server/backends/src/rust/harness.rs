@@ -44,12 +44,20 @@ impl Dialect for RustDialect {
         !head(function).split_whitespace().any(|word| word == "const")
     }
 
-    /// The borrow checker takes far longer for one large function than for many small ones, so a variant is a
-    /// function of its own wherever a pointer to it can stand for the original.
     fn scenario_runtime(&self) -> &'static str {
         include_str!("runtime/spec.rs")
     }
 
+    fn forced(&self, expression: &str, terms: &[String], _: bool) -> Vec<String> {
+        let terms =
+            String::from_iter(terms.iter().map(|it| format!("(&regreen_probe::Term(&{it})).shown(),")));
+        vec![format!(
+            "regreen_probe::force({{ #[allow(unused_imports)] use regreen_probe::{{Hidden, Shown}}; vec![{terms}] }}, {expression})"
+        )]
+    }
+
+    /// The borrow checker takes far longer for one large function than for many small ones, so a variant is a
+    /// function of its own wherever a pointer to it can stand for the original.
     fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion> {
         let (Some(body), Some(parameters), Some(name)) =
             (function.child(Role::Body), function.child(Role::Parameters), function.child(Role::Name))

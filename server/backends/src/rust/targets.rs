@@ -36,7 +36,12 @@ impl Target {
             Some((root, format!("--{kind}={}", first.trim_end_matches(".rs"))))
         };
         let library = manifest.get("lib").and_then(|it| it.get("path")?.as_str()).unwrap_or("src/lib.rs");
-        let is_in_the_library = inside != "src/main.rs" && dir.has(&path_in(folder, library));
+        let module = below(inside, "src").and_then(|it| it.trim_end_matches(".rs").split('/').next());
+        let declares =
+            |root: &str| module.is_some_and(|it| has_the_module(dir, &path_in(folder, root), it, ";"));
+        let is_in_the_library = inside != "src/main.rs"
+            && dir.has(&path_in(folder, library))
+            && (declares(library) || !declares("src/main.rs"));
         let (root, flag) = (declared("test")
             .or_else(|| declared("bin"))
             .or_else(|| [("tests", "test"), ("src/bin", "bin")].into_iter().find_map(usual)))
@@ -83,7 +88,20 @@ pub(super) fn id_of(dir: &WorkDir, root: &str, name: &str) -> String {
             .find(|it| has_modules && dir.has(it))?;
         Some(format!("{file}{}", &name[at..]))
     };
-    name.rmatch_indices("::").find_map(in_a_file).unwrap_or_else(|| format!("{root}::{name}"))
+    // A library and a program share their folder, and each may have a module of one name.
+    let is_inline = |file: &String| {
+        let outermost = name.split("::").next().unwrap_or(name);
+        file.starts_with(&path_in(folder_of(root), &format!("{outermost}.rs")))
+            && has_the_module(dir, root, outermost, r"\{")
+    };
+    let found = name.rmatch_indices("::").find_map(in_a_file).filter(|it| !is_inline(it));
+    found.unwrap_or_else(|| format!("{root}::{name}"))
+}
+
+/// `ending` is a pattern for what follows the module's name.
+fn has_the_module(dir: &WorkDir, file: &str, module: &str, ending: &str) -> bool {
+    let declaration = format!(r"(?m)^(?:pub\S* )?mod {}\s*{ending}", regex::escape(module));
+    regex::Regex::new(&declaration).is_ok_and(|it| it.is_match(&dir.text(file)))
 }
 
 /// The features without which the named file, or its tests, would not be compiled.
@@ -116,4 +134,26 @@ pub(super) fn features(workspace: &Workspace) -> Option<Vec<String>> {
     let all: std::collections::BTreeSet<&str> =
         found.chain(required.flatten().filter_map(|it| it.as_str())).collect();
     Some(all.iter().map(|it| format!("{package}/{it}")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_beside_a_library_and_a_program_belongs_to_the_one_that_declares_it() {
+        let files = [
+            ("Cargo.toml", "[package]\nname = \"cart\"\n"),
+            ("src/lib.rs", "pub mod tax;\n#[cfg(test)]\nmod tests {\n}\n"),
+            ("src/main.rs", "#[cfg(test)]\nmod tests;\n"),
+            ("src/tax.rs", ""),
+            ("src/tests.rs", ""),
+        ];
+        crate::fixture::with_files(&files, |dir| {
+            assert_eq!(Target::of(dir, "src/tax.rs").unwrap().root, "src/lib.rs");
+            assert_eq!(Target::of(dir, "src/tests.rs").unwrap().root, "src/main.rs");
+            assert_eq!(id_of(dir, "src/lib.rs", "tests::a"), "src/lib.rs::tests::a");
+            assert_eq!(id_of(dir, "src/main.rs", "tests::a"), "src/tests.rs::a");
+        });
+    }
 }

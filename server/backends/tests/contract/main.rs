@@ -15,8 +15,9 @@ use samples::Sample;
 use subject::Subject;
 
 /// The checks share one backend, so that a compiler's caches stay warm.
-fn check(sample: Sample, detector: &dyn Detector) {
-    let subject = Subject::open(sample, detector);
+fn check(sample: Sample, fake: Option<Fake>) {
+    let is_real = fake.is_none();
+    let subject = Subject::open(sample, fake.as_ref().map_or(&Installed, |it| it as &dyn Detector));
     let before = subject.users_files();
     assert_eq!(subject.backend.runner().name(), subject.sample.runner);
     cold::files_have_their_roles(&subject);
@@ -29,6 +30,9 @@ fn check(sample: Sample, detector: &dyn Detector) {
         let worker = &mut *subject.start_a_worker();
         let observation = warm::observing_shows_the_faulty_line(&subject, worker);
         warm::screening_keeps_the_order_of_candidates(&subject, worker, &observation);
+        if is_real {
+            warm::forcing_finds_the_value_that_the_test_wants(&subject, worker);
+        }
         warm::inputs_tell_candidates_apart(&subject, worker);
         warm::a_scenario_fails_on_the_bug(&subject, worker);
     }
@@ -37,62 +41,62 @@ fn check(sample: Sample, detector: &dyn Detector) {
 
 #[test]
 fn fake() {
-    check(samples::PYTEST, &Fake::default());
+    check(samples::PYTEST, Some(Fake::default()));
 }
 
 #[test]
 fn fake_with_jitter() {
-    check(samples::PYTEST, &Fake::default().with_jitter(1));
+    check(samples::PYTEST, Some(Fake::default().with_jitter(1)));
 }
 
 #[test]
 fn fake_batched() {
-    check(samples::PYTEST, &Fake::claiming(ColdRun::Batched));
+    check(samples::PYTEST, Some(Fake::claiming(ColdRun::Batched)));
 }
 
 #[test]
 fn fake_whole_suite() {
-    check(samples::PYTEST, &Fake::claiming(ColdRun::WholeSuite));
+    check(samples::PYTEST, Some(Fake::claiming(ColdRun::WholeSuite)));
 }
 
 #[test]
 #[ignore = "needs Python with pytest"]
 fn pytest() {
-    check(samples::PYTEST, &Installed);
+    check(samples::PYTEST, None);
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn unittest() {
-    check(samples::UNITTEST, &Installed);
+    check(samples::UNITTEST, None);
 }
 
 #[test]
 #[ignore = "needs Node.js"]
 fn node() {
-    check(samples::NODE, &Installed);
+    check(samples::NODE, None);
 }
 
 #[test]
 #[ignore = "needs Go"]
 fn go() {
-    check(samples::GO, &Installed);
+    check(samples::GO, None);
 }
 
 #[test]
 #[ignore = "builds a crate"]
 fn cargo() {
-    check(samples::CARGO, &Installed);
+    check(samples::CARGO, None);
 }
 
 #[test]
 #[ignore = "needs Maven, with JUnit in its local repository"]
 fn maven() {
-    check(samples::MAVEN, &Installed);
+    check(samples::MAVEN, None);
 }
 
 #[test]
 #[ignore = "needs Python with pytest"]
 fn command() {
-    check(samples::COMMAND, &Installed);
+    check(samples::COMMAND, None);
 }

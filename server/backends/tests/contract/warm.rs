@@ -4,7 +4,7 @@ use regreen_backend::{
     Batch, CompiledScenario, Control, Distance, Generated, Job, ObserveRequest, Plan, PlannedTest, Scenarios,
     Seeds, Verdict, Worker,
 };
-use regreen_core::{Observation, Observed, Status};
+use regreen_core::{Observation, Observed, ProbeRequest, Row, Status, Value};
 
 use crate::samples::{BUG, MALFORMED, OVERFITTED, RIGHT, WRONG};
 use crate::subject::{AMPLE_SECONDS, Subject};
@@ -45,6 +45,21 @@ pub fn screening_keeps_the_order_of_candidates(
     let failed = Verdict::Failed { progress: 0.0 };
     assert_eq!(verdicts, [failed, Verdict::Passed, Verdict::Invalid, failed]);
     assert!(worker.confirm(&subject.batch(&[RIGHT])).unwrap().passed);
+}
+
+pub fn forcing_finds_the_value_that_the_test_wants(subject: &Subject, worker: &mut dyn Worker) {
+    let Batch { mut units, mut candidates, .. } = subject.batch(&[ProbeRequest::HOLE]);
+    let request = ProbeRequest {
+        unit: units.remove(0),
+        source: candidates.remove(0).remove(0).1,
+        expression: BUG.into(),
+        terms: vec!["price".into(), "count".into()],
+        condition: false,
+    };
+    let rows = worker.probe(&request).unwrap();
+    let seen = |row: &Row| [&row.terms[..], &[row.was.clone(), Some(row.wanted.clone())]].concat();
+    let expected = [[5, 3, 8, 15], [2, 2, 4, 4]].map(|row| row.map(|it| Some(Value::Int(it))));
+    assert_eq!(Vec::from_iter(rows.iter().map(seen)), expected);
 }
 
 pub fn inputs_tell_candidates_apart(subject: &Subject, worker: &mut dyn Worker) {

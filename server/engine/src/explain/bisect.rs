@@ -10,13 +10,16 @@ const MOST_COMMITS_OF_A_BRANCH: usize = 32;
 /// Parts that only pass together are left out one at a time, if they are no more than these.
 const MOST_TRIED_SINGLY: usize = 6;
 
-/// `None` if no earlier state is green, or if it is a change to the tests that turns them red.
+/// `None` if no earlier state is green. It has parts of the tests only where no others are to blame.
 pub(super) fn breakage(prober: &mut Prober, steps: &[Step]) -> Result<Option<Breakage>> {
     let Some((step, passing)) = breaking_step(prober, steps)? else { return Ok(None) };
     let mut breakage = Breakage::of(step, prober);
+    breakage.was_green = true;
     breakage.explains_all = passing.len() == prober.red.targets.len();
     breakage.parts = smallest(prober, &breakage, &passing)?;
-    breakage.parts.retain(|it| !it.is_a_test);
+    if !breakage.lies_in_the_tests() {
+        breakage.parts.retain(|it| !it.is_a_test);
+    }
     breakage.parts.sort_by_key(|it| it.distance);
     Ok((!breakage.parts.is_empty()).then_some(breakage))
 }
@@ -24,7 +27,11 @@ pub(super) fn breakage(prober: &mut Prober, steps: &[Step]) -> Result<Option<Bre
 /// With the targets that pass before it, among which is the first.
 fn breaking_step(prober: &mut Prober, steps: &[Step]) -> Result<Option<(Step, Vec<String>)>> {
     let known = steps.iter().position(|it| !prober.has_the_test(&it.before)).map_or(steps.len(), |at| at + 1);
-    let steps: Vec<&Step> = steps[..known].iter().filter(|it| prober.could_notice(it)).collect();
+    let mut steps: Vec<&Step> = steps[..known].iter().filter(|it| prober.could_break(it)).collect();
+    // A step that alters only the tests' code is tried only so that no older one is blamed for it.
+    let is_data = |path: &String| prober.snapshot().language_of(path).is_none() && prober.could_read(path);
+    let may_be_named = |it: &&Step| prober.could_notice(it) || it.paths.iter().any(is_data);
+    steps.truncate(steps.iter().rposition(may_be_named).map_or(0, |at| at + 1));
     // The steps from `red` on are still open. The stride doubles until a state is green, and then halves.
     let (mut red, mut green, mut stride) = (0, None::<(usize, Vec<String>)>, 1);
     while red < green.as_ref().map_or(steps.len(), |it| it.0) {

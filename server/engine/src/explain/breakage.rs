@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use regreen_audit::{FileChange, is_manifest};
 use regreen_core::secrets::shortened;
-use regreen_core::{file_of, files_of, folder_of, ran_any};
-use regreen_search::{Age, joined_words};
+use regreen_core::{Observed, Status, file_of, folder_of, ran_any};
+use regreen_graph::Kind as Defined;
+use regreen_search::{Age, joined_words, tokens, whole_words};
 use regreen_syntax::Kind;
 use regreen_workspace::{Revision, Snapshot, Step};
 
 use super::probe::Prober;
+use crate::reproduce::Red;
 
 const LONGEST_QUOTE: usize = 60;
+const LONGEST_SUBJECT: usize = 72;
 
 #[derive(Clone)]
 pub(super) struct Breakage {
@@ -24,6 +27,8 @@ pub(super) struct Breakage {
     pub size: usize,
     /// The failing test came with the change or after it, so it is not behind it.
     pub test_is_newer: bool,
+    /// A run has shown that the first target passes before the change.
+    pub was_green: bool,
     /// Every target passed before the change.
     pub explains_all: bool,
 }
@@ -51,7 +56,7 @@ impl Breakage {
         let snapshot = prober.snapshot();
         let test_is_newer = !prober.has_the_test(&step.before);
         if test_is_newer {
-            let own = files_of(&prober.red.targets);
+            let own = prober.files_of_the_targets();
             let holds_code = |path: &str| prober.sources.may_patch(path);
             step.paths.retain(|path| !own.contains(path) || holds_code(path));
             step.after = prober.with_the_test(&step.after);
@@ -68,12 +73,16 @@ impl Breakage {
             files.push(file);
         }
         let size = parts.iter().filter(|it| !it.is_a_test && it.alters_code()).count();
-        Self { step, files, parts, size, test_is_newer, explains_all: true }
+        Self { step, files, parts, size, test_is_newer, was_green: false, explains_all: true }
     }
 
     /// Whether it alters the tests' helpers or data, which could be the cause as well.
     pub fn alters_the_tests_support(&self) -> bool {
         self.parts.iter().any(|it| it.is_a_test && it.is_run)
+    }
+
+    pub fn lies_in_the_tests(&self) -> bool {
+        self.parts.iter().all(|it| it.is_a_test)
     }
 
     pub fn is_data(&self, prober: &Prober) -> bool {
@@ -113,9 +122,20 @@ impl Breakage {
 /// The subject of a sentence about a step.
 pub(super) fn named(step: &Step) -> String {
     match &step.commit {
-        Some(commit) => format!("Commit {} (“{}”)", commit.short_id(), shortened(commit.subject(), 72)),
+        Some(commit) => {
+            format!("Commit {} (“{}”)", commit.short_id(), cut_at_a_word(commit.subject(), LONGEST_SUBJECT))
+        }
         None => "Your uncommitted change".into(),
     }
+}
+
+fn cut_at_a_word(text: &str, most: usize) -> String {
+    if text.chars().count() <= most {
+        return shortened(text, most);
+    }
+    let start = shortened(text, most);
+    let whole = start.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
+    format!("{}…", if whole.is_empty() { &start } else { whole.trim_end() })
 }
 
 /// A file's text after its change, but for those of the parts that lie in it.
@@ -147,6 +167,15 @@ impl Part {
         self.line..self.line + (self.new.len() as u32).max(1)
     }
 
+    /// How many passing tests run the line of it that the failing ones have most to themselves.
+    pub fn runs_among_the_green(&self, red: &Red) -> usize {
+        let runs = |test: &Observed, line: u32| ran_any(&test.lines, &self.file.path, &(line..=line));
+        let green =
+            |line: u32| red.others.iter().filter(|it| it.status == Status::Passed && runs(it, line)).count();
+        let own = self.lines().filter(|line| red.failing.iter().any(|it| runs(it, *line)));
+        own.map(green).min().unwrap_or(usize::MAX)
+    }
+
     /// Whether it alters more than comments, imports and layout.
     pub fn alters_code(&self) -> bool {
         let code = |tree: Option<&regreen_syntax::Tree>, lines: &Range<u32>| {
@@ -165,15 +194,11 @@ impl Part {
     /// What it does and where, as the predicate of a sentence.
     pub fn describe(&self) -> String {
         let (old, new) = (self.old_text(), self.new_text());
-        let is_one_line = self.old.len() == 1 && self.new.len() == 1;
-        let (old, new) = if is_one_line { joined_words(&old, &new) } else { (&*old, &*new) };
+        let is_a_rewrite = !self.old.is_empty() && !self.new.is_empty();
+        let (old, new) = if is_a_rewrite { joined_words(&old, &new) } else { (&*old, &*new) };
         let quote = |code: &str| {
             let flat = Vec::from_iter(code.split_whitespace()).join(" ");
-            format!(
-                "`{}{}`",
-                shortened(&flat, LONGEST_QUOTE),
-                if flat.chars().count() > LONGEST_QUOTE { "…" } else { "" }
-            )
+            format!("`{}`", cut_at_a_word(&flat, LONGEST_QUOTE))
         };
         let place = format!("{}:{}", self.file.path, self.line);
         match (old.trim().is_empty(), new.trim().is_empty()) {
@@ -202,10 +227,18 @@ fn parts_of(file: &Arc<FileChange>, is_whole: bool, prober: &Prober) -> Vec<Part
     let inline_tests = inline_tests.map(|tree| (tree, tree.language().test_ranges(tree)));
     let has_coverage = red.failing.iter().any(|it| !it.lines.is_empty());
 
-    let is_involved = red.involved().contains(path);
+    let is_involved = prober.is_involved(path);
     let is_beside = [file_of(&red.targets[0]), folder_of(file_of(&red.targets[0]))]
         .iter()
         .any(|it| it.trim_start_matches("./") == folder_of(path));
+
+    // What does not build has no coverage, but the compiler names a definition.
+    let error = red.failures().next().filter(|_| red.fails_to_import).map_or("", |it| &it.message);
+    let is_defined_here = |word: &&str| {
+        let (index, sites) = (prober.project.index(), prober.project.index().graph.definitions(word));
+        sites.iter().any(|it| it.kind != Defined::Parameter && index.relative(it.symbol.file()) == Some(path))
+    };
+    let names_of_the_error = Vec::from_iter(tokens(error).into_iter().filter(is_defined_here));
 
     let part = |(old, new): (Range<u32>, Range<u32>)| {
         let (line, step) =
@@ -220,7 +253,12 @@ fn parts_of(file: &Arc<FileChange>, is_whole: bool, prober: &Prober) -> Vec<Part
             || step.is_none_or(|it| {
                 !it.ancestors().any(|it| matches!(it.kind(), Kind::Function | Kind::Lambda))
             });
-        let distance = [is_covered, is_involved, is_beside].iter().position(|it| *it).unwrap_or(3) as u8;
+        let is_named = names_of_the_error.iter().any(|name| {
+            let holds = |line: &str| whole_words(line, name).next().is_some();
+            lines_of(&file.before, &old).chain(lines_of(&file.after, &new)).any(holds)
+        });
+        let distance =
+            [is_covered || is_named, is_involved, is_beside].iter().position(|it| *it).unwrap_or(3) as u8;
         let is_inline = inline_tests.as_ref().is_some_and(|(tree, ranges)| {
             !is_whole && ranges.iter().any(|it| it.contains(&tree.line_range(new.start).start))
         });

@@ -1,11 +1,13 @@
-//! A wrong value in a file of data, where no earlier revision shows it.
+//! A wrong value in a file of data that no earlier revision shows, or that belongs to the tests.
 
 use regreen_backend::FileRole;
 use regreen_core::{Result, Value};
 use regreen_search::whole_words;
 use regreen_workspace::Revision;
 
+use super::breakage::{Breakage, named};
 use super::finding::{Finding, Remedy};
+use super::nature::Novelty;
 use super::probe::Prober;
 use super::three_way::patch_to;
 use crate::report::CauseKind;
@@ -58,6 +60,23 @@ pub(super) fn holding_the_wrong_value(prober: &mut Prober) -> Result<Option<Find
         }));
     }
     Ok(None)
+}
+
+/// A change that only adds to the tests' data is a new test, and no cause.
+pub(super) fn of_the_tests(prober: &Prober, breakage: &Breakage) -> Option<Finding> {
+    if !breakage.is_data(prober) || Novelty::of(breakage).only_adds {
+        return None;
+    }
+    let (part, step) = (&breakage.parts[0], &breakage.step);
+    let message = format!(
+        "{} turns the test red: it {}. No repair changes the tests' own data.",
+        named(step),
+        part.describe()
+    );
+    Some(Finding {
+        doubt_about_others: Some(format!("it may only hide the change to {}", part.file.path)),
+        ..Finding::at(CauseKind::Data, &part.file.path, part.line, Some(step), message)
+    })
 }
 
 /// Only text that needs no escaping in any format.

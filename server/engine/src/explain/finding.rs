@@ -95,7 +95,7 @@ impl Finding {
         match &self.change {
             Some(it) => {
                 let is_one_thing = it.is_data || self.intent > Intent::Slip || it.breakage.parts.len() == 1;
-                it.breakage.explains_all && !self.is_presumed && is_one_thing
+                it.breakage.explains_all && it.breakage.was_green && is_one_thing
             }
             None => matches!(self.cause.kind, CauseKind::Refactoring | CauseKind::Merge),
         }
@@ -104,6 +104,11 @@ impl Finding {
     /// Whether a patch to the code could be the right answer.
     pub fn calls_for_a_search(&self) -> bool {
         self.intent < Intent::Meant && !self.change.as_ref().is_some_and(|it| it.is_data)
+    }
+
+    /// No revision is known on which the test passes, so a patch elsewhere shows that the change is not to blame.
+    pub fn is_only_suspected(&self) -> bool {
+        self.change.as_ref().is_some_and(|it| it.is_only_suspected())
     }
 
     /// Today's lines of the breaking change.
@@ -156,12 +161,20 @@ impl Finding {
 }
 
 impl Judged {
+    fn is_only_suspected(&self) -> bool {
+        self.breakage.test_is_newer && !self.breakage.was_green
+    }
+
     fn finding(self: &Arc<Self>, novelty: &Novelty, part: &Part, is_in_a_rewrite: bool) -> Finding {
         let (step, what) = (&self.breakage.step, part.describe());
         let (intent, sign) = self.context.intent(novelty.nature, self.is_data);
         let which = named(step);
         let sign = sign.map(|it| format!(", and {it}")).unwrap_or_default();
         let (kind, message) = match intent {
+            _ if self.is_only_suspected() => (
+                CauseKind::Slip,
+                format!("{which} brings the test along with code that fails it: it {what}."),
+            ),
             Intent::Meant | Intent::Likely => {
                 (CauseKind::Deliberate, format!("The test looks out of date. {which} {what}{sign}."))
             }

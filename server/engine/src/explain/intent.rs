@@ -17,7 +17,8 @@ use super::probe::Prober;
 /// The beginnings of words by which a message claims that behaviour stays as it is.
 const UPKEEP: &str = "refactor tidy clean simplif extract inline reformat lint restructur reorganis reorganiz \
     optimis optimiz speed faster perf dedup modernis moderniz rename rewrit readab cosmetic";
-const UPKEEP_VERBS: [&str; 5] = ["name", "move", "factor", "split", "hoist"];
+const UPKEEP_VERBS: [&str; 10] =
+    ["name", "move", "factor", "split", "hoist", "document", "docs", "annotate", "explain", "style"];
 /// A commit that begins so is meant to take something away.
 const REMOVING: [&str; 6] = ["remove", "drop", "stop", "disable", "delete", "lift"];
 const WANTED: &str = "asked requested agreed decided deliberate intentional";

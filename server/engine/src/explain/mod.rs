@@ -91,8 +91,10 @@ pub(crate) fn investigate(
         {
             return Ok(Some(finding));
         }
-        if let Some(breakage) = bisect::breakage(&mut prober, &steps)? {
-            return of_a_breakage(&mut prober, breakage).map(Some);
+        match bisect::breakage(&mut prober, &steps)? {
+            Some(it) if it.lies_in_the_tests() => return Ok(data::of_the_tests(&prober, &it)),
+            Some(it) => return of_a_breakage(&mut prober, it).map(Some),
+            None => {}
         }
         if let Some(finding) = renamed_with_the_test(&mut prober, &steps)? {
             return Ok(Some(finding));
@@ -100,10 +102,10 @@ pub(crate) fn investigate(
         if let Some(finding) = dependency::blamed(&prober, &steps) {
             return Ok(Some(finding));
         }
-        match environment::blamed(&mut prober, &steps)? {
-            None => data::holding_the_wrong_value(&mut prober),
-            found => Ok(found),
+        if let Some(finding) = environment::blamed(&mut prober, &steps)? {
+            return Ok(Some(finding));
         }
+        Ok(data::holding_the_wrong_value(&mut prober)?.or_else(|| brought_with_the_test(&prober, &steps)))
     })
 }
 
@@ -149,6 +151,17 @@ fn renamed_with_the_test(prober: &mut Prober, steps: &[Step]) -> Result<Option<F
     let Some((step, failure)) = step.zip(prober.red.failures().next()) else { return Ok(None) };
     let breakage = Breakage::of(step.clone(), prober);
     refactoring::texts::unfinished(prober, &breakage, |old| failure.message.contains(old))
+}
+
+/// A test that came with new code and has never passed most likely shows a slip in that code.
+fn brought_with_the_test(prober: &Prober, steps: &[Step]) -> Option<Finding> {
+    let step = steps.iter().find(|it| !prober.has_the_test(&it.before))?;
+    let mut breakage = Breakage::of(step.clone(), prober);
+    breakage.parts.retain(|it| it.is_run && !it.is_a_test && it.alters_code());
+    breakage.parts.retain(|it| prober.sources.may_patch(&it.file.path));
+    breakage.parts.sort_by_cached_key(|it| it.runs_among_the_green(prober.red));
+    (!breakage.parts.is_empty() && !prober.red.fails_to_import)
+        .then(|| Finding { remedies: Vec::new(), ..Finding::of_a_change(prober, breakage) })
 }
 
 fn of_a_breakage(prober: &mut Prober, breakage: Breakage) -> Result<Finding> {

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use heck::{ToKebabCase, ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase};
 use regreen_audit::FileChange;
 use regreen_backend::conventions::{is_a_query, is_a_template};
-use regreen_search::{joined_words, tokens};
+use regreen_search::{joined_words, tokens, whole_words};
 use regreen_syntax::{Kind, Node, Role, Tree};
 
 use super::breakage::{Breakage, Part, lines_of};
@@ -93,7 +94,7 @@ impl Novelty {
             .map(|it| it.before.lines().count() as isize - it.after.lines().count() as isize)
             .sum();
         let mut novelty = Self { only_adds: true, ..Self::default() };
-        let (mut lost, mut gained) = (Vec::new(), Vec::new());
+        let (mut lost, mut gained, mut renames) = (Vec::new(), Vec::new(), Vec::new());
         for (file, old, new) in hunks {
             let [old_text, new_text] = [(&file.before, old), (&file.after, new)]
                 .map(|(text, lines)| Vec::from_iter(lines_of(text, lines)).join("\n"));
@@ -103,6 +104,10 @@ impl Novelty {
                 novelty.add_data(&file.path, &old_text, &new_text);
                 continue;
             };
+            let is_introduced = |(_, name): &(String, String)| {
+                !words(&file.before).contains(&&**name) && files.iter().any(|it| defines(it, name))
+            };
+            renames.push(only_rename(&old_text, &new_text).filter(is_introduced));
             let is_removed = |it: Node| {
                 let is_gone = |name: &str| !files.iter().any(|file| words(&file.after).contains(&name));
                 it.is(Kind::Function)
@@ -133,6 +138,16 @@ impl Novelty {
         for (fact, node) in &new {
             let nearest = (0..gone.len()).filter_map(|at| Some((distance(&gone[at], fact)?, at))).min();
             novelty.add_code(nearest.map(|(_, at)| gone.remove(at)), fact, *node);
+        }
+        // A name that is replaced wherever it stood breaks a test only if it is also an option's, a key's or a column's.
+        if let [Some((old, new)), others @ ..] = &renames[..]
+            && others.iter().all(|it| *it == renames[0])
+            && files.iter().map(|it| whole_words(&it.after, new).count()).sum::<usize>() > 1
+            && !is_a_typo(old, new)
+        {
+            novelty.nature = novelty.nature.max(Nature::Value);
+            novelty.values.push(new.clone());
+            spellings(old).into_iter().zip(spellings(new)).for_each(|(old, new)| novelty.add_pair(old, new));
         }
         novelty
     }
@@ -185,12 +200,52 @@ impl Novelty {
     /// The whole texts, and then only the words in which they differ.
     fn replace(&mut self, old: &str, new: &str) {
         for (old, new) in [(old, new), joined_words(old, new)] {
-            let pair = (old.to_owned(), new.to_owned());
-            if !old.trim().is_empty() && old != new && !self.replacements.contains(&pair) {
-                self.replacements.push(pair);
-            }
+            self.add_pair(old.into(), new.into());
         }
     }
+
+    fn add_pair(&mut self, old: String, new: String) {
+        if !old.trim().is_empty()
+            && old != new
+            && !self.replacements.iter().any(|it| (&it.0, &it.1) == (&old, &new))
+        {
+            self.replacements.push((old, new));
+        }
+    }
+}
+
+/// Whether a file's new text has a name as that of a function, a field or a variable, and not only in its uses.
+fn defines(file: &FileChange, name: &str) -> bool {
+    let Some(tree) = file.new_tree() else { return false };
+    whole_words(tree.text(), name).any(|at| {
+        let node = tree.covering(at..at + name.len());
+        let is_declared = !node.kind().is_literal() && node.parent_is(Kind::Other);
+        is_declared
+            || node.role() == Role::Target
+            || (node.role() == Role::Name && node.parent_is(Kind::Function))
+    })
+}
+
+/// The one name that gives way to another, if two pieces of code differ in nothing else.
+fn only_rename(old: &str, new: &str) -> Option<(String, String)> {
+    let [old, new] =
+        [old, new].map(|it| Vec::from_iter(tokens(it).into_iter().filter(|it| !it.trim().is_empty())));
+    let mut differing = old.iter().zip(&new).filter(|(old, new)| old != new);
+    let first =
+        differing.next().filter(|it| [it.0, it.1].iter().all(|it| it.starts_with(char::is_alphabetic)))?;
+    (old.len() == new.len() && differing.all(|it| it == first))
+        .then(|| ((*first.0).into(), (*first.1).into()))
+}
+
+/// A name as it is, and as an option, a key or a variable of the environment would have it.
+fn spellings(name: &str) -> [String; 5] {
+    [
+        name.into(),
+        name.to_kebab_case(),
+        name.to_snake_case(),
+        name.to_lower_camel_case(),
+        name.to_shouty_snake_case(),
+    ]
 }
 
 fn of_a_text(old: &str, new: &str) -> Nature {
@@ -353,6 +408,17 @@ mod tests {
         check("a.py", old, "RATE = 0.8\ndef f(a):\n    return round(a * RATE)\n", Nature::Value);
         check("a.py", &format!("{old}def g():\n    return 1\n"), old, Nature::Addition);
         check("a.jsx", "f = () => <b>Save</b>\n", "f = () => <b>Store it</b>\n", Nature::Wording);
+    }
+
+    #[test]
+    fn a_field_that_is_renamed_throughout_is_no_slip() {
+        let code = |name: &str| {
+            format!("struct Options {{\n    {name}: u8,\n}}\nfn f(o: Options) -> u8 {{\n    o.{name}\n}}\n")
+        };
+        let novelty =
+            Novelty::taken_back_by(&[FileChange::new("a.rs", &code("per_line"), &code("row_size"))]);
+        assert_eq!(novelty.nature, Nature::Value);
+        assert!(novelty.replacements.contains(&("row-size".into(), "per-line".into())));
     }
 
     #[test]

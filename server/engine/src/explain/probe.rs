@@ -22,8 +22,9 @@ pub(super) struct Prober<'p> {
     pub project: &'p Project<'p>,
     pub red: &'p Red,
     pub sources: &'p Sources,
-    /// The first target's code, without white space.
+    /// The first target's code, without white space, and the file that has it.
     test: String,
+    test_file: String,
     involved: Vec<String>,
     runs: usize,
     deadline: Instant,
@@ -31,9 +32,18 @@ pub(super) struct Prober<'p> {
 
 impl<'p> Prober<'p> {
     pub fn new(project: &'p Project, red: &'p Red, sources: &'p Sources) -> Self {
-        let test =
-            own_test(project.backend(), &red.targets[0]).map(|(text, item)| squeezed(&text[item.range]));
+        let feature =
+            red.collected.iter().find(|it| it.id == red.targets[0]).and_then(|it| it.scenario.as_ref());
+        let test = match feature {
+            Some((file, _)) => {
+                Revision::default().text(file, project.backend.snapshot()).map(|it| squeezed(&it))
+            }
+            None => {
+                own_test(project.backend(), &red.targets[0]).map(|(text, item)| squeezed(&text[item.range]))
+            }
+        };
         Self {
+            test_file: feature.map_or(file_of(&red.targets[0]), |it| &it.0).into(),
             test: test.unwrap_or_default(),
             involved: red.involved(),
             runs: 0,
@@ -57,7 +67,7 @@ impl<'p> Prober<'p> {
 
     /// Whether the first target is there just as it is today.
     pub fn has_the_test(&self, revision: &Revision) -> bool {
-        let text = revision.text(file_of(&self.red.targets[0]), self.snapshot());
+        let text = revision.text(&self.test_file, self.snapshot());
         text.map_or(self.red.fails_to_import && self.test.is_empty(), |it| squeezed(&it).contains(&self.test))
     }
 
@@ -81,13 +91,27 @@ impl<'p> Prober<'p> {
             && !self.red.fails_to_import;
         let is_source =
             self.snapshot().language_of(path).is_some() && self.snapshot().content(path).is_some();
-        let was_not_run = is_traced && is_source && !self.involved.iter().any(|it| it == path);
+        let was_not_run = is_traced && is_source && !self.is_involved(path);
         !is_a_document(path) && !was_not_run
     }
 
     /// Whether a step alters anything that the targets could depend on, other than tests.
     pub fn could_notice(&self, step: &Step) -> bool {
         step.merged.is_some() || step.paths.iter().any(|it| self.could_read(it) && !self.is_of_the_tests(it))
+    }
+
+    /// The same, with the targets' files and the tests' helpers and data.
+    pub fn could_break(&self, step: &Step) -> bool {
+        let is_another_test = |path: &str| {
+            self.project.backend.role_of(path) == FileRole::Test
+                && self.red.collected.iter().any(|it| it.file.as_deref() == Some(path))
+                && path != file_of(&self.red.targets[0])
+        };
+        self.could_notice(step) || step.paths.iter().any(|it| self.could_read(it) && !is_another_test(it))
+    }
+
+    pub fn is_involved(&self, path: &str) -> bool {
+        self.involved.iter().any(|it| it == path)
     }
 
     pub fn is_spent(&self) -> bool {
@@ -97,6 +121,7 @@ impl<'p> Prober<'p> {
     /// Those that pass on a revision. Where it lacks the first one, today's files of tests are used.
     pub fn passing_on(&mut self, revision: &Revision) -> Result<Vec<String>> {
         let run = self.run(&self.with_the_test(revision), Vec::new())?;
+        tracing::debug!(target: "regreen", "the run on an earlier revision ends so: {:?}", run.ending);
         Ok(self.passing_in(&run))
     }
 
@@ -110,8 +135,12 @@ impl<'p> Prober<'p> {
     }
 
     pub fn with_the_test(&self, revision: &Revision) -> Revision {
-        let files = if self.has_the_test(revision) { Vec::new() } else { files_of(&self.red.targets) };
+        let files = if self.has_the_test(revision) { Vec::new() } else { self.files_of_the_targets() };
         revision.with(files.into_iter().map(|it| (it.clone(), self.snapshot().content(&it).map(Into::into))))
+    }
+
+    pub fn files_of_the_targets(&self) -> Vec<String> {
+        [files_of(&self.red.targets), vec![self.test_file.clone()]].concat()
     }
 
     pub fn passing_in(&self, run: &Run) -> Vec<String> {
@@ -166,16 +195,14 @@ pub(crate) fn job_for(red: &Red) -> Job {
     }
 }
 
-/// Where the targets did not load, they stand for all the tests that were selected.
+/// Targets that did not load are green once they load and one of them passes. The gates ask for more.
 pub(super) fn are_green(red: &Red, targets: &[String], run: &Run) -> bool {
     if !red.fails_to_import {
         return targets.iter().all(|id| run.status(id) == Some(Status::Passed));
     }
     let selection = Selection::of(&red.selectors, |_| false);
-    let own = || run.results.values().filter(|it| selection.has_id(&it.id)).map(|it| it.status);
     run.collection.as_ref().is_some_and(|it| it.errors.is_empty())
-        && own().any(|it| it == Status::Passed)
-        && !own().any(Status::is_red)
+        && run.passed().any(|id| selection.has_id(id))
 }
 
 fn squeezed(code: &str) -> String {

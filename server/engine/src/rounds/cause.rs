@@ -73,6 +73,10 @@ impl Rounds<'_> {
     pub(super) fn finding_in_view_of_the_best(&self) -> Option<Finding> {
         let finding = self.finding.as_ref()?;
         let narrowed = self.verifier.survivors.best().and_then(|it| finding.in_view_of(&it.candidate));
+        if narrowed.is_none() && self.has_a_survivor() && finding.is_only_suspected() && !finding.is_presumed
+        {
+            return None;
+        }
         let mut finding = narrowed.unwrap_or_else(|| finding.clone());
         if self.has_a_remedy() {
             finding.doubt_about_others = None;

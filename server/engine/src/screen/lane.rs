@@ -247,9 +247,8 @@ impl Lane {
     }
 
     fn probe(&mut self, request: Option<ProbeRequest>) -> Result<Option<Vec<Row>>> {
-        let inspector = self.warm.as_mut().and_then(|warm| warm.worker.inspector());
-        let Some((inspector, request)) = inspector.zip(request) else { return Ok(None) };
-        match inspector.probe(&request) {
+        let Some((warm, request)) = self.warm.as_mut().zip(request) else { return Ok(None) };
+        match warm.worker.probe(&request) {
             // Asking again would end the next worker too.
             Err(Error::Runner { .. }) => {
                 self.warm = None;

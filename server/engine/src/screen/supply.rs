@@ -23,6 +23,8 @@ const SOON: f32 = 0.5;
 /// A process of its own costs a candidate this much of its priority.
 const SLOW: f32 = 0.15;
 
+/// Where each probe takes a build.
+const MOST_BUILT_PROBES: usize = 5;
 const MOST_DEFERRED: usize = 20_000;
 
 /// After the first pass, the search goes on down to this share of the best rank.
@@ -81,8 +83,8 @@ pub(super) struct Supply {
     pub passers: Vec<Passer>,
     /// The likeliest candidate that only a scenario turned down.
     pub vetoed: Option<Passer>,
-    /// Whether a worker can find the values that an expression should have.
-    probes: bool,
+    /// For how many more expressions a worker is asked the values that they should have.
+    probes_left: usize,
     /// A target does not end.
     hangs: bool,
     /// What each target was seen to run.
@@ -120,7 +122,7 @@ impl Supply {
             effects: BTreeMap::new(),
             passers: Vec::new(),
             vetoed: None,
-            probes: project.backend.can_inspect(),
+            probes_left: if project.backend.costs().builds_batches { MOST_BUILT_PROBES } else { usize::MAX },
             hangs: red.has_a_hang(),
             seen: red.failing.iter().map(|test| test.lines.clone()).collect(),
             deferred: BTreeMap::new(),
@@ -162,8 +164,11 @@ impl Supply {
                         return Some(Item::Trial(trial));
                     }
                 }
-                Some(Work::Probe(_)) if self.never_warm || !self.probes => {}
-                Some(Work::Probe(probe)) => return Some(Item::Probe(probe)),
+                Some(Work::Probe(_)) if self.never_warm || self.probes_left == 0 => {}
+                Some(Work::Probe(probe)) => {
+                    self.probes_left -= 1;
+                    return Some(Item::Probe(probe));
+                }
                 None => {
                     return waiting
                         .and_then(|_| self.deferred.pop_last())
@@ -191,7 +196,10 @@ impl Supply {
     /// Takes back work that has had no answer.
     pub fn give_back(&mut self, item: Item) {
         match item {
-            Item::Probe(probe) => self.search.postpone(probe),
+            Item::Probe(probe) => {
+                self.probes_left += 1;
+                self.search.postpone(probe);
+            }
             Item::Trial(trial) if trial.is_slow() && !self.never_warm => self.defer(trial, SLOW),
             Item::Trial(trial) => self.put_back(trial),
         }

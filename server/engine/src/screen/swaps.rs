@@ -78,11 +78,12 @@ pub(super) fn batch<'c>(
 }
 
 pub(super) fn probe_request(probe: &Probe, screen: &Screen) -> Option<ProbeRequest> {
-    let (source, edit) = (probe.source(), probe.edit());
+    let (source, edit) = (probe.source(), Edit::replace(probe.expression().range(), ProbeRequest::HOLE));
     let unit = unit_of(source, &edit)?;
     Some(ProbeRequest {
         source: text_of(source, &unit, [&edit].into_iter()),
         unit: describe(source, &unit, screen),
+        expression: probe.expression().text().into(),
         terms: probe.terms(),
         condition: probe.is_condition,
     })

@@ -172,6 +172,11 @@ impl Running {
             .with_graph(request, |request| regreen_api::update_expectation(request, &()))
             .await
             .map_err(crashed)??;
+        // The message says which tests an update leaves red.
+        let report = match report.partial.clone() {
+            Some(patch) => Report { patch: Some(patch), outcome: regreen_api::Outcome::Updated, ..report },
+            None => report,
+        };
         let mut offers = delivery::offer(&self.session, &self.job, &project, &report);
         plugin::report(&self.session, &self.job, &project, "concluded", &report, &offers).await;
         match offers.pop() {

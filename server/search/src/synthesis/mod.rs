@@ -7,8 +7,8 @@
 mod condition;
 mod expression;
 
-use regreen_core::{ProbeRequest, Row};
-use regreen_syntax::{Code, Edit, Kind, Node, Role};
+use regreen_core::Row;
+use regreen_syntax::{Code, Kind, Node, Role};
 
 use crate::Location;
 use crate::proposals::{Proposal, Proposals};
@@ -30,10 +30,8 @@ impl Probe {
         &self.location.source
     }
 
-    /// The edit that routes the expression through the worker.
-    pub fn edit(&self) -> Edit {
-        let node = self.source().tree.node(self.node);
-        Edit::replace(node.range(), ProbeRequest::hook(node.text()))
+    pub fn expression(&self) -> Node<'_> {
+        self.source().tree.node(self.node)
     }
 
     pub fn terms(&self) -> Vec<String> {
@@ -46,11 +44,12 @@ pub(crate) fn probes(site: &Site, location: &Location) -> Vec<Probe> {
     let value = site.step.child(Role::Value).filter(|_| computes).map(Node::unbracketed);
     let suspends =
         |node: Node| node.descendants().any(|n| matches!(n.kind(), Kind::Yield | Kind::OtherExpression));
+    let is_a_function = |node: Node| matches!(node.kind(), Kind::Function | Kind::Lambda);
     let conditions = site.conditions().map(|node| (node, true));
     let values = value.map(|node| (node, site.shape(node) == regreen_syntax::Shape::BOOL));
     conditions
         .chain(values)
-        .filter(|(node, _)| !suspends(*node) && node.enclosing(Kind::Function).is_some())
+        .filter(|(node, _)| !suspends(*node) && node.ancestors().any(is_a_function))
         .map(|(node, is_condition)| {
             let terms =
                 site.terms(node).into_iter().map(|term| term.code).filter(|code| code.text != node.text());

@@ -116,6 +116,11 @@ impl Worker for FakeWorker {
         Ok(self.with_each(batch, confirm)?.into_iter().flatten().next().unwrap_or_default())
     }
 
+    /// The fake does not search for values, so it finds none.
+    fn probe(&mut self, _request: &ProbeRequest) -> Result<Vec<Row>> {
+        Ok(Vec::new())
+    }
+
     fn restore_tree(&self) -> Result<()> {
         Ok(())
     }
@@ -167,11 +172,6 @@ impl Worker for FakeWorker {
 }
 
 impl Inspector for FakeWorker {
-    /// The fake does not search for values, so it finds none.
-    fn probe(&mut self, _request: &ProbeRequest) -> Result<Vec<Row>> {
-        Ok(Vec::new())
-    }
-
     fn watch(&mut self, test: &str, functions: &[Place], _seconds: f64) -> Result<Vec<String>> {
         self.begin_a_request()?;
         let mut suite = self.suite();

@@ -27,7 +27,7 @@ pub(crate) struct ProbedBuild {
     // Dropped in this order: the servers are gone before the tree is lent again.
     pub harness: Box<dyn Harness>,
     pub dir: WorkDir,
-    dialect: &'static dyn Dialect,
+    pub(super) dialect: &'static dyn Dialect,
     files: Vec<File>,
     /// Each with the position of its file.
     probes: Vec<(usize, Probed)>,

@@ -2,6 +2,7 @@
 //! probes, and many candidates behind a switch.
 
 mod build;
+mod forcing;
 mod inline_tests;
 mod probes;
 mod scenarios;
@@ -44,6 +45,11 @@ pub trait Dialect: Sync {
 
     /// The source of the helper that runs a scenario's steps.
     fn scenario_runtime(&self) -> &'static str;
+
+    /// An expression that says the clock, its own value and those of the terms, on a line with tabs between them.
+    /// It has the value that [`TestRequest::forced`] gives this evaluation, or else its own.
+    /// Of several, the first that compiles is used.
+    fn forced(&self, expression: &str, terms: &[String], is_a_condition: bool) -> Vec<String>;
 
     /// Makes a function run the variant of the candidate that is chosen.
     fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion>;
@@ -103,6 +109,8 @@ pub struct TestRequest<'t> {
     pub records: bool,
     /// For a harness that takes variants: JSON.
     pub variants: &'t str,
+    /// The values for the evaluations of a forced expression, in order and between commas. An empty one forces nothing.
+    pub forced: &'t str,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -116,7 +124,7 @@ pub struct Outcome {
     pub hits: Vec<(usize, u64)>,
     /// By a function's `path:line`, the shapes of its parameters.
     pub seen: Vec<(String, Scope)>,
-    /// The words with which a scenario failed, in hexadecimal.
+    /// The words with which a scenario failed, or what a forced expression said, in hexadecimal.
     pub said: String,
     /// Whether the server ends after this answer, as the test is still blocked in it.
     pub is_last: bool,

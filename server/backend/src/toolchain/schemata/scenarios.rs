@@ -36,7 +36,15 @@ struct Call {
 
 impl SchemataWorker {
     fn trial<'t>(test: &'t str, candidate: usize, variants: &'t str) -> TestRequest<'t> {
-        TestRequest { test, candidate, steps: STEPS, time: TIME, records: candidate == 0, variants }
+        TestRequest {
+            test,
+            candidate,
+            steps: STEPS,
+            time: TIME,
+            records: candidate == 0,
+            variants,
+            forced: "",
+        }
     }
 
     /// Those of the functions that a test was seen to run, the nearest to where it ended first, and that line.

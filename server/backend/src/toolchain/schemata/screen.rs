@@ -36,7 +36,7 @@ pub(crate) struct SchemataWorker {
     pub probed: ProbedBuild,
     /// Always empty.
     pub(super) collection: Collection,
-    plan: Plan,
+    pub(super) plan: Plan,
     /// The clock at which each target fails unpatched.
     clocks: Vec<u64>,
     /// The probes that the planned tests run unpatched.
@@ -87,6 +87,7 @@ impl SchemataWorker {
                     time,
                     records: true,
                     variants: "",
+                    forced: "",
                 })?,
             };
             let refusal = self
@@ -324,9 +325,22 @@ fn hangs(test: &PlannedTest) -> bool {
     test.kind.as_deref() == Some("Stopped")
 }
 
-fn budgeted<'t>(test: &'t PlannedTest, candidate: usize, variants: &'t str, scale: u64) -> TestRequest<'t> {
+pub(super) fn budgeted<'t>(
+    test: &'t PlannedTest,
+    candidate: usize,
+    variants: &'t str,
+    scale: u64,
+) -> TestRequest<'t> {
     let time = LEAST_TIME * if scale > 1 { 2 } else { 1 } + Duration::from_secs_f64(5.0 * test.seconds);
-    TestRequest { test: &test.id, candidate, steps: test.steps * scale, time, records: false, variants }
+    TestRequest {
+        test: &test.id,
+        candidate,
+        steps: test.steps * scale,
+        time,
+        records: false,
+        variants,
+        forced: "",
+    }
 }
 
 pub(super) fn texts(swaps: &[(usize, String)]) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! A build with probes and switched candidates as a worker.
 
-use regreen_core::{Collection, Fact, Observation, Place, Result, timed};
+use regreen_core::{Collection, Fact, Observation, Place, ProbeRequest, Result, Row, timed};
 
 use super::scenarios::{key_of, words};
 use super::screen::{SchemataWorker, texts};
@@ -31,6 +31,10 @@ impl Worker for SchemataWorker {
     fn confirm(&mut self, batch: &Batch) -> Result<Confirmation> {
         let known = batch.candidates.first().and_then(|swaps| self.confirmations.get(&texts(swaps)));
         Ok(known.copied().unwrap_or_default())
+    }
+
+    fn probe(&mut self, request: &ProbeRequest) -> Result<Vec<Row>> {
+        timed(format_args!("worker: force `{}`", request.expression), || self.rows_that_pass(request))
     }
 
     fn restore_tree(&self) -> Result<()> {

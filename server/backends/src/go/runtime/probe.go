@@ -94,6 +94,7 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 		budget, _ = strconv.ParseUint(fields[1], 10, 64)
 		millis, _ := strconv.Atoi(fields[2])
 		steps, clock, failed, stopped, hits, said = 0, 0, false, 0, nil, ""
+		forced = strings.Split(strings.TrimSpace(fields[6]), ",")
 		if fields[3] == "1" {
 			hits = recorded
 		}
@@ -122,7 +123,7 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 }
 
 func answer(channel *os.File, is string, isLast bool) {
-	const line = `{"is":%q,"steps":%d,"clock":%d,"hits":[%s],"said":"%.4096x","is_last":%t}` + "\n"
+	const line = `{"is":%q,"steps":%d,"clock":%d,"hits":[%s],"said":"%.32768x","is_last":%t}` + "\n"
 	fmt.Fprintf(channel, line, is, steps, clock, taken(), said, isLast)
 }
 

@@ -6,6 +6,7 @@ public final class Probe {
     public static int candidate;
     /** The words with which a scenario has failed. */
     public static String said = "";
+    static final int LONGEST_WORDS = 1 << 15;
     static long steps, clock, budget = Long.MAX_VALUE;
     static long[] hits;
     static volatile boolean stopped;

@@ -51,7 +51,7 @@ public final class Server {
         System.setErr(nowhere);
         channel.print("{}\n");
         for (String line; (line = requests.readLine()) != null; ) {
-            String[] fields = line.split("\t");
+            String[] fields = line.split("\t", -1);
             channel.print((fields[0].equals("build") ? build(fields) : run(framework, fields)) + "\n");
         }
         Runtime.getRuntime().halt(0);
@@ -100,6 +100,8 @@ public final class Server {
         Probe.steps = Probe.clock = 0;
         Probe.stopped = false;
         Probe.said = "";
+        Forced.VALUES.clear();
+        Forced.VALUES.addAll(Arrays.asList(fields[6].split(",")));
         String[] names = fields[4].split("#", 2);
         Boolean passes;
         try {
@@ -118,7 +120,7 @@ public final class Server {
                 RECORDED[probe] = 0;
             }
         }
-        byte[] words = Probe.said.substring(0, Math.min(4096, Probe.said.length())).getBytes(StandardCharsets.UTF_8);
+        byte[] words = Probe.said.substring(0, Math.min(Probe.LONGEST_WORDS, Probe.said.length())).getBytes(StandardCharsets.UTF_8);
         String said = words.length == 0 ? "" : new java.math.BigInteger(1, words).toString(16);
         return "{\"said\":\"" + said + "\",\"is\":\"" + is + "\",\"steps\":" + Probe.steps + ",\"clock\":" + Probe.clock + ",\"hits\":" + hits + "}";
     }

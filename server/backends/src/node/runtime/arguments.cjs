@@ -64,12 +64,12 @@ function updating(option) {
 }
 
 /**
- * Vitest refuses options that it does not know, and older versions have none for the cache.
- * @type {(program: string) => string[]}
+ * Older versions refuse these options, or take `false` for a text.
+ * @type {(program: string, option: string) => string[]}
  */
-function withoutCache(program) {
+function sinceVitest1(program, option) {
   const { version } = createRequire(realpathSync(program))('vitest/package.json')
-  return version.startsWith('0.') ? [] : ['--no-cache']
+  return version.startsWith('0.') ? [] : [option]
 }
 
 /** @type {Command} */
@@ -79,14 +79,14 @@ function vitest({ for_node, words: [program, ...given] }, wanted) {
     [/^(--run|--(no-)?watch|-w|--ui|--update|-u|--(no-)?cache)$/, TRUTH],
     [/^--(bail|reporters?|outputFile(\.\w+)?)$/, VALUE],
   )
-  const options = ['--run', ...withoutCache(program), '--bail=0']
+  const options = ['--run', ...sinceVitest1(program, '--no-cache'), '--bail=0']
   if (wanted.isPart) {
     words = without(words, [/^--(no-)?coverage(\.enabled)?$|^--passWithNoTests$/, TRUTH])
-    options.push('--coverage.enabled=false', '--passWithNoTests')
+    options.push(...sinceVitest1(program, '--coverage.enabled=false'), '--passWithNoTests')
   }
   if (wanted.mode === 'serve') {
     words = without(words, [/^(--pool|--testNamePattern|-t)$/, VALUE])
-    options.push('--pool=threads', '--reporter=dot')
+    options.push(...sinceVitest1(program, '--pool=threads'), '--reporter=dot')
   } else {
     if (process.env.REGREEN_VALUES) options.push(`--reporter=${own('values.cjs')}`)
     options.push('--reporter=default', '--reporter=json', `--outputFile=${wanted.report}`, ...updating('--update'))

@@ -9,8 +9,9 @@ const now = Date.now
 const { setTimeout, clearTimeout } = globalThis
 const AFTER_A_HANG = 300
 const HIT = 'globalThis.process.__regreen.hit'
+const LONGEST_SHOWN = 400
 const MOST_SEEN = 20
-const LONGEST_WORDS = 4096
+const LONGEST_WORDS = 1 << 15
 
 let patience = Number(process.env.REGREEN_TRIPWIRE ?? 0)
 let [steps, clock, budget, deadline, stopped] = [0, 0, Infinity, Infinity, false]
@@ -24,6 +25,8 @@ let bodies = {}
 let wrapped = new Map()
 let isOn = false
 let said = ''
+/** @type {string[]} */
+let forced = []
 
 /** @param {number} probe */
 function hit(probe) {
@@ -145,10 +148,10 @@ async function serve(console, context, runOne = run) {
   say({})
   Error.stackTraceLimit = 1
   for (const request of requests()) {
-    const [, most, millis, records, name, variants] = request.split('\t')
+    const [, most, millis, records, name, variants, values] = request.split('\t')
     ;[steps, clock, budget, deadline, stopped] = [0, 0, Number(most), now() + Number(millis), false]
     ;[hits, seen, wrapped] = [records === '1' ? new Map() : null, new Map(), new Map()]
-    ;[bodies, said] = [JSON.parse(variants || '{}'), '']
+    ;[bodies, said, forced] = [JSON.parse(variants || '{}'), '', values.split(',')]
     isOn = hits !== null || variants !== ''
     const timer = setTimeout(() => end('stopped'), Number(millis))
     const is = await new Promise((resolve) => {
@@ -160,10 +163,40 @@ async function serve(console, context, runOne = run) {
       place,
       Object.fromEntries(Object.entries(shapes).map(([name, all]) => [name, [...all]])),
     ])
-    say({ is: stopped ? 'stopped' : is, steps, clock, hits: [...(hits ?? [])], seen: shapes, said })
+    say({ is: stopped ? 'stopped' : is, steps, clock, hits: [...(hits ?? [])], seen: shapes, said: hex(said) })
   }
 }
 
-const hear = (/** @type {string} */ words) => (said = Buffer.from(words.slice(0, LONGEST_WORDS)).toString('hex'))
+const hear = (/** @type {string} */ words) => (said = words)
+const hex = (/** @type {string} */ words) => Buffer.from(words.slice(0, LONGEST_WORDS)).toString('hex')
 
-Object.assign(process, { __regreen: { hit, step, hear, enter, serve, adopt, adoptJests, api, isOn: () => isOn } })
+/**
+ * Each term after a tab, if it is a number, a truth, a text or a list of those.
+ * @param {(() => unknown)[]} terms
+ */
+function show(terms) {
+  const isPlain = (/** @type {unknown} */ it) => !['list', 'unknown'].includes(shapeOf(it))
+  const shown = (/** @type {() => unknown} */ term) => {
+    try {
+      const value = term()
+      return [value].flat().every(isPlain) ? JSON.stringify(value ?? null).slice(0, LONGEST_SHOWN) : '?'
+    } catch {
+      return '?'
+    }
+  }
+  return terms.map((term) => `\t${shown(term)}`).join('')
+}
+
+/**
+ * Stands around an expression whose values regreen wants to know, and may choose.
+ * @type {(terms: string, was: unknown) => unknown}
+ */
+function force(terms, was) {
+  if (said.length < LONGEST_WORDS) said += `${clock}${show([() => was])}${terms}\n`
+  const wanted = forced.shift()
+  return wanted ? JSON.parse(wanted) : was
+}
+
+Object.assign(process, {
+  __regreen: { hit, step, hear, show, force, enter, serve, adopt, adoptJests, api, isOn: () => isOn },
+})

@@ -1,13 +1,17 @@
 //! Counts a test's steps. In a test binary it also serves requests before `main`, each in a fork.
 
 use std::ffi::{CString, c_char, c_int};
+use std::fmt::Debug;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null_mut;
+use std::str::FromStr;
+use std::sync::Mutex;
 
 const PROBES: usize = 1 << 20;
 const OF_VARIANTS: usize = PROBES - (1 << 14);
+const LONGEST_WORDS: usize = 1 << 15;
 const STOPPED: c_int = 86;
 const ALARM: c_int = 14;
 const SHARED_ANONYMOUS: c_int = if cfg!(target_os = "linux") { 0x21 } else { 0x1001 };
@@ -18,7 +22,7 @@ struct Counts {
     budget: u64,
     clock: u64,
     records: bool,
-    said: (usize, [u8; 4096]),
+    said: (usize, [u8; LONGEST_WORDS]),
     /// No probe between this and those of the variants has run.
     end: usize,
     hits: [u64; PROBES],
@@ -26,6 +30,8 @@ struct Counts {
 
 static mut COUNTS: *mut Counts = null_mut();
 static mut CANDIDATE: usize = 0;
+/// For the coming evaluations of a forced expression, the last first.
+static FORCED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 extern "C" {
     fn mmap(at: *mut u8, length: usize, access: c_int, flags: c_int, file: c_int, offset: i64)
@@ -81,6 +87,36 @@ pub fn hear(words: &str) {
     }
 }
 
+/// Stands around an expression whose values regreen wants to know, and may choose.
+pub fn force<T: Debug + FromStr>(terms: Vec<String>, was: T) -> T {
+    if let Some(Counts { said: (length, room), clock, .. }) = unsafe { COUNTS.as_mut() } {
+        let line = format!("{clock}\t{was:?}{}\n", terms.concat());
+        *length += (&mut room[*length..]).write(line.as_bytes()).unwrap_or_default();
+    }
+    FORCED.lock().ok().and_then(|mut it| it.pop().filter(|it| !it.is_empty())?.parse().ok()).unwrap_or(was)
+}
+
+/// A reference to it has [`Shown`] where the value has `Debug`, and else [`Hidden`].
+pub struct Term<'v, T: ?Sized>(pub &'v T);
+
+pub trait Shown {
+    fn shown(&self) -> String;
+}
+
+pub trait Hidden {
+    fn shown(&self) -> String {
+        "\t?".into()
+    }
+}
+
+impl<T: Debug + ?Sized> Shown for Term<'_, T> {
+    fn shown(&self) -> String {
+        format!("\t{:.80}", format!("{:?}", self.0).replace(['\t', '\n'], " "))
+    }
+}
+
+impl<T: ?Sized> Hidden for &Term<'_, T> {}
+
 /// Returns only in a fork, whose first argument has become the name of a test.
 unsafe extern "C" fn serve(_count: c_int, arguments: *mut *const c_char) {
     if std::env::var_os("REGREEN_SERVE").is_none() {
@@ -100,6 +136,9 @@ unsafe extern "C" fn serve(_count: c_int, arguments: *mut *const c_char) {
         CANDIDATE = number(0) as usize;
         let (child, mut status) = (fork(), -1);
         if child == 0 {
+            if let Ok(mut forced) = FORCED.lock() {
+                forced.extend(fields[6].rsplit(',').map(String::from));
+            }
             *arguments.add(1) = CString::new(fields[4]).unwrap_or_default().into_raw();
             (0..3).for_each(|stream| drop(dup2(nothing.as_raw_fd(), stream)));
             let millis = number(2) as i64;

@@ -1,5 +1,6 @@
 //! A rename, a move or a new signature that has missed some of its uses. It is read from the change, with no run.
 
+mod files;
 mod moves;
 mod renames;
 mod signatures;
@@ -66,6 +67,7 @@ fn unfinished_in(prober: &Prober, step: &Step) -> Vec<Unfinished> {
         step.paths.iter().filter(|it| prober.sources.may_patch(it)).map(change).collect();
     let mut all = renames::unfinished(prober, &files);
     all.extend(moves::unfinished(prober, &files));
+    all.extend(files::unfinished(prober, step));
     all.extend(signatures::unfinished(prober, step, &files));
     all.retain(|it| it.ways.first().is_some_and(|way| !way.edits.is_empty()));
     all
@@ -122,19 +124,22 @@ fn finding(prober: &Prober, step: &Step, all: &[Unfinished]) -> Finding {
         .map(|(source, edit)| format!("{}:{}", source.path, source.tree.line_of(edit.range.start)))
         .collect();
     places.dedup();
-    let message = format!(
-        "{} is unfinished: it {what} at {file}:{line}, and misses {} ({}).",
-        named(step),
-        counted(places.len(), "use"),
-        regreen_core::listed(&places)
-    );
+    let (which, uses, places) = (named(step), counted(places.len(), "use"), regreen_core::listed(&places));
+    // The code is finished. If the tests need more than a rewrite, it is its behaviour that has changed.
+    let (kind, message) = if remedies.is_empty() && ways[0].doubt.is_some() {
+        let what = format!("{what} at {file}:{line}, and the tests have {uses} of the old form ({places})");
+        (CauseKind::Deliberate, format!("The test looks out of date. {which} {what}."))
+    } else {
+        let what = format!("{what} at {file}:{line}, and misses {uses} ({places})");
+        (CauseKind::Refactoring, format!("{which} is unfinished: it {what}."))
+    };
     Finding {
         // If no remedy is enough, it is the tests that have been left behind.
         intent: if updates.is_empty() { Intent::Slip } else { Intent::Meant },
         doubt_about_others: Some(format!("it does not finish the change that {what}")),
         remedies,
         updates,
-        ..Finding::at(CauseKind::Refactoring, file, *line, Some(step), message)
+        ..Finding::at(kind, file, *line, Some(step), message)
     }
 }
 

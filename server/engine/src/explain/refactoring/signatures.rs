@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use regreen_audit::FileChange;
-use regreen_backend::conventions::{CONSTRUCTORS, is_a_receiver};
+use regreen_backend::conventions::{CONSTRUCTORS, empty_value, is_a_receiver};
 use regreen_graph::{Certainty, Symbol};
 use regreen_search::{Source, tokens};
 use regreen_syntax::{Edit, Kind, Node, Role};
@@ -19,6 +19,7 @@ struct Parameter {
 }
 
 struct Signatures<'t> {
+    path: &'t str,
     old: Vec<Parameter>,
     new: Vec<Parameter>,
     /// The function before and after.
@@ -35,10 +36,17 @@ enum Supply {
     BesideAnArgument,
     /// The literal that the parameter has replaced in the function.
     OldConstant,
+    /// The empty value of its type.
+    Empty,
 }
 
-const SUPPLIES: [Supply; 4] =
-    [Supply::LikeAnUpdatedCall, Supply::VariableOfThatName, Supply::BesideAnArgument, Supply::OldConstant];
+const SUPPLIES: [Supply; 5] = [
+    Supply::LikeAnUpdatedCall,
+    Supply::VariableOfThatName,
+    Supply::BesideAnArgument,
+    Supply::OldConstant,
+    Supply::Empty,
+];
 
 pub(super) fn unfinished(prober: &Prober, step: &Step, files: &[FileChange]) -> Vec<Unfinished> {
     let mut found = Vec::new();
@@ -62,7 +70,8 @@ pub(super) fn unfinished(prober: &Prober, step: &Step, files: &[FileChange]) -> 
             let Some((old, new)) = parameters(was).zip(parameters(is)).filter(|(old, new)| old != new) else {
                 continue;
             };
-            found.extend(Signatures { old, new, functions: [was, is] }.unfinished(prober, step, &file.path));
+            let signatures = Signatures { path: &file.path, old, new, functions: [was, is] };
+            found.extend(signatures.unfinished(prober, step));
         }
     }
     found
@@ -96,8 +105,8 @@ fn parameters(function: Node) -> Option<Vec<Parameter>> {
 }
 
 impl Signatures<'_> {
-    fn unfinished(&self, prober: &Prober, step: &Step, path: &str) -> Option<Unfinished> {
-        let (index, function) = (prober.project.index(), self.functions[1]);
+    fn unfinished(&self, prober: &Prober, step: &Step) -> Option<Unfinished> {
+        let (index, path, function) = (prober.project.index(), self.path, self.functions[1]);
         let (symbol, name) = (function.symbol(), function.child(Role::Name)?.text());
         let class = function.enclosing(Kind::Class).and_then(|it| it.child(Role::Name)).map(Node::text);
         let class = class.filter(|it| *it == name || name == "constructor" || CONSTRUCTORS.contains(&name));
@@ -192,6 +201,9 @@ impl Signatures<'_> {
                 continue;
             };
             way.edits.push((source.clone(), edit));
+            if supplies.contains(&Supply::Empty) {
+                way.doubt = Some(format!("nothing shows what the new argument at {place} should be"));
+            }
             if *usual.get_or_insert(supplies.clone()) != supplies {
                 way.doubt.get_or_insert(format!("the new argument at {place} is not made like the others"));
             }
@@ -284,6 +296,13 @@ impl Signatures<'_> {
                 Some(regreen_syntax::apply(it.text(), &[Edit::replace(range, name).within(it.start())]))
             }),
             Supply::OldConstant => self.old_constant(call),
+            Supply::Empty => {
+                let is_it = |it: &Node| it.descendants().any(|it| it.is(Kind::Name) && it.text() == name);
+                let parameter = self.functions[1].child(Role::Parameters)?.children().find(is_it)?;
+                let kind = parameter.children().find(|it| it.is(Kind::Type) || it.role() == Role::Type);
+                let annotation = parameter.text().split_once(':').map_or("", |it| it.1);
+                empty_value(self.path, kind.map_or(annotation, Node::text).trim_start_matches([':', ' ']))
+            }
         }
     }
 

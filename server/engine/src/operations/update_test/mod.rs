@@ -1,6 +1,7 @@
 //! Bringing a test up to date with the code. That is no repair, and is done only when a person asks for it.
 
 mod inputs;
+mod lines;
 mod test_code;
 mod values;
 
@@ -29,12 +30,21 @@ const MOST_TRIED_FOR_A_FAILURE: usize = 6;
 /// The new text of each file that changes.
 type Texts = BTreeMap<String, String>;
 
+enum Updated {
+    Wholly(Patch),
+    /// Each has the reason why the rest must be done by hand.
+    InPart(Patch, String),
+    Not(String),
+}
+
 struct Updating<'d> {
     diagnosis: &'d Diagnosis<'d>,
     finding: Option<&'d Finding>,
     texts: Texts,
     /// The targets as they are with `texts`.
     failing: Vec<(String, Failure)>,
+    /// Those that must be updated by hand, as they failed at first.
+    left: Vec<(String, Failure)>,
     passed: usize,
     runs: usize,
     has_met_a_secret: bool,
@@ -45,8 +55,9 @@ pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<
     on_a_failure(request, progress, |diagnosis, _| {
         let report = deliver::failure(diagnosis);
         Ok(match Updating::of(diagnosis).finish()? {
-            Err(message) => Report { message, ..report },
-            Ok(patch) => Report {
+            Updated::Not(message) => Report { message, ..report },
+            Updated::InPart(patch, message) => Report { message, partial: Some(patch), ..report },
+            Updated::Wholly(patch) => Report {
                 message: format!(
                     "This makes {} expect what the code gives now. It is no repair: check that the new values are right.",
                     listed(&report.targets)
@@ -69,14 +80,14 @@ impl<'d> Updating<'d> {
             finding,
             texts: Texts::new(),
             failing: failing.collect(),
+            left: Vec::new(),
             passed: 0,
             runs: 0,
             has_met_a_secret: false,
         }
     }
 
-    /// The inner error says why it must be done by hand.
-    fn finish(mut self) -> Result<Result<Patch, String>> {
+    fn finish(mut self) -> Result<Updated> {
         let finished = |it: &Candidate| {
             Texts::from_iter(it.files.iter().map(|it| (it.source.path.clone(), it.new_text())))
         };
@@ -85,33 +96,54 @@ impl<'d> Updating<'d> {
         if !self.take_one_of(first)? && self.diagnosis.project.backend.costs().is_batched() {
             self.failing = self.failures_in(&self.run(&self.job(&self.texts)?)?).unwrap_or(self.failing);
         }
-        while let Some((test, failure)) = self.failing.first().cloned() {
-            if !self.take_one_of(self.proposals(&test, &failure))? {
-                if self.has_met_a_secret {
-                    return Ok(Err("What the code gives holds a secret, which must not be written into a test. Update it by hand.".into()));
-                }
-                return Ok(Err(self.by_hand(&test, &failure)));
+        while let Some((test, failure)) = self.next_failure().cloned() {
+            let before = (self.texts.clone(), self.failing.clone(), self.passed);
+            if !self.update(&test)? {
+                (self.texts, self.failing, self.passed) = before;
+                self.left.push((test, failure));
             }
         }
-        if self.texts.is_empty() {
-            return Ok(Err("The test passed when it was run again, so there is nothing to update.".into()));
+        let why = self.left.first().map(|(test, failure)| self.by_hand(test, failure));
+        if self.texts.is_empty() || (why.is_some() && self.passed == 0) {
+            let is_green = "The test passed when it was run again, so there is nothing to update.";
+            return Ok(Updated::Not(why.unwrap_or(is_green.into())));
         }
-        let (backend, candidate) = (self.diagnosis.project.backend(), self.candidate());
-        let gates = vec![Gate::passed(
-            "target",
-            format!("{} passed in a fresh process", counted(self.passed, "test")),
-        )];
-        Patch::new(backend, &candidate, gates, BlastRadius::default()).map(Ok)
+        let (backend, passed) = (self.diagnosis.project.backend(), counted(self.passed, "test"));
+        let gates = vec![Gate::passed("target", format!("{passed} passed in a fresh process"))];
+        let patch = Patch::new(backend, &self.candidate(), gates, BlastRadius::default())?;
+        let left = listed(&Vec::from_iter(self.left.iter().map(|it| it.0.clone())));
+        Ok(match why {
+            None => Updated::Wholly(patch),
+            Some(why) => {
+                Updated::InPart(patch, format!("This updates {passed}, and leaves {left} red. {why}"))
+            }
+        })
+    }
+
+    /// The first that is not left to the user.
+    fn next_failure(&self) -> Option<&(String, Failure)> {
+        self.failing.iter().find(|(test, _)| self.left.iter().all(|it| it.0 != *test))
+    }
+
+    /// One failure after another, until the test passes. False if one of them has no update.
+    fn update(&mut self, test: &str) -> Result<bool> {
+        while let Some((_, failure)) = self.next_failure().filter(|it| it.0 == test).cloned() {
+            if !self.take_one_of(self.proposals(test, &failure))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn by_hand(&self, test: &str, failure: &Failure) -> String {
+        if self.has_met_a_secret {
+            return "What the code gives holds a secret, which must not be written into a test. Update it by hand.".into();
+        }
         let frame = failure.frames.iter().rfind(|it| it.file == file_of(test));
         let place = frame.map(|it| format!(", at {}:{}", it.file, it.line)).unwrap_or_default();
-        let others =
-            if self.diagnosis.red.targets.len() > 1 { " Name the other tests to update them." } else { "" };
+        let failure = failure.headline();
         format!(
-            "{test} does not fail on a plain expected value, so it must be updated by hand{place}: {}{others}",
-            failure.headline() + "."
+            "{test} does not fail on a plain expected value, so it must be updated by hand{place}: {failure}"
         )
     }
 
@@ -119,6 +151,7 @@ impl<'d> Updating<'d> {
     fn proposals(&self, test: &str, failure: &Failure) -> Vec<Texts> {
         let Some(code) = TestCode::of(self.diagnosis, &self.texts, test, failure) else { return Vec::new() };
         let mut all = values::for_the_mismatches(&code, failure);
+        all.extend(lines::for_the_differing_lines(&code, failure));
         if let Some(finding) = self.finding {
             all.extend(values::for_the_replacements(&code, finding.replacements()));
             // A test that a new check stops must get past it, and not expect the refusal.
@@ -176,8 +209,9 @@ impl<'d> Updating<'d> {
 
     /// Fewer tests fail, or the first fails further down or on less.
     fn is_progress(&self, failing: &[(String, Failure)]) -> bool {
-        let Some(((test, before), (_, after))) = self.failing.first().zip(failing.first()) else {
-            return true;
+        let Some((test, before)) = self.next_failure() else { return true };
+        let Some((_, after)) = failing.iter().find(|it| it.0 == *test) else {
+            return failing.len() < self.failing.len() || self.diagnosis.red.fails_to_import;
         };
         let reached = |failure: &Failure| {
             failure.frames.iter().filter(|it| it.file == file_of(test)).map(|it| it.line).sum::<u32>()
@@ -235,7 +269,8 @@ impl<'d> Updating<'d> {
         texts: &Texts,
     ) -> Result<Vec<(String, Failure)>> {
         let (backend, request) = (self.diagnosis.project.backend(), self.diagnosis.project.request);
-        let Some((test, failure)) = failing.first_mut().filter(|_| backend.costs().is_streamed()) else {
+        let next = failing.iter_mut().find(|(test, _)| self.left.iter().all(|it| it.0 != *test));
+        let Some((test, failure)) = next.filter(|_| backend.costs().is_streamed()) else {
             return Ok(failing);
         };
         let mut worker = backend.worker(

@@ -100,7 +100,7 @@ fn replaced(code: &TestCode, literals: &[Written], old: &str, new: &str) -> Vec<
     proposals
 }
 
-fn text_of(printed: &str) -> String {
+pub(super) fn text_of(printed: &str) -> String {
     match &literals_in(printed)[..] {
         [(range, Literal::Text(text))] if range.len() == printed.len() => text.clone(),
         _ => printed.into(),

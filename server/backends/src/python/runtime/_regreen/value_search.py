@@ -51,7 +51,8 @@ class _ValueSearch:
         self._filename = ""
         self._steps_left, self._until = _STEPS, now() + _BACKSTOP_SECONDS
         setattr(builtins, HOOK, self._evaluate)
-        Unit(request["unit"], plan.live).install(request["source"])
+        hooked = f"{HOOK}(lambda: ({request['expression']}))"
+        Unit(request["unit"], plan.live).install(request["source"].replace(HOOK, hooked, 1))
 
     def search(self, note: Note) -> None:
         forcings = [(target, self._mend(target)) for target in self._plan.targets]
