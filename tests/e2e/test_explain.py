@@ -222,3 +222,12 @@ def test_a_go_function_with_a_further_result_leaves_its_test_out_of_date(project
     project.write({"cart.go": code.replace(") int", ") (int, bool)").replace("* 5", "* 5, count > 9")})
     project.commit("Say whether a total is bulk")
     assert place(project.repair("--budget", "2", outcome="outdated"))[:2] == ("deliberate", "cart.go")
+
+
+def test_a_new_parameter_is_supplied_in_another_package_of_the_module(project):
+    code = "package tax\n\nfunc Add(net int) int {\n\treturn net * 120 / 100\n}\n"
+    user = 'package shop\n\nimport "example.com/shop/tax"\n\nfunc Total(net, rate int) int {\n\treturn tax.Add(net)\n}\n'
+    test = 'package shop\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) { if Total(10, 120) != 12 { t.Fail() } }\n'
+    equip(project, {"go.mod": GO_MOD, "tax/tax.go": code, "cart.go": user, "cart_test.go": test}).commit()
+    answer = project.write({"tax/tax.go": code.replace("net int", "net, rate int").replace("120", "rate")}).repair()
+    assert place(answer) == ("refactoring", "tax/tax.go", 3) and added_lines(answer) == ["return tax.Add(net, rate)"]

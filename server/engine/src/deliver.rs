@@ -6,7 +6,7 @@ use crate::confirm::Verdict;
 use crate::diagnosis::Diagnosis;
 use crate::explain::{Finding, Intent};
 use crate::gate::Trail;
-use crate::localize::shown_after_the_search;
+use crate::localize::shown;
 use crate::models::Transcript;
 use crate::report::{Outcome, Outdated, Report, Stats};
 use crate::reproduce::NoFailure;
@@ -17,7 +17,7 @@ use crate::specify::SpecReports;
 pub(crate) fn repair(diagnosis: &Diagnosis, conclusion: Conclusion) -> Report {
     let Conclusion { verdict, finding, specs, trail, effort } = conclusion;
     let mut report = with_finding(failure(diagnosis), finding.as_ref()).with_notes(effort.notes);
-    report.suspects = shown_after_the_search(&diagnosis.suspects.ranked, &effort.effects);
+    report.suspects = shown(&diagnosis.suspects.ranked, &effort.effects);
     report.stats.tried = effort.tried;
     report.stats.screening = effort.time;
     with_specs(with_verdict(with_trail(report, trail), verdict), specs)

@@ -4,6 +4,7 @@ use regreen_memory::Experience;
 use regreen_search::{Evidence, Search};
 
 use crate::diagnosis::Diagnosis;
+use crate::explain::Finding;
 use crate::scheduler::Background;
 use crate::screen::GROUP;
 
@@ -19,8 +20,9 @@ pub(crate) fn generate(diagnosis: &Diagnosis, experience: &Experience) -> Backgr
     if project.backend.costs().is_whole_suite() {
         search.without_templates();
     }
+    let test_is_as_new = diagnosis.cause.finding.as_ref().is_some_and(Finding::is_only_suspected);
     for version in &suspects.past.versions {
-        search.add_history(version);
+        search.add_history(version, test_is_as_new);
     }
     for (family, taken) in &experience.taken {
         search.favour(family, *taken);

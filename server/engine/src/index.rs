@@ -91,6 +91,8 @@ impl Index {
     }
 }
 
+/// A manifest says where imports lead.
 fn is_indexed(backend: &dyn Backend, path: &str) -> bool {
-    Grammar::of(path).is_some() && backend.snapshot().language_of(path).is_some()
+    regreen_graph::is_manifest(path)
+        || (Grammar::of(path).is_some() && backend.snapshot().language_of(path).is_some())
 }

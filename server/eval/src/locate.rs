@@ -1,4 +1,4 @@
-//! `regreen eval --locate`: how high a definition that the true fix changes stands among the suspects.
+//! `regreen eval --locate`: how high a definition and a line that the true fix changes stand among the suspects.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use regreen_api::{Request, Signals};
 use regreen_core::{Error, Result};
 use regreen_graph::{Graph, Reading};
-use regreen_syntax::{Kind, language_of};
+use regreen_syntax::{Kind, Role, language_of};
 use regreen_workspace::Change;
 use serde::Serialize;
 use serde_json::json;
@@ -26,6 +26,8 @@ struct Located {
     /// From 1, of the first suspect in any of them.
     rank: Option<usize>,
     rank_by_ochiai_alone: Option<usize>,
+    /// Of the first suspect whose statement the fix changes, or adds lines next to.
+    rank_of_the_line: Option<usize>,
     detail: String,
 }
 
@@ -55,11 +57,12 @@ pub fn run(cases: &[Case], options: &Options) -> Result<Scores> {
         };
         let (set, all, alone) =
             (set.unwrap_or(&"all"), within(|case| case.rank), within(|case| case.rank_by_ochiai_alone));
+        let lines = within(|case| case.rank_of_the_line);
         text += &format!(
-            "{set}: {} cases\n  among the first {PLACES:?} suspects: {all:?}; by Ochiai alone: {alone:?}\n",
+            "{set}: {} cases\n  among the first {PLACES:?} suspects: {all:?}; by Ochiai alone: {alone:?}; the very line: {lines:?}\n",
             cases.len()
         );
-        sets.push(json!({ "set": set, "cases": cases.len(), "places": PLACES, "found": all, "found_by_ochiai_alone": alone }));
+        sets.push(json!({ "set": set, "cases": cases.len(), "places": PLACES, "found": all, "found_by_ochiai_alone": alone, "lines_found": lines }));
     }
     let total = sets.pop();
     Ok(Scores { text, json: json!({ "schema": 1, "total": total, "sets": sets, "cases": results }) })
@@ -67,14 +70,17 @@ pub fn run(cases: &[Case], options: &Options) -> Result<Scores> {
 
 fn locate(case: &Case, options: &Options, located: &mut Located) -> Result<()> {
     let workspace = options.workspace_of(case)?;
-    located.fixed =
-        overlay(&case.fix)?.iter().flat_map(|change| fixed_definitions(&workspace.root, change)).collect();
+    let fix = overlay(&case.fix)?;
+    let lines: BTreeSet<(String, u32)> = fix.iter().flat_map(|it| fixed_lines(&workspace.root, it)).collect();
+    located.fixed = fix.iter().flat_map(|change| fixed_definitions(&workspace.root, change)).collect();
 
     let mut rank = |signals: Signals| {
         let scratch = scratch_folder()?;
         let report =
             regreen_api::locate(&Request { signals, ..options.request_for(case, scratch.path())? }, &())?;
         located.detail = report.message;
+        let is_the_line = |it: &regreen_api::Suspect| lines.contains(&(it.file.clone(), it.line));
+        located.rank_of_the_line = report.suspects.iter().position(is_the_line).map(|it| it + 1);
         let lies_in = |symbol: &str, name: &str| {
             symbol.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
@@ -85,6 +91,35 @@ fn locate(case: &Case, options: &Options, located: &mut Located) -> Result<()> {
     };
     (located.rank_by_ochiai_alone, located.rank) = (rank(Signals::OchiaiAlone)?, rank(Signals::All)?);
     Ok(())
+}
+
+/// The first lines of the statements that the fix changes. Where it only adds, those before and after.
+fn fixed_lines(root: &Path, change: &Change) -> Vec<(String, u32)> {
+    let Some(language) = language_of(&change.path) else { return Vec::new() };
+    let before = std::fs::read(root.join(&change.path)).unwrap_or_default();
+    let [before, after] = [&before, &change.content].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    let (tree, count) = (language.parse(before.clone()), before.lines().count());
+    let gist = language.gist(&tree);
+    let statement = |line: usize| {
+        let is_code = !gist.get(line)?.is_empty();
+        let step = tree.step_at(line as u32 + 1).filter(|it| is_code && !it.is(Kind::Docstring))?;
+        Some(step.child(Role::Name).unwrap_or(step).line())
+    };
+    let mut lines = Vec::new();
+    for hunk in TextDiff::from_lines(&before, &after).ops().iter().filter(|it| it.tag() != DiffTag::Equal) {
+        let old = hunk.old_range();
+        lines.extend(old.clone().filter_map(statement));
+        if old.is_empty() {
+            lines.extend(
+                (0..old.start)
+                    .rev()
+                    .find_map(statement)
+                    .into_iter()
+                    .chain((old.end..count).find_map(statement)),
+            );
+        }
+    }
+    lines.into_iter().map(|line| (change.path.clone(), line)).collect()
 }
 
 /// The innermost functions, classes and constants whose code the fix changes. One that the fix adds counts as

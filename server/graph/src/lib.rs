@@ -32,6 +32,7 @@ pub use link::Symbol;
 pub use listing::Test;
 pub use live::{Live, Watching};
 pub use lookup::Site;
+pub use manifest::is_manifest;
 pub use mentions::Mention;
 pub use reading::{Reading, Skip};
 pub use scan::Folder;

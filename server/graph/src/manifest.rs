@@ -17,7 +17,7 @@ pub(crate) struct Route {
     pub is_private: bool,
 }
 
-pub(crate) fn is_manifest(path: &str) -> bool {
+pub fn is_manifest(path: &str) -> bool {
     NAMES.contains(&name_of(path))
 }
 

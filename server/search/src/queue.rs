@@ -99,7 +99,8 @@ impl Search {
         self.favour.insert(template.into(), 1.0 + FAVOUR * taken.min(MOST_FAVOURS) as f32);
     }
 
-    pub fn add_history(&mut self, past: &PastVersion) {
+    /// A test that came with the changes needs what they add, so then nothing is only taken out.
+    pub fn add_history(&mut self, past: &PastVersion, test_is_as_new: bool) {
         let here = self.locations.iter().filter(|location| Arc::ptr_eq(&location.source, &past.source));
         let statements: Vec<(Range<usize>, Range<usize>, f32)> = here
             .map(|location| {
@@ -116,6 +117,9 @@ impl Search {
                 .fold(floor, f32::max)
         };
         for candidate in history::reversals(past, rate) {
+            if test_is_as_new && candidate.only_removes() {
+                continue;
+            }
             if let Some(age) = &candidate.undoes {
                 self.undoes.entry(candidate.identity()).or_insert_with(|| age.clone());
             }

@@ -52,6 +52,7 @@ fn of_equally_covered_functions_the_one_nearest_the_failing_line_is_first() {
 #[test]
 fn an_uncommitted_edit_comes_before_a_commit_and_that_before_the_rest() {
     let project = pipeline();
+    project.replace("test_pipeline.py", "test_size", "test_it");
     project.commit("Change");
     project.replace("pipeline.py", "strip()", "strip(' ')");
     let commit = project.commit("Change");
@@ -114,4 +115,15 @@ fn a_constant_is_found_through_aliases_and_other_constants_and_not_by_spelling()
     let wanted =
         [("units.py", ["sets TABLE, which seconds reads"]), ("units.py", ["sets MINUTE, which TABLE reads"])];
     assert_eq!(found, json!(wanted));
+}
+
+#[test]
+fn of_functions_that_a_test_reaches_alike_the_one_in_its_name_is_first() {
+    for (title, function) in [("cleaning_keeps_commas", "clean"), ("counting_words", "count")] {
+        let project = pipeline();
+        project.replace("test_pipeline.py", "test_size", &format!("test_{title}"));
+        project.replace("test_pipeline.py", "== 2", "== 3");
+        let found = suspects(&project);
+        assert_eq!(found.iter().find(|it| it["symbol"] != "size").unwrap()["symbol"], function);
+    }
 }

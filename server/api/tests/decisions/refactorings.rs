@@ -102,5 +102,5 @@ fn a_new_argument_that_nothing_supplies_is_left_empty_as_a_guess() {
     let answer = project.repair(&[]).is("unconfirmed");
     assert_eq!(answer.cause(), ("refactoring", "money.py", 1));
     assert_eq!(added_lines(&answer["guesses"][0])[0], r#"return cents(item[0], "")"#);
-    assert_says(&answer["guesses"][0]["doubt"], "nothing shows what the new argument");
+    assert_says(&answer["guesses"][0]["doubt"], "Nothing shows what the new argument");
 }

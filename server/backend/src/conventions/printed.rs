@@ -33,6 +33,8 @@ pub fn mismatches(failure: &Failure) -> Vec<Mismatch> {
             (r"(?m)^regreen expected: (?<e>.+)\nregreen got: (?<a>.+)", true),
             (r"(?s)expected: ?<(?<e>.*?)> but was: ?<(?<a>.*?)>(?:\n|$)", true),
             (r"(?m)^\s*[Ee]xpected(?: \w+)?\s*: (?:is )?(?<e>.+)\n\s*(?:actual|Received(?: \w+)?|but was|but)\s*: (?:was )?(?<a>.+)", true),
+            (r"(?mi)\bwant(?:ed)?:\s+(?<e>.+)\n\s*(?:got|have):\s+(?<a>.+)", true),
+            (r"(?mi)\b(?:got|have):\s+(?<a>.+)\n\s*want(?:ed)?:\s+(?<e>.+)", true),
             (r"(?m)^\s*left: (?<a>.+)\n\s*right: (?<e>.+)", false),
             (r"(?m)^(?<e>'.+') not found in (?<a>.+)$", true),
             (r"(?m)to throw error (?:including|matching) (?<e>.+) but got (?<a>.+)$", true),
@@ -164,6 +166,7 @@ mod tests {
             "expected 2 to be 1 // Object.is equality",
             "a_test.go:3: F(0) = 2, want 1",
             "a_test.go:3: expected 1, got 2",
+            "a_test.go:3: mismatch:\nwant: 1\ngot:  2",
             "not equal:\n\n2 !== 1\n",
             "  Object {\n-   1\n+   2\n  }",
         ] {

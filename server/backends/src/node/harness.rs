@@ -218,7 +218,7 @@ impl Harness for NodeHarness {
             Some(RunnerChoice::Vitest) => format!(
                 "import * as __regreenVitest from 'vitest';__regreenVitest.test('{TITLE}',async(context)=>{{\
                  const old='vitest/suite',hooksOf=__regreenVitest.TestRunner?.getSuiteHooks??(await import(old)).getHooks;\
-                 const {{beforeEach,afterEach}}=hooksOf(context.task.file);\
+                 const {{beforeEach=[],afterEach=[]}}=hooksOf?.(context.task.file)??{{}};\
                  await {OURS}.adopt(beforeEach,afterEach,context);return {OURS}.serve(console,context)}},2e9)"
             ),
             Some(RunnerChoice::Jest) => format!(

@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use regreen_audit::{FileChange, is_manifest};
+use regreen_backend::conventions::is_an_import;
 use regreen_core::secrets::shortened;
 use regreen_core::{Observed, Status, file_of, folder_of, ran_any};
 use regreen_graph::Kind as Defined;
 use regreen_search::{Age, joined_words, tokens, whole_words};
-use regreen_syntax::Kind;
+use regreen_syntax::{Kind, Node};
 use regreen_workspace::{Revision, Snapshot, Step};
 
 use super::probe::Prober;
@@ -181,7 +182,12 @@ impl Part {
         let code = |tree: Option<&regreen_syntax::Tree>, lines: &Range<u32>| {
             let (tree, gist) = tree.map(|it| (it, it.language().gist(it)))?;
             let is_code = |line: &u32| {
+                let start = tree.line_range(*line).start;
+                let imports = |it: Node| {
+                    it.range().contains(&start) && is_an_import(it.text().lines().next().unwrap_or_default())
+                };
                 !tree.step_at(*line).is_some_and(|it| matches!(it.kind(), Kind::Import | Kind::Docstring))
+                    && !tree.root().children().any(imports)
             };
             Some(String::from_iter(
                 lines.clone().filter(is_code).filter_map(|it| gist.get(it as usize - 1).cloned()),

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use heck::ToSnakeCase;
 use regreen_audit::{FileChange, is_test_file};
 use regreen_backend::conventions::is_a_document;
 use regreen_core::{Observed, Status};
@@ -274,14 +275,11 @@ fn updated_tests(prober: &Prober, breakage: &Breakage, new: &BTreeSet<String>) -
 
 /// In lower case, with names taken apart.
 fn words(text: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for letter in text.chars() {
-        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(letter);
-    }
-    spaced.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).map(str::to_lowercase).collect()
+    text.to_snake_case()
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|it| !it.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 /// The numbers and the quoted strings in a text.

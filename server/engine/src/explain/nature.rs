@@ -219,10 +219,10 @@ fn defines(file: &FileChange, name: &str) -> bool {
     let Some(tree) = file.new_tree() else { return false };
     whole_words(tree.text(), name).any(|at| {
         let node = tree.covering(at..at + name.len());
-        let is_declared = !node.kind().is_literal() && node.parent_is(Kind::Other);
-        is_declared
-            || node.role() == Role::Target
-            || (node.role() == Role::Name && node.parent_is(Kind::Function))
+        let is_a_use =
+            tree.text()[..at].ends_with(['.', ':']) || tree.text()[at + name.len()..].starts_with('(');
+        let is_a_word = !node.kind().is_literal() && !node.kind().is_step() && !node.is(Kind::Operator);
+        (is_a_word && !is_a_use) || (node.role() == Role::Name && node.parent_is(Kind::Function))
     })
 }
 

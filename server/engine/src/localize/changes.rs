@@ -37,7 +37,8 @@ pub(super) fn add_the_culprits(culprits: &[(&str, Range<u32>)], sources: &mut So
     }
 }
 
-pub(super) fn weigh(past: &Past, scores: &mut Scores) {
+/// Whether a suspect has changed since the tests last passed, or is likely to have.
+pub(super) fn weigh(past: &Past, scores: &mut Scores) -> bool {
     let files = past.versions.chunk_by(|a, b| a.source.path == b.source.path);
     let changed: BTreeMap<&str, BTreeMap<u32, Change>> = files
         .filter(|versions| !past.as_when_green.contains(&versions[0].source.path))
@@ -78,6 +79,7 @@ pub(super) fn weigh(past: &Past, scores: &mut Scores) {
             suspect.score * (1.0 - CHANGE * strongest) + CHANGE * weight.unwrap_or(0.0).max(beside);
         suspect.reasons.splice(..0, reason);
     }
+    strongest > BESIDE
 }
 
 /// Each line with its newest change. Where the text of the last pass is known, only what differs from it counts.

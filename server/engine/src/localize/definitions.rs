@@ -28,7 +28,7 @@ pub(super) fn defaults(scores: &mut Scores) {
         parameters.any(|parameter| parameter.child(Role::Value).is_some())
     };
     let mut found: Vec<(Arc<Source>, u32, f32)> = Vec::new();
-    for Ranked { location, suspect } in scores.iter() {
+    for Ranked { location, suspect, .. } in scores.iter() {
         let function = location.source.tree.node(location.step).enclosing(Kind::Function).filter(has_default);
         found.extend(function.map(|function| (Arc::clone(&location.source), function.id(), suspect.score)));
     }

@@ -6,10 +6,13 @@ mod nearness;
 mod past;
 mod run;
 mod scores;
+mod shapes;
 mod shown;
 mod spelling;
+mod titles;
 mod values;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use regreen_backend::Backend;
@@ -24,11 +27,10 @@ use crate::request::Signals;
 use crate::snapshot::{Pass, Project};
 use nearness::Nearness;
 use scores::Scores;
-use shown::shown;
 
 pub(crate) use past::{Past, Revisions};
 pub(crate) use run::ochiai;
-pub(crate) use shown::shown_after_the_search;
+pub(crate) use shown::shown;
 
 const MOST_SUSPECTS: usize = 400;
 /// With no more suspects than this, few edits are as likely as a common slip, and so few can pass by accident.
@@ -39,6 +41,8 @@ const MOST_HISTORIES: usize = 40;
 pub(crate) struct Ranked {
     pub location: Location,
     pub suspect: Suspect,
+    /// Takes the place of its score where a person is shown it.
+    shown_score: f32,
 }
 
 /// What localization has to go by.
@@ -80,7 +84,7 @@ pub(crate) fn localize(
         Inputs { backend: project.backend(), red, index: project.index(), pass: pass.as_ref(), culprits };
     let (ranked, past) =
         timed(format_args!("localize"), || rank(&inputs, project.request.signals, &mut sources));
-    Suspects { shown: shown(ranked.iter().map(|it| &it.suspect)), ranked, sources, past }
+    Suspects { shown: shown(&ranked, &BTreeMap::new()), ranked, sources, past }
 }
 
 fn rank(inputs: &Inputs, signals: Signals, sources: &mut Sources) -> (Vec<Ranked>, Past) {
@@ -104,6 +108,7 @@ fn rank(inputs: &Inputs, signals: Signals, sources: &mut Sources) -> (Vec<Ranked
     definitions::never_entered(inputs, &on_failing_lines, sources, &mut scores);
     definitions::near_misses(inputs, sources, &mut scores);
     values::weigh(inputs.red, &mut scores);
+    titles::weigh(inputs.red, &mut scores);
     changes::add_the_culprits(inputs.culprits, sources, &mut scores);
 
     let files = scores.files();
@@ -114,6 +119,10 @@ fn rank(inputs: &Inputs, signals: Signals, sources: &mut Sources) -> (Vec<Ranked
         false => inputs.red.import_lines.keys().map(String::as_str).collect(),
     };
     let past = Past::of(inputs.backend, sources, &suspects, &imported, inputs.pass);
-    changes::weigh(&past, &mut scores);
-    (scores.ranked(), past)
+    let shows_an_edit = changes::weigh(&past, &mut scores) || !inputs.culprits.is_empty();
+    let mut ranked = scores.ranked();
+    if !shows_an_edit {
+        shapes::weigh(inputs.red, &mut ranked);
+    }
+    (ranked, past)
 }

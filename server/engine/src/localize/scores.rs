@@ -9,6 +9,8 @@ use regreen_syntax::{Edit, Kind, Node, Role};
 use super::{MOST_SUSPECTS, Ranked};
 use crate::report::Suspect;
 
+const MOST_LINES_READ: usize = 12;
+
 #[derive(Default)]
 pub(super) struct Scores(BTreeMap<(String, u32), Ranked>);
 
@@ -41,6 +43,15 @@ impl Scores {
         true
     }
 
+    /// Afterwards all are scaled, so that the highest is what it was.
+    pub fn keeping_the_best_score(&mut self, weigh: impl FnOnce(&mut Self)) {
+        let best = |scores: &Self| scores.iter().map(|it| it.suspect.score).fold(f32::MIN_POSITIVE, f32::max);
+        let before = best(self);
+        weigh(self);
+        let scale = before / best(self);
+        self.iter_mut().for_each(|it| it.suspect.score *= scale);
+    }
+
     /// That of the most suspicious statement first.
     pub fn files(&self) -> Vec<String> {
         let mut best: BTreeMap<&String, f32> = BTreeMap::new();
@@ -60,6 +71,7 @@ impl Scores {
         for entry in &mut ranked {
             // Squaring spends the budget on the top suspects first.
             entry.location.suspicion = entry.suspect.score.powi(2);
+            entry.shown_score = entry.suspect.score;
         }
         ranked
     }
@@ -84,13 +96,23 @@ impl Scores {
                 code: code.into(),
                 reasons: Vec::new(),
             };
-            Ranked { location: Location { source: Arc::clone(source), step, suspicion: 0.0 }, suspect }
+            Ranked {
+                location: Location { source: Arc::clone(source), step, suspicion: 0.0 },
+                suspect,
+                shown_score: 0.0,
+            }
         });
         Some(&mut entry.suspect)
     }
 }
 
 impl Ranked {
+    /// The text of [`Self::lines`], as far as it is worth reading.
+    pub(super) fn code(&self) -> String {
+        let tree = &self.location.source.tree;
+        self.lines().take(MOST_LINES_READ).map(|it| &tree.text()[tree.line_range(it)]).collect()
+    }
+
     /// The statement's own lines, without those of a block in it.
     pub(super) fn lines(&self) -> std::ops::RangeInclusive<u32> {
         own_lines(self.location.source.tree.node(self.location.step))

@@ -8,18 +8,16 @@ use crate::report::Suspect;
 const MOST: usize = 20;
 /// The places that people read, and how many of them one definition may fill while another is worth a look.
 const FIRST_PLACES: usize = 5;
-const PLACES_OF_ONE: usize = 2;
+const PLACES_OF_ONE: usize = 3;
 const WORTH_A_LOOK: f32 = 0.5;
 /// How much of its way to the top a statement rises if an edit there turns the tests green.
 const EFFECT: f32 = 0.6;
 
 /// `effects` has the lines at which an edit got the failing tests further, each with how far, up to 1 for a pass.
-pub(crate) fn shown_after_the_search(
-    ranked: &[Ranked],
-    effects: &BTreeMap<(String, u32), f32>,
-) -> Vec<Suspect> {
+pub(crate) fn shown(ranked: &[Ranked], effects: &BTreeMap<(String, u32), f32>) -> Vec<Suspect> {
     let rescored = |entry: &Ranked| {
-        let (mut suspect, lines) = (entry.suspect.clone(), entry.lines());
+        let (mut suspect, lines) =
+            (Suspect { score: entry.shown_score, ..entry.suspect.clone() }, entry.lines());
         let own =
             effects.range((suspect.file.clone(), *lines.start())..=(suspect.file.clone(), *lines.end()));
         let effect = own.map(|it| *it.1).fold(0.0, f32::max);
@@ -30,11 +28,11 @@ pub(crate) fn shown_after_the_search(
     };
     let mut suspects = Vec::from_iter(ranked.iter().map(rescored));
     suspects.sort_by(|a, b| b.score.total_cmp(&a.score));
-    shown(suspects.iter())
+    spread(suspects.iter())
 }
 
 /// One for each line. A statement that gives way to another definition falls to that one's score.
-pub(super) fn shown<'s>(ranked: impl Iterator<Item = &'s Suspect>) -> Vec<Suspect> {
+fn spread<'s>(ranked: impl Iterator<Item = &'s Suspect>) -> Vec<Suspect> {
     let mut lines = HashSet::new();
     let mut all: Vec<&Suspect> = ranked.filter(|it| lines.insert((&it.file, it.line))).collect();
     for place in 0..FIRST_PLACES.min(all.len()) {

@@ -15,10 +15,9 @@ const SHORTEST_LINE: usize = 4;
 
 pub(super) fn for_the_differing_lines(code: &TestCode, failure: &Failure) -> Vec<Vec<Edit>> {
     let mut proposals = Vec::new();
-    for Mismatch { expected, actual, is_ordered } in mismatches(failure) {
+    for Mismatch { expected, actual, .. } in mismatches(failure) {
         let (expected, actual) = (text_of(&expected), text_of(&actual));
-        let orders = [(&expected, &actual), (&actual, &expected)];
-        for (old, new) in orders.into_iter().take(if is_ordered { 1 } else { 2 }) {
+        for (old, new) in [(&expected, &actual), (&actual, &expected)] {
             let found = code.scopes.iter().find_map(|scope| edits_in(code, scope, old, new));
             proposals.extend(found.filter(|it| old.contains('\n') && !it.is_empty()));
         }

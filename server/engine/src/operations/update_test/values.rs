@@ -26,7 +26,13 @@ pub(super) fn for_the_mismatches(code: &TestCode, failure: &Failure) -> Vec<Vec<
             // What is passed to the code under test lies in more calls than what is expected of it.
             each.filter(|it| !it.is_empty()).min_by_key(|it| calls_around(code, &it[0][0]))
         };
-        proposals.extend(code.scopes.iter().find_map(in_a_scope).unwrap_or_default());
+        // Many tests pass what they got where the assertion takes what they expect.
+        let the_other_way = |scope: &Vec<Range<usize>>| {
+            Some(replaced(code, &written_in(code, scope), &actual, &expected)).filter(|it| !it.is_empty())
+        };
+        let found =
+            code.scopes.iter().find_map(in_a_scope).or_else(|| code.scopes.iter().find_map(the_other_way));
+        proposals.extend(found.unwrap_or_default());
     }
     proposals
 }
