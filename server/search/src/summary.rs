@@ -24,8 +24,8 @@ impl Candidate {
         };
         let sentence = format!("{what} in {}", places.join(" and "));
         match &self.undoes {
-            Some(Age::Unsaved) => format!("Undo a slip in your unsaved edit: {sentence}"),
-            Some(Age::Uncommitted) => format!("Undo a slip in your uncommitted edit: {sentence}"),
+            Some(Age::Unsaved) => format!("Undo a change in your unsaved edit: {sentence}"),
+            Some(Age::Uncommitted) => format!("Undo a change in your uncommitted edit: {sentence}"),
             Some(Age::Commit { id, .. }) => format!("Undo a change from commit {id}: {sentence}"),
             Some(Age::SinceGreen) => format!("Undo a change made since the test last passed: {sentence}"),
             None => sentence[..1].to_uppercase() + &sentence[1..],

@@ -88,6 +88,8 @@ pub struct Idioms {
     pub interpolation_prefix: &'static str,
     /// Lines above a method that change how it is called.
     pub decorators: &'static [&'static str],
+    /// The line above a function that gives it the name of the function `$0`, and the import that this needs.
+    pub wraps: Option<(&'static str, &'static str)>,
     /// Arguments that get left out, by the name of the callee. `$0` is any value in scope, and `$1` any
     /// member of the elements of the first argument.
     pub arguments: &'static [(&'static [&'static str], &'static [&'static str])],

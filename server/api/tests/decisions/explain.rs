@@ -84,3 +84,13 @@ fn a_change_to_the_test_is_not_laid_at_an_older_commit() {
     project.replace("test_lib.py", "WANTED = 1", "WANTED = 7");
     assert!(project.repair(&[])["cause"].is_null());
 }
+
+#[test]
+fn no_search_is_made_for_a_function_that_nothing_resembles() {
+    let project = Project::cart();
+    let test =
+        "import cart\n\n\ndef test_tax():\n    net = cart.total([1])\n    assert cart.with_tax(net) == 2\n";
+    let answer = project.with("tests/test_cart.py", test).repair(&[]).is("not_repaired");
+    assert_says(&answer["message"], "It belongs in cart.py");
+    assert_eq!(answer["stats"]["candidates_tried"], 0);
+}

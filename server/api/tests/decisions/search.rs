@@ -62,7 +62,7 @@ fn a_second_edit_on_top_of_progress_in_another_file() {
 #[test]
 fn history_undoes_the_slip_and_keeps_the_deliberate_edit() {
     const SLUG: &str = "def slug(title):\n    words = title.lower().split()\n    return '-'.join(w for w in words if w != '&')[:12]\n";
-    for (is_committed, summary) in [(true, "Undo a change from commit"), (false, "Undo a slip in your")] {
+    for (is_committed, summary) in [(true, "Undo a change from commit"), (false, "Undo a change in your")] {
         let project =
             Project::lib(SLUG, &["slug('A & B') == 'a-b'", "slug('one two three four') == 'one-two-thre'"]);
         project.commit("Change");

@@ -8,6 +8,9 @@ use regreen_syntax::{Kind, Node, Role};
 use crate::reproduce::{Red, Sources};
 use crate::snapshot::Project;
 
+/// How much of its spelling a name shares with one that is a slip for it.
+const ALIKE: f64 = 0.7;
+
 /// A sentence, if the failure is for a name that a test calls and that nothing defines.
 pub(crate) fn missing_definition(project: &Project, red: &Red, sources: &Sources) -> Option<String> {
     let (snapshot, failure) = (project.backend.snapshot(), red.failing[0].failure.as_ref()?);
@@ -34,6 +37,26 @@ pub(crate) fn missing_definition(project: &Project, red: &Red, sources: &Sources
     Some(format!(
         "The test needs `{name}`, which does not exist yet. It belongs in {home}, as `{signature}`."
     ))
+}
+
+/// Whether no edit to the code that there is could help: nothing is called anything like the missing definition.
+pub(crate) fn awaits_a_definition(project: &Project, red: &Red, sources: &Sources) -> bool {
+    let Some(failure) = &red.failing[0].failure else { return false };
+    let is_alike = |word: &str| {
+        failure
+            .clues
+            .missing_name
+            .as_ref()
+            .is_some_and(|it| strsim::normalized_damerau_levenshtein(it, word) > ALIKE)
+    };
+    let index = project.index();
+    let files = project.backend.snapshot().files().map(|it| it.0).filter(|it| sources.may_patch(it));
+    let mut defined = files.flat_map(|it| index.graph.sites_in(&index.absolute(it)));
+    missing_definition(project, red, sources).is_some()
+        && failure.clues.spellings.is_empty()
+        && failure.frames.last().is_none_or(|it| !sources.may_patch(&it.file))
+        && failure.clues.library.is_none()
+        && !defined.any(|it| is_alike(it.symbol.name().rsplit('.').next().unwrap_or_default()))
 }
 
 fn is_a_call_of(node: Node, name: &str) -> bool {

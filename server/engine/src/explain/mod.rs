@@ -28,7 +28,7 @@ use probe::Prober;
 
 pub(crate) use finding::{Finding, Remedy};
 pub(crate) use intent::Intent;
-pub(crate) use missing::missing_definition;
+pub(crate) use missing::{awaits_a_definition, missing_definition};
 pub(crate) use new_check::NewCheck;
 pub(crate) use probe::{job_for, own_test, test_in};
 

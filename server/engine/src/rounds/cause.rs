@@ -5,7 +5,7 @@ use regreen_core::Result;
 use super::{End, Rounds};
 use crate::confirm::Election;
 use crate::diagnosis::Diagnosis;
-use crate::explain::{Effort, Finding, Intent, Remedy, investigate};
+use crate::explain::{Effort, Finding, Intent, Remedy, awaits_a_definition, investigate};
 use crate::gate::Depth;
 use crate::progress::Stage;
 use crate::report::{CauseKind, Confidence, Level};
@@ -17,6 +17,10 @@ const LARGEST_SLIP: usize = 80;
 impl Rounds<'_> {
     /// Before the search: gates the patches that the cause names, and turns the search off where it could only mislead.
     pub fn heed_the_cause(&mut self) -> Result<()> {
+        let Diagnosis { project, red, suspects, .. } = self.diagnosis;
+        if self.finding.is_none() && awaits_a_definition(project, red, &suspects.sources) {
+            self.end.get_or_insert(End::Off);
+        }
         let Some(finding) = self.finding.clone() else { return Ok(()) };
         if finding.intent > Intent::Slip && !finding.is_presumed {
             self.verifier.previews = None;

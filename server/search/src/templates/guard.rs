@@ -41,12 +41,15 @@
 //! ```
 
 use regreen_core::Value;
-use regreen_syntax::{Kind, Node, Role, Shape};
+use regreen_syntax::{Idiom, Kind, Node, Role, Shape};
 
+use crate::predicates::Predicate;
 use crate::proposals::Proposals;
 use crate::scope::is_read;
 use crate::site::{Site, stands_alone};
 
+/// More than any check for null, which would refuse only the one value that the test happens to pass.
+const A_TYPE_ASKED_FOR: f32 = 1.6;
 const MOST_GUARDED: usize = 3;
 /// Lets in the check for null of a variable whose type is not known.
 const LEAST_WEIGHT_FOR_A_BLOCK: f32 = 0.3;
@@ -66,6 +69,11 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     // To pass over a `raise` hides an error far more often than it mends one.
     let skipping = if statement.is(Kind::Raise) { 0.02 } else { 0.13 };
     for predicate in site.predicates(statement) {
+        let predicate = if refuses_a_type(site, &predicate) {
+            Predicate { weight: A_TYPE_ASKED_FOR, is_edge: true, ..predicate }
+        } else {
+            predicate
+        };
         out.speculative = !predicate.is_edge;
         // Where the file already refuses just this, its words are the best there are.
         let twin = elsewhere.iter().find(|(condition, ..)| condition.text() == predicate.code.text);
@@ -95,6 +103,21 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             );
         }
     }
+}
+
+/// Whether it lets only one type through, and the error that the test expects names that type.
+fn refuses_a_type(site: &Site, predicate: &Predicate) -> bool {
+    let Some(message) = site.evidence.expected_exception().and_then(|it| it.message.as_ref()) else {
+        return false;
+    };
+    let names_it = |check: &Idiom| {
+        let (head, kind) = check.pattern.split_once("$0")?;
+        let is_it = predicate.code.text.starts_with(&site.idioms.not.replace("$0", head))
+            && predicate.code.text.ends_with(kind);
+        let name = kind.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+        Some(is_it && message.to_lowercase().split(' ').any(|it| it.starts_with(&name)))
+    };
+    site.idioms.type_checks.iter().filter_map(names_it).any(|it| it)
 }
 
 /// The conditions and exits of the guards in the file's other functions that make sense here, the nearest first.

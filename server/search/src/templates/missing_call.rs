@@ -15,12 +15,21 @@
 //! -    return a == b
 //! +    return a.lower() == b.lower()
 //! ```
+//! ```diff
+//!  class Page:
+//!      def escaped(self, text): ...
+//!      def title(self):
+//! -        return self.name
+//! +        return self.escaped(self.name)
+//! ```
 
 use regreen_syntax::{Code, Habits, Kind, Node, Role, Shape};
 
 use crate::proposals::{Proposals, replacement};
 use crate::scope::callee_name;
 use crate::site::{Site, fit};
+
+const MOST_OWN: usize = 8;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let own_functions = one_argument_functions(site);
@@ -47,7 +56,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         for function in &own_functions {
             out.replace(
                 node,
-                &site.fill("$0($1)", &[&Code::atom(*function), &code]),
+                &site.fill("$0($1)", &[&Code::atom(function), &code]),
                 0.4 * base / (own_functions.len() as f32).sqrt(),
             );
         }
@@ -77,8 +86,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     }
 }
 
-/// The file's own functions that take one argument, those that this function already calls first.
-fn one_argument_functions<'a>(site: &Site<'a>) -> Vec<&'a str> {
+/// The file's own functions and the class's own methods that take one argument, those that this function already calls first.
+fn one_argument_functions<'a>(site: &Site<'a>) -> Vec<String> {
     let takes_one =
         |function: &Node| function.child(Role::Parameters).is_some_and(|list| list.children().count() == 1);
     let beside = site.region.parent().filter(|_| site.has(Habits::TYPED)).unwrap_or(site.source.tree.root());
@@ -90,5 +99,12 @@ fn one_argument_functions<'a>(site: &Site<'a>) -> Vec<&'a str> {
     functions.sort_by_key(|function| {
         (!calls.contains(&name(function)), function.line().abs_diff(site.step.line()))
     });
-    functions.iter().map(name).take(8).collect()
+    let parameters =
+        |function: Node<'a>| function.child(Role::Parameters).into_iter().flat_map(Node::children);
+    let receiver = parameters(site.region).next().filter(|it| site.idioms.receivers.contains(&it.text()));
+    let siblings = site.region.parent().into_iter().flat_map(Node::children);
+    let methods =
+        siblings.filter(|it| it.is(Kind::Function) && *it != site.region && parameters(*it).count() == 2);
+    let methods = methods.filter_map(|it| Some(format!("{}.{}", receiver?.text(), name(&it))));
+    functions.iter().map(|it| name(it).to_owned()).take(MOST_OWN).chain(methods.take(MOST_OWN)).collect()
 }

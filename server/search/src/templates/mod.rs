@@ -65,6 +65,7 @@ templates![
     unwrap,
     value,
     variable,
+    wrapper,
 ];
 
 #[cfg(test)]

@@ -10,6 +10,11 @@
 //! -    return re.search(r"<(.*)>", text)
 //! +    return re.search(r"<(.*?)>", text)
 //! ```
+//! ```diff
+//!  def time(text):
+//! -    return re.match(r"\d+:\d+", text)
+//! +    return re.match(r"[0-9]+:[0-9]+", text)
+//! ```
 
 use std::ops::Range;
 
@@ -23,8 +28,8 @@ const COMPILERS: [&str; 6] = ["re.", "regexp.", "Regex::", "Pattern.", "RegExp("
 /// What each piece of a pattern is mistaken for.
 #[rustfmt::skip]
 const SWAPS: &[(&str, &[&str])] = &[
-    ("+", &["*", "", "+?", "?"]), ("*", &["+", "*?", "?", ""]), ("?", &["", "*", "+"]), ("^", &[""]), ("$", &[""]),
-    (".", &["\\."]), ("\\d", &["\\w", "\\D"]), ("\\w", &["\\d", "\\S", "\\W"]), ("\\s", &["\\S"]), ("\\S", &["\\w", "\\s"]),
+    ("+", &["*", "", "+?", "?"]), ("*", &["+", "*?", "?", ""]), ("?", &["", "*", "+"]), ("^", &[""]), ("$", &["", "\\Z", "\\z"]),
+    (".", &["\\."]), ("\\d", &["\\w", "[0-9]", "\\D"]), ("\\w", &["\\d", "\\S", "\\W"]), ("\\s", &["\\S"]), ("\\S", &["\\w", "\\s"]),
     ("\\b", &[""]), (" ", &["\\s", "\\s+", "\\s*"]), ("(", &["(?:"]), ("(?:", &["("]), ("[", &["[^"]),
     ("a-z", &["a-zA-Z", "a-z0-9"]), ("A-Z", &["A-Za-z", "A-Z0-9"]), ("1-9", &["0-9"]),
 ];
@@ -44,6 +49,21 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             [(offset, "^"), (pattern.len(), "$"), (offset, "\\b"), (pattern.len(), "\\b"), (offset, "-?")]
         {
             offer(at, 0, anchor, 0.6);
+        }
+        // A mark that may stand first or last.
+        let body = pattern[offset..].trim_start_matches('^');
+        for mark in punctuation(site) {
+            let optional = format!("{}{mark}?", if ".+?*$/".contains(mark) { "\\" } else { "" });
+            offer(pattern.len() - body.len(), 0, &optional, 0.4);
+            offer(pattern.trim_end_matches('$').len(), 0, &optional, 0.4);
+        }
+        // The same slip at each of its places.
+        for (piece, others) in
+            SWAPS.iter().filter(|(piece, _)| piece.len() > 1 && body.matches(piece).count() > 1)
+        {
+            others
+                .iter()
+                .for_each(|other| offer(offset, range.len(), &pattern[offset..].replace(piece, other), 0.95));
         }
         let mut at = offset;
         while let Some(first) = pattern[at..].chars().next() {

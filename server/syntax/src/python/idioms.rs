@@ -84,6 +84,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         idiom("$0.split()", S::TEXT, S::LIST, 0.3),
         idiom("$0.encode()", S::TEXT, S::BYTES, 0.3),
         idiom("$0.decode()", S::BYTES, S::TEXT, 0.6),
+        idiom("os.fspath($0)", S::OBJECT, S::TEXT, 0.3),
         idiom("re.escape($0)", S::TEXT, SAME, 0.3),
         idiom("ord($0)", S::TEXT, S::INT, 0.15),
         idiom("chr($0)", S::INT, S::TEXT, 0.08),
@@ -130,6 +131,8 @@ pub(super) static IDIOMS: Idioms = Idioms {
         check("$0 is not None and $0 < 0", S::NUMBER, 0.2),
         check("$0 is not None and $0 <= 0", S::NUMBER, 0.1),
         check("$0 < 2", S::INT, 0.3),
+        check("math.isnan($0)", S::FLOAT, 0.4),
+        check("not math.isfinite($0)", S::FLOAT, 0.4),
         check("len($0) == 1", S::SIZED, 0.3),
         check("len($0) < 2", S::SIZED, 0.3),
     ],
@@ -182,6 +185,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         idiom("$0.pop($1)", S::MAP, SAME, 0.2),
     ],
     in_place: &[
+        idiom("$0.close()", S::OBJECT, SAME, 0.5),
         idiom("$0.sort()", S::LIST, SAME, 1.0),
         idiom("$0.reverse()", S::LIST, SAME, 0.6),
         idiom("$0.pop()", S::LIST, SAME, 0.6),
@@ -281,6 +285,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         idiom("", S::VALUE, S::TEXT, 0.9),
     ],
     interpolation_prefix: "f",
+    wraps: Some(("@wraps($0)", "from functools import wraps")),
     decorators: &["@property", "@staticmethod", "@classmethod"],
     arguments: &[
         (

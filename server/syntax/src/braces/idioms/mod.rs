@@ -137,6 +137,7 @@ const SHARED: Idioms = Idioms {
     directives: &[&["%s", "%d", "%f", "%x"]],
     formats: &[],
     interpolation_prefix: "",
+    wraps: None,
     decorators: &[],
     arguments: &[],
     returns: &[],
