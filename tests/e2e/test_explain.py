@@ -3,7 +3,7 @@
 import datetime
 
 import pytest
-from harness import added_lines
+from harness import added_lines, python
 from toolchains import CRATE, GO_MOD, MAIN, POM, TEST, equip, package
 
 READS_A_FEE = {
@@ -200,34 +200,71 @@ def test_new_wording_is_not_made_dead_code(project):
 def test_a_template_that_has_moved_is_named_anew_in_the_code(project):
     code = "def page():\n    return open('templates/pay.html').read()\n\ndef mail():\n    return open('templates/pay.html')\n"
     test = "from shop import page\n\ndef test_page():\n    assert page() == 'Pay now'\n"
-    project.write({"pyproject.toml": "", "shop.py": code, "test_shop.py": test, "templates/pay.html": "Pay now"}).commit()
+    project.write(
+        {"pyproject.toml": "", "shop.py": code, "test_shop.py": test, "templates/pay.html": "Pay now"}
+    ).commit()
     (project.root / "templates/pay.html").rename(project.root / "templates/checkout.html")
     answer = project.repair()
     assert place(answer) == ("refactoring", "templates/checkout.html", 1)
-    assert added_lines(answer) == ["return open('templates/checkout.html').read()", "return open('templates/checkout.html')"]
+    assert added_lines(answer) == [
+        "return open('templates/checkout.html').read()",
+        "return open('templates/checkout.html')",
+    ]
 
 
 def test_a_change_to_the_tests_own_data_is_named_and_not_hidden_in_code(project):
     test = "from shop import total\n\ndef test_total():\n    assert total(open('tests/data/prices.txt')) == 7\n"
     code = "def total(lines):\n    return sum(int(it) for it in lines)\n"
-    project.write({"pyproject.toml": "", "shop.py": code, "test_shop.py": test, "tests/data/prices.txt": "3\n4\n"}).commit()
+    project.write(
+        {"pyproject.toml": "", "shop.py": code, "test_shop.py": test, "tests/data/prices.txt": "3\n4\n"}
+    ).commit()
     answer = project.write({"tests/data/prices.txt": "3\n5\n"}).json("repair", "--budget", "2")
     assert place(answer) == ("data", "tests/data/prices.txt", 2) and answer["patch"] is None
 
 
-def test_a_go_function_with_a_further_result_leaves_its_test_out_of_date(project):
+def test_a_further_result_of_a_go_function_is_left_aside_in_its_test(project):
     code = "package shop\n\nfunc Total(count int) int {\n\treturn count * 5\n}\n"
     test = 'package shop\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) {\n\tif got := Total(2); got != 10 {\n\t\tt.Error(got)\n\t}\n}\n'
     equip(project, {"go.mod": GO_MOD, "cart.go": code, "cart_test.go": test}).commit()
     project.write({"cart.go": code.replace(") int", ") (int, bool)").replace("* 5", "* 5, count > 9")})
     project.commit("Say whether a total is bulk")
-    assert place(project.repair("--budget", "2", outcome="outdated"))[:2] == ("deliberate", "cart.go")
+    assert place(project.repair("--budget", "2", outcome="outdated"))[1] == "cart.go"
+    assert added_lines(project.json("update-test")) == ["if got, _ := Total(2); got != 10 {"]
 
 
 def test_a_new_parameter_is_supplied_in_another_package_of_the_module(project):
     code = "package tax\n\nfunc Add(net int) int {\n\treturn net * 120 / 100\n}\n"
-    user = 'package shop\n\nimport "example.com/shop/tax"\n\nfunc Total(net, rate int) int {\n\treturn tax.Add(net)\n}\n'
+    user = (
+        'package shop\n\nimport "example.com/shop/tax"\n\nfunc Total(net, rate int) int {\n\treturn tax.Add(net)\n}\n'
+    )
     test = 'package shop\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) { if Total(10, 120) != 12 { t.Fail() } }\n'
     equip(project, {"go.mod": GO_MOD, "tax/tax.go": code, "cart.go": user, "cart_test.go": test}).commit()
     answer = project.write({"tax/tax.go": code.replace("net int", "net, rate int").replace("120", "rate")}).repair()
     assert place(answer) == ("refactoring", "tax/tax.go", 3) and added_lines(answer) == ["return tax.Add(net, rate)"]
+
+
+def test_a_template_that_breaks_a_page_is_mended_and_no_test_comes_to_expect_the_error(project):
+    app = "import flask\napp = flask.Flask(__name__)\napp.get('/')(lambda: flask.render_template('pay.html', note='Soon'))\n"
+    test = "from app import app\n\ndef test_page():\n    assert app.test_client().get('/').status_code == 200\n"
+    project.write({"pyproject.toml": "", "app.py": app, "test_app.py": test, "templates/pay.html": "Pay\n"}).commit()
+    project.write({"templates/pay.html": "Pay\n{% if note %}{{ note }}{% endfor %}\n"}).commit("Show the note")
+    flask = ("--python", python("frameworks"))
+    assert "server error" in project.json("update-test", *flask)["message"]
+    assert added_lines(project.repair(*flask)) == ["{% if note %}{{ note }}{% endif %}"]
+
+
+def test_a_renamed_property_is_followed_in_keys_members_and_shorthand(project):
+    badge = "exports.badge = ({ text }) => `[${text}]`\n"
+    card = "const { badge } = require('./badge')\nexports.card = (text) => badge({ text })\nexports.news = () => badge({ text: 'new' })\n"
+    test = "require('node:test')('card', () => require('assert').equal(require('./card').card('a'), '[a]'))\n"
+    equip(
+        project,
+        {**IGNORED, "package.json": package("node --test"), "badge.js": badge, "card.js": card, "card.test.js": test},
+    )
+    project.commit()
+    answer = project.write({"badge.js": badge.replace("text", "label")}).repair(outcome="unconfirmed")
+    assert place(answer) == ("refactoring", "badge.js", 1)
+    assert added_lines({"patch": answer["guesses"][0]}) == [
+        "exports.card = (text) => badge({ label: text })",
+        "exports.news = () => badge({ label: 'new' })",
+    ]

@@ -135,7 +135,9 @@ def test_a_react_component_under_jest(project):
     tests = "import { render, screen } from '@testing-library/react'\nimport { Basket } from './Basket'\n"
     for count, shown in enumerate([0, 1, 1]):
         tests += f"test('{count}', () => {{ render(<Basket count={{{count}}} />); expect(screen.queryAllByText('Pay').length).toBe({shown}) }})\n"
-    presets = '["@babel/preset-env", {"targets": {"node": "current"}}], ["@babel/preset-react", {"runtime": "automatic"}]'
+    presets = (
+        '["@babel/preset-env", {"targets": {"node": "current"}}], ["@babel/preset-react", {"runtime": "automatic"}]'
+    )
     settings = f'"jest": {{"testEnvironment": "jsdom"}}, "babel": {{"presets": [{presets}]}}, '
     files = {"package.json": package("jest", settings), "Basket.jsx": component, "Basket.test.jsx": tests}
     line = best(with_the_frameworks(project, files))
@@ -162,7 +164,9 @@ def test_a_service_of_nestjs(project):
       expect([9, 10, 11].map((count) => quotes.isBulk(count))).toEqual([false, true, true])
     })
     """
-    options = '"experimentalDecorators": true, "emitDecoratorMetadata": true, "isolatedModules": true, "target": "ES2022"'
+    options = (
+        '"experimentalDecorators": true, "emitDecoratorMetadata": true, "isolatedModules": true, "target": "ES2022"'
+    )
     files = {
         "package.json": package("jest", '"jest": {"preset": "ts-jest"}, '),
         "tsconfig.json": f'{{"compilerOptions": {{"module": "commonjs", {options}}}}}',

@@ -104,3 +104,46 @@ fn a_new_argument_that_nothing_supplies_is_left_empty_as_a_guess() {
     assert_eq!(added_lines(&answer["guesses"][0])[0], r#"return cents(item[0], "")"#);
     assert_says(&answer["guesses"][0]["doubt"], "Nothing shows what the new argument");
 }
+
+#[test]
+fn a_constant_that_one_call_passes_is_only_a_guess_for_the_others() {
+    let project = invoices();
+    project.with("money.py", "def cents(amount, note):\n    return amount * 100\n");
+    project.replace("invoice.py", "item[0]", "item[0], 'line'");
+    let answer = project.repair(&[]).is("unconfirmed");
+    assert_eq!(added_lines(&answer["guesses"][0])[0], "return cents(order[0], 'line')");
+}
+
+#[test]
+fn a_further_result_is_left_aside_at_every_call() {
+    let code = "def ends(n):\n    return 0, n\ndef low(n):\n    a, b = ends(n)\n    return a\ndef high(n):\n    a, b = ends(n)\n    return b\n";
+    let project = Project::lib(code, &["high(4) == 4"]);
+    project.commit("Measure");
+    project.replace("lib.py", "0, n", "0, n // 2, n");
+    let answer = project.repair(&[]).is("repaired");
+    assert_eq!((answer.cause().0, answer.added()), ("refactoring", vec!["a, _, b = ends(n)"; 2]));
+}
+
+#[test]
+fn a_key_that_a_commit_renames_by_one_letter_is_no_typo() {
+    let code = "def user():\n    return {'name': 'a'}\ndef greeting():\n    return user()['name']\nKINDS = ['name', 'id']\n";
+    let project = Project::lib(code, &["greeting() == 'a'"]);
+    project.commit("Greet");
+    project.replace("lib.py", "{'name'", "{'fname'");
+    project.commit("Rename name to fname");
+    let answer = project.repair(&[]).is("repaired");
+    assert_eq!((answer.cause().0, answer.added()), ("refactoring", vec!["return user()['fname']"]));
+}
+
+#[test]
+fn a_call_with_a_variable_of_the_new_parameters_name_is_not_given_the_old_constant() {
+    let project = invoices();
+    project.replace("invoice.py", "reminder(bill)", "reminder(bill, rate)");
+    project.commit("Take a rate");
+    project.with("money.py", "def cents(amount, rate):\n    return amount * rate\n");
+    let answer = project.repair(&[]).is("unconfirmed");
+    assert_eq!(
+        added_lines(&answer["guesses"][0])[1..],
+        ["return cents(order[0], 100)", "return cents(bill[0], rate)"]
+    );
+}

@@ -83,6 +83,22 @@ pub fn is_data(path: &str) -> bool {
         && out_of_scope(path).is_none()
 }
 
+/// What a keyword of a query or a template is often written in the place of.
+pub fn words_mistaken_for(path: &str, word: &str) -> Vec<String> {
+    const OF_QUERIES: [&[&str]; 4] = [&["and", "or"], &["<", "<="], &[">", ">="], &["inner", "left"]];
+    const OF_TEMPLATES: [&[&str]; 2] =
+        [&["endif", "endfor", "endblock", "endwith"], &["elif", "elseif", "elsif"]];
+    let groups = match () {
+        _ if path.ends_with(".sql") => &OF_QUERIES[..],
+        _ if is_a_template(path) => &OF_TEMPLATES,
+        _ => &[],
+    };
+    let lower = word.to_lowercase();
+    let others =
+        groups.iter().filter(|it| it.contains(&&*lower)).flat_map(|it| it.iter()).filter(|it| **it != lower);
+    others.map(|it| if word == lower { (*it).into() } else { it.to_uppercase() }).collect()
+}
+
 pub fn is_a_snapshot(path: &str) -> bool {
     [".snap", ".ambr", ".golden"].iter().any(|it| path.ends_with(it)) || path.contains("__snapshots__/")
 }

@@ -46,6 +46,16 @@ impl Move<'_> {
             let Some((at, old, new)) = self.place_in(import.text(), path) else { continue };
             is_imported = true;
             let spelt = import.start() + at..import.start() + at + old.len();
+            if family(path) == Some(Grammar::Python)
+                && import.text()[..at].contains(" import ")
+                && new.contains('.')
+            {
+                edits.extend(
+                    self.import_from_another_package(import, spelt, still_needs_the_old)
+                        .filter(|_| is_qualified || self.is_the_file),
+                );
+                continue;
+            }
             let listed = listed_names(import, &spelt);
             let (moved, kept): (Vec<_>, Vec<_>) = listed.iter().partition(|it| is_moved(it.1));
             let is_wanted = !moved.is_empty() || is_qualified || self.is_the_file;
@@ -88,6 +98,32 @@ impl Move<'_> {
             let at = if family(path) == Some(Grammar::JavaScript) { places.last() } else { places.next() }?;
             Some((at, old.to_owned(), new.to_owned()))
         })
+    }
+
+    /// For Python's `from package import module`, where the new module is in another package.
+    fn import_from_another_package(
+        &self,
+        import: Node,
+        module: std::ops::Range<usize>,
+        keeps_the_old: bool,
+    ) -> Option<Edit> {
+        let (text, new) = (import.tree().text(), spelling(self.from, self.to));
+        let (package, name) = new.rsplit_once('.')?;
+        let list = import.start() + import.text().find(" import ")? + " import ".len();
+        let entry = module.start
+            ..text[module.start..import.end()].find([',', ')']).map_or(import.end(), |at| module.start + at);
+        let own = format!("from {package} import {name}{}", text[module.end..entry.end].trim_end());
+        let is_kept = |it: &&str| !it.is_empty() && (keeps_the_old || *it != text[entry.clone()].trim());
+        let others = Vec::from_iter(
+            text[list..import.end()].trim_matches(['(', ')']).split(',').map(str::trim).filter(is_kept),
+        );
+        let rest = format!(
+            "{}{}\n{}",
+            &text[import.start()..list],
+            others.join(", "),
+            import.indentation().unwrap_or_default()
+        );
+        Some(Edit::replace(import.range(), if others.is_empty() { own } else { rest + &own }))
     }
 
     /// The old file may itself still use what it has lost.
@@ -246,6 +282,9 @@ mod tests {
         check(python, "from .a import g, f as h\n", "from .a import g\nfrom .b import f as h\n");
         check(python, "from s import a\na.f(a.g())\n", "from s import a\nfrom s import b\nb.f(a.g())\n");
         check(python, "from s.a import g\n", "from s.a import g\n");
+        let deeper = ["s/c.py", "s/a.py", "s/u/b.py"];
+        check(deeper, "from s import a\na.f()\n", "from s.u import b\nb.f()\n");
+        check(deeper, "from s import d, a\na.f()\n", "from s import d\nfrom s.u import b\nb.f()\n");
         check(["s/a.py", "s/a.py", "s/b.py"], "import os\nf()\n", "import os\nfrom s.b import f\nf()\n");
         let script = ["s/c.js", "s/a.js", "u/b.js"];
         check(

@@ -10,9 +10,9 @@ mod steps;
 mod surroundings;
 
 pub use code::{
-    CONSTRUCTORS, begins_a_definition, defines_steps, empty_value, is_a_query, is_a_receiver,
-    is_a_usual_member, is_an_import, may_skip_its_file, reaches_anything, signature, starts_a_process,
-    starts_a_server, without_its_body,
+    CONSTRUCTORS, begins_a_definition, defines_steps, empty_value, is_a_lookup, is_a_query, is_a_receiver,
+    is_a_usual_member, is_an_error_value, is_an_import, may_skip_its_file, reaches_anything,
+    renamed_property, results_in, signature, starts_a_process, starts_a_server, without_its_body,
 };
 pub use failures::{
     ASSERTION, STOPPED, blame_environment, is_a_hang, is_a_slip_in_the_build, is_an_import_error,
@@ -21,8 +21,11 @@ pub use failures::{
 pub use files::{
     fence_name, has_named_tests, hook_files, imported_name, is_a_document, is_a_snapshot, is_a_template,
     is_a_test, is_always_collected, is_data, is_test_support, module_of, names_in_a_command,
+    words_mistaken_for,
 };
 pub use imports::{Move, homes_of, module_word};
-pub use printed::{Literal, Mismatch, literals_in, mismatches, truth_in, uses_a_snapshot, with_a_field};
+pub use printed::{
+    Literal, Mismatch, is_a_server_error, literals_in, mismatches, truth_in, uses_a_snapshot, with_a_field,
+};
 pub use steps::{only_rule_out, steps_before, steps_that_call, steps_that_expect, steps_that_rule_out};
 pub use surroundings::{Deprecation, Surroundings, years_in};

@@ -78,6 +78,19 @@ pub fn mismatches(failure: &Failure) -> Vec<Mismatch> {
     found
 }
 
+/// Whether a request was answered with the status that stands for an error which nothing caught.
+pub fn is_a_server_error(failure: &Failure, test_code: &str) -> bool {
+    static REQUESTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)status|supertest|httptest"));
+    let is_usual = |status: &str| {
+        ["200", "201", "202", "204", "301", "302", "303", "400", "401", "403", "404", "422"].contains(&status)
+    };
+    let got_one = |expected: &str, actual: &str| is_usual(expected) && actual == "500";
+    REQUESTS.is_match(test_code)
+        && mismatches(failure).iter().any(|it| {
+            got_one(&it.expected, &it.actual) || (!it.is_ordered && got_one(&it.actual, &it.expected))
+        })
+}
+
 /// JUnit 4 marks the part of a text that differs.
 fn unbracketed(text: &str) -> Option<String> {
     let (before, rest) = text.split_once('[')?;

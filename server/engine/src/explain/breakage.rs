@@ -114,6 +114,11 @@ impl Breakage {
         files
     }
 
+    /// Empty for a change that is not committed.
+    pub fn message(&self) -> &str {
+        self.step.commit.as_ref().map_or("", |it| &it.message)
+    }
+
     pub fn age(&self) -> Age {
         let commit = self.step.commit.as_ref();
         commit.map_or(Age::Uncommitted, |it| Age::Commit { id: it.short_id().into(), depth: 0 })

@@ -20,6 +20,8 @@ use crate::report::{CauseKind, RootCause};
 
 /// A change of no more words than this is also taken back word by word.
 const MOST_WORDS_TRIED_SINGLY: usize = 4;
+/// How much of their text two versions of one line share.
+const TWINS: f64 = 0.6;
 
 #[derive(Clone)]
 pub(crate) struct Finding {
@@ -129,7 +131,7 @@ impl Finding {
     /// A patch within the change shows which part of it breaks the test. `None` for one that lies elsewhere.
     pub fn in_view_of(&self, patch: &Candidate) -> Option<Self> {
         let judged = self.change.as_ref()?;
-        let mut touched = None;
+        let mut touched = Vec::new();
         for (file, edit) in patch.files.iter().flat_map(|file| file.edits.iter().map(move |it| (file, it))) {
             let range = edit.trimmed(file.source.text()).range;
             let [first, last] = [range.start, range.end].map(|at| file.source.tree.line_of(at));
@@ -137,18 +139,25 @@ impl Finding {
                 it.file.path == file.source.path && it.lines().start <= last + 1 && first <= it.lines().end
             };
             let nearest = judged.breakage.parts.iter().filter(holds).min_by_key(|it| it.line.abs_diff(first));
-            touched = touched.or(nearest.map(|part| (part, first)));
+            touched.extend(nearest.map(|part| (part, first)));
         }
-        let (part, line) = touched?;
+        let (part, line) = touched.into_iter().min_by_key(|(part, _)| !part.alters_code())?;
         let texts = texts_of(patch);
         let taken_back = Novelty::taken_back_by(&texts);
-        // Bringing an old value back beside the new one undoes the change just as well.
+        // Bringing an old value or line back beside the new one undoes the change just as well.
         let restores = |old: &String| {
             texts.iter().any(|it| it.after.matches(old).count() > it.before.matches(old).count())
         };
         let restores_a_value = judged.novelty.nature == Nature::Wording
+            && !judged.context.crashes
             && judged.novelty.replacements.iter().any(|it| restores(&it.0));
-        let may_be_a_slip = judged.may_hold_a_slip(patch) && !restores_a_value;
+        let doubles_a_line =
+            texts.iter().flat_map(|it| it.added_lines().map(move |line| (it, line.1))).any(|(file, line)| {
+                let is_its_twin =
+                    |new: &str| file.after.contains(new) && strsim::normalized_levenshtein(line, new) > TWINS;
+                part.old_text().lines().any(|it| it == line) && part.new_text().lines().any(is_its_twin)
+            });
+        let may_be_a_slip = judged.may_hold_a_slip(patch) && !restores_a_value && !doubles_a_line;
         let is_narrower = taken_back.nature < judged.novelty.nature && may_be_a_slip;
         let is_old =
             |it: &FileChange| it.added_lines().all(|(_, line)| part.file.before.contains(line.trim()));
@@ -167,7 +176,7 @@ impl Judged {
 
     fn finding(self: &Arc<Self>, novelty: &Novelty, part: &Part, is_in_a_rewrite: bool) -> Finding {
         let (step, what) = (&self.breakage.step, part.describe());
-        let (intent, sign) = self.context.intent(novelty.nature, self.is_data);
+        let (intent, sign) = self.context.intent(novelty, self.is_data);
         let which = named(step);
         let sign = sign.map(|it| format!(", and {it}")).unwrap_or_default();
         let (kind, message) = match intent {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
 use regreen_audit::{FileChange, is_test_file};
-use regreen_backend::conventions::is_a_document;
+use regreen_backend::conventions::{is_a_document, is_a_server_error};
 use regreen_core::{Observed, Status};
 use regreen_search::whole_words;
 use regreen_syntax::Kind;
@@ -73,7 +73,7 @@ enum Message {
 
 impl Context {
     pub fn of(prober: &Prober, breakage: &Breakage, novelty: &Novelty) -> Self {
-        let message = breakage.step.commit.as_ref().map_or("", |it| &it.message);
+        let message = breakage.message();
         let new: BTreeSet<String> = novelty.values.iter().flat_map(|it| spellings(it)).collect();
         let frames = Vec::from_iter(prober.red.failures().flat_map(|it| &it.frames));
         let only_tests_break = prober.red.fails_to_import
@@ -88,7 +88,7 @@ impl Context {
             new_check: NewCheck::in_the_way(prober.red, breakage),
             test_is_newer: breakage.test_is_newer,
             explains_all: breakage.explains_all,
-            statement: statement(breakage, message, &new),
+            statement: statement(breakage, novelty, &new),
             updates_tests: updated_tests(prober, breakage, &new),
             message: Message::of(message, breakage),
             is_whole: breakage.parts.iter().filter(|it| it.alters_code()).count() >= breakage.size,
@@ -96,8 +96,8 @@ impl Context {
     }
 
     /// With the sign that shows it, as a predicate.
-    pub fn intent(&self, nature: Nature, is_data: bool) -> (Intent, Option<String>) {
-        let nature = self.settled(nature);
+    pub fn intent(&self, novelty: &Novelty, is_data: bool) -> (Intent, Option<String>) {
+        let nature = self.settled(novelty.nature);
         let is_plain = matches!(nature, Nature::Value | Nature::Wording);
         let surely = if is_plain { Intent::Meant } else { Intent::Likely };
         let says = |words: &str| Some(words.to_owned());
@@ -107,7 +107,7 @@ impl Context {
                 (Intent::Likely, says("only the tests no longer fit"))
             }
             _ if nature == Nature::Slip => match self.message {
-                _ if self.crashes => (Intent::Slip, None),
+                _ if self.crashes || (is_data && novelty.is_a_typo()) => (Intent::Slip, None),
                 _ if self.statement.is_some() => (Intent::Likely, self.statement.clone()),
                 Message::Related if self.is_a_stated_removal && self.is_whole => {
                     (Intent::Likely, says("its message speaks of that"))
@@ -190,7 +190,7 @@ impl Message {
 }
 
 /// An error that leaves the project's code without having been raised there on purpose, or a hang.
-fn crashes(prober: &Prober) -> bool {
+pub(super) fn crashes(prober: &Prober) -> bool {
     let (red, test) = (prober.red, &prober.red.failing[0]);
     let last = test
         .failure
@@ -205,10 +205,15 @@ fn crashes(prober: &Prober) -> bool {
     });
     red.fails_to_import
         || test.status == Status::Unfinished
+        || test.failure.as_ref().is_some_and(|it| is_a_server_error(it, &prober.text_of_the_tests()))
         || (!red.fails_on_an_assertion() && is_raised_by_accident)
 }
 
-fn statement(breakage: &Breakage, message: &str, new: &BTreeSet<String>) -> Option<String> {
+fn statement(breakage: &Breakage, novelty: &Novelty, new: &BTreeSet<String>) -> Option<String> {
+    let message = breakage.message();
+    let is_named = |(_, value): &(String, String)| {
+        value.len() > SHORTEST_STEM && whole_words(message, value).next().is_some()
+    };
     let tells = |text: &str| values_in(text).intersection(new).next().is_some();
     let page =
         breakage.files.iter().find(|it| is_a_document(&it.path) && it.added_lines().any(|(_, it)| tells(it)));
@@ -218,9 +223,7 @@ fn statement(breakage: &Breakage, message: &str, new: &BTreeSet<String>) -> Opti
         Some(format!("states the new value in {}", page.path))
     } else if breakage.culprit_files().into_iter().any(|it| new_prose(it).iter().any(|it| tells(it))) {
         Some("states the new value in a comment".into())
-    } else if tells(message)
-        || new.iter().any(|it| it.len() > SHORTEST_STEM && whole_words(message, it).next().is_some())
-    {
+    } else if tells(message) || novelty.replacements.iter().any(is_named) {
         Some("states the new value in its message".into())
     } else {
         is_wanted.then(|| "says in its message that it was wanted".into())

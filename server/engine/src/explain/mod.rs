@@ -3,6 +3,7 @@
 mod bisect;
 mod breakage;
 mod data;
+mod data_slip;
 mod dependency;
 mod environment;
 mod finding;
@@ -169,6 +170,9 @@ fn of_a_breakage(prober: &mut Prober, breakage: Breakage) -> Result<Finding> {
     {
         return Ok(finding);
     }
-    let unfinished = refactoring::texts::unfinished(prober, &breakage, |_| true)?;
-    Ok(unfinished.unwrap_or_else(|| Finding::of_a_change(prober, breakage)))
+    if let Some(finding) = refactoring::texts::unfinished(prober, &breakage, |_| true)? {
+        return Ok(finding);
+    }
+    let slip = data_slip::within_the_change(prober, &breakage)?;
+    Ok(slip.unwrap_or_else(|| Finding::of_a_change(prober, breakage)))
 }

@@ -68,7 +68,17 @@ impl Novelty {
         };
         let is_code = |it: &&Arc<FileChange>| !regreen_audit::is_test_file(&it.path);
         let files: Vec<&FileChange> = breakage.files.iter().filter(is_code).map(|it| &**it).collect();
-        Self::among(&Vec::from_iter(breakage.parts.iter().map(hunk)), &files)
+        let novelty = Self::among(&Vec::from_iter(breakage.parts.iter().map(hunk)), &files);
+        // A word that the commit's message has too is not mistyped.
+        let is_said = |(old, new): &(String, String)| {
+            is_a_typo(old, new) && words(breakage.message()).contains(&&**new)
+        };
+        let nature = if novelty.replacements.iter().any(is_said) { Nature::Value } else { Nature::Slip };
+        Self { nature: novelty.nature.max(nature), ..novelty }
+    }
+
+    pub fn is_a_typo(&self) -> bool {
+        self.nature == Nature::Slip && self.replacements.iter().any(|(old, new)| is_a_typo(old, new))
     }
 
     /// That of the change which a patch would reverse.
@@ -273,7 +283,9 @@ fn is_a_typo(old: &str, new: &str) -> bool {
     let is_a_word =
         |text: &str| text.len() >= SHORTEST_WITH_A_TYPO && !text.contains(|c: char| c.is_numeric());
     let is_inflected = old.trim_end_matches('s').eq_ignore_ascii_case(new.trim_end_matches('s'));
-    is_a_word(old) && !is_inflected && strsim::damerau_levenshtein(old, new) == 1
+    // Fingers seldom add a letter in front.
+    let has_a_prefix = new.ends_with(old) && !new.starts_with(&old[..old.ceil_char_boundary(1)]);
+    is_a_word(old) && !is_inflected && !has_a_prefix && strsim::damerau_levenshtein(old, new) == 1
 }
 
 fn is_off_by_one(old: &str, new: &str) -> bool {
@@ -393,6 +405,7 @@ mod tests {
             ("a * 0.9", "a * 0.8", Nature::Value),
             ("(a, 200)", "(a, 201)", Nature::Value),
             ("'open'", "'pending'", Nature::Value),
+            ("{'mail': a}", "{'email': a}", Nature::Value),
             ("'Not found'", "'No such order'", Nature::Wording),
         ] {
             let [old, new] = [old, new].map(|it| format!("def f(a, n):\n    return {it}\n"));

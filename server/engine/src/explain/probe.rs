@@ -139,6 +139,11 @@ impl<'p> Prober<'p> {
         revision.with(files.into_iter().map(|it| (it.clone(), self.snapshot().content(&it).map(Into::into))))
     }
 
+    /// Of the file that has the first target.
+    pub fn text_of_the_tests(&self) -> String {
+        Revision::default().text(&self.test_file, self.snapshot()).unwrap_or_default()
+    }
+
     pub fn files_of_the_targets(&self) -> Vec<String> {
         [files_of(&self.red.targets), vec![self.test_file.clone()]].concat()
     }

@@ -6,7 +6,7 @@ use regreen_workspace::Step;
 use similar::TextDiff;
 
 use super::super::probe::Prober;
-use super::{Unfinished, Way, files_holding};
+use super::{Edits, Unfinished, Way, files_holding};
 
 /// A file that has moved keeps this share of its lines.
 const LEAST_LIKENESS: f32 = 0.6;
@@ -44,7 +44,7 @@ fn successor<'p>(prober: &Prober<'p>, step: &Step, old: &str) -> Option<&'p str>
 }
 
 /// Code names such a file from some folder above it, and by each part of its path that has changed.
-fn uses(prober: &Prober, old: &str, new: &str) -> Vec<(std::sync::Arc<regreen_search::Source>, Edit)> {
+fn uses(prober: &Prober, old: &str, new: &str) -> Edits {
     let shared = old.split_inclusive('/').zip(new.split_inclusive('/')).take_while(|(a, b)| a == b);
     let shared: usize = shared.map(|it| it.0.len()).sum();
     let (old, new) = (&old[shared..], &new[shared..]);

@@ -1,8 +1,10 @@
 //! A rename, a move or a new signature that has missed some of its uses. It is read from the change, with no run.
 
+mod calls;
 mod files;
 mod moves;
 mod renames;
+mod results;
 mod signatures;
 pub(super) mod texts;
 
@@ -23,6 +25,8 @@ use crate::report::CauseKind;
 
 const MOST_STEPS: usize = 10;
 
+type Edits = Vec<(Arc<Source>, Edit)>;
+
 struct Unfinished {
     /// As a predicate, such as "renames `a` to `b`".
     what: String,
@@ -37,7 +41,7 @@ struct Unfinished {
 
 #[derive(Clone, Default)]
 struct Way {
-    edits: Vec<(Arc<Source>, Edit)>,
+    edits: Edits,
     doubt: Option<String>,
 }
 
@@ -68,6 +72,7 @@ fn unfinished_in(prober: &Prober, step: &Step) -> Vec<Unfinished> {
     let mut all = renames::unfinished(prober, &files);
     all.extend(moves::unfinished(prober, &files));
     all.extend(files::unfinished(prober, step));
+    all.extend(results::unfinished(prober, &files));
     all.extend(signatures::unfinished(prober, step, &files));
     all.retain(|it| it.ways.first().is_some_and(|way| !way.edits.is_empty()));
     all
@@ -144,7 +149,7 @@ fn finding(prober: &Prober, step: &Step, all: &[Unfinished]) -> Finding {
 }
 
 /// Of edits that overlap, the first stands.
-fn candidate(edits: Vec<(Arc<Source>, Edit)>) -> Option<Candidate> {
+fn candidate(edits: Edits) -> Option<Candidate> {
     let mut files: BTreeMap<String, FileEdits> = BTreeMap::new();
     for (source, edit) in edits {
         let file = files.entry(source.path.clone()).or_insert(FileEdits { source, edits: Vec::new() });

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 
 use regreen_audit::FileChange;
-use regreen_backend::conventions::{is_a_template, is_a_usual_member};
+use regreen_backend::conventions::{is_a_lookup, is_a_template, is_a_usual_member};
 use regreen_backend::{FileRole, NameCheck};
 use regreen_graph::{Certainty, Graph, Kind as Defined, Site};
 use regreen_search::{Source, tokens, whole_words};
-use regreen_syntax::{Edit, Kind, Role, apply};
+use regreen_syntax::{Edit, Kind, Node, Role, apply};
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::super::breakage::lines_of;
 use super::super::probe::Prober;
-use super::{Unfinished, Way, files_holding, files_with, offset_of};
+use super::{Edits, Unfinished, Way, files_holding, files_with, offset_of};
 
 /// A name of one word that is shorter than this may well be a library's too.
 const SHORTEST_DISTINCTIVE: usize = 9;
@@ -98,6 +98,7 @@ fn way(prober: &Prober, home: &Source, site: &Site, old: &str, new: &str) -> Opt
 
     let mut way = Way::default();
     for source in users {
+        way.edits.extend(in_lookups(&source, site, old, new).map(|it| (source.clone(), it)));
         let path = index.absolute(&source.path);
         for at in whole_words(source.text(), old) {
             let (node, line) = (source.tree.covering(at..at + old.len()), source.tree.line_of(at));
@@ -114,7 +115,7 @@ fn way(prober: &Prober, home: &Source, site: &Site, old: &str, new: &str) -> Opt
             let is_a_keyword = node.role() == Role::Name && node.parent_is(Kind::NamedArgument);
             let place = format!("{}:{line}", source.path);
             match mentions.iter().find(is_here).map(|it| it.certainty) {
-                Some(Certainty::Guess) if !is_unique => continue,
+                Some(Certainty::Guess) if !is_unique || is_plainly_anothers(prober, node, site) => continue,
                 Some(Certainty::Guess)
                     if is_a_usual_member(old)
                         && prober.project.backend.name_check() != NameCheck::Compiled =>
@@ -130,6 +131,7 @@ fn way(prober: &Prober, home: &Source, site: &Site, old: &str, new: &str) -> Opt
                     if is_unique
                         && is_distinctive
                         && node.is(Kind::Text)
+                        && !is_a_lookup(node, at..at + old.len())
                         && node.text().trim_end_matches(['"', '\'']).ends_with(old)
                     {
                         way.doubt.get_or_insert(format!("`{old}` is still written at {place}"));
@@ -147,6 +149,50 @@ fn way(prober: &Prober, home: &Source, site: &Site, old: &str, new: &str) -> Opt
         way.edits.extend(in_templates);
     }
     Some(way)
+}
+
+/// A field is not called, and a variable that was made of a literal or of a library's class has no member of ours.
+fn is_plainly_anothers(prober: &Prober, name: Node, site: &Site) -> bool {
+    let Some(member) = name.parent().filter(|it| it.is(Kind::Member)) else { return false };
+    let owner = member.child(Role::Object).map_or("", Node::text);
+    let is_its_origin =
+        |it: &Node| it.is(Kind::Assign) && it.child(Role::Target).is_some_and(|it| it.text() == owner);
+    let origin =
+        member.outermost_function().and_then(|it| it.descendants().find(is_its_origin)?.child(Role::Value));
+    let is_foreign = |value: Node| match value.kind() {
+        Kind::Call => {
+            let maker = value.child(Role::Callee).map_or("", Node::text);
+            let is_a_class =
+                maker.starts_with(char::is_uppercase) || ["set", "list", "dict"].contains(&maker);
+            is_a_class && !maker.contains('.') && prober.project.index().graph.definitions(maker).is_empty()
+        }
+        kind => matches!(kind, Kind::List | Kind::Set | Kind::Text),
+    };
+    (member.role() == Role::Callee && site.kind == Defined::Variable && is_a_usual_member(name.text()))
+        || origin.is_some_and(is_foreign)
+}
+
+/// A field's name in the queries of the statements that name its class.
+fn in_lookups<'s>(
+    source: &'s Source,
+    site: &Site,
+    old: &'s str,
+    new: &'s str,
+) -> impl Iterator<Item = Edit> + use<'s> {
+    let class = site.symbol.name().rsplit('.').nth(1).filter(|_| site.kind == Defined::Variable);
+    let is_one = move |at: &usize| {
+        let node = source.tree.covering(*at..at + old.len());
+        let step = node.ancestors().find(|it| it.kind().is_step());
+        let names_the_class =
+            step.zip(class).is_some_and(|(step, class)| whole_words(step.text(), class).next().is_some());
+        names_the_class && is_a_lookup(node, *at..at + old.len())
+    };
+    source
+        .text()
+        .match_indices(old)
+        .map(|it| it.0)
+        .filter(is_one)
+        .map(move |at| Edit::replace(at..at + old.len(), new))
 }
 
 /// The graph as it would be if the definition had kept its name, and the definition in it.
@@ -169,7 +215,7 @@ fn with_the_old_name(
 }
 
 /// A template names a member after a dot, within its tags.
-fn in_templates(prober: &Prober, old: &str, new: &str) -> Vec<(std::sync::Arc<Source>, Edit)> {
+fn in_templates(prober: &Prober, old: &str, new: &str) -> Edits {
     let is_one = |path: &str| is_a_template(path) && prober.project.backend.role_of(path) == FileRole::Data;
     let mut edits = Vec::new();
     for source in files_holding(prober, old, is_one) {

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use regreen_audit::FileChange;
-use regreen_backend::conventions::{CONSTRUCTORS, empty_value, is_a_receiver};
-use regreen_graph::{Certainty, Symbol};
+use regreen_backend::conventions::{empty_value, is_a_receiver};
 use regreen_search::{Source, tokens};
 use regreen_syntax::{Edit, Kind, Node, Role};
 use regreen_workspace::Step;
 
 use super::super::probe::Prober;
-use super::{Unfinished, Way, offset_of};
+use super::calls::{Calls, rewritten_functions};
+use super::{Unfinished, Way};
 
 #[derive(Clone, PartialEq)]
 struct Parameter {
@@ -36,37 +36,35 @@ enum Supply {
     BesideAnArgument,
     /// The literal that the parameter has replaced in the function.
     OldConstant,
+    /// What an updated call passes, though that may be its own choice.
+    AnotherCallsConstant,
     /// The empty value of its type.
     Empty,
 }
 
-const SUPPLIES: [Supply; 5] = [
+const SUPPLIES: [Supply; 6] = [
     Supply::LikeAnUpdatedCall,
     Supply::VariableOfThatName,
     Supply::BesideAnArgument,
     Supply::OldConstant,
+    Supply::AnotherCallsConstant,
     Supply::Empty,
+];
+
+/// Each way to finish the change tries these before the others.
+const PREFERENCES: [&[Supply]; 6] = [
+    &[],
+    &[Supply::VariableOfThatName],
+    &[Supply::VariableOfThatName, Supply::OldConstant],
+    &[Supply::BesideAnArgument],
+    &[Supply::OldConstant],
+    &[Supply::AnotherCallsConstant],
 ];
 
 pub(super) fn unfinished(prober: &Prober, step: &Step, files: &[FileChange]) -> Vec<Unfinished> {
     let mut found = Vec::new();
     for file in files {
-        let Some((before, after)) = file.old_tree().zip(file.new_tree()) else { continue };
-        let [old, new] = [before, after]
-            .map(|it| Vec::from_iter(it.root().descendants().filter(|it| it.is(Kind::Function))));
-        let only = |all: &[_], symbol: &str| match Vec::from_iter(
-            all.iter().filter(|it: &&Node| it.symbol() == symbol),
-        )[..]
-        {
-            [one] => Some(*one),
-            _ => None,
-        };
-        let is_touched = |it: &&Node| {
-            it.child(Role::Parameters)
-                .is_some_and(|it| !file.before.contains(it.text()) || file.adds(it.line(), it.last_line()))
-        };
-        for symbol in new.iter().filter(is_touched).map(|it| it.symbol()) {
-            let Some((was, is)) = only(&old, &symbol).zip(only(&new, &symbol)) else { continue };
+        for [was, is] in rewritten_functions(file) {
             let Some((old, new)) = parameters(was).zip(parameters(is)).filter(|(old, new)| old != new) else {
                 continue;
             };
@@ -106,42 +104,7 @@ fn parameters(function: Node) -> Option<Vec<Parameter>> {
 
 impl Signatures<'_> {
     fn unfinished(&self, prober: &Prober, step: &Step) -> Option<Unfinished> {
-        let (index, path, function) = (prober.project.index(), self.path, self.functions[1]);
-        let (symbol, name) = (function.symbol(), function.child(Role::Name)?.text());
-        let class = function.enclosing(Kind::Class).and_then(|it| it.child(Role::Name)).map(Node::text);
-        let class = class.filter(|it| *it == name || name == "constructor" || CONSTRUCTORS.contains(&name));
-        let sites = index.graph.sites_in(&index.absolute(path));
-        let is_it = |own: &str| own == symbol || own.ends_with(&format!(".{symbol}")) || Some(own) == class;
-        let own = Vec::from_iter(sites.iter().filter(|it| is_it(it.symbol.name())));
-        let symbols: Vec<Symbol> = own.iter().map(|it| it.symbol).collect();
-        let is_unique = index.graph.definitions(name).len() <= 1;
-
-        let mut calls: Vec<(Arc<Source>, u32)> = Vec::new();
-        for mention in index
-            .graph
-            .references(&symbols)
-            .into_iter()
-            .filter(|it| is_unique || it.certainty != Certainty::Guess)
-        {
-            let file = index.relative(mention.within.file())?;
-            let known = calls.iter().find(|it| it.0.path == file).map(|it| it.0.clone());
-            let Some(source) = known.or_else(|| prober.snapshot().parsed(file)) else { continue };
-            let at = offset_of(&source, mention.position);
-            let is_called = |it: &Node| {
-                it.is(Kind::Call)
-                    && it.child(Role::Arguments).is_some_and(|it| it.is(Kind::Arguments) && it.start() > at)
-            };
-            let named = source.tree.covering(at..at + 1);
-            let call = named
-                .ancestors()
-                .take(2)
-                .find(|it| is_called(it) && it.child(Role::Callee).is_none_or(|it| it.end() == named.end()));
-            if let Some(id) =
-                call.map(Node::id).filter(|id| !calls.iter().any(|it| it.0.path == file && it.1 == *id))
-            {
-                calls.push((source, id));
-            }
-        }
+        let Calls { all: calls, line, names } = Calls::of(prober, self.path, self.functions[1])?;
         let is_stale = |(source, id): &&(Arc<Source>, u32)| {
             let call = source.tree.node(*id);
             let was_there = step
@@ -162,7 +125,7 @@ impl Signatures<'_> {
             return None;
         }
         let mut ways: Vec<Way> = Vec::new();
-        for first in SUPPLIES {
+        for first in PREFERENCES {
             let way = self.way(&stale, &updated, first);
             let edits = |way: &Way| Vec::from_iter(way.edits.iter().map(|it| it.1.clone()));
             if ways.iter().all(|it| edits(it) != edits(&way)) {
@@ -170,10 +133,10 @@ impl Signatures<'_> {
             }
         }
         Some(Unfinished {
-            what: format!("changes the parameters of `{symbol}`"),
-            file: path.into(),
-            line: own.iter().map(|it| it.position.line).max()?,
-            names: [name].into_iter().chain(class).map(String::from).collect(),
+            what: format!("changes the parameters of `{}`", self.functions[1].symbol()),
+            file: self.path.into(),
+            line,
+            names,
             ways,
         })
     }
@@ -191,7 +154,7 @@ impl Signatures<'_> {
         (0..by_position.min(self.new.len())).any(|at| self.origin(at) != Some(at))
     }
 
-    fn way(&self, stale: &[&(Arc<Source>, u32)], updated: &[Node], first: Supply) -> Way {
+    fn way(&self, stale: &[&(Arc<Source>, u32)], updated: &[Node], first: &[Supply]) -> Way {
         let (mut way, mut usual) = (Way::default(), None);
         for (source, id) in stale {
             let call = source.tree.node(*id);
@@ -201,8 +164,12 @@ impl Signatures<'_> {
                 continue;
             };
             way.edits.push((source.clone(), edit));
-            if supplies.contains(&Supply::Empty) {
+            if supplies.iter().any(|it| matches!(it, Supply::AnotherCallsConstant | Supply::Empty)) {
                 way.doubt = Some(format!("nothing shows what the new argument at {place} should be"));
+            }
+            let is_in_reach = |it: &Parameter| !self.old.contains(it) && is_in_scope(&it.name, call);
+            if supplies.contains(&Supply::OldConstant) && self.new.iter().any(is_in_reach) {
+                way.doubt = Some(format!("the call at {place} could pass its own variable instead"));
             }
             if *usual.get_or_insert(supplies.clone()) != supplies {
                 way.doubt.get_or_insert(format!("the new argument at {place} is not made like the others"));
@@ -212,7 +179,7 @@ impl Signatures<'_> {
     }
 
     /// The call's new arguments, and where those came from that it lacked.
-    fn rewritten(&self, call: Node, updated: &[Node], first: Supply) -> Option<(Edit, Vec<Supply>)> {
+    fn rewritten(&self, call: Node, updated: &[Node], first: &[Supply]) -> Option<(Edit, Vec<Supply>)> {
         let (given, list) = (bind(&self.old, call)?, call.child(Role::Arguments)?);
         let (mut arguments, mut supplies, mut is_by_name) = (Vec::new(), Vec::new(), false);
         for (at, parameter) in self.new.iter().enumerate() {
@@ -226,7 +193,7 @@ impl Signatures<'_> {
                     continue;
                 }
                 None => {
-                    let mut all = [first].into_iter().chain(SUPPLIES);
+                    let mut all = first.iter().copied().chain(SUPPLIES);
                     let (supply, value) =
                         all.find_map(|it| Some((it, self.supplied(it, at, call, updated)?)))?;
                     supplies.push(supply);
@@ -252,7 +219,7 @@ impl Signatures<'_> {
         let (name, given) = (&self.new[at].name, bind(&self.old, call)?);
         let is_known = |name: &str| is_in_scope(name, call);
         match supply {
-            Supply::LikeAnUpdatedCall => updated.iter().find_map(|model| {
+            Supply::LikeAnUpdatedCall | Supply::AnotherCallsConstant => updated.iter().find_map(|model| {
                 let its = bind(&self.new, *model)?;
                 let pairs = (0..its.len())
                     .filter_map(|it| Some((root_of(its[it]?)?, root_of(given[self.origin(it)?]?)?)));
@@ -269,12 +236,10 @@ impl Signatures<'_> {
                         None => return None,
                     }
                 }
-                // A literal of another call is that call's own choice, so it comes last.
-                let is_a_choice = value.kind().is_literal()
-                    && [Supply::VariableOfThatName, Supply::OldConstant]
-                        .iter()
-                        .any(|it| self.supplied(*it, at, call, updated).is_some());
-                (!is_a_choice).then(|| regreen_syntax::apply(value.text(), &edits))
+                let is_constant =
+                    value.descendants().all(|it| !it.is(Kind::Name) || it.role() == Role::Callee);
+                (is_constant == (supply == Supply::AnotherCallsConstant))
+                    .then(|| regreen_syntax::apply(value.text(), &edits))
             }),
             Supply::VariableOfThatName => {
                 let is_a_field = |it: &Node| {

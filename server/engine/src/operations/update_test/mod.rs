@@ -8,7 +8,7 @@ mod values;
 use std::collections::BTreeMap;
 
 use regreen_audit::{FileChange, Gate};
-use regreen_backend::conventions::uses_a_snapshot;
+use regreen_backend::conventions::{is_a_server_error, uses_a_snapshot};
 use regreen_backend::{Ending, Job, Limits, ObserveRequest, Run};
 use regreen_core::secrets::holds_a_secret;
 use regreen_core::{Failure, Result, Status, TestResult, counted, file_of, function_of, listed};
@@ -141,15 +141,24 @@ impl<'d> Updating<'d> {
         }
         let frame = failure.frames.iter().rfind(|it| it.file == file_of(test));
         let place = frame.map(|it| format!(", at {}:{}", it.file, it.line)).unwrap_or_default();
-        let failure = failure.headline();
-        format!(
-            "{test} does not fail on a plain expected value, so it must be updated by hand{place}: {failure}"
-        )
+        if self.gets_a_server_error(test, failure) {
+            return format!(
+                "{test} gets a server error (status 500), which no test should expect. Mend the code."
+            );
+        }
+        let why = match self.finding.and_then(Finding::new_check) {
+            Some(_) => "does not give what the new check asks for",
+            None => "does not fail on a plain expected value",
+        };
+        format!("{test} {why}, so it must be updated by hand{place}: {}", failure.headline())
     }
 
     /// Edits to the test that failed, the likeliest first.
     fn proposals(&self, test: &str, failure: &Failure) -> Vec<Texts> {
         let Some(code) = TestCode::of(self.diagnosis, &self.texts, test, failure) else { return Vec::new() };
+        if self.gets_a_server_error(test, failure) {
+            return Vec::new();
+        }
         let mut all = values::for_the_mismatches(&code, failure);
         all.extend(lines::for_the_differing_lines(&code, failure));
         if let Some(finding) = self.finding {
@@ -165,6 +174,13 @@ impl<'d> Updating<'d> {
         all.into_iter()
             .map(|edits| Texts::from([(code.path.clone(), apply(code.tree.text(), &edits))]))
             .collect()
+    }
+
+    fn gets_a_server_error(&self, test: &str, failure: &Failure) -> bool {
+        is_a_server_error(
+            failure,
+            &own_test(self.diagnosis.project.backend(), test).map(|it| it.0).unwrap_or_default(),
+        )
     }
 
     fn is_as_at_first(&self, test: &str, failure: &Failure) -> bool {

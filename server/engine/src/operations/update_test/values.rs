@@ -5,7 +5,7 @@ use std::ops::Range;
 use regreen_backend::conventions::{Literal, Mismatch, literals_in, mismatches};
 use regreen_core::Failure;
 use regreen_search::{Source, edits_towards, tokens, whole_words};
-use regreen_syntax::{Edit, Kind, PROSE, Style, apply};
+use regreen_syntax::{Edit, Kind, Node, PROSE, Role, Style, apply};
 
 use super::test_code::TestCode;
 
@@ -187,13 +187,47 @@ fn as_it_is_printed(code: &TestCode, literals: &Range<usize>, printed: &str) -> 
             || is_a_collection(kind)
             || matches!(kind, Kind::Pair | Kind::Label | Kind::Unary | Kind::Operator)
     };
-    (!tree.has_errors() && value.descendants().all(|it| is_data(it.kind()))).then(|| {
-        let (start, literals) = (node.start(), literals_in(printed));
-        let requoted = literals
-            .iter()
-            .map(|(range, it)| Edit::replace(range.clone(), spelling(code, &printed[range.clone()], it)));
-        Edit::replace(start..node.end(), apply(printed, &Vec::from_iter(requoted)))
-    })
+    (!tree.has_errors() && value.descendants().all(|it| is_data(it.kind())))
+        .then(|| Edit::replace(node.range(), in_the_style_of(code, node, value)))
+}
+
+/// Data with the quotes and the spaces that the test's own has.
+fn in_the_style_of(code: &TestCode, model: Node, data: Node) -> String {
+    let is_spaced = |mark: &str| {
+        !model.text().contains(mark)
+            || model.text().contains(&format!("{mark} "))
+            || model.text().contains('\n')
+    };
+    let gap = |mark: &str| if is_spaced(mark) { " " } else { "" };
+    let parts = Vec::from_iter(data.children().map(|it| in_the_style_of(code, model, it)));
+    let (text, has_bare_keys) =
+        (data.text(), model.descendants().any(|it| it.role() == Role::Key && it.is(Kind::Label)));
+    match (data.kind(), &literals_in(text)[..]) {
+        (Kind::Pair, _) => parts.join(&format!(":{}", gap(":"))),
+        (Kind::Map | Kind::List | Kind::Set, _) if !parts.is_empty() => {
+            let margin = if data.is(Kind::Map) && model.text().contains("{ ") { " " } else { "" };
+            format!(
+                "{}{margin}{}{margin}{}",
+                &text[..1],
+                parts.join(&format!(",{}", gap(","))),
+                &text[text.len() - 1..]
+            )
+        }
+        (Kind::Text, [(_, Literal::Text(name))])
+            if data.role() == Role::Key
+                && has_bare_keys
+                && name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_') =>
+        {
+            name.clone()
+        }
+        (_, literals) => {
+            let requoted = literals
+                .iter()
+                .map(|(range, it)| Edit::replace(range.clone(), spelling(code, &text[range.clone()], it)));
+            apply(text, &Vec::from_iter(requoted))
+        }
+    }
 }
 
 fn calls_around(code: &TestCode, edit: &Edit) -> usize {
