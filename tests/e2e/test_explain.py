@@ -1,6 +1,7 @@
 """Causes that need a real runner: files of data, merges, builds that fail, packages and the environment."""
 
 import datetime
+import json
 
 import pytest
 from harness import added_lines, python
@@ -268,3 +269,25 @@ def test_a_renamed_property_is_followed_in_keys_members_and_shorthand(project):
         "exports.card = (text) => badge({ label: text })",
         "exports.news = () => badge({ label: 'new' })",
     ]
+
+
+def test_eval_scores_the_cause_and_the_offered_fix(project):
+    project.write(READS_A_FEE).commit()
+    project.write({"shop.json": '{"free_from": 50, "fee": 6}\n'})
+    (project.folder / "fix").mkdir()
+    (project.folder / "fix/shop.json").write_text(READS_A_FEE["shop.json"])
+    case = {"project": str(project.root), "fix": "fix"}
+    cases = [{**case, "name": kind, "cause": {"kind": kind, "files": ["shop.json"]}} for kind in ("data", "slip")]
+    (project.folder / "cases.json").write_text(json.dumps({"schema": 1, "cases": cases}))
+    total = project.json("eval", project.folder / "cases.json", "--causes")["total"]
+    assert total == {"cases": 2, "cause_is_right": 1, "offers_the_fix": 2, "other_updates": 0, "covered_up": 0}
+
+
+def test_a_new_type_that_another_file_does_not_follow_is_unfinished_and_is_not_undone(project):
+    code = "package shop\n\nfunc Price() int {\n\treturn 5\n}\n"
+    user = "package shop\n\nfunc Total(count int) int {\n\treturn count * Price()\n}\n"
+    test = 'package shop\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) { if Total(2) != 10 { t.Fail() } }\n'
+    equip(project, {"go.mod": GO_MOD, "price.go": code, "cart.go": user, "cart_test.go": test}).commit()
+    answer = project.write({"price.go": code.replace("int", "int64")}).json("repair", "--budget", "2")
+    assert place(answer) == ("refactoring", "price.go", 3) and answer["patch"] is None
+    assert "cart.go:4 no longer builds" in answer["cause"]["message"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import TOOLS, added_lines, python
-from toolchains import CRATE, GO_MOD, RUNNERS, equip, package
+from toolchains import GO_MOD, RUNNERS, equip, package
 
 WEB = ("--python", python("web"))
 FRAMEWORKS = ("--python", python("frameworks"))
@@ -287,20 +287,29 @@ def test_a_go_handler_behind_a_test_server(sandboxed):
     assert "> 3" in line or ">= 4" in line
 
 
-def test_an_async_function_of_rust(project):
+def test_an_async_function_under_tokio_and_a_snapshot_of_insta(project):
     code = """
     pub async fn is_bulk(count: u32) -> bool {
         count > 10
     }
 
+    #[cfg(test)]
+    #[tokio::test]
+    async fn bulk() {
+        assert_eq!([is_bulk(9).await, is_bulk(10).await, is_bulk(11).await], [false, true, true]);
+    }
+
     #[test]
-    fn bulk() {
-        use std::task::{Context, Poll, Waker};
-        let of = |count| std::future::Future::poll(std::pin::pin!(is_bulk(count)), &mut Context::from_waker(Waker::noop()));
-        assert_eq!([of(9), of(10), of(11)], [false, true, true].map(Poll::Ready));
+    fn label() {
+        insta::assert_snapshot!("label", "Pay now");
     }
     """
-    assert best(equip(project, {"Cargo.toml": CRATE, "src/lib.rs": code})) == "count >= 10"
+    files = {name: (RUNNERS / "crate" / name).read_text() for name in ("Cargo.toml", "Cargo.lock")}
+    snapshot = "---\nsource: src/lib.rs\n---\nPay later\n"
+    equip(project, {**files, "src/lib.rs": code, "src/snapshots/shop__label.snap": snapshot})
+    project.env["CARGO_HOME"] = os.environ.get("CARGO_HOME", str(Path.home() / ".cargo"))
+    assert best(project, "bulk") == "count >= 10"
+    assert "Pay now" in added_lines(project.json("update-test", "label"))
 
 
 @pytest.fixture

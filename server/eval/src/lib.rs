@@ -1,5 +1,6 @@
 //! `regreen eval`: replays known fixes and scores the first offered patch.
 
+mod causes;
 mod gates;
 mod judge;
 mod locate;
@@ -33,6 +34,7 @@ pub fn evaluate(manifest: &Path, options: &Options) -> Result<Scores> {
         Measure::Repairs => repairs::run(&cases, options),
         Measure::Suspects => locate::run(&cases, options),
         Measure::Specs => specs::run(&cases, options),
+        Measure::Causes => causes::run(&cases, options),
         Measure::Gates => gates::run(&cases, options),
     }
 }

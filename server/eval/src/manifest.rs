@@ -32,6 +32,16 @@ pub struct Case {
     /// A folder of further tests, laid over the project only to judge the patch.
     pub held_out: Option<PathBuf>,
     pub python: Option<PathBuf>,
+    pub cause: Option<KnownCause>,
+}
+
+/// What really broke a case's tests.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownCause {
+    pub kind: String,
+    /// Any of these may be named.
+    pub files: Vec<String>,
 }
 
 pub fn load(path: &Path) -> Result<Vec<Case>> {

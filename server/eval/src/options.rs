@@ -40,6 +40,7 @@ pub enum Measure {
     Suspects,
     Specs,
     Gates,
+    Causes,
 }
 
 pub struct Scores {

@@ -12,6 +12,7 @@ use crate::text::plain;
 pub fn run(arguments: &Eval, common: &Common) -> Result<Answer> {
     let measure = match arguments {
         Eval { locate: true, .. } => Measure::Suspects,
+        Eval { causes: true, .. } => Measure::Causes,
         Eval { gates: true, .. } => Measure::Gates,
         Eval { specs: true, .. } => Measure::Specs,
         _ => Measure::Repairs,

@@ -52,7 +52,6 @@ fn of_equally_covered_functions_the_one_nearest_the_failing_line_is_first() {
 #[test]
 fn an_uncommitted_edit_comes_before_a_commit_and_that_before_the_rest() {
     let project = pipeline();
-    project.replace("test_pipeline.py", "test_size", "test_it");
     project.commit("Change");
     project.replace("pipeline.py", "strip()", "strip(' ')");
     let commit = project.commit("Change");

@@ -10,6 +10,7 @@ use regreen_syntax::{Edit, Kind};
 use regreen_workspace::Git;
 
 use crate::diagnosis::Diagnosis;
+use crate::explain::Finding;
 
 /// The score of a first suspect that only failing tests run.
 const USUAL_SUSPICION: f32 = 0.55;
@@ -42,7 +43,10 @@ pub(crate) struct Circumstances {
 
 impl Circumstances {
     pub fn of(candidate: &Candidate, diagnosis: &Diagnosis) -> Self {
-        let is_in_a_fresh_edit = candidate.files.iter().all(|file| is_fresh(file, diagnosis));
+        // An edit that came with its test has broken nothing, so one example says little about what is wrong in it.
+        let came_with_the_test = diagnosis.cause.finding.as_ref().is_some_and(Finding::is_only_suspected);
+        let is_in_a_fresh_edit =
+            !came_with_the_test && candidate.files.iter().all(|file| is_fresh(file, diagnosis));
         let (suspects, has_few_suspects) = (&diagnosis.suspects.ranked, diagnosis.suspects.are_few());
         // One of a few suspects holds the fault, however little the tests single it out.
         let first = suspects.first().filter(|_| has_few_suspects).map(|it| it.suspect.score);

@@ -174,5 +174,6 @@ fn of_a_breakage(prober: &mut Prober, breakage: Breakage) -> Result<Finding> {
         return Ok(finding);
     }
     let slip = data_slip::within_the_change(prober, &breakage)?;
-    Ok(slip.unwrap_or_else(|| Finding::of_a_change(prober, breakage)))
+    let finding = slip.or_else(|| refactoring::unbuilt::left_behind(prober, &breakage));
+    Ok(finding.unwrap_or_else(|| Finding::of_a_change(prober, breakage)))
 }

@@ -108,7 +108,6 @@ fn rank(inputs: &Inputs, signals: Signals, sources: &mut Sources) -> (Vec<Ranked
     definitions::never_entered(inputs, &on_failing_lines, sources, &mut scores);
     definitions::near_misses(inputs, sources, &mut scores);
     values::weigh(inputs.red, &mut scores);
-    titles::weigh(inputs.red, &mut scores);
     changes::add_the_culprits(inputs.culprits, sources, &mut scores);
 
     let files = scores.files();

@@ -43,15 +43,6 @@ impl Scores {
         true
     }
 
-    /// Afterwards all are scaled, so that the highest is what it was.
-    pub fn keeping_the_best_score(&mut self, weigh: impl FnOnce(&mut Self)) {
-        let best = |scores: &Self| scores.iter().map(|it| it.suspect.score).fold(f32::MIN_POSITIVE, f32::max);
-        let before = best(self);
-        weigh(self);
-        let scale = before / best(self);
-        self.iter_mut().for_each(|it| it.suspect.score *= scale);
-    }
-
     /// That of the most suspicious statement first.
     pub fn files(&self) -> Vec<String> {
         let mut best: BTreeMap<&String, f32> = BTreeMap::new();

@@ -1,5 +1,5 @@
-//! Which statement of a suspect function people change, where nothing shows a recent edit. The search does not go by
-//! this, since a large statement gets more candidates anyway.
+//! Which statements people change, where nothing shows a recent edit. The search does not go by this: a large
+//! statement gets more candidates anyway, and the function that a test names is where a patch would only compensate.
 //!
 //! The factors are rounded from a fit to the real fixes in `tests/benchmarks/corpora/dev.tsv`.
 
@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use regreen_core::{Status, ran_any};
 use regreen_syntax::Kind;
 
-use super::Ranked;
+use super::{Ranked, titles};
 use crate::reproduce::Red;
 
 /// For the statement at which an error leaves the project's code.
@@ -27,14 +27,17 @@ pub(super) fn weigh(red: &Red, ranked: &mut [Ranked]) {
     for (at, Ranked { suspect, .. }) in ranked.iter().enumerate() {
         functions.entry((suspect.file.clone(), suspect.symbol.clone())).or_default().push(at);
     }
+    let by_title = titles::factors(red, ranked);
     for mut places in functions.into_values() {
         places.sort_by_key(|it| ranked[*it].suspect.line);
         let best = places.iter().map(|it| ranked[*it].suspect.score).fold(0.0, f32::max);
         for (position, &at) in places.iter().enumerate() {
             let next = places.get(position + 1).map(|it| &ranked[*it]);
             let end = if position == 0 || next.is_none() { AT_AN_END } else { 1.0 };
-            ranked[at].shown_score =
-                (ranked[at].suspect.score * best).sqrt() * end * factor(red, &ranked[at], next);
+            ranked[at].shown_score = (ranked[at].suspect.score * best).sqrt()
+                * end
+                * by_title[at]
+                * factor(red, &ranked[at], next);
         }
     }
     let best = |score: fn(&Ranked) -> f32| ranked.iter().map(score).fold(f32::MIN_POSITIVE, f32::max);

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use heck::ToSnakeCase;
 use regreen_core::parts;
 
-use super::scores::Scores;
+use super::Ranked;
 use crate::reproduce::Red;
 
 /// What a score is multiplied by at most, for each of a statement, its function and its file.
@@ -18,29 +18,28 @@ const IN_ANY_TITLE: &str = "test tests self assert equal should return expect wi
 
 type Stems = BTreeSet<String>;
 
-pub(super) fn weigh(red: &Red, scores: &mut Scores) {
+/// One for each suspect.
+pub(super) fn factors(red: &Red, ranked: &[Ranked]) -> Vec<f32> {
     let telling = |text: &str| &stems(text) - &stems(IN_ANY_TITLE);
     let titles: Stems = red.targets.iter().take(MOST_TITLES).flat_map(|it| telling(parts(it).1)).collect();
     let test_file = red.targets.first().map(|it| telling(stem_of(parts(it).0))).unwrap_or_default();
 
-    let in_code = Vec::from_iter(scores.iter().map(|it| &stems(&it.code()) & &titles));
-    let functions = BTreeSet::from_iter(scores.iter().map(|it| (&it.suspect.file, &it.suspect.symbol)));
+    let in_code = Vec::from_iter(ranked.iter().map(|it| &stems(&it.code()) & &titles));
+    let functions = BTreeSet::from_iter(ranked.iter().map(|it| (&it.suspect.file, &it.suspect.symbol)));
     let per_statement = counts(in_code.iter().cloned());
     let per_function = counts(functions.iter().map(|it| &stems(it.1) & &titles));
     let all = in_code.len() as f32;
 
-    scores.keeping_the_best_score(|scores| {
-        for (entry, own) in scores.iter_mut().zip(&in_code) {
-            // A word that most statements or functions have says little.
-            let statement: f32 =
-                own.iter().map(|it| ((all + 1.0) / (per_statement[it] + 0.5)).log(all + 2.0)).sum();
-            let name = &stems(&entry.suspect.symbol) & &titles;
-            let function: f32 = name.iter().map(|it| 1.0 / (1.0 + per_function[it].ln())).sum();
-            let is_its_file = !stems(stem_of(&entry.suspect.file)).is_disjoint(&test_file);
-            entry.suspect.score *=
-                NAMED.powf(statement.min(1.0) + function.min(1.0) + f32::from(is_its_file));
-        }
-    });
+    let factor = |(entry, own): (&Ranked, &Stems)| {
+        // A word that most statements or functions have says little.
+        let statement: f32 =
+            own.iter().map(|it| ((all + 1.0) / (per_statement[it] + 0.5)).log(all + 2.0)).sum();
+        let name = &stems(&entry.suspect.symbol) & &titles;
+        let function: f32 = name.iter().map(|it| 1.0 / (1.0 + per_function[it].ln())).sum();
+        let is_its_file = !stems(stem_of(&entry.suspect.file)).is_disjoint(&test_file);
+        NAMED.powf(statement.min(1.0) + function.min(1.0) + f32::from(is_its_file))
+    };
+    ranked.iter().zip(&in_code).map(factor).collect()
 }
 
 fn stems(text: &str) -> Stems {

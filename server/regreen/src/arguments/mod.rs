@@ -315,6 +315,9 @@ pub struct Eval {
     /// Also answer each repair's questions as the true fix would, and score the patch that this leads to
     #[arg(long, conflicts_with_all = ["locate", "specs", "gates"])]
     pub answer: bool,
+    /// Score the cause that each repair names, and whether it or `update-test` offers the true fix
+    #[arg(long, conflicts_with_all = ["locate", "specs", "gates", "against_no_spec", "answer"])]
+    pub causes: bool,
     /// Run only the cases whose name contains TEXT
     #[arg(long, value_name = "TEXT")]
     pub only: Option<String>,

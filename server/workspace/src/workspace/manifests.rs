@@ -20,7 +20,7 @@ const MANIFESTS: [(Grammar, &str); 9] = [
     (Grammar::JavaScript, "package.json"),
 ];
 const DEEPEST_TEST: usize = 5;
-const OF_PYTHON: [&str; 6] =
+pub(super) const OF_PYTHON: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "manage.py"];
 
 /// That of the test which the user named, else that of the settings, else that of the root's files.

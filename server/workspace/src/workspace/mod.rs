@@ -9,12 +9,10 @@ use std::path::{Path, PathBuf};
 use regreen_core::{Error, InlineTest, Result, SETTINGS_FILE, Settings};
 use regreen_syntax::Grammar;
 
-use manifests::root_around;
+use manifests::{OF_PYTHON, root_around};
 
 pub use manifests::{family_of, language_of_runner, manifests_in, other_families};
 
-const MANIFESTS: &[&str] =
-    &[SETTINGS_FILE, "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "manage.py", ".git"];
 const OTHER_MANIFESTS: &[&str] =
     &["Cargo.toml", "go.mod", "package.json", "pom.xml", "build.gradle", "build.gradle.kts"];
 
@@ -86,7 +84,7 @@ impl Workspace {
         let family = start.to_str().filter(|_| !start.is_dir()).and_then(Grammar::of).map(Grammar::family);
         let root = root_around(own().filter(|_| family != Some(Grammar::Python)), family)
             .or_else(|| {
-                own().find(|f| has(f, &[SETTINGS_FILE, ".git"]) || (has(f, MANIFESTS) && !is_test_folder(f)))
+                own().find(|f| has(f, &[SETTINGS_FILE, ".git"]) || (has(f, &OF_PYTHON) && !is_test_folder(f)))
             })
             .or_else(|| own().find(|&f| Some(f) == fallback.as_deref() && !is_test_folder(f)))
             .or_else(|| own().find(|f| !has(f, &["__init__.py"]) && !is_test_folder(f)));

@@ -7,6 +7,7 @@ mod renames;
 mod results;
 mod signatures;
 pub(super) mod texts;
+pub(super) mod unbuilt;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
