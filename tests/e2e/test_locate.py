@@ -47,7 +47,7 @@ def test_without_coverage_the_graph_still_ranks_and_the_search_still_finds_the_p
     project.write({"conftest.py": "import sys\nsys.settrace = lambda _: None\n", "other.py": "def size(): pass\n"})
     answer = project.offer()
     assert "No coverage was recorded" in " ".join(answer["notes"])
-    assert [suspect["symbol"] for suspect in answer["suspects"]] == ["size", "count", "split", "clean"]
+    assert [suspect["symbol"] for suspect in answer["suspects"]] == ["size", "clean", "split", "count"]
 
 
 def slow_suite(project, guard):

@@ -122,6 +122,11 @@ fn of_functions_that_a_test_reaches_alike_the_one_in_its_name_is_first() {
         let project = pipeline();
         project.replace("test_pipeline.py", "test_size", &format!("test_{title}"));
         project.replace("test_pipeline.py", "== 2", "== 3");
+        project.replace(
+            "pipeline.py",
+            "def split(text):\n",
+            &format!("def split(text):\n{}", "    a = 1\n".repeat(25)),
+        );
         let found = suspects(&project);
         assert_eq!(found.iter().find(|it| it["symbol"] != "size").unwrap()["symbol"], function);
     }

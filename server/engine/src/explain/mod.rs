@@ -142,7 +142,10 @@ fn presumed(prober: &Prober, steps: &[Step]) -> Option<Finding> {
     }
     let mut breakage = Breakage::of(step.clone(), prober);
     breakage.parts.retain(|it| it.is_run && !it.is_a_test);
-    let finding = (!breakage.parts.is_empty()).then(|| Finding::of_a_change(prober, breakage))?;
+    if breakage.parts.is_empty() || refactoring::unbuilt::left_behind(prober, &breakage).is_some() {
+        return None;
+    }
+    let finding = Finding::of_a_change(prober, breakage);
     (finding.intent <= Intent::Unclear).then_some(Finding { is_presumed: true, ..finding })
 }
 

@@ -120,7 +120,7 @@ fn rank(inputs: &Inputs, signals: Signals, sources: &mut Sources) -> (Vec<Ranked
     let past = Past::of(inputs.backend, sources, &suspects, &imported, inputs.pass);
     let shows_an_edit = changes::weigh(&past, &mut scores) || !inputs.culprits.is_empty();
     let mut ranked = scores.ranked();
-    if !shows_an_edit {
+    if !shows_an_edit && ranked.len() > FEW_SUSPECTS {
         shapes::weigh(inputs.red, &mut ranked);
     }
     (ranked, past)

@@ -1,4 +1,4 @@
-//! Which statements people change, where nothing shows a recent edit. The search does not go by this: a large
+//! Which statements people change, among many, where nothing shows a recent edit. The search does not go by this: a large
 //! statement gets more candidates anyway, and the function that a test names is where a patch would only compensate.
 //!
 //! The factors are rounded from a fit to the real fixes in `tests/benchmarks/corpora/dev.tsv`.
