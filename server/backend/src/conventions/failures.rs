@@ -63,13 +63,13 @@ pub fn is_a_slip_in_the_build(failure: &Failure) -> bool {
         pattern(concat!(
             // Go
             "cannot use |arguments in call to|assignment mismatch|return values|unknown field |does not implement",
-            "|invalid operation|cannot convert|multiple-value|values in struct literal|and not used|cannot range over",
+            "|cannot convert|multiple-value|values in struct literal|and not used|cannot range over",
             // Rust
             r"|mismatched types|this \w+( \w+)? takes|no field `|unresolved import|failed to resolve|missing fields? `",
             "|has no field named|no variant|non-exhaustive patterns|is private|is not satisfied|not all trait items",
             "|cannot find |is not a member of trait|cannot be applied to|but the declaration in trait",
             // Java
-            "|incompatible types|no suitable |does not override|has private access|cannot be dereferenced",
+            "|incompatible types|no suitable |does not override|has private access",
             "|unreported exception|bad operand type",
             // JavaScript and TypeScript
             r#"|Cannot find module '\.|NOT_FOUND\]: Cannot find module '/|Failed to (resolve import "|load url )\.|error TS2"#,

@@ -8,11 +8,12 @@ mod imports;
 mod printed;
 mod steps;
 mod surroundings;
+mod uses;
 
 pub use code::{
-    CONSTRUCTORS, begins_a_definition, defines_steps, empty_value, is_a_lookup, is_a_query, is_a_receiver,
-    is_a_usual_member, is_an_error_value, is_an_import, may_skip_its_file, reaches_anything,
-    renamed_property, results_in, signature, starts_a_process, starts_a_server, without_its_body,
+    CONSTRUCTORS, begins_a_definition, defines_steps, is_a_query, is_a_receiver, is_a_usual_member,
+    is_an_import, may_skip_its_file, reaches_anything, signature, starts_a_process, starts_a_server,
+    without_its_body,
 };
 pub use failures::{
     ASSERTION, STOPPED, blame_environment, is_a_hang, is_a_slip_in_the_build, is_an_import_error,
@@ -29,3 +30,4 @@ pub use printed::{
 };
 pub use steps::{only_rule_out, steps_before, steps_that_call, steps_that_expect, steps_that_rule_out};
 pub use surroundings::{Deprecation, Surroundings, years_in};
+pub use uses::{empty_value, is_a_lookup, is_an_error_value, renamed_property, results_in};

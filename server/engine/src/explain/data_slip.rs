@@ -5,9 +5,9 @@ use regreen_core::Result;
 use regreen_search::{tokens, whole_words};
 
 use super::breakage::{Breakage, Part, named};
+use super::facts::words;
 use super::finding::{Finding, Remedy};
 use super::intent::{Intent, crashes};
-use super::nature::words;
 use super::probe::Prober;
 use super::three_way::patch_to;
 use crate::report::CauseKind;

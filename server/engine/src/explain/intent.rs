@@ -288,7 +288,7 @@ fn words(text: &str) -> Vec<String> {
 /// The numbers and the quoted strings in a text.
 fn values_in(text: &str) -> BTreeSet<String> {
     let numbers =
-        super::nature::words(text).into_iter().filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        super::facts::words(text).into_iter().filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
     let strings = text.lines().flat_map(|line| line.split(['"', '\'', '`']).skip(1).step_by(2));
     numbers.map(|it| it.trim_end_matches('.')).chain(strings).flat_map(spellings).collect()
 }

@@ -6,6 +6,7 @@ mod data;
 mod data_slip;
 mod dependency;
 mod environment;
+mod facts;
 mod finding;
 mod groups;
 mod intent;
@@ -15,6 +16,7 @@ mod nature;
 mod new_check;
 mod probe;
 mod refactoring;
+mod renaming;
 mod three_way;
 
 use regreen_core::{Complaint, Result, timed};

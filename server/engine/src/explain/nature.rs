@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use heck::{ToKebabCase, ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase};
 use regreen_audit::FileChange;
 use regreen_backend::conventions::{is_a_query, is_a_template};
-use regreen_search::{joined_words, tokens, whole_words};
-use regreen_syntax::{Kind, Node, Role, Tree};
+use regreen_search::{joined_words, whole_words};
+use regreen_syntax::{Kind, Node, Role};
 
 use super::breakage::{Breakage, Part, lines_of};
+use super::facts::{Fact, distance, facts_in, facts_on, is_a_setting, name_of, new_definitions, words};
+use super::renaming::{defines, only_rename, spellings};
 
 /// A greater number that changes by one is a code or a size, and no boundary.
 const LARGEST_OFF_BY_ONE: f64 = 100.0;
@@ -41,20 +42,6 @@ pub(super) struct Novelty {
     pub replacements: Vec<(String, String)>,
     /// The numbers and texts that are new.
     pub values: Vec<String>,
-}
-
-/// A thing in code that no rewrite which keeps its behaviour would bring.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Fact {
-    Number(String),
-    Text(String),
-    /// Only of a constant or a default.
-    Switch(String),
-    Call(String),
-    Branch,
-    /// Of a function, a class or a field.
-    Name(String),
-    Entry(String),
 }
 
 /// A hunk of a file: the old lines and the new ones.
@@ -224,40 +211,6 @@ impl Novelty {
     }
 }
 
-/// Whether a file's new text has a name as that of a function, a field or a variable, and not only in its uses.
-fn defines(file: &FileChange, name: &str) -> bool {
-    let Some(tree) = file.new_tree() else { return false };
-    whole_words(tree.text(), name).any(|at| {
-        let node = tree.covering(at..at + name.len());
-        let is_a_use =
-            tree.text()[..at].ends_with(['.', ':']) || tree.text()[at + name.len()..].starts_with('(');
-        let is_a_word = !node.kind().is_literal() && !node.kind().is_step() && !node.is(Kind::Operator);
-        (is_a_word && !is_a_use) || (node.role() == Role::Name && node.parent_is(Kind::Function))
-    })
-}
-
-/// The one name that gives way to another, if two pieces of code differ in nothing else.
-fn only_rename(old: &str, new: &str) -> Option<(String, String)> {
-    let [old, new] =
-        [old, new].map(|it| Vec::from_iter(tokens(it).into_iter().filter(|it| !it.trim().is_empty())));
-    let mut differing = old.iter().zip(&new).filter(|(old, new)| old != new);
-    let first =
-        differing.next().filter(|it| [it.0, it.1].iter().all(|it| it.starts_with(char::is_alphabetic)))?;
-    (old.len() == new.len() && differing.all(|it| it == first))
-        .then(|| ((*first.0).into(), (*first.1).into()))
-}
-
-/// A name as it is, and as an option, a key or a variable of the environment would have it.
-fn spellings(name: &str) -> [String; 5] {
-    [
-        name.into(),
-        name.to_kebab_case(),
-        name.to_snake_case(),
-        name.to_lower_camel_case(),
-        name.to_shouty_snake_case(),
-    ]
-}
-
 fn of_a_text(old: &str, new: &str) -> Nature {
     let (old_words, new_words) = (words(old), words(new));
     let mut gained = new_words.iter().filter(|it| !old_words.contains(it)).peekable();
@@ -293,20 +246,6 @@ fn is_off_by_one(old: &str, new: &str) -> bool {
     numbers.is_some_and(|(old, new)| (old - new).abs() == 1.0 && old < LARGEST_OFF_BY_ONE)
 }
 
-/// How unlike two facts of one kind are.
-fn distance(old: &Fact, new: &Fact) -> Option<usize> {
-    match (old, new) {
-        (Fact::Text(old), Fact::Text(new)) | (Fact::Entry(old), Fact::Entry(new)) => {
-            Some(if old.len().max(new.len()) > 500 { 500 } else { strsim::levenshtein(old, new) })
-        }
-        _ => (std::mem::discriminant(old) == std::mem::discriminant(new)).then_some(0),
-    }
-}
-
-pub(super) fn words(text: &str) -> Vec<&str> {
-    tokens(text).into_iter().filter(|it| it.starts_with(char::is_alphanumeric)).collect()
-}
-
 /// What a template shows whatever its values are.
 fn without_tags(text: &str) -> String {
     let mut depth = 0_i32;
@@ -316,67 +255,6 @@ fn without_tags(text: &str) -> String {
         !was_inside && depth <= 0 && !c.is_whitespace()
     };
     text.replace("<%", "{").replace("%>", "}").chars().filter(is_shown).collect()
-}
-
-/// The value of a constant or of a default.
-fn is_a_setting(node: Node) -> bool {
-    node.ancestors().any(|it| it.is(Kind::Parameter))
-        || !node.ancestors().any(|it| matches!(it.kind(), Kind::Function | Kind::Lambda))
-}
-
-fn name_of(definition: Node<'_>) -> Option<&str> {
-    definition.child(Role::Name).or(definition.child(Role::Target)).map(Node::text)
-}
-
-/// The functions and constants that a change adds to a file.
-fn new_definitions(file: &FileChange) -> Vec<Node<'_>> {
-    let old = words(&file.before);
-    let is_new = |node: &Node| {
-        (node.is(Kind::Function) || (node.is(Kind::Assign) && is_a_setting(*node)))
-            && name_of(*node).is_some_and(|it| !old.contains(&it))
-    };
-    file.new_tree().into_iter().flat_map(|it| it.root().descendants()).filter(is_new).collect()
-}
-
-fn facts_on<'t>(tree: &'t Tree, lines: &Range<u32>) -> Vec<(Fact, Node<'t>)> {
-    let is_on = |(fact, node): &(Fact, Node)| match fact {
-        Fact::Text(_) => node.line() < lines.end && lines.start <= node.last_line() && !lines.is_empty(),
-        _ => lines.contains(&node.line()),
-    };
-    facts_in(tree.root()).filter(is_on).collect()
-}
-
-fn facts_in(top: Node<'_>) -> impl Iterator<Item = (Fact, Node<'_>)> {
-    top.descendants().filter_map(|node| {
-        let content = || node.tree().text()[node.tree().language().string_content(node)].to_owned();
-        let is_a_key = node.role() == Role::Key && node.parent_is(Kind::Pair);
-        let is_markup =
-            || node.children().next().is_none() && node.parent().is_some_and(|it| it.text().starts_with('<'));
-        let fact = match node.kind() {
-            Kind::Text if node.parent_is(Kind::Docstring) => return None,
-            Kind::Text if is_a_key => Fact::Entry(content()),
-            Kind::Label | Kind::Name if is_a_key => Fact::Entry(node.text().into()),
-            Kind::Text => Fact::Text(content()),
-            Kind::Other if is_markup() && !node.text().trim().is_empty() => {
-                Fact::Text(node.text().trim().into())
-            }
-            Kind::Function | Kind::Class => Fact::Name(node.child(Role::Name)?.text().into()),
-            Kind::Assign if is_a_setting(node) && node.enclosing(Kind::Class).is_some() => {
-                Fact::Name(name_of(node)?.into())
-            }
-            Kind::Number => Fact::Number(node.text().into()),
-            Kind::Bool if is_a_setting(node) => Fact::Switch(node.text().into()),
-            Kind::If | Kind::ElseIf | Kind::Conditional | Kind::IfClause | Kind::Raise => Fact::Branch,
-            Kind::NamedArgument => Fact::Entry(node.child(Role::Name)?.text().into()),
-            Kind::Call => {
-                let callee = node.child(Role::Callee)?;
-                let name = callee.child(Role::Name).unwrap_or(callee);
-                return Some((Fact::Call(name.text().into()), name));
-            }
-            _ => return None,
-        };
-        Some((fact, node))
-    })
 }
 
 #[cfg(test)]
