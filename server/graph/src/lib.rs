@@ -34,6 +34,7 @@ pub use live::{Live, Watching};
 pub use lookup::Site;
 pub use manifest::is_manifest;
 pub use mentions::Mention;
+pub use paths::stem_of;
 pub use reading::{Reading, Skip};
 pub use scan::Folder;
 pub use vocabulary::Word;

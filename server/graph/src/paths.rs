@@ -9,7 +9,7 @@ pub(crate) fn name_of(path: &str) -> &str {
 }
 
 /// The name without its last extension.
-pub(crate) fn stem_of(path: &str) -> &str {
+pub fn stem_of(path: &str) -> &str {
     name_of(path).rsplit_once('.').map_or(name_of(path), |(stem, _)| stem)
 }
 

@@ -136,10 +136,10 @@ pub(super) fn named(step: &Step) -> String {
 }
 
 fn cut_at_a_word(text: &str, most: usize) -> String {
-    if text.chars().count() <= most {
-        return shortened(text, most);
-    }
     let start = shortened(text, most);
+    if text.chars().count() <= most {
+        return start;
+    }
     let whole = start.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
     format!("{}…", if whole.is_empty() { &start } else { whole.trim_end() })
 }

@@ -6,7 +6,7 @@ use regreen_search::whole_words;
 use regreen_workspace::Revision;
 
 use super::breakage::{Breakage, named};
-use super::finding::{Finding, Remedy};
+use super::finding::{Finding, Remedy, may_only_hide};
 use super::nature::Novelty;
 use super::probe::Prober;
 use super::three_way::patch_to;
@@ -74,7 +74,7 @@ pub(super) fn of_the_tests(prober: &Prober, breakage: &Breakage) -> Option<Findi
         part.describe()
     );
     Some(Finding {
-        doubt_about_others: Some(format!("it may only hide the change to {}", part.file.path)),
+        doubt_about_others: Some(may_only_hide(&part.file.path)),
         ..Finding::at(CauseKind::Data, &part.file.path, part.line, Some(step), message)
     })
 }

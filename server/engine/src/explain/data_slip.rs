@@ -6,8 +6,9 @@ use regreen_search::{tokens, whole_words};
 
 use super::breakage::{Breakage, Part, named};
 use super::facts::words;
-use super::finding::{Finding, Remedy};
+use super::finding::{Finding, Remedy, may_only_hide};
 use super::intent::{Intent, crashes};
+use super::nature::SHORTEST_WITH_A_TYPO;
 use super::probe::Prober;
 use super::three_way::patch_to;
 use crate::report::CauseKind;
@@ -15,7 +16,6 @@ use crate::report::CauseKind;
 const MOST_TRIED: usize = 5;
 /// In a smaller change, another word would undo it.
 const LEAST_NEW_WORDS: usize = 3;
-const SHORTEST_WITH_A_TYPO: usize = 4;
 
 pub(super) fn within_the_change(prober: &mut Prober, breakage: &Breakage) -> Result<Option<Finding>> {
     let [part] = &breakage.parts[..] else { return Ok(None) };
@@ -49,7 +49,7 @@ pub(super) fn within_the_change(prober: &mut Prober, breakage: &Breakage) -> Res
         return Ok(Some(Finding {
             intent: if is_a_crash { Intent::Slip } else { Intent::Unclear },
             remedies: vec![Remedy { candidate, reason, doubt: None }],
-            doubt_about_others: Some(format!("it may only hide the change to {path}")),
+            doubt_about_others: Some(may_only_hide(path)),
             ..Finding::at(CauseKind::Data, path, line, Some(&breakage.step), message)
         }));
     }

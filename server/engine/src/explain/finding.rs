@@ -82,7 +82,7 @@ impl Finding {
         let mut finding =
             Self { remedies: reversals, ..judged.finding(&judged.novelty, &judged.breakage.parts[0], false) };
         if is_data {
-            finding.doubt_about_others = Some(format!("it may only hide the change to {path}"));
+            finding.doubt_about_others = Some(may_only_hide(&path));
         }
         finding
     }
@@ -243,4 +243,9 @@ fn reversals(prober: &Prober, breakage: &Breakage) -> Vec<Remedy> {
         doubt: None,
     };
     candidates.into_iter().map(remedy).collect()
+}
+
+/// The doubt about a patch elsewhere, once the change to a file is known to break the tests.
+pub(super) fn may_only_hide(path: &str) -> String {
+    format!("it may only hide the change to {path}")
 }

@@ -16,7 +16,7 @@ use super::renaming::{defines, only_rename, spellings};
 /// A greater number that changes by one is a code or a size, and no boundary.
 const LARGEST_OFF_BY_ONE: f64 = 100.0;
 const MOST_LINES_OF_A_SLIP: usize = 4;
-const SHORTEST_WITH_A_TYPO: usize = 4;
+pub(super) const SHORTEST_WITH_A_TYPO: usize = 4;
 
 /// In the order of how surely it was meant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -53,7 +53,8 @@ fn factor(red: &Red, entry: &Ranked, next: Option<&Ranked>) -> f32 {
     };
     let by_kind = match (step.kind(), next) {
         (Kind::If, Some(next)) => {
-            PARTS_THE_TESTS.powf((green(entry) - green(next)).max(0.0) / (green(entry) + 1.0))
+            let here = green(entry);
+            PARTS_THE_TESTS.powf((here - green(next)).max(0.0) / (here + 1.0))
         }
         (Kind::Function | Kind::Class | Kind::Raise, _) => DECIDES_NOTHING,
         _ => 1.0,

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use heck::ToSnakeCase;
 use regreen_core::parts;
+use regreen_graph::stem_of;
 
 use super::Ranked;
 use crate::reproduce::Red;
@@ -20,7 +21,8 @@ type Stems = BTreeSet<String>;
 
 /// One for each suspect.
 pub(super) fn factors(red: &Red, ranked: &[Ranked]) -> Vec<f32> {
-    let telling = |text: &str| &stems(text) - &stems(IN_ANY_TITLE);
+    let common = stems(IN_ANY_TITLE);
+    let telling = |text: &str| &stems(text) - &common;
     let titles: Stems = red.targets.iter().take(MOST_TITLES).flat_map(|it| telling(parts(it).1)).collect();
     let test_file = red.targets.first().map(|it| telling(stem_of(parts(it).0))).unwrap_or_default();
 
@@ -45,12 +47,6 @@ pub(super) fn factors(red: &Red, ranked: &[Ranked]) -> Vec<f32> {
 fn stems(text: &str) -> Stems {
     let words = text.replace(|c: char| !c.is_alphabetic(), " ").to_snake_case();
     words.split('_').filter(|it| it.len() > 2).map(|it| it.chars().take(STEM).collect()).collect()
-}
-
-/// A file's name, without its folder and its ending.
-fn stem_of(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit_once('.').map_or(name, |it| it.0)
 }
 
 fn counts(all: impl Iterator<Item = Stems>) -> HashMap<String, f32> {
