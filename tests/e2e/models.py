@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "key-for-tests-0123456789"
-PROVIDERS = ["openai", "anthropic", "gemini", "ollama"]
+PROVIDERS = ["openai", "responses", "anthropic", "gemini", "ollama"]
 
 NAMES = '''\
 def initials(name):
@@ -65,6 +65,14 @@ class Raw:
 
 
 @dataclass
+class Stream:
+    """Events, and among them the seconds to wait."""
+
+    events: list
+    prefix: str = "data: "
+
+
+@dataclass
 class Asked:
     path: str
     headers: dict
@@ -86,11 +94,13 @@ class Asked:
     def role(self):
         signs = {"architect": "You find the root cause", "engineer": "You make a Gherkin", "fixer": "You repair"}
         signs.update(judge="You review a patch", sketcher="You keep a project's sketch", rebuild="You write one")
+        signs.update(intent="You judge whether a change", answer="You judge what a piece")
         return next((role for role, sign in signs.items() if sign in self.text), "agent")
 
     @property
     def provider(self):
-        signs = {"openai": "/completions", "anthropic": "/messages", "gemini": ":generateContent", "ollama": "/chat"}
+        signs = {"openai": "/completions", "anthropic": "/messages", "gemini": "Content?alt=sse", "ollama": "/chat"}
+        signs.update(responses="/responses")
         return next(name for name, sign in signs.items() if self.path.endswith(sign))
 
 
@@ -101,6 +111,10 @@ def answer(provider, text, is_cut_off=False):
     if provider == "openai":
         choice = {"message": {"content": text, "refusal": None}, "finish_reason": "length" if is_cut_off else "stop"}
         return Raw(200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
+    if provider == "responses":
+        output = [{"type": "reasoning"}, {"type": "message", "content": [{"type": "output_text", "text": text}]}]
+        status, usage = "incomplete" if is_cut_off else "completed", {"input_tokens": 100, "output_tokens": 10}
+        return Raw(200, {"status": status, "error": None, "output": output, "usage": usage})
     if provider == "anthropic":
         content = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}]
         usage = {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 10}
@@ -112,6 +126,26 @@ def answer(provider, text, is_cut_off=False):
         return Raw(200, {"candidates": [candidate], "usageMetadata": usage})
     ending = {"done": True, "done_reason": "length" if is_cut_off else "stop"}
     return Raw(200, {"message": {"content": text}, **ending, "prompt_eval_count": 100, "eval_count": 10})
+
+
+def streamed(provider, text):
+    """The same as `answer`, in pieces. The last event ends it."""
+    whole, pieces = answer(provider, "").body, [text[at : at + 16] for at in range(0, len(text), 16)]
+    if provider == "openai":
+        end = {"choices": [{"delta": {}, "finish_reason": "stop"}], "usage": whole["usage"]}
+        return Stream([*({"choices": [{"delta": {"content": it}}]} for it in pieces), end])
+    if provider == "responses":
+        start = {"type": "response.created", "response": {"status": "in_progress", "output": []}}
+        end = {"type": "response.completed", "response": answer(provider, text).body}
+        return Stream([start, *({"type": "response.output_text.delta", "delta": it} for it in pieces), end])
+    if provider == "anthropic":
+        start = {"type": "message_start", "message": {"content": [], "usage": {**whole["usage"], "output_tokens": 1}}}
+        end = {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 10}}
+        deltas = ({"type": "content_block_delta", "delta": {"type": "text_delta", "text": it}} for it in pieces)
+        return Stream([start, *deltas, end])
+    if provider == "gemini":
+        return Stream([*({"candidates": [{"content": {"parts": [{"text": it}]}}]} for it in pieces), whole])
+    return Stream([*({"message": {"content": it}, "done": False} for it in pieces), whole], prefix="")
 
 
 class Server:
@@ -127,7 +161,17 @@ class Server:
                 body = json.loads(self.rfile.read(int(self.headers["content-length"])))
                 raw = server._answer(Asked(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
                 with suppress(OSError):
-                    if isinstance(raw, Raw):
+                    if isinstance(raw, Stream):
+                        self.send_response(200)
+                        self.send_header("content-type", "text/event-stream")
+                        self.end_headers()
+                        for event in raw.events:
+                            if isinstance(event, float):
+                                server._closing.wait(event)
+                            else:
+                                name = f"event: {event['type']}\n" if "type" in event else ""
+                                self.wfile.write(f"{name}{raw.prefix}{json.dumps(event)}\n\n".encode())
+                    elif isinstance(raw, Raw):
                         data = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
                         self.send_response(raw.status)
                         for pair in {
@@ -178,4 +222,4 @@ class Server:
         reply = reply(asked) if callable(reply) else reply
         if reply is HANG:
             self._closing.wait()
-        return answer(asked.provider, reply) if isinstance(reply, str) else reply
+        return streamed(asked.provider, reply) if isinstance(reply, str) else reply

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from harness import TOOLS, added_lines, gate
-from models import BUG, KEY, NAMES, RIGHT, Raw, fix
+from models import BUG, KEY, NAMES, RIGHT, TWO, Raw, fix
 
 MENDED = NAMES.replace(BUG, RIGHT)
 MEND = f"printf %s {shlex.quote(MENDED)} > names.py"
@@ -88,6 +88,73 @@ def test_it_goes_only_after_the_model_has_failed_and_can_be_replayed(server, tmp
     assert server.script(fixer=fix()).project.repair(*flags, "--agent", MEND)["stats"]["agent_runs"] == 0
     live = server.script(fixer="No.").project.repair(*flags, "--agent", MEND, "--record", tmp_path / "tape")
     assert server.project.repair(*flags, "--agent", "false", "--replay", tmp_path / "tape")["patch"] == live["patch"]
+
+
+def test_it_has_the_tests_the_gates_and_the_graph_as_commands(names, sandboxed):
+    names.write({"tests/test_far.py": "import names\ndef test_digit():\n    assert names.badge('7') == '[7]'\n"})
+    breaks_another = shlex.quote(MENDED.replace("split()", "split() if word.isalpha()"))
+    command = f"""
+        set -e; tool=./.regreen-agent
+        $tool look-up badge | grep -q 'def badge'; $tool uses initials | grep -q 'names.py:7, in badge'
+        $tool test && exit 9
+        printf %s {breaks_another} > names.py; $tool test
+        $tool gate | grep -q test_digit
+        {MEND}; $tool gate
+    """
+    result = repair(names, command)
+    assert added_lines(result) == [RIGHT] and (result["stats"]["agent_runs"], result["rejected"]) == (1, [])
+
+
+def stand_in(project, name, script, folder="bin"):
+    program = project.home / folder / name
+    program.parent.mkdir(parents=True, exist_ok=True)
+    program.write_text(f"#!/bin/sh\n{script}\n")
+    program.chmod(0o755)
+    project.env["PATH"] = f"{program.parent}:{project.env['PATH']}"
+    return program
+
+
+def test_a_preset_finds_a_moved_login_and_certificates_and_bills_no_key_beside_a_plan(names):
+    for path, text in {"moved/.credentials.json": '{"claudeAiOauth": {}}', "ca.pem": "trusted"}.items():
+        (names.home / path).parent.mkdir(exist_ok=True)
+        (names.home / path).write_text(text)
+    names.env.update(CLAUDE_CONFIG_DIR=f"{names.home}/moved", NODE_EXTRA_CA_CERTS=f"{names.home}/ca.pem")
+    names.env.update(ANTHROPIC_API_KEY=KEY)
+    checks = 'grep -q trusted "$NODE_EXTRA_CA_CERTS" && touch "$CLAUDE_CONFIG_DIR/new" && test -z "$ANTHROPIC_API_KEY"'
+    stand_in(names, "claude", f"{checks} && {MEND}")
+    assert added_lines(repair(names, "claude")) == [RIGHT] and (names.home / "moved/new").exists()
+
+
+def test_a_program_behind_a_version_managers_links_is_found(names):
+    path, installation = names.env["PATH"], names.home / "versions/22"
+    stand_in(names, "cli.sh", MEND, "versions/22/lib/node_modules/helper")
+    (installation / "bin").mkdir()
+    (installation / "bin/helper").symlink_to("../lib/node_modules/helper/cli.sh")
+    (names.home / "shell").symlink_to(installation)
+    names.env["PATH"] = f"{names.home}/shell/bin:{path}"
+    assert added_lines(repair(names, "helper")) == [RIGHT]
+
+
+def test_aider_reads_the_users_env_file_and_is_not_left_waiting_for_a_login(names):
+    stand_in(names, "aider", f"grep -q KEY ~/.env && {MEND} || {{ echo no API keys were provided.; sleep 600; }}")
+    assert "has no key" in repair(names, "aider", outcome="not_repaired")["message"]
+    (names.home / ".env").write_text("SOME_KEY=1\n")
+    assert added_lines(repair(names, "aider")) == [RIGHT]
+
+
+def test_with_none_turned_on_those_of_this_machine_are_named_and_not_started(server):
+    project = server.project
+    manifest = project.home / ".ollama/models/manifests/ollama.example/library/some-coder/7b"
+    manifest.parent.mkdir(parents=True)
+    manifest.write_text('{"layers": [{"size": 1}]}')
+    for name in ["claude", "opencode"]:
+        stand_in(project, name, f"touch {project.home}/started")
+    helpers = project.repair("--budget", "1", outcome="not_repaired")["helpers"]
+    flags = ["--agent claude", "--agent 'opencode acp'", "--model ollama/some-coder:7b"]
+    assert {f"regreen repair {it} {TWO}" for it in flags} <= {it["command"] for it in helpers}
+    assert f"run: regreen repair --agent claude {TWO}" in project.text("repair", "--budget", "1").stdout
+    assert not server.asked and not (project.home / "started").exists()
+    assert server.failure()["helpers"] == []
 
 
 def test_the_real_mini_swe_agent(server):

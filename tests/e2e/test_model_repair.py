@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 
 import pytest
 from harness import BULK, added_lines, gate, wait_until
@@ -41,24 +40,29 @@ def test_the_search_goes_first_and_the_model_is_asked_when_it_fails_or_for_more(
     assert result["patch"]["engine"] == "model" and set(result["stats"]["tried_by_family"]) > {"model"}
 
 
-def test_a_spec_guides_the_fixer_and_ranks_its_candidates(server):
-    def later(_):
-        """A patch that meets the whole spec ends the wait for others, so it must not overtake its rival."""
-        time.sleep(1)
-        return fix()
+def test_the_spec_is_written_beside_the_patches_and_decides_between_them(server):
+    together = threading.Barrier(3, timeout=30)
 
-    server.project.configure("candidates = 2")
-    server.script(architect=spec(THREE, ("preserves", "x", "X")), fixer=[fix(NARROW), later])
-    result = server.repair(outcome="unconfirmed")
-    assert (
-        RIGHT in result["guesses"][0]["diff"]
-        and "2 of 2 in the model's unverified spec" in gate(result, "spec")["detail"]
-    )
+    def at_once(reply):
+        return lambda _: [together.wait(), reply][1]
+
+    server.project.configure("")
+    server.script(architect=at_once(spec(THREE, ("preserves", "x", "X"))), fixer=[at_once(fix(NARROW)), at_once(fix())])
+    result = server.repair()
+    assert added_lines(result) == [RIGHT] and "2 of 2 in the model's unverified spec" in gate(result, "spec")["detail"]
+    assert (result["stats"]["round_trips"], result["alternatives"]) == (1, [])
     assert (result["spec"]["verification"], result["observed_spec"]["verification"]) == ("unverified", "observed")
     assert "Only the first word is read." in result["spec"]["text"]
-    assert all("mary ann evans" in asked.text for asked in server.of("fixer"))
+    assert not any("mary ann evans" in asked.text for asked in server.of("fixer"))
     checked = json.loads(server.project.text("spec", "check", result["spec"]["file"], "--json").stdout)
     assert checked["spec"]["verification"] == "unverified"
+
+
+def test_a_server_that_takes_one_request_at_a_time_gives_the_fixer_the_spec_at_once(server, tmp_path):
+    server.project.configure("[providers.openai]\nparallel = 1")
+    live = server.script(architect=spec(THREE), fixer=fix()).repair("--record", tmp_path / "tape")
+    assert [(it.role, "mary ann" in it.text) for it in server.asked] == [("architect", False), ("fixer", True)]
+    assert server.project.repair("--engine", "model", "--replay", tmp_path / "tape")["patch"] == live["patch"]
 
 
 def test_an_unverified_spec_never_vetoes(server):
@@ -110,7 +114,8 @@ def test_candidates_are_asked_for_at_once_and_differ(server):
     server.script(fixer=lambda _: fix(f"return {together.wait()}"))
     assert server.failure()["stats"]["candidates_tried"] == 3
     assert len({asked.text for asked in server.asked}) == len({it.body["temperature"] for it in server.asked}) == 3
-    assert {asked.text.split("Look first at ")[1].split(",")[0] for asked in server.asked} == {"`initials`", "`badge`"}
+    firsts = {asked.text.split("likeliest first")[1].split("def ")[1].split("(")[0] for asked in server.asked}
+    assert firsts == {"initials", "badge"}
 
 
 def test_the_prompt_holds_the_evidence(server):
@@ -121,7 +126,7 @@ def test_the_prompt_holds_the_evidence(server):
     for evidence in [
         "AssertionError: assert 'A' == 'AL'",
         "initials(name='ada lovelace') returned 'A'",
-        "Then it returns `'AL'`",
+        "Your uncommitted change broke the test",
         NAMES.split("\n\n")[0],
         f"-    {RIGHT}",
         'names.py:7, in badge: return f"[{initials(name)}]"',
@@ -130,14 +135,29 @@ def test_the_prompt_holds_the_evidence(server):
         assert evidence in server.of("fixer")[0].text
 
 
+@pytest.mark.parametrize("options", ["--assert=plain", "--assert=rewrite"])
+def test_the_prompt_has_both_values_where_the_error_has_none_and_nothing_of_a_library(server, options):
+    test = "from names import initials\ndef test_it():\n    name = 'a' * 600 + ' b'\n    assert name + initials(name) == name + 'AB'\n"
+    server.project.write({"tests/test_names.py": test, "pytest.ini": f"[pytest]\naddopts = {options}\n"})
+    server.script(fixer=fix()).repair()
+    values = server.asked[0].text.split("The values there:")[1].split("##")[0]
+    assert "aa bA'\nright: …a" in values and "aa bAB'\nname = 'aa" in values and "_pytest" not in server.asked[0].text
+
+
 def test_the_fixer_may_look_up_code_twice_at_the_cost_of_no_round(server):
     far = "class Shelf:\n    def sort(self):\n        return 'by colour'\n" + "\n" * 9 + "SIZES = ['quarto', 'folio']\n"
-    server.project.write({"far/shelf.py": far, "far/short.py": "WIDTH = 12\n"})
+    server.project.write({"far/shelf.py": far, "far/short.py": "WIDTH = 12\nHALF = WIDTH / 2\n"})
     server.project.configure("candidates = 1\nrounds = 1")
-    wishes = ["LOOK UP: shelf.Shelf.sort\n`LOOK UP: no such thing`", "LOOK UP: 'quarto'\nLOOK UP: `short.py`"]
-    assert server.script(fixer=[*wishes, fix()]).repair()["attempts"][1]["outcome"] == "looked up 'quarto', short.py"
-    finds = ["by colour", "Nothing was found for: no such thing", "folio", "WIDTH = 12"]
-    assert [sum(find in asked.text for find in finds) for asked in server.asked] == [0, 2, 4]
+    wishes = [
+        "LOOK UP: shelf.Shelf.sort\n`LOOK UP: no such thing`",
+        "LOOK UP: 'quarto'\nLOOK UP: `short.py:1-9`\nUSES OF: WIDTH",
+    ]
+    assert (
+        server.script(fixer=[*wishes, fix()]).repair()["attempts"][1]["outcome"]
+        == "looked up 'quarto', short.py:1-9, WIDTH"
+    )
+    finds = ["by colour", "Nothing was found for: no such thing", "folio", "WIDTH = 12", "far/short.py:2"]
+    assert [sum(find in asked.text for find in finds) for asked in server.asked] == [0, 2, 5]
     assert server.script(fixer=wishes[0]).failure()["stats"]["model_calls"] == 3
 
 
@@ -241,13 +261,12 @@ def test_a_recorded_run_is_replayed_without_a_server(server, tmp_path):
 def test_a_replay_names_each_prompt_that_has_no_reply(names, tmp_path):
     names.configure("candidates = 2")
     flags = ["--engine", "model", "--replay", tmp_path / "tape"]
-    for roles, reply in [(["architect"], spec(THREE)), (["fixer", "fixer"], fix())]:
-        files = [tmp_path / file for file in names.repair(*flags, outcome="not_repaired")["unanswered"]]
-        assert [file.name.split("-")[0] for file in files] == roles and "def initials" in files[0].read_text()
-        for file in files:
-            file.with_name(file.name.replace("prompt", "reply")).write_bytes(
-                b"\xef\xbb\xbf" + reply.replace("\n", "\r\n").encode()
-            )
+    files = [tmp_path / file for file in names.repair(*flags, outcome="not_repaired")["unanswered"]]
+    assert [file.name.split("-")[0] for file in files] == ["architect", "fixer", "fixer"]
+    for file, reply in zip(files, [spec(THREE), fix(), fix()], strict=True):
+        assert "def initials" in file.read_text()
+        saved = b"\xef\xbb\xbf" + reply.replace("\n", "\r\n").encode()
+        file.with_name(file.name.replace("prompt", "reply")).write_bytes(saved)
     assert names.repair(*flags)["patch"]["votes"] == 2
     (tmp_path / "tape/regreen-recording").write_text("2\n")
     assert "Upgrade regreen" in names.refusal(*flags)

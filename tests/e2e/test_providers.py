@@ -6,7 +6,7 @@ import time
 
 import pytest
 from harness import BULK, CART, FIXED_CART, added_lines, wait_until
-from models import DROP, HANG, KEY, PROVIDERS, RIGHT, Raw, answer, fix, replace
+from models import DROP, HANG, KEY, PROVIDERS, RIGHT, Raw, Stream, answer, fix, replace, streamed
 
 
 def error(status, headers=None, **fields):
@@ -15,6 +15,7 @@ def error(status, headers=None, **fields):
 
 NOW = {"retry-after-ms": "1"}
 DAILY = [{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}, {"retryDelay": "0s"}]
+REFUSAL = {"type": "message", "content": [{"type": "refusal", "refusal": "Not that"}]}
 FINAL = [
     ("openai", error(401, message=f"Incorrect API key provided: {KEY}"), "refused the key", "OPENAI_API_KEY"),
     ("openai", error(429, type="insufficient_quota", message="Pay"), "quota", "Add credit"),
@@ -25,6 +26,9 @@ FINAL = [
     ("openai", Raw(307, "", {"location": "/elsewhere/chat/completions"}), "redirect", "address"),
     ("openai", error(429, {"retry-after": "3600"}, message="Slow down"), "asks to wait 3600s", "later"),
     ("openai", error(500, {"x-should-retry": "false"}, message="Never"), "HTTP 500: Never", "Check"),
+    ("openai", error(402, code=402, message="Insufficient credits"), "quota", "Add credit"),
+    ("openai", error(403, code=403, message="Your input was flagged"), "moderation", "another model"),
+    ("responses", Raw(200, {"status": "completed", "output": [REFUSAL]}), "refused", "Not that"),
     ("anthropic", error(401, type="authentication_error"), "refused the key", "ANTHROPIC_API_KEY"),
     ("anthropic", error(429, details={"error_code": "enforced_spend_limit_reached"}), "quota", "Add credit"),
     ("anthropic", Raw(200, {"content": [], "stop_reason": "refusal"}), "refused", "no reason"),
@@ -38,6 +42,13 @@ PASSING = [
     ("openai", error(429, NOW, type="rate_limit_exceeded")),
     ("openai", error(408, {"retry-after": "Thu, 01 Jan 2026 00:00:00 GMT"})),
     ("openai", DROP),
+    ("openai", Raw(200, {"choices": [{"message": {"content": fix()[:20]}, "finish_reason": "error"}]})),
+    (
+        "responses",
+        Stream([{"type": "response.failed", "response": {"error": {"code": "server_error"}, "status": "failed"}}]),
+    ),
+    ("anthropic", Stream([{"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}])),
+    *((provider, Stream(streamed(provider, fix("return 0")).events[:-1])) for provider in PROVIDERS),
     ("anthropic", error(529, {"retry-after": "0"}, type="overloaded_error")),
     ("gemini", error(429, details=[{"retryDelay": "0.01s"}])),
     ("ollama", Raw(503, {"error": "server busy"})),
@@ -45,6 +56,7 @@ PASSING = [
 TOO_LONG = [
     ("openai", error(400, code="context_length_exceeded", message="This model's maximum context length is 900 tokens")),
     ("openai", error(400, code=400, type="exceed_context_size_error", message="Too many", n_ctx=900)),
+    ("openai", Raw(400, {"error": "However, the model is loaded with context length of only 900 tokens"})),
     ("anthropic", error(400, message="prompt is too long: 2000 tokens > 900 maximum")),
     ("gemini", error(400, message="The input token count (2000) exceeds the maximum number of tokens allowed (900).")),
     ("ollama", Raw(400, {"error": "the input length exceeds the context length"})),
@@ -52,30 +64,39 @@ TOO_LONG = [
 
 
 @pytest.fixture(autouse=True)
-def one_candidate(project):
-    project.configure("candidates = 1")
+def one_candidate(server):
+    own = f'protocol = "responses"\nurl = "{server.url}/v1"\nkey-variable = "OPENAI_API_KEY"'
+    server.project.configure(f"candidates = 1\n[providers.responses]\n{own}")
 
 
+@pytest.mark.parametrize("respond", [streamed, answer])
 @pytest.mark.parametrize("provider", PROVIDERS)
-def test_a_repair_goes_through_each_protocol(server, provider):
-    result = server.script(fixer=fix()).repair(model=f"{provider}/org/m:1")
+def test_a_repair_goes_through_each_protocol(server, provider, respond):
+    result = server.script(fixer=respond(provider, fix())).repair(model=f"{provider}/org/m:1")
     assert added_lines(result) == [RIGHT]
     assert (result["patch"]["engine"], result["patch"]["author"]) == ("model", f"{provider}/org/m:1")
     assert [result["stats"][name] for name in ["model_calls", "input_tokens", "output_tokens"]] == [1, 100, 10]
     (asked,) = server.asked
     path, header, fields = {
-        "openai": ("/v1/chat/completions", "authorization", "max_completion_tokens messages model temperature"),
-        "anthropic": ("/v1/messages", "x-api-key", "max_tokens messages model system"),
+        "openai": (
+            "/v1/chat/completions",
+            "authorization",
+            "max_completion_tokens messages model store stream stream_options temperature",
+        ),
+        "responses": ("/v1/responses", "authorization", "input instructions max_output_tokens model store stream"),
+        "anthropic": ("/v1/messages", "x-api-key", "max_tokens messages model stream system"),
         "gemini": (
-            "/v1beta/models/org%2Fm:1:generateContent",
+            "/v1beta/models/org%2Fm:1:streamGenerateContent?alt=sse",
             "x-goog-api-key",
             "contents generationConfig systemInstruction",
         ),
-        "ollama": ("/api/chat", None, "messages model options shift stream truncate"),
+        "ollama": ("/api/chat", None, "messages model options shift stream think truncate"),
     }[provider]
     assert (asked.path, sorted(asked.body)) == (path, fields.split())
     assert [name for name, value in asked.headers.items() if KEY in value] == [header] * bool(header)
     assert ("anthropic-version" in asked.headers) == (provider == "anthropic")
+    assert not asked.body.get("store") and not asked.body.get("think") and asked.body.get("stream", True)
+    assert "temperature" not in asked.body.get("generationConfig", {})
     assert provider != "ollama" or (asked.body["truncate"] is False and asked.body["options"]["num_ctx"] > 4096)
 
 
@@ -110,11 +131,13 @@ def test_a_reply_that_is_cut_off_is_never_applied(server, provider):
 
 def test_a_refused_parameter_is_dropped_for_good(server):
     def picky(asked):
-        refused = next((name for name in ["temperature", "max_completion_tokens"] if name in asked.body), None)
+        refused = next(
+            (name for name in ["temperature", "max_completion_tokens", "store", "stream"] if name in asked.body), None
+        )
         return error(400, param=refused, message="Unsupported") if refused else fix("return 0")
 
     server.script(fixer=picky).failure()
-    assert [sorted(asked.body) for asked in server.asked[2:]] == [["max_tokens", "messages", "model"]] * 3
+    assert [sorted(asked.body) for asked in server.asked[4:]] == [["max_tokens", "messages", "model"]] * 3
 
 
 @pytest.mark.parametrize(("provider", "fault"), TOO_LONG)
@@ -125,6 +148,45 @@ def test_a_prompt_that_is_too_long_is_cut_down(server, provider, fault):
     long, short = (asked.text for asked in server.asked)
     assert "helper_number_1" in long and "helper_number_1" not in short and "def initials" in short
     assert "too long" in server.script(fixer=fault).failure(model=f"{provider}/m")["message"]
+
+
+def test_a_model_that_answers_only_on_the_responses_api_is_asked_there(server):
+    refusal = error(404, message="This model is only supported in v1/responses and not in v1/chat/completions.")
+    server.script(fixer=lambda asked: fix() if asked.provider == "responses" else refusal).repair()
+    assert [asked.provider for asked in server.asked] == ["openai", "responses"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "usual", "variable", "header", "value"),
+    [
+        ("anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "authorization", "Bearer other-key"),
+        ("gemini", "GEMINI_API_KEY", "GOOGLE_API_KEY", "x-goog-api-key", "other-key"),
+        ("azure", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "api-key", "other-key"),
+    ],
+)
+def test_other_keys_go_in_their_own_headers_and_reach_no_test(server, provider, usual, variable, header, value):
+    project = server.project
+    project.env.update({usual: "", variable: "other-key"})
+    project.write({"tests/conftest.py": f"import os\nassert {variable!r} not in os.environ\n"})
+    project.configure(f'[providers.azure]\nurl = "{server.url}/openai/v1"\nkey-variable = "AZURE_OPENAI_API_KEY"')
+    server.script(fixer=fix()).repair(model=f"{provider}/m")
+    assert {name: it for name, it in server.asked[0].headers.items() if "other-key" in it} == {header: value}
+
+
+def test_a_second_request_begins_as_the_first_did_and_what_was_cached_is_reported(server):
+    result = server.script(fixer=[fix("return 0"), fix()]).repair(model="anthropic/m")
+    first, second = (asked.body["messages"] for asked in server.asked)
+    assert second[0]["content"] == first[0]["content"][0]["text"]
+    assert (
+        first[-1]["content"][0]["cache_control"] == second[-1]["content"][0]["cache_control"] == {"type": "ephemeral"}
+    )
+    assert [result["stats"][name] for name in ["input_tokens", "cached_tokens", "round_trips"]] == [200, 120, 2]
+
+
+def test_a_reply_may_take_longer_than_the_timeout_as_long_as_it_keeps_coming(server):
+    server.project.configure("candidates = 1\n[providers.openai]\ntimeout = 2")
+    events = [it for event in streamed("openai", fix()).events for it in (0.3, event)]
+    assert events.count(0.3) > 7 and server.script(fixer=Stream(events)).repair()["stats"]["model_calls"] == 1
 
 
 def test_a_server_that_is_down_or_silent(server):
@@ -154,7 +216,9 @@ def test_the_searchs_result_arrives_though_the_provider_fails(server, fault):
 
 
 def test_an_interrupt_ends_a_request_at_once(server):
-    process = server.script(architect=HANG).project.start("repair", "--engine", "model", "--model", "openai/m")
+    process = server.script(architect=HANG, fixer=Stream([{"choices": []}, 600.0])).project.start(
+        "repair", "--engine", "model", "--model", "openai/m"
+    )
     wait_until(lambda: server.asked, "a request")
     process.send_signal(signal.SIGINT)
     assert process.wait(timeout=30) == 130

@@ -1,6 +1,7 @@
 // The editor's own models, which the server asks through the extension, and the keys of other providers.
 
 import * as vscode from 'vscode'
+import { LSPErrorCodes, ResponseError } from 'vscode-languageclient/node'
 import type { Completion } from './protocol'
 import { harmless } from './text'
 
@@ -29,7 +30,12 @@ export async function complete({ model: name, messages }: Completion, token: vsc
   const turns = messages.map(({ role, content }) => new vscode.LanguageModelChatMessage(role === 'assistant' ? Assistant : User, content))
   const justification = 'regreen asks it for a patch to your failing test, and sends it the code around the fault.'
   let text = ''
-  for await (const piece of (await model.sendRequest(turns, { justification }, token)).text) text += piece
+  try {
+    for await (const piece of (await model.sendRequest(turns, { justification }, token)).text) text += piece
+  } catch (error) {
+    const lacksConsent = error instanceof vscode.LanguageModelError && error.code === 'NoPermissions'
+    throw new ResponseError(LSPErrorCodes.RequestFailed, error instanceof Error ? error.message : String(error), { lacksConsent })
+  }
   return { text }
 }
 
@@ -39,11 +45,11 @@ export async function chooseModel(): Promise<void> {
     { label: 'Another provider…', description: 'OpenAI, Anthropic, Gemini, Ollama or your own' },
     { label: 'None', name: '' },
   ]
-  const chosen = await vscode.window.showQuickPick(items, { title: 'Which model may regreen send code to, when its search finds no patch?' })
+  const chosen = await vscode.window.showQuickPick(items, { title: 'Which model may regreen send code to, when its search confirms no patch?' })
   const name = chosen && (chosen.name ?? (await vscode.window.showInputBox({ prompt: 'PROVIDER/NAME', placeHolder: 'ollama/qwen3-coder' })))
   if (name === undefined) return
   await vscode.workspace.getConfiguration('regreen').update('model', name || undefined, true)
-  void vscode.window.showInformationMessage(harmless(name ? `regreen will ask ${name} when its search finds no patch.` : 'regreen has no model from the editor now.'))
+  void vscode.window.showInformationMessage(harmless(name ? `regreen will ask ${name} when its search confirms no patch.` : 'regreen has no model from the editor now.'))
 }
 
 export async function setKey(secrets: vscode.SecretStorage): Promise<void> {

@@ -6,6 +6,7 @@ mod explore;
 pub mod json;
 mod project;
 
+pub use regreen_backend::AgentTool;
 pub use regreen_engine::*;
 
 pub use doctor::{Health, examine};

@@ -16,7 +16,7 @@ mod tool;
 mod toolchain;
 mod worker;
 
-pub use agent::{AgentJob, AgentResult};
+pub use agent::{AgentJob, AgentResult, AgentTool, Changed};
 pub use backend::{
     Backend, ColdRun, Costs, Detector, FileRole, ForkServer, HashOrder, NameCheck, OtherSuites, Workers,
 };
@@ -36,7 +36,7 @@ pub use toolchain::{
 pub use worker::{
     Answered, Batch, Calibration, Compiled, CompiledScenario, Confirmation, Control, Departures, Distance,
     Generated, Input, Inspector, Mistake, ObserveRequest, PerCandidate, Plan, PlannedTest, Returned,
-    Scenarios, Screened, Seeds, Trouble, Verdict, Words, Worker,
+    Scenarios, Screened, Seeds, Trouble, Verdict, Watched, Words, Worker,
 };
 
 fn pattern(text: &str) -> regex::Regex {

@@ -231,6 +231,12 @@ fn set_of(patterns: &[String]) -> Result<GlobSet, globset::Error> {
 pub struct Program {
     /// For the shell.
     pub command: String,
+    /// It takes its task over the Agent Client Protocol.
+    pub speaks_acp: bool,
+    /// Variables that it must not have.
+    pub withheld: Vec<&'static str>,
+    /// What it prints before it waits for a person to log in.
+    pub lacks_a_login: Option<&'static str>,
     /// What it may write, besides its tree.
     pub login: Vec<PathBuf>,
     /// What it may read in the folders that are otherwise hidden.

@@ -1,13 +1,14 @@
 //! The last stage: putting what the others have found into a report. It decides nothing.
 
 use regreen_core::{Failure, listed};
+use regreen_model::helpers_on_this_machine;
 
 use crate::confirm::Verdict;
 use crate::diagnosis::Diagnosis;
 use crate::explain::{Finding, Intent};
 use crate::gate::Trail;
 use crate::localize::shown;
-use crate::models::Transcript;
+use crate::models::{LACKS_REPLIES, Transcript};
 use crate::report::{Outcome, Outdated, Report, Stats};
 use crate::reproduce::NoFailure;
 use crate::rounds::Conclusion;
@@ -20,7 +21,16 @@ pub(crate) fn repair(diagnosis: &Diagnosis, conclusion: Conclusion) -> Report {
     report.suspects = shown(&diagnosis.suspects.ranked, &effort.effects);
     report.stats.tried = effort.tried;
     report.stats.screening = effort.time;
-    with_specs(with_verdict(with_trail(report, trail), verdict), specs)
+    let mut report = with_specs(with_verdict(with_trail(report, trail), verdict), specs);
+    if report.outcome == Outcome::Repaired {
+        report.notes.retain(|it| it != LACKS_REPLIES);
+        report.unanswered.clear();
+    }
+    let engines = &diagnosis.project.request.engines;
+    if matches!(report.outcome, Outcome::Unconfirmed | Outcome::NotRepaired) && !engines.is_set_up {
+        report.helpers = helpers_on_this_machine();
+    }
+    report
 }
 
 /// What every report says about where the tests ran.
@@ -107,7 +117,8 @@ pub(crate) fn with_trail(mut report: Report, trail: Trail) -> Report {
 }
 
 pub(crate) fn with_transcript(report: Report, transcript: Transcript) -> Report {
-    let Transcript { attempts, unanswered, notes, obstacle, agent_runs, spent } = transcript;
-    let stats = Stats { agent_runs, spent, ..report.stats };
-    Report { attempts, unanswered, obstacle, stats, ..report }.with_notes(notes)
+    let Transcript { attempts, unanswered, notes, obstacle, views, agent_runs, round_trips, spent } =
+        transcript;
+    let stats = Stats { agent_runs, round_trips, spent, ..report.stats };
+    Report { attempts, views, unanswered, obstacle, stats, ..report }.with_notes(notes)
 }

@@ -35,6 +35,8 @@ pub struct Engines {
     pub agent: Option<Agent>,
     /// Ask them even when the search has found a patch.
     pub more: bool,
+    /// The user has a model or an agent, or has said that they want none.
+    pub(crate) is_set_up: bool,
     pub(crate) config: Config,
     pub(crate) record: Option<Recording>,
     pub(crate) replay: Option<Recording>,
@@ -46,7 +48,17 @@ impl Default for Engines {
     /// The search alone.
     fn default() -> Self {
         let (models, agent, config, record, replay) = Default::default();
-        Self { search: true, models, agent, more: false, config, record, replay, has_every_role: false }
+        Self {
+            search: true,
+            models,
+            agent,
+            more: false,
+            is_set_up: true,
+            config,
+            record,
+            replay,
+            has_every_role: false,
+        }
     }
 }
 
@@ -92,6 +104,7 @@ impl Engines {
         let (record, replay) = (open(&choice.record)?, open(&choice.replay)?);
         Ok(Self {
             search: is_wanted(Engine::Search),
+            is_set_up: has_every_role || !models.is_empty() || agent.is_some(),
             models,
             agent,
             more: false,

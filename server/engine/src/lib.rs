@@ -45,6 +45,7 @@ pub use progress::{Progress, Stage};
 pub use report::{
     Affected, Attempt, BlastRadius, CauseKind, Causes, Confidence, FilePatch, Level, Outcome, Outdated,
     Patch, PossibleResult, Question, Rejection, Report, RootCause, ShownPrompt, SpecReport, Stats, Suspect,
+    Topic, View,
 };
 pub use request::{Request, Shard, Signals};
 pub use snapshot::recalled_calls;

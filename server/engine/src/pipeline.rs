@@ -7,7 +7,7 @@
 
 use regreen_core::Result;
 
-use crate::assist::search_and_ask;
+use crate::assist::{ask_for_views, search_and_ask};
 use crate::deliver;
 use crate::diagnosis::Diagnosis;
 use crate::explain::{Cause, explain};
@@ -50,12 +50,14 @@ fn run(request: &Request, memory: &Memory, progress: &dyn Progress) -> Result<Re
     diagnosis.project.baseline.expect_a_gate();
     let mut rounds = prepare(&diagnosis, observer, memory)?;
     rounds.heed_the_cause()?;
+    let deadline = request.deadline_for_models();
     if request.engines.can_ask() && rounds.is_open_to_a_model() {
-        search_and_ask(&mut rounds)?;
+        search_and_ask(&mut rounds, deadline)?;
     } else {
         rounds.search(&Pause::default())?;
     }
     rounds.settle_the_cause()?;
+    ask_for_views(&mut rounds, deadline)?;
     if rounds.lacks_alternatives() {
         // The user need not wait for the alternatives to see the best patch.
         progress.verified(&memory.record(REPAIR, deliver::repair(&diagnosis, rounds.conclude()?)));

@@ -15,10 +15,12 @@ pub enum Stage {
         tried: usize,
         spent: f32,
     },
-    /// Waiting for the architect, the engineer, the fixer or the agent.
+    /// Waiting for the architect, the engineer, the fixer, the judge or the agent.
     Ask {
         role: &'static str,
         spent: f32,
+        /// The tokens that models have written, or the steps that an agent has told of.
+        progress: usize,
     },
     Gate,
     /// A long run of the whole suite with a patch, in tests.
@@ -68,9 +70,18 @@ impl Stage {
             Self::Localize => "Finding suspects".into(),
             Self::Specify => "Inferring a spec".into(),
             Self::Search { tried, .. } => format!("Searching: {tried} candidates tried"),
-            Self::Ask { role: "agent", .. } => "Waiting for the agent".into(),
-            Self::Ask { role: "fixer", .. } => "Asking the model for a patch".into(),
-            Self::Ask { .. } => "Asking the model for a spec".into(),
+            Self::Ask { role: "agent", progress: 0, .. } => "Waiting for the agent".into(),
+            Self::Ask { role: "agent", progress, .. } => format!("Waiting for the agent: step {progress}"),
+            Self::Ask { role, progress, .. } => {
+                let what = match role {
+                    "fixer" => "a patch",
+                    "judge" => "its view",
+                    _ => "a spec",
+                };
+                let written =
+                    if progress > 0 { format!(": about {progress} tokens written") } else { String::new() };
+                format!("Asking the model for {what}{written}")
+            }
             Self::Gate => "Verifying with the whole suite".into(),
             Self::Suite { done, total } => format!("Verifying with the whole suite: {done} of {total} tests"),
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use regreen_backend::{Detector, Selector};
 use regreen_core::{Cancel, Result, Settings, cache_folder, file_of, state_folder};
@@ -96,6 +96,11 @@ impl Request {
     /// very slow tests gets that far. A budget below the default shortens the search, and not these steps.
     pub(crate) fn share_of_the_budget(&self, parts: u32) -> Duration {
         self.workspace.settings.search_budget().max(Settings::default().search_budget()) / parts
+    }
+
+    /// When the budget ends, if it begins now.
+    pub(crate) fn deadline_for_models(&self) -> Instant {
+        Instant::now() + self.engines.budget(&self.workspace.settings)
     }
 
     /// Names these tests, as far as they are in the suite of the first.

@@ -11,18 +11,21 @@ use rmcp::model::JsonObject;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use crate::progress::LatestStage;
+
 const LONGEST_NAME: usize = 50;
 
 pub(crate) struct Call {
     values: JsonObject,
     options: ProjectOptions,
     cancel: Cancel,
+    stage: LatestStage,
 }
 
 impl Call {
-    pub fn new(values: JsonObject, options: ProjectOptions, cancel: Cancel) -> Self {
+    pub fn new(values: JsonObject, options: ProjectOptions, cancel: Cancel, stage: LatestStage) -> Self {
         let root = values.get("root").and_then(Json::as_str).map(PathBuf::from).or(options.root);
-        Self { values, options: ProjectOptions { root, ..options }, cancel }
+        Self { values, options: ProjectOptions { root, ..options }, cancel, stage }
     }
 
     fn text(&self, name: &str) -> Option<&str> {
@@ -59,7 +62,7 @@ impl Call {
 }
 
 pub(crate) fn locate(call: &Call) -> Result<Json> {
-    Ok(json::locate(&regreen_api::locate(&call.request()?, &())?))
+    Ok(json::locate(&regreen_api::locate(&call.request()?, &call.stage)?))
 }
 
 pub(crate) fn repair(call: &Call) -> Result<Json> {
@@ -67,7 +70,7 @@ pub(crate) fn repair(call: &Call) -> Result<Json> {
     let budget = budget.map_err(|why| Error::Usage(format!("`budget` is invalid: {why}.")))?;
     let mut request = call.request_with_models()?;
     request.workspace.settings.budget = budget.or(request.workspace.settings.budget);
-    let report = regreen_api::repair_each_cause(&request, Shard::WHOLE, &())?;
+    let report = regreen_api::repair_each_cause(&request, Shard::WHOLE, &call.stage)?;
     Ok(json::repair(&report, &request.workspace.root))
 }
 
@@ -77,12 +80,16 @@ pub(crate) fn gate(call: &Call) -> Result<Json> {
     if request.workspace.root.join(SKETCH).exists() {
         request.engines = Engines::choose(&Choice::default())?;
     }
-    Ok(json::gate(&regreen_api::gate(&request, call.text("patch").unwrap_or_default().as_bytes(), &())?))
+    Ok(json::gate(&regreen_api::gate(
+        &request,
+        call.text("patch").unwrap_or_default().as_bytes(),
+        &call.stage,
+    )?))
 }
 
 pub(crate) fn infer_spec(call: &Call) -> Result<Json> {
     let request = call.request_with_models()?;
-    Ok(json::inferred(&regreen_api::infer_spec(&request, &())?, &request.workspace.root))
+    Ok(json::inferred(&regreen_api::infer_spec(&request, &call.stage)?, &request.workspace.root))
 }
 
 pub(crate) fn check_spec(call: &Call) -> Result<Json> {

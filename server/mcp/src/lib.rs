@@ -1,6 +1,8 @@
 //! The MCP server. Each call runs one of the api's operations, and gives the JSON that the command line gives for it.
 
+mod agent_tools;
 mod calls;
+mod progress;
 mod tools;
 
 use std::process::ExitCode;
@@ -14,6 +16,8 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use crate::agent_tools::AgentTools;
+use crate::progress::with_progress;
 use crate::tools::{TOOLS, Tool};
 
 const INSTRUCTIONS: &str = "regreen repairs failing tests, and judges patches, in a sandboxed copy of the project. \
@@ -24,10 +28,23 @@ const INSTRUCTIONS: &str = "regreen repairs failing tests, and judges patches, i
 struct Server(ProjectOptions);
 
 pub fn serve(options: ProjectOptions) -> ExitCode {
+    run(Server(options))
+}
+
+/// For an agent that a repair has started.
+pub fn serve_an_agent() -> ExitCode {
+    run(AgentTools)
+}
+
+fn config() -> ServerConfig {
+    ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        .with_server_info(Implementation::new("regreen", env!("CARGO_PKG_VERSION")))
+}
+
+fn run(server: impl ServerHandler) -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let served = runtime.as_ref().expect("a runtime without I/O can be built").block_on(async {
-        let service =
-            Server(options).serve(rmcp::transport::stdio()).await.map_err(|error| error.to_string())?;
+        let service = server.serve(rmcp::transport::stdio()).await.map_err(|error| error.to_string())?;
         service.waiting().await.map_err(|error| error.to_string())
     });
     if let Err(why) = &served {
@@ -39,9 +56,7 @@ pub fn serve(options: ProjectOptions) -> ExitCode {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("regreen", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        config().with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(
@@ -61,13 +76,8 @@ impl ServerHandler for Server {
         let tool = TOOLS.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
         let cancel = Cancel::default();
         let (_stop, options) = (cancel.on_drop(), self.0.clone());
-        let work = tokio::task::spawn_blocking(move || {
-            tool.call(request.arguments.unwrap_or_default(), options, cancel)
-        });
-        let answer = tokio::select! {
-            answer = work => answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?,
-            () = context.ct.cancelled() => Err(Error::Cancelled),
-        };
+        let work = move |stage| tool.call(request.arguments.unwrap_or_default(), options, cancel, stage);
+        let answer = with_progress(&context, work).await?.unwrap_or(Err(Error::Cancelled));
         let (is_an_error, mut answer) = (answer.is_err(), answer.unwrap_or_else(|error| json::error(&error)));
         regreen_core::secrets::redact_json(&mut answer);
         Ok(if is_an_error {

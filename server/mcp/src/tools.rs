@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::calls;
 use crate::calls::Call;
+use crate::progress::LatestStage;
 
 pub struct Tool {
     pub name: &'static str,
@@ -152,7 +153,13 @@ impl Tool {
         rmcp::model::Tool::new(self.name, self.about, schema).with_annotations(hints)
     }
 
-    pub fn call(&self, values: JsonObject, options: ProjectOptions, cancel: Cancel) -> Result<Json> {
+    pub(crate) fn call(
+        &self,
+        values: JsonObject,
+        options: ProjectOptions,
+        cancel: Cancel,
+        stage: LatestStage,
+    ) -> Result<Json> {
         let names: Vec<&str> = self.parameters.iter().map(|it| it.name).collect();
         if let Some(unknown) = values.keys().find(|key| !names.contains(&key.as_str())) {
             return Err(Error::Usage(format!(
@@ -164,7 +171,7 @@ impl Tool {
         for parameter in self.parameters {
             parameter.check(values.get(parameter.name).unwrap_or(&Json::Null))?;
         }
-        (self.run)(&Call::new(values, options, cancel))
+        (self.run)(&Call::new(values, options, cancel, stage))
     }
 }
 

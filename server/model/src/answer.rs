@@ -24,6 +24,12 @@ pub enum Ending {
     Refused(String),
 }
 
+impl Ending {
+    pub(crate) fn filtered() -> Self {
+        Self::Refused("its content filter stopped the reply".into())
+    }
+}
+
 impl Reply {
     /// For what an agent did, which costs none of the repair's tokens.
     pub fn of_an_agent(author: &str, asked: String, text: String) -> Self {

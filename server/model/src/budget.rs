@@ -5,6 +5,7 @@ use regreen_core::config_file;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::conversation::BYTES_PER_TOKEN;
 use crate::{Config, Fault};
 
 /// A reply with less room is not worth asking for.
@@ -25,6 +26,8 @@ pub struct Account(Arc<Mutex<Ledger>>);
 pub struct Spent {
     pub calls: usize,
     pub input_tokens: usize,
+    /// Those of the input that the provider had cached, and charges less for.
+    pub cached_tokens: usize,
     pub output_tokens: usize,
     /// Some tokens were counted from the length of the text, since no server reported them.
     pub is_estimate: bool,
@@ -35,11 +38,14 @@ struct Ledger {
     spent: Spent,
     /// The most that the requests under way may use.
     promised: usize,
+    /// The bytes of text and thinking that have arrived, of unfinished replies too.
+    streamed: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
     pub input: usize,
+    pub cached: usize,
     pub output: usize,
     pub is_estimate: bool,
 }
@@ -105,22 +111,33 @@ impl Account {
         self.ledger().spent
     }
 
+    /// About how many tokens the models have written so far.
+    pub fn written(&self) -> usize {
+        self.ledger().streamed / BYTES_PER_TOKEN
+    }
+
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Call<'_> {
+    pub fn received(&self, bytes: usize) {
+        self.budget.ledger().streamed += bytes;
+    }
+
     pub fn used(self, usage: Usage) {
         let spent = &mut self.budget.ledger().spent;
         spent.input_tokens = spent.input_tokens.saturating_add(usage.input);
         spent.output_tokens = spent.output_tokens.saturating_add(usage.output);
+        spent.cached_tokens = spent.cached_tokens.saturating_add(usage.cached);
         spent.is_estimate |= usage.is_estimate;
     }
 
-    /// The server has read the prompt, and may charge for it.
-    pub fn abandoned(self) {
-        let usage = Usage { input: self.input, output: 0, is_estimate: true };
+    /// The server has read the prompt and written so many bytes, and may charge for both.
+    pub fn abandoned(self, written: usize) {
+        let usage =
+            Usage { input: self.input, cached: 0, output: written / BYTES_PER_TOKEN, is_estimate: true };
         self.used(usage);
     }
 }
@@ -149,14 +166,14 @@ mod tests {
         let budget = budget(9, 1000);
         let first = budget.call(300, 400).unwrap().unwrap();
         assert!(budget.call(300, 400).unwrap().is_none());
-        first.used(Usage { input: 300, output: 100, is_estimate: false });
+        first.used(Usage { input: 300, cached: 50, output: 100, is_estimate: false });
         let second = budget.call(300, 400).unwrap().unwrap();
         assert_eq!(second.output, 300);
-        second.abandoned();
+        second.abandoned(0);
         assert!(matches!(budget.call(300, 400), Err(Fault::OutOfBudget(why)) if why.contains("max-tokens")));
         assert_eq!(
             budget.account.spent(),
-            Spent { calls: 2, input_tokens: 600, output_tokens: 100, is_estimate: true }
+            Spent { calls: 2, input_tokens: 600, cached_tokens: 50, output_tokens: 100, is_estimate: true }
         );
     }
 

@@ -14,7 +14,7 @@ use crate::protocol::Protocol;
 use crate::{Agent, Endpoint, Relay};
 
 const VERSION: u32 = 1;
-const MOST_CANDIDATES: usize = 32;
+pub const MOST_CANDIDATES: usize = 32;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -73,7 +73,7 @@ impl Default for Config {
             model: None,
             roles: BTreeMap::new(),
             agent: None,
-            candidates: count(3),
+            candidates: count(2),
             rounds: count(3),
             budget: Duration::from_secs(300),
             search_first: Duration::from_secs(5),
@@ -99,8 +99,7 @@ impl Config {
         if config.candidates.get() > MOST_CANDIDATES {
             return invalid(format!("`candidates` may be at most {MOST_CANDIDATES}"));
         }
-        let is_built_in =
-            |name: &String| ["openai", "anthropic", "gemini", "ollama"].contains(&name.as_str());
+        let is_built_in = |name: &String| Protocol::of_provider(name).is_some();
         if let Some((name, _)) = config
             .providers
             .iter()
@@ -135,9 +134,9 @@ impl Config {
 
     /// Every variable that a provider may take its key from.
     pub fn key_variables(&self) -> Vec<String> {
-        let usual = [Protocol::OpenAi, Protocol::Anthropic, Protocol::Gemini].map(Protocol::key_variable);
-        let own = self.providers.values().map(|provider| provider.key_variable.as_deref());
-        own.chain(usual).flatten().map(String::from).collect()
+        let usual = Protocol::OF_PROVIDERS.into_iter().flat_map(|(_, it)| it.key_variables()).copied();
+        let own = self.providers.values().filter_map(|provider| provider.key_variable.as_deref());
+        own.chain(usual).map(String::from).collect()
     }
 }
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use regreen_core::{Error, Result, config_file, optional_seconds};
 use reqwest::Url;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Relay;
+use crate::http::is_loopback;
 use crate::protocol::Protocol;
 use crate::relay::EDITOR;
 
@@ -29,6 +30,15 @@ pub(crate) struct ProviderSettings {
     #[serde(deserialize_with = "optional_seconds")]
     timeout: Option<Duration>,
     parallel: Option<NonZeroUsize>,
+    think: Option<Think>,
+}
+
+/// Ollama's setting.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(untagged, expecting = "true, false, or a level such as \"low\"")]
+pub(crate) enum Think {
+    Switch(bool),
+    Level(String),
 }
 
 /// One model on one server. It holds no key, so it can be printed.
@@ -42,11 +52,13 @@ pub struct Endpoint {
     pub(crate) model: String,
     pub(crate) protocol: Protocol,
     pub(crate) url: Url,
-    pub(crate) key_variable: Option<String>,
+    /// The first that is set holds its key.
+    key_variables: Vec<String>,
     /// In tokens, the reply's included.
     pub(crate) context: usize,
     max_output: Option<usize>,
-    /// `None` leaves it to the repair's budget: a local server is slow, and queues its requests.
+    pub(crate) think: Think,
+    /// The longest silence. `None` leaves it to the repair's budget: a local server is slow, and queues its requests.
     pub(crate) timeout: Option<Duration>,
     /// Takes the place of the protocol and the address.
     pub(crate) relay: Option<Relay>,
@@ -60,7 +72,7 @@ impl Endpoint {
     ) -> Result<Self> {
         let file = config_file().display().to_string();
         let (provider, model) = name.split_once('/').unwrap_or_default();
-        let (usual, own) = (Protocol::named(provider), providers.get(provider));
+        let (usual, own) = (Protocol::of_provider(provider), providers.get(provider));
         if provider == EDITOR && own.is_none() {
             let unoffered = format!(
                 "`{name}` is a model of VS Code, which only its extension can ask. Choose another here."
@@ -74,8 +86,7 @@ impl Endpoint {
         }
         let own = own.cloned().unwrap_or_default();
         // A provider of the user's own must never be sent another's key, or stand for another's server.
-        let usual = usual.filter(|usual| own.protocol.is_none_or(|protocol| protocol == *usual));
-        let protocol = own.protocol.or(usual).unwrap_or(Protocol::OpenAi);
+        let usual = usual.filter(|usual| own.protocol.is_none_or(|protocol| protocol.home() == usual.home()));
         let url = own.url.or_else(|| usual.map(Protocol::usual_url));
         let url = url.and_then(|url| Url::parse(&url).ok()).filter(|url| url.scheme().starts_with("http"));
         let url = url.ok_or_else(|| {
@@ -85,6 +96,11 @@ impl Endpoint {
                  as {or}`url` under [providers.{provider}] in {file}."
             ))
         })?;
+        let protocol = own.protocol.unwrap_or(match usual.unwrap_or(Protocol::OpenAi) {
+            Protocol::OpenAi if url.as_str().starts_with(Protocol::OpenAi.home()) => Protocol::Responses,
+            usual => usual,
+        });
+        let usual_keys = || usual.iter().flat_map(|it| it.key_variables()).map(|it| (*it).into()).collect();
         let is_local = protocol == Protocol::Ollama || is_loopback(&url);
         Ok(Self {
             name: name.into(),
@@ -93,7 +109,8 @@ impl Endpoint {
             model: model.into(),
             protocol,
             url,
-            key_variable: own.key_variable.or_else(|| usual?.key_variable().map(String::from)),
+            key_variables: own.key_variable.map_or_else(usual_keys, |own| vec![own]),
+            think: own.think.unwrap_or(Think::Switch(false)),
             context: own.context.map_or(if is_local { LOCAL_CONTEXT } else { HOSTED_CONTEXT }, usize::from),
             max_output: own.max_output.map(usize::from),
             timeout: own.timeout.or((!is_local).then_some(HOSTED_TIMEOUT)),
@@ -109,7 +126,8 @@ impl Endpoint {
             model: model.into(),
             protocol: Protocol::OpenAi,
             url: Url::parse("editor:").expect("a scheme alone is an address"),
-            key_variable: None,
+            key_variables: Vec::new(),
+            think: Think::Switch(false),
             context: relay.context.unwrap_or(LOCAL_CONTEXT),
             max_output: None,
             timeout: None,
@@ -126,23 +144,31 @@ impl Endpoint {
     pub fn missing_key(&self) -> Option<&str> {
         let is_hosted =
             self.protocol != Protocol::Ollama && self.url.as_str().starts_with(self.protocol.home());
-        self.key_variable.as_deref().filter(|_| is_hosted && self.key().is_none())
+        self.key_variable().filter(|_| is_hosted && self.key().is_none())
+    }
+
+    /// The one that is set, or else the one to set.
+    pub(crate) fn key_variable(&self) -> Option<&str> {
+        let set = self.key_variables.iter().find(|name| variable(name).is_some());
+        set.or(self.key_variables.first()).map(String::as_str)
     }
 
     pub(crate) fn key(&self) -> Option<String> {
-        variable(self.key_variable.as_ref()?)
+        variable(self.key_variable()?)
+    }
+
+    /// Azure takes the key in a header of its own.
+    pub(crate) fn is_azure(&self) -> bool {
+        let host = self.url.host_str().unwrap_or_default();
+        self.provider == "azure"
+            || self.url.path().contains("/openai/deployments/")
+            || [".azure.com", ".azure.us", ".azure.cn", ".azure-api.net"].iter().any(|it| host.ends_with(it))
     }
 
     /// The most tokens of a reply, in a context of this size.
     pub(crate) fn output_within(&self, context: usize) -> usize {
         self.max_output.map_or(MOST_OUTPUT.min(context / 4), |most| most.min(context / 2))
     }
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost"
-        || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 /// `None` if it is empty too.

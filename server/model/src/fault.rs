@@ -23,6 +23,8 @@ pub enum Fault {
 pub(crate) enum Trouble {
     Key,
     Quota,
+    /// Moderation has stopped the prompt.
+    Flagged,
     UnknownModel,
     /// With the size of the context, if the server names it.
     TooLong(Option<usize>),
@@ -32,8 +34,10 @@ pub(crate) enum Trouble {
     Busy(Option<Duration>),
     Timeout,
     Unreachable,
-    /// The editor, or its user, would not ask its model.
+    /// The user has not let the editor ask its model.
     Declined,
+    /// The editor has asked its model in vain.
+    InTheEditor,
     Other,
 }
 
@@ -44,6 +48,40 @@ pub(crate) enum Parameter {
     CompletionTokens,
     /// Its older name.
     MaxTokens,
+    Stream,
+    StreamOptions,
+    Store,
+    CacheControl,
+    Think,
+    /// OpenAI's route for chat completions, in whose place the Responses API is used.
+    ChatRoute,
+}
+
+impl Parameter {
+    pub const OPTIONAL: [Self; 8] = [
+        Self::Temperature,
+        Self::CompletionTokens,
+        Self::MaxTokens,
+        Self::Stream,
+        Self::StreamOptions,
+        Self::Store,
+        Self::CacheControl,
+        Self::Think,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Temperature => "temperature",
+            Self::CompletionTokens => "max_completion_tokens",
+            Self::MaxTokens => "max_tokens",
+            Self::Stream => "stream",
+            Self::StreamOptions => "stream_options",
+            Self::Store => "store",
+            Self::CacheControl => "cache_control",
+            Self::Think => "think",
+            Self::ChatRoute => "chat/completions",
+        }
+    }
 }
 
 impl Trouble {
@@ -53,7 +91,7 @@ impl Trouble {
         let table = format!("[providers.{provider}] in {}", config_file().display());
         let said = if said.is_empty() { String::new() } else { format!(" ({})", said.trim_end_matches('.')) };
         match self {
-            Self::Key => match &endpoint.key_variable {
+            Self::Key => match endpoint.key_variable() {
                 Some(variable) if endpoint.key().is_some() => {
                     format!("{name} refused the key{said}. Check {variable}.")
                 }
@@ -64,6 +102,9 @@ impl Trouble {
             },
             Self::Quota => {
                 format!("The quota for {name} is used up{said}. Add credit, or choose another model.")
+            }
+            Self::Flagged => {
+                format!("The moderation of {name} stopped the prompt{said}. Choose another model.")
             }
             Self::UnknownModel => format!(
                 "{} does not know the model `{model}`{said}. Check its name and the address{}.",
@@ -78,7 +119,7 @@ impl Trouble {
                 format!("{name} is busy, and asks to wait {wait:.0?}{said}. Try again later.")
             }
             Self::Busy(None) => format!("{name} kept failing{said}. Try again later."),
-            Self::Timeout => format!("{name} did not answer in time. Raise `timeout` under {table}."),
+            Self::Timeout => format!("{name} was silent for too long. Raise `timeout` under {table}."),
             Self::Unreachable => format!(
                 "{name} could not be reached at {}{said}. Check that the server runs, and its address.",
                 endpoint.server()
@@ -86,6 +127,11 @@ impl Trouble {
             Self::Declined => {
                 format!(
                     "The editor gave no answer from {name}{said}. Allow regreen to use it, or choose another model."
+                )
+            }
+            Self::InTheEditor => {
+                format!(
+                    "The editor gave no answer from {name}{said}. Try again later, or choose another model."
                 )
             }
             Self::Parameter(_) | Self::Other => {

@@ -1,5 +1,6 @@
-//! One POST, which can be cancelled at any moment.
+//! One POST, whose answer is read as it comes, and which can be cancelled at any moment.
 
+use std::cell::Cell;
 use std::error::Error;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -8,11 +9,12 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Url, redirect};
 use serde_json::Value as Json;
 
-use crate::endpoint::is_loopback;
-
 const TO_CONNECT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
-const LARGEST_BODY: usize = 8 << 20;
+/// A stream spends some hundred bytes on each token.
+const LARGEST_BODY: usize = 32 << 20;
+/// Before each further try at a service.
+const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 
 pub(crate) struct Post {
     pub url: Url,
@@ -26,6 +28,13 @@ pub(crate) struct Response {
     pub text: String,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    pub until: Instant,
+    /// How long the server may send nothing.
+    pub silence: Option<Duration>,
+}
+
 pub(crate) enum NoResponse {
     Cancelled,
     TimedOut,
@@ -37,7 +46,19 @@ pub(crate) enum NoResponse {
 /// For a service that takes no key. The error says what went wrong, in a few words.
 pub fn post_json(url: &str, body: Json, until: Instant, cancel: &Cancel) -> Result<Json, String> {
     let url = Url::parse(url).map_err(|error| format!("{url} is no address: {error}"))?;
-    match post(&Post { url, headers: Vec::new(), body }, until, cancel) {
+    let (request, patience) = (Post { url, headers: Vec::new(), body }, Patience { until, silence: None });
+    let mut outcome = post(&request, patience, cancel, &mut |_| {});
+    for pause in PAUSES {
+        let is_passing = match &outcome {
+            Ok(response) => matches!(response.status, 408 | 429 | 500..),
+            Err(why) => matches!(why, NoResponse::Broken(_)),
+        };
+        if is_passing && Instant::now() + pause < until {
+            std::thread::sleep(pause);
+            outcome = post(&request, patience, cancel, &mut |_| {});
+        }
+    }
+    match outcome {
         Ok(Response { status: 200, text, .. }) => {
             serde_json::from_str(&text).map_err(|_| "its answer is not JSON".into())
         }
@@ -47,11 +68,22 @@ pub fn post_json(url: &str, body: Json, until: Instant, cancel: &Cancel) -> Resu
     }
 }
 
-pub(crate) fn post(post: &Post, until: Instant, cancel: &Cancel) -> Result<Response, NoResponse> {
+/// `hear` is given each line of the body as soon as it is whole.
+pub(crate) fn post(
+    post: &Post,
+    patience: Patience,
+    cancel: &Cancel,
+    hear: &mut dyn FnMut(&str),
+) -> Result<Response, NoResponse> {
+    let last_heard = Cell::new(Instant::now());
+    let is_late = || {
+        Instant::now() >= patience.until
+            || patience.silence.is_some_and(|it| last_heard.get().elapsed() >= it)
+    };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| NoResponse::Broken(error.to_string()))?;
     let stopped = async {
-        while !cancel.is_cancelled() && Instant::now() < until {
+        while !cancel.is_cancelled() && !is_late() {
             tokio::time::sleep(POLL).await;
         }
         if cancel.is_cancelled() { NoResponse::Cancelled } else { NoResponse::TimedOut }
@@ -60,7 +92,7 @@ pub(crate) fn post(post: &Post, until: Instant, cancel: &Cancel) -> Result<Respo
         tokio::select! {
             biased;
             why = stopped => Err(why),
-            outcome = send(post) => outcome,
+            outcome = send(post, &last_heard, hear) => outcome,
         }
     });
     // A name lookup cannot be interrupted, and must not be waited for.
@@ -68,7 +100,11 @@ pub(crate) fn post(post: &Post, until: Instant, cancel: &Cancel) -> Result<Respo
     outcome
 }
 
-async fn send(post: &Post) -> Result<Response, NoResponse> {
+async fn send(
+    post: &Post,
+    last_heard: &Cell<Instant>,
+    hear: &mut dyn FnMut(&str),
+) -> Result<Response, NoResponse> {
     // A redirect would take the key and the code to a server that the user never chose.
     let mut client = Client::builder().redirect(redirect::Policy::none()).connect_timeout(TO_CONNECT);
     if is_loopback(&post.url) {
@@ -87,15 +123,28 @@ async fn send(post: &Post) -> Result<Response, NoResponse> {
         request = request.header(*name, value);
     }
     let mut response = request.body(post.body.to_string()).send().await.map_err(failed)?;
-    let mut body = Vec::new();
+    let (mut body, mut heard) = (Vec::new(), 0);
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        last_heard.set(Instant::now());
+        let end_of_lines = chunk.iter().rposition(|byte| *byte == b'\n').map(|at| body.len() + at + 1);
         body.extend_from_slice(&chunk);
+        if let Some(end) = end_of_lines {
+            String::from_utf8_lossy(&body[heard..end]).lines().for_each(&mut *hear);
+            heard = end;
+        }
         if body.len() > LARGEST_BODY {
             return Err(NoResponse::Broken(format!("its answer is over {} MB", LARGEST_BODY >> 20)));
         }
     }
+    hear(&String::from_utf8_lossy(&body[heard..]));
     let text = String::from_utf8_lossy(&body).into_owned();
     Ok(Response { status: response.status().as_u16(), headers: response.headers().clone(), text })
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost"
+        || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 fn failed(error: reqwest::Error) -> NoResponse {

@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 
 use regreen_core::secrets::redact_by_looks;
 use regreen_core::{Cancel, timed};
+use serde_json::Value as Json;
 
 use crate::answer::{Ending, Reply};
 use crate::budget::{Budget, Call, Usage};
+use crate::conversation::{Conversation, tokens_in};
 use crate::fault::{Parameter, Trouble};
-use crate::http::NoResponse;
-use crate::prompt::{Conversation, tokens_in};
+use crate::http::{NoResponse, Patience};
 use crate::provider::{Completion, Request, trouble_in};
+use crate::relay::NoAnswer;
 use crate::{Account, Config, Endpoint, Fault, Prompt, Recording, Role, http};
 
 const MOST_RETRIES: u32 = 2;
@@ -20,7 +22,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(10);
 /// However large the context: more costs money, and distracts.
-const LONGEST_PROMPT: usize = 12_000;
+const LONGEST_PROMPT: usize = 24_000;
 /// A model that is given no more than this is taken to be a small one.
 const SMALL_CONTEXT: usize = 2048;
 const LONGEST_QUOTE: usize = 300;
@@ -160,10 +162,9 @@ impl Models {
         let (endpoint, deadline) = (request.endpoint, self.budget.deadline);
         let Some(relay) = &endpoint.relay else { return self.post(request, call, cancel) };
         Ok(match relay.ask(&endpoint.name, request.conversation, deadline, cancel)? {
-            Ok(text) => {
-                Ok(self.reply(request, call, Completion { text, ending: Ending::Complete, usage: None }))
-            }
-            Err(why) => Err((Trouble::Declined, why)),
+            Ok(text) => Ok(self.reply(request, call, Completion { text, ..Completion::default() })),
+            Err(NoAnswer { why, lacks_consent: true }) => Err((Trouble::Declined, why)),
+            Err(NoAnswer { why, .. }) => Err((Trouble::InTheEditor, why)),
         })
     }
 
@@ -173,33 +174,56 @@ impl Models {
         call: Call,
         cancel: &Cancel,
     ) -> Result<Result<Reply, (Trouble, String)>, Fault> {
-        let (endpoint, deadline) = (request.endpoint, self.budget.deadline);
-        let until = endpoint.timeout.map_or(deadline, |timeout| deadline.min(Instant::now() + timeout));
-        let response = match http::post(&endpoint.protocol.post(request), until, cancel) {
+        let patience = Patience { until: self.budget.deadline, silence: request.endpoint.timeout };
+        let (protocol, mut completion, mut written) = (request.protocol(), Completion::default(), 0);
+        let outcome = http::post(&request.post(), patience, cancel, &mut |line| {
+            completion.hear_a_line(protocol, line);
+            let so_far = written.max(completion.text.len() + completion.thought);
+            call.received(so_far - std::mem::replace(&mut written, so_far));
+        });
+        let response = match outcome {
             Ok(response) => response,
             Err(NoResponse::Unreachable(why)) => return Ok(Err((Trouble::Unreachable, why))),
             Err(why) => {
-                call.abandoned();
+                call.abandoned(written);
                 return match why {
                     NoResponse::Cancelled => Err(Fault::Cancelled),
                     NoResponse::Broken(why) => Ok(Err((Trouble::Busy(None), why))),
-                    _ if until == deadline => Err(Budget::out_of_time()),
+                    _ if self.budget.time_left().is_zero() => Err(Budget::out_of_time()),
                     _ => Ok(Err((Trouble::Timeout, String::new()))),
                 };
             }
         };
-        let body = serde_json::from_str(&response.text).unwrap_or_default();
-        let completion = endpoint.protocol.read(&body).filter(|_| (200..300).contains(&response.status));
-        Ok(completion.map(|it| self.reply(request, call, it)).ok_or_else(|| trouble_in(&response, &body)))
+        let body: Json = serde_json::from_str(&response.text).unwrap_or_default();
+        if !body.is_null() {
+            completion = Completion::of_a_body(protocol, &body);
+        }
+        if completion.error.is_some() || !completion.has_begun || !(200..300).contains(&response.status) {
+            return Ok(Err(trouble_in(&response, completion.error.as_ref().unwrap_or(&body))));
+        }
+        if completion.ending.is_none() {
+            call.abandoned(written);
+            return Ok(Err((Trouble::Busy(None), "its stream broke off".into())));
+        }
+        Ok(Ok(self.reply(request, call, completion)))
     }
 
-    fn reply(&self, request: &Request, call: Call, Completion { text, ending, usage }: Completion) -> Reply {
-        let estimate =
-            Usage { input: request.conversation.tokens(), output: tokens_in(&text), is_estimate: true };
-        let usage = usage.unwrap_or(estimate);
+    fn reply(&self, request: &Request, call: Call, completion: Completion) -> Reply {
+        let Completion { text, refusal, ending, mut usage, .. } = completion;
+        if usage.input == 0 {
+            usage = Usage {
+                input: request.conversation.tokens(),
+                cached: 0,
+                output: tokens_in(&text),
+                is_estimate: true,
+            };
+        }
         call.used(usage);
-        let ending =
-            if let Ending::Refused(why) = ending { Ending::Refused(self.quote(&why)) } else { ending };
+        let ending = match ending.unwrap_or_default() {
+            _ if !refusal.is_empty() => Ending::Refused(self.quote(&refusal)),
+            Ending::Refused(why) => Ending::Refused(self.quote(&why)),
+            other => other,
+        };
         let (author, asked) = (request.endpoint.name.clone(), request.conversation.to_string());
         Reply { text, ending, author, asked, usage }
     }

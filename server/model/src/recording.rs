@@ -8,7 +8,7 @@ use regreen_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Usage;
-use crate::prompt::tokens_in;
+use crate::conversation::tokens_in;
 use crate::{Ending, Fault, Reply};
 
 const FORMAT: &str = "1";
@@ -50,7 +50,7 @@ impl Recording {
     }
 
     pub fn keep(&self, name: &str, reply: &Reply) -> Result<()> {
-        let Usage { input, output, is_estimate } = reply.usage;
+        let Usage { input, output, is_estimate, .. } = reply.usage;
         let tokens = (!is_estimate).then_some([input, output]);
         let facts = Facts { author: Some(reply.author.clone()), ending: reply.ending.clone(), tokens };
         self.keep_prompt(name, &reply.asked)?;
@@ -62,6 +62,21 @@ impl Recording {
         self.write(name, "prompt.md", prompt)
     }
 
+    pub fn has_a_reply(&self, name: &str) -> bool {
+        self.file(name, "reply.md").exists()
+    }
+
+    /// Whether the question has been put, with or without a reply.
+    pub fn has(&self, name: &str) -> bool {
+        self.has_a_reply(name) || self.file(name, "prompt.md").exists()
+    }
+
+    /// Whether any question whose name begins so has a reply.
+    pub fn has_replies_to(&self, start: &str) -> bool {
+        let mut names = self.folder.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
+        names.any(|it| it.to_str().is_some_and(|it| it.starts_with(start) && it.ends_with(".reply.md")))
+    }
+
     pub fn reply_to(&self, name: &str, asked: String) -> Result<Reply, Fault> {
         let text =
             self.read(name, "reply.md")?.ok_or_else(|| Fault::Unanswered(self.file(name, "prompt.md")))?;
@@ -69,7 +84,7 @@ impl Recording {
         let Facts { author, ending, tokens } =
             facts.map_err(|error| self.unreadable(name, "json", &error.to_string()))?.unwrap_or_default();
         let [input, output] = tokens.unwrap_or([tokens_in(&asked), tokens_in(&text)]);
-        let usage = Usage { input, output, is_estimate: tokens.is_none() };
+        let usage = Usage { input, cached: 0, output, is_estimate: tokens.is_none() };
         Ok(Reply {
             text,
             ending,

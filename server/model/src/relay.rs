@@ -10,7 +10,13 @@ use serde_json::Value as Json;
 pub(crate) const EDITOR: &str = "editor";
 
 /// The model's text, or why the editor has none.
-pub type Relayed = Result<String, String>;
+pub type Relayed = Result<String, NoAnswer>;
+
+pub struct NoAnswer {
+    pub why: String,
+    /// The user has not allowed it.
+    pub lacks_consent: bool,
+}
 
 #[derive(Clone)]
 pub struct Relay {

@@ -1,5 +1,6 @@
 //! regreen's command line. It starts the language server and the MCP server too.
 
+mod agent_tool;
 mod answer;
 mod arguments;
 mod bar;
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
     let answer = match command {
         Command::Lsp { .. } => return regreen_lsp::serve(common.python),
         Command::Mcp => return regreen_mcp::serve(common.options()),
+        Command::AgentTool(command) => return agent_tool::run(command),
         command => run(command, common.clone()),
     };
     match answer {
@@ -66,7 +68,9 @@ fn main() -> ExitCode {
 
 fn run(command: Command, common: Common) -> Result<Answer> {
     match command {
-        Command::Lsp { .. } | Command::Mcp => unreachable!("a server gives no answer"),
+        Command::Lsp { .. } | Command::Mcp | Command::AgentTool(_) => {
+            unreachable!("a server gives no answer")
+        }
         Command::Completions { shell } => Ok(printed::completions(shell)),
         Command::Schema => Ok(printed::schema()),
         Command::Repair(arguments) => repair::repair(&arguments, &common),

@@ -107,7 +107,8 @@ fn page(report: &Report) -> String {
         .outdated
         .iter()
         .map(|it| it.why.clone())
-        .chain(report.question.iter().map(|it| format!("Still open: {}", it.text())));
+        .chain(report.question.iter().map(|it| format!("Still open: {}", it.text())))
+        .chain(report.views.iter().map(|it| it.sentence()));
     add(
         "Evidence",
         confidence

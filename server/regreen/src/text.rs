@@ -84,6 +84,11 @@ pub fn repair(report: &Report) -> String {
         sections.push(section("Run", lines.map(|line| paint(DIM, &line))));
     }
     sections.push(doubts(report));
+    sections.push(section(
+        "A model's view, which approves nothing",
+        report.views.iter().map(|it| plain(&it.sentence())),
+    ));
+    sections.extend(report.offer_of_helpers().map(|it| plain(&it) + "\n"));
     finish(sections, report)
 }
 

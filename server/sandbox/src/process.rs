@@ -119,6 +119,10 @@ impl Process {
         signal_group(&self.child, libc::SIGURG);
     }
 
+    pub fn has_printed(&self, words: &str) -> bool {
+        String::from_utf8_lossy(lock(&self.output).tail.make_contiguous()).contains(words)
+    }
+
     pub fn has_flooded(&self) -> bool {
         lock(&self.output).total > MOST_OUTPUT
     }

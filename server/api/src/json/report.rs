@@ -6,7 +6,7 @@ use regreen_audit::Gate;
 use regreen_core::Error;
 use regreen_core::secrets::holds_a_secret;
 use regreen_engine::{
-    Attempt, BlastRadius, FilePatch, Patch, Question, Report, RootCause, SpecReport, Suspect,
+    Attempt, BlastRadius, FilePatch, Patch, Question, Report, RootCause, SpecReport, Suspect, View,
 };
 use serde_json::{Value as Json, json};
 
@@ -56,6 +56,14 @@ pub fn repair(report: &Report, root: &Path) -> Json {
             "peak_memory_mb": peak_memory_mb().map(rounded),
         },
     });
+    let view = |it: &View| json!({ "about": it.topic.name(), "by": it.by, "answer": it.answer, "choice": it.choice, "reason": it.reason });
+    answer["views"] = report.views.iter().map(view).collect();
+    let command = |helper| report.command_with(helper);
+    answer["helpers"] = report
+        .helpers
+        .iter()
+        .map(|it| json!({ "kind": it.kind, "name": it.name, "command": command(it) }))
+        .collect();
     add_the_asking(&mut answer, report, root);
     answer
 }
@@ -70,6 +78,8 @@ pub fn add_the_asking(answer: &mut Json, report: &Report, root: &Path) {
     let (stats, spent) = (&mut answer["stats"], report.stats.spent);
     stats["model_calls"] = spent.calls.into();
     stats["input_tokens"] = spent.input_tokens.into();
+    stats["cached_tokens"] = spent.cached_tokens.into();
+    stats["round_trips"] = report.stats.round_trips.into();
     stats["output_tokens"] = spent.output_tokens.into();
     stats["tokens_estimated"] = spent.is_estimate.into();
     stats["agent_runs"] = report.stats.agent_runs.into();

@@ -15,16 +15,15 @@ const LARGEST_RECORD: u64 = 32 << 20;
 struct Record {
     id: String,
     withdrawn: Option<String>,
-    #[serde(default)]
-    affected: Vec<Affected>,
+    affected: Option<Vec<Affected>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Affected {
     package: Named,
-    ranges: Vec<Range>,
-    versions: Vec<String>,
+    ranges: Option<Vec<Range>>,
+    versions: Option<Vec<String>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -70,7 +69,8 @@ fn search(database: &Path, packages: &[Package], cancel: &Cancel) -> io::Result<
         file.take(LARGEST_RECORD).read_to_end(&mut bytes)?;
         let record: Record =
             serde_json::from_slice(&bytes).map_err(|error| io::Error::other(format!("{name}: {error}")))?;
-        for affected in record.affected.iter().filter(|it| it.package.ecosystem == ecosystem.name()) {
+        for affected in record.affected.iter().flatten().filter(|it| it.package.ecosystem == ecosystem.name())
+        {
             is_covered = true;
             let name = ecosystem.normalised(&affected.package.name);
             for (package, ids) in packages.iter().zip(&mut found).filter(|(package, _)| package.name == name)
@@ -125,7 +125,13 @@ impl Affected {
             _ => ecosystem.compare(a, b),
         };
         let in_range = |range: &Range| {
-            let mut events: Vec<&Event> = range.events.iter().collect();
+            let (limits, mut events): (Vec<&Event>, Vec<&Event>) =
+                range.events.iter().partition(|it| matches!(it, Event::Limit(_)));
+            let is_below =
+                |limit: &&Event| limit.version().contains('*') || order(version, limit.version()).is_lt();
+            if !limits.is_empty() && !limits.iter().any(is_below) {
+                return false;
+            }
             events.sort_by(|a, b| order(a.version(), b.version()));
             events.into_iter().fold(false, |is_inside, event| match event {
                 Event::Introduced(at) => is_inside || order(version, at).is_ge(),
@@ -134,8 +140,8 @@ impl Affected {
                 Event::Limit(_) => is_inside,
             })
         };
-        self.versions.iter().any(|listed| order(listed, version).is_eq())
-            || self.ranges.iter().filter(|range| range.kind != "GIT").any(in_range)
+        self.versions.iter().flatten().any(|listed| order(listed, version).is_eq())
+            || self.ranges.iter().flatten().filter(|range| range.kind != "GIT").any(in_range)
     }
 }
 
@@ -143,5 +149,26 @@ impl Event {
     fn version(&self) -> &str {
         let (Self::Introduced(it) | Self::Fixed(it) | Self::LastAffected(it) | Self::Limit(it)) = self;
         it
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_ends_a_range_and_lists_may_be_null() {
+        let holds = |limit: &str, version: &str| {
+            let events = serde_json::json!([{ "introduced": "1.0" }, { "limit": limit }]);
+            let affected = serde_json::json!({ "versions": null, "ranges": [{ "type": "ECOSYSTEM", "events": events }] });
+            Affected::deserialize(affected).unwrap().holds(Ecosystem::PyPi, version)
+        };
+        assert_eq!(
+            [holds("2.0", "1.5"), holds("2.0", "2.0"), holds("*", "9.0"), holds("*", "0.5")],
+            [true, false, true, false]
+        );
+        assert!(
+            serde_json::from_str::<Record>(r#"{"id": "X", "affected": null}"#).unwrap().affected.is_none()
+        );
     }
 }

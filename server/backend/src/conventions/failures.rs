@@ -81,6 +81,20 @@ pub fn is_a_slip_in_the_build(failure: &Failure) -> bool {
             && !lacks_a_package.iter().any(|it| failure.message.contains(it)))
 }
 
+/// A message without the stack that it may hold. The project's own frames are in [`Failure::frames`], except for those
+/// of a Python traceback within the message, which stay.
+pub fn without_foreign_frames(message: &str) -> String {
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?m)^[ \t]+(at .*(:\d+\)?|\(.*\))|\.\.\. \d+ more)$\n?",
+            r#"|^[ \t|]*File "(<frozen |[^"\n]*(-packages/|/lib/python\d))[^\n]*\n?(^[ \t|]{4,}[^F \t|\n].*\n?)*"#,
+            r"|^goroutine \d+ \[.*\n?|^\S.*\n\t\S+\.(go|s):\d+( \+0x\w+)?$\n?",
+            r"|^\(Background on this error at: .*\n?|^note: run with `RUST_BACKTRACE.*\n?",
+        ))
+    });
+    FRAME.replace_all(message, "").trim_end().into()
+}
+
 pub fn unbound_scenario(runner: &str, scenario: &Selector) -> Error {
     Error::NotFound(format!(
         "{runner} has no test for {scenario}. Bind the feature to a test with pytest-bdd's `scenarios()`, or install cucumber-js; a spec of regreen's own is run by `regreen spec check`."
@@ -97,6 +111,21 @@ pub fn no_project(root: &Path) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_librarys_frames_go_and_the_error_stays() {
+        let traceback = "  File \"/v/site-packages/orm/a.py\", line 3, in f\n    g()\n    ^^^\n  File \"app.py\", line 1\n    h()\nKeyError";
+        for (message, left) in [
+            (traceback, "  File \"app.py\", line 1\n    h()\nKeyError"),
+            (
+                "no\n  at least 3\n    at f (a.js:1:2)\n    at b.js:3:4\n\tat A.f(Native Method)\n\t... 3 more",
+                "no\n  at least 3",
+            ),
+            ("panic: no\ngoroutine 7 [running]:\ntesting.run(0x1)\n\t/go/testing.go:16 +0x2a\n", "panic: no"),
+        ] {
+            assert_eq!(without_foreign_frames(message), left);
+        }
+    }
 
     #[test]
     fn a_build_that_fails_for_a_name_or_a_type_can_be_repaired_and_one_that_lacks_a_package_cannot() {

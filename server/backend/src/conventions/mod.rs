@@ -17,7 +17,7 @@ pub use code::{
 };
 pub use failures::{
     ASSERTION, STOPPED, blame_environment, is_a_hang, is_a_slip_in_the_build, is_an_import_error,
-    is_an_overflow, lacks_a_name, may_need_the_network, no_project, unbound_scenario,
+    is_an_overflow, lacks_a_name, may_need_the_network, no_project, unbound_scenario, without_foreign_frames,
 };
 pub use files::{
     fence_name, has_named_tests, hook_files, imported_name, is_a_document, is_a_snapshot, is_a_template,

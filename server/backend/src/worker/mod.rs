@@ -63,8 +63,8 @@ pub trait Worker: Send {
 
 /// What a worker can do if it sees the values inside a running test.
 pub trait Inspector {
-    /// Runs a test, and gives the last calls to each of these functions in words.
-    fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Vec<String>>;
+    /// Runs a failing test, with an eye on these functions.
+    fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Watched>;
 
     /// Variations of these calls that take nothing from any other call, for the batch's only candidate.
     fn around(
@@ -82,6 +82,18 @@ pub trait Inspector {
 
     /// Where each candidate departs from those answers. `None` for one that could not be run.
     fn compare(&mut self, batch: &Batch, inputs: &[Answered]) -> Result<Vec<Option<Departures>>>;
+}
+
+/// A failing test's values, in words. None is cut short, since a part of a secret would not be recognised.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Watched {
+    /// The last calls to each function.
+    pub calls: Vec<String>,
+    /// Both sides of the comparison that failed, or nothing.
+    pub compared: Vec<String>,
+    /// What the failing statement reads, each with its value.
+    pub variables: Vec<(String, String)>,
 }
 
 #[derive(Serialize)]

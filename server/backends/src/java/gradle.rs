@@ -9,7 +9,7 @@ use regreen_core::{Error, Result, Status};
 use regreen_workspace::{Change, Workspace};
 use serde::Deserialize;
 
-use super::{Jvm, Module, classes_in, name_the_symbol, tool_options};
+use super::{Jvm, Module, classes_in, name_the_symbol, tool_options, unpacked};
 use crate::java::{harness, reports};
 
 const INIT: &str = include_str!("runtime/init.gradle");
@@ -27,6 +27,8 @@ const ALWAYS: [&str; 7] = [
 pub(super) struct Gradle {
     program: PathBuf,
     caches: PathBuf,
+    /// Those that it has downloaded for projects that ask for a version.
+    jdks: Vec<PathBuf>,
     arguments: Vec<String>,
     jvm: Jvm,
 }
@@ -52,7 +54,8 @@ impl Gradle {
         let usual = || std::env::home_dir().unwrap_or_default().join(".gradle");
         let home = std::env::var_os("GRADLE_USER_HOME").map_or_else(usual, PathBuf::from);
         let remedy = "Run ./gradlew test once, or install Gradle.";
-        let found = unpacked(&workspace.root, &home).map_or_else(|| program("gradle", &[], remedy), Ok)?;
+        let wrapper = workspace.root.join("gradle/wrapper/gradle-wrapper.properties");
+        let found = unpacked(&wrapper, &home, "gradle").map_or_else(|| program("gradle", &[], remedy), Ok)?;
         let (arguments, jvm) = (
             workspace.settings.test_args.clone(),
             Jvm { jdk, repository: None, modules: Default::default() },
@@ -60,25 +63,17 @@ impl Gradle {
         Ok(Self {
             program: found.canonicalize().unwrap_or(found),
             caches: home.join("caches"),
+            jdks: jdks_in(&home.join("jdks")),
             arguments,
             jvm,
         })
     }
 }
 
-/// The Gradle that the project's wrapper has downloaded.
-fn unpacked(root: &Path, home: &Path) -> Option<PathBuf> {
-    let settings = std::fs::read_to_string(root.join("gradle/wrapper/gradle-wrapper.properties")).ok()?;
-    let name = settings
-        .lines()
-        .find(|it| it.starts_with("distributionUrl"))?
-        .trim_end()
-        .rsplit('/')
-        .next()?
-        .strip_suffix(".zip")?;
-    let files =
-        walkdir::WalkDir::new(home.join("wrapper/dists").join(name)).max_depth(4).into_iter().flatten();
-    files.map(walkdir::DirEntry::into_path).find(|it| it.ends_with("bin/gradle"))
+fn jdks_in(folder: &Path) -> Vec<PathBuf> {
+    let files = walkdir::WalkDir::new(folder).max_depth(6).sort_by_file_name().into_iter().flatten();
+    let compilers = files.map(walkdir::DirEntry::into_path).filter(|it| it.ends_with("bin/javac"));
+    compilers.filter_map(|it| it.ancestors().nth(2).map(PathBuf::from)).collect()
 }
 
 impl Runner for Gradle {
@@ -100,7 +95,11 @@ impl Runner for Gradle {
 
     fn readable(&self) -> Vec<PathBuf> {
         let own = self.program.ancestors().nth(2).map(PathBuf::from);
-        [self.jvm.jdk.clone(), self.caches.join("modules-2")].into_iter().chain(own).collect()
+        [self.jvm.jdk.clone(), self.caches.join("modules-2")]
+            .into_iter()
+            .chain(own)
+            .chain(self.jdks.clone())
+            .collect()
     }
 }
 
@@ -114,7 +113,9 @@ impl Toolchain for Gradle {
         std::fs::write(&init, INIT).map_err(Error::io("write", &init))?;
         let call =
             Call::new(&self.program, "").args(ALWAYS).args(["--init-script"]).args([&init]).args(["test"]);
+        let jdks = Vec::from_iter(self.jdks.iter().map(|it| it.to_string_lossy())).join(",");
         let mut call = call
+            .args((!jdks.is_empty()).then(|| format!("-Porg.gradle.java.installations.paths={jdks}")))
             .args(&self.arguments)
             .env("JAVA_HOME", &self.jvm.jdk)
             .env("GRADLE_USER_HOME", dir.kept.join("gradle"))

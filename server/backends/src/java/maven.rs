@@ -7,7 +7,7 @@ use regreen_backend::{Call, Dialect, End, Harness, Runner, Session, Tally, Toolc
 use regreen_core::{Result, path_in};
 use regreen_workspace::{Change, Workspace};
 
-use super::{Jvm, Module, classes_in, name_the_symbol, tool_options};
+use super::{Jvm, Module, classes_in, name_the_symbol, tool_options, unpacked};
 use crate::java::{harness, reports};
 
 pub(super) struct Maven {
@@ -37,7 +37,11 @@ impl Maven {
         let repository = repository.map_or(home.join("repository"), |it| {
             it.trim().replace("${user.home}/.m2", &home.to_string_lossy()).into()
         });
-        let program = program("mvn", &[], "Install Maven, or start regreen from a shell that has it.")?;
+        let wrappers_home = std::env::var_os("MAVEN_USER_HOME").map_or(home, PathBuf::from);
+        let wrapped =
+            unpacked(&workspace.root.join(".mvn/wrapper/maven-wrapper.properties"), &wrappers_home, "mvn");
+        let remedy = "Run ./mvnw test once, install Maven, or start regreen from a shell that has it.";
+        let program = wrapped.map_or_else(|| program("mvn", &[], remedy), Ok)?;
         let jvm = Jvm { jdk, repository: Some(repository.clone()), modules: Default::default() };
         Ok(Self { program, repository, arguments, jvm })
     }
@@ -94,6 +98,8 @@ impl Toolchain for Maven {
         ]);
         let call = call.args([
             "-Daether.enhancedLocalRepository.trackingFilename=none".into(),
+            // Its name in Maven 4.
+            "-Daether.lrm.enhanced.trackingFilename=none".into(),
             format!("-Dmaven.repo.local={}", self.repository.display()),
         ]);
         let options = format!(
@@ -114,9 +120,9 @@ impl Toolchain for Maven {
             ]);
         }
         let is_the_first = job.changes.is_empty() && job.files.is_empty() && self.jvm.modules.get().is_none();
-        let call = call.args(
-            is_the_first.then_some("-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=debug"),
-        );
+        // Maven 4 has another name for this too.
+        let loggers = ["org.slf4j.simpleLogger", "maven.logger"].into_iter().filter(|_| is_the_first);
+        let call = call.args(loggers.map(|it| format!("-D{it}.log.org.apache.maven.plugin.surefire=debug")));
         let mut told = reports::ClassPathLog::default();
         let read = |line: &str, is_whole: bool, tally: &mut Tally| match line.strip_prefix("[DEBUG] ") {
             _ if !is_whole => {}

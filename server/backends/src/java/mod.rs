@@ -6,7 +6,7 @@ mod maven;
 mod reports;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use regreen_backend::{Tally, Toolchain, WorkDir, of, program};
@@ -46,13 +46,33 @@ pub(crate) fn find(workspace: &Workspace) -> Result<Arc<dyn Toolchain>> {
 }
 
 fn jdk() -> Result<PathBuf> {
-    if let Some(home) =
-        std::env::var_os("JAVA_HOME").map(PathBuf::from).filter(|it| it.join("bin/javac").is_file())
-    {
+    // macOS has stubs in /usr/bin that start the JDK in `JAVA_HOME`, and so themselves for ever if that is /usr.
+    let is_a_jdk = |home: &PathBuf| home.join("bin/javac").is_file() && home != Path::new("/usr");
+    if let Some(home) = std::env::var_os("JAVA_HOME").map(PathBuf::from).filter(is_a_jdk) {
         return Ok(home);
     }
-    let javac = program("javac", &[], "Install a JDK, or set JAVA_HOME.")?;
-    Ok(javac.canonicalize().unwrap_or(javac).ancestors().nth(2).map(PathBuf::from).unwrap_or_default())
+    const REMEDY: &str = "Install a JDK, or set JAVA_HOME.";
+    let javac = program("javac", &[], REMEDY)?;
+    let home = javac.canonicalize().unwrap_or(javac).ancestors().nth(2).map(PathBuf::from);
+    let of_macos = || {
+        let output =
+            std::process::Command::new("/usr/libexec/java_home").env_remove("JAVA_HOME").output().ok()?;
+        Some(PathBuf::from(String::from_utf8_lossy(&output.stdout).trim())).filter(is_a_jdk)
+    };
+    home.filter(is_a_jdk)
+        .or_else(of_macos)
+        .ok_or_else(|| Error::Environment(format!("`javac` belongs to no JDK. {REMEDY}")))
+}
+
+/// The program that a project's wrapper has downloaded into `home`. `properties` is the wrapper's file.
+fn unpacked(properties: &Path, home: &Path, program: &str) -> Option<PathBuf> {
+    let settings = std::fs::read_to_string(properties).ok()?;
+    let address = settings.lines().find(|it| it.starts_with("distributionUrl"))?;
+    let name = address.trim_end().rsplit('/').next()?.strip_suffix(".zip")?;
+    // Maven's newer wrappers leave the ending out.
+    let folders = [name, name.trim_end_matches("-bin")].map(|it| home.join("wrapper/dists").join(it));
+    let files = folders.into_iter().flat_map(|it| walkdir::WalkDir::new(it).max_depth(4)).flatten();
+    files.map(walkdir::DirEntry::into_path).find(|it| it.ends_with(Path::new("bin").join(program)))
 }
 
 /// For every JVM of a run. Java takes no notice of `TMPDIR`, and where nothing is mounted `/tmp` is read-only.
@@ -105,5 +125,33 @@ fn name_the_symbol(line: &str, tally: &mut Tally) {
     if let Some(failure) = tally.errors.values_mut().find(|it| it.message.ends_with("cannot find symbol")) {
         failure.message += &format!(": {}", symbol.trim());
         failure.clues = of(&failure.message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use regreen_test_utils::Fixture;
+
+    use super::*;
+
+    #[test]
+    fn the_version_that_a_wrapper_names_is_found_in_either_layout() {
+        for program in
+            ["apache-maven-3.9.9-bin/1a/apache-maven-3.9.9/bin/mvn", "apache-maven-3.9.9/2b/bin/mvn"]
+        {
+            let files = Fixture::new("");
+            files.write(
+                "wrapper.properties",
+                "distributionUrl=https\\://example.com/apache-maven-3.9.9-bin.zip\r\n",
+            );
+            files.write("wrapper/dists/apache-maven-3.6.3/3c/bin/mvn", "");
+            assert_eq!(unpacked(&files.root.join("wrapper.properties"), &files.root, "mvn"), None);
+            files.write(&format!("wrapper/dists/{program}"), "");
+            assert!(
+                unpacked(&files.root.join("wrapper.properties"), &files.root, "mvn")
+                    .unwrap()
+                    .ends_with(program)
+            );
+        }
     }
 }

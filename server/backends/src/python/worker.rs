@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use regreen_backend::{
     Answered, Batch, Calibration, Compiled, Confirmation, Departures, Distance, Generated, Input, Inspector,
-    ObserveRequest, PerCandidate, Plan, Returned, Scenarios, Screened, Seeds, TrialTree, Words, Worker,
+    ObserveRequest, PerCandidate, Plan, Returned, Scenarios, Screened, Seeds, TrialTree, Watched, Words,
+    Worker,
 };
 use regreen_core::{
     Cancel, Collection, Error, Fact, Observation, Place, ProbeRequest, Result, Row, Stray, timed,
@@ -175,9 +176,9 @@ fn calls_of(inputs: &[Input]) -> Json {
 }
 
 impl Inspector for ForkingWorker {
-    fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Vec<String>> {
+    fn watch(&mut self, test: &str, functions: &[Place], seconds: f64) -> Result<Watched> {
         let request = json!({ "test": test, "functions": functions, "seconds": seconds });
-        self.ask_for_a_list("watch", &request, 2.0 * seconds + 1.0)
+        self.ask("watch", &request, 2.0 * seconds + 1.0)
     }
 
     fn around(

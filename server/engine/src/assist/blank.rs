@@ -109,7 +109,7 @@ impl Blank {
         let constructor = definitions(&tree, &name).next().filter(|_| name != self.symbol);
         let own = [
             (!imports.is_empty()).then(|| fenced(fence_name(path), &imports)),
-            constructor.map(|it| Excerpt::of(path, it, it.line()).text),
+            constructor.map(|it| Excerpt::of_lines(path, &tree, it.line()..=it.last_line(), within).text),
             Some(Excerpt::of_lines(path, &tree, lines.clone(), within).text),
         ];
         let own = own.into_iter().flatten().map(|text| Part {

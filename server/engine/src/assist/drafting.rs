@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use regreen_core::{Result, counted};
-use regreen_model::{Prompt, Question, Reply, Role, Template, feature_in};
+use regreen_model::{Prompt, Question, Reply, Role, Template, Turn, feature_in};
 use regreen_spec::{is_gherkin, weakening};
 
 use super::context::PromptContext;
@@ -23,36 +23,45 @@ pub(super) struct Drafting<'d, 'l> {
     replies: Vec<String>,
     /// The draft that the Engineer has, with its author and its review.
     mending: Option<(String, String, SpecReview)>,
-    best: Option<Authored>,
+    /// How many scenarios the spec has that stands.
+    adopted: Option<usize>,
     last_objection: Option<String>,
+    /// What would make the spec better.
+    pub next: Option<Question>,
 }
 
 impl<'d, 'l> Drafting<'d, 'l> {
     /// `None` without specs, for a case, which is its own spec, or where a scenario could not run.
     pub fn new(verifier: &Verifier, context: &'d PromptContext<'l>) -> Option<Self> {
-        (verifier.specs.is_some()
-            && verifier.request.case.is_none()
-            && !verifier.red.fails_to_import
-            && !verifier.red.needs_fresh_processes)
-            .then(|| Self {
-                context,
-                evidence: context.evidence(verifier, 0),
-                has_an_engineer: verifier.request.engines.has(Role::Engineer),
-                drafts: 1,
-                replies: Vec::new(),
-                mending: None,
-                best: None,
-                last_objection: None,
-            })
+        let Verifier { specs, request, red, .. } = verifier;
+        if specs.is_none() || request.case.is_some() || !red.runs_in_a_worker() {
+            return None;
+        }
+        let mut drafting = Self {
+            context,
+            evidence: context.evidence(verifier, 0),
+            has_an_engineer: request.engines.has(Role::Engineer),
+            drafts: 1,
+            replies: Vec::new(),
+            mending: None,
+            adopted: None,
+            last_objection: None,
+            next: None,
+        };
+        drafting.next = Some(drafting.to_the_architect(None));
+        Some(drafting)
     }
 
-    /// For the Architect. `attempt` is its last feature, and why that was refuted.
-    pub fn question(&self, attempt: Option<(String, String)>) -> Question {
-        self.to(Role::Architect, Template::Architect, Vec::new(), attempt)
+    pub fn has_a_spec(&self) -> bool {
+        self.adopted.is_some()
     }
 
-    /// Gives the next question, and what became of the reply.
-    pub fn hear(&mut self, reply: &Reply, verifier: &mut Verifier) -> Result<(Option<Question>, String)> {
+    pub fn why_dropped(self) -> Option<String> {
+        self.last_objection.filter(|_| self.adopted.is_none())
+    }
+
+    /// Hands what stands to the specs. Gives whether anything new does, and what became of the reply.
+    pub fn hear(&mut self, reply: &Reply, verifier: &mut Verifier) -> Result<(bool, String)> {
         self.replies.push(reply.text.clone());
         let feature =
             reply.answer().and_then(|text| feature_in(text).ok_or("the reply holds no feature".into()));
@@ -76,13 +85,16 @@ impl<'d, 'l> Drafting<'d, 'l> {
                 )
             }
             (None, Ok(text)) => {
-                let review = review(&text, &reply.author)?;
+                let mut review = review(&text, &reply.author)?;
                 if !review.broken.is_empty() && self.has_an_engineer && is_gherkin(&text) {
                     let values =
                         vec![("feature", fenced("gherkin", &text)), ("problems", list(&review.broken))];
                     let outcome = format!("does not run: {}", review.broken[0]);
+                    let is_new = self.adopted.is_none() && self.adopt(review.sound.take(), verifier);
+                    self.last_objection = review.broken.first().cloned();
                     self.mending = Some((text, reply.author.clone(), review));
-                    return Ok((Some(self.to(Role::Engineer, Template::Engineer, values, None)), outcome));
+                    self.next = Some(self.to(Role::Engineer, Template::Engineer, values, None));
+                    return Ok((is_new, outcome));
                 }
                 (text, review, None)
             }
@@ -92,24 +104,31 @@ impl<'d, 'l> Drafting<'d, 'l> {
         let outcome =
             outcome.unwrap_or_else(|| counted(review.sound.as_ref().map_or(0, Authored::size), "scenario"));
         // The later is the better informed, unless it has lost most of what the earlier had.
-        let is_better = |new: &Authored| {
-            objections.is_empty() || self.best.as_ref().is_none_or(|old| 2 * new.size() > old.size())
-        };
-        self.best = review.sound.filter(is_better).or(self.best.take());
+        let is_better =
+            |new: &Authored| objections.is_empty() || self.adopted.is_none_or(|old| 2 * new.size() > old);
+        let is_new = self.adopt(review.sound.filter(is_better), verifier);
         self.last_objection = objections.first().cloned();
         self.drafts += 1;
-        let is_wanted = !objections.is_empty() && self.drafts <= MOST_DRAFTS;
-        Ok((is_wanted.then(|| self.question(Some((fenced("gherkin", &text), list(&objections))))), outcome))
+        if !objections.is_empty() && self.drafts <= MOST_DRAFTS {
+            self.next = Some(
+                self.to_the_architect(Some(Turn::rejected(fenced("gherkin", &text), list(&objections)))),
+            );
+        }
+        Ok((is_new, outcome))
     }
 
-    /// Hands what stands to the specs. False if nothing does.
-    pub fn finish(self, verifier: &mut Verifier) -> bool {
-        let unmended = self.mending.and_then(|(.., review)| review.sound);
-        let best = self.best.or(unmended).filter(|it| it.checked(&HashMap::new()).is_some());
-        if let (None, Some(why)) = (&best, self.last_objection) {
-            verifier.models.note(format!("The model's spec was dropped. {why}"));
-        }
-        verifier.specs.as_mut().zip(best).map(|(specs, best)| specs.adopt(best)).is_some()
+    fn adopt(&mut self, sound: Option<Authored>, verifier: &mut Verifier) -> bool {
+        let sound = sound.filter(|it| it.checked(&HashMap::new()).is_some());
+        let Some((specs, spec)) = verifier.specs.as_mut().zip(sound) else { return false };
+        self.adopted = Some(spec.size());
+        specs.adopt(spec);
+        true
+    }
+
+    /// `refuted` is its last feature.
+    fn to_the_architect(&self, refuted: Option<Turn>) -> Question {
+        let test = self.context.diagnosis.red.failing[0].id.clone();
+        self.to(Role::Architect, Template::Architect, vec![("test", test)], refuted)
     }
 
     fn to(
@@ -117,12 +136,12 @@ impl<'d, 'l> Drafting<'d, 'l> {
         role: Role,
         template: Template,
         values: Vec<(&'static str, String)>,
-        attempt: Option<(String, String)>,
+        turn: Option<Turn>,
     ) -> Question {
         Question {
             name: self.context.name(&format!("{}-{}", role.name(), self.drafts), &self.replies),
             role,
-            prompt: Prompt { template, evidence: self.evidence.clone(), values, attempt },
+            prompt: Prompt { template, evidence: self.evidence.clone(), values, turns: Vec::from_iter(turn) },
             temperature: TEMPERATURE,
         }
     }

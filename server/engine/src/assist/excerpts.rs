@@ -1,21 +1,20 @@
-//! Code and failures, written out for a model.
+//! Code, written out for a model.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use regreen_backend::Backend;
-use regreen_backend::conventions::{fence_name, is_a_test};
-use regreen_core::secrets::redact_by_looks;
-use regreen_core::{Failure, Frame, file_of, function_of};
-use regreen_syntax::{Kind, Node, Tree};
+use regreen_backend::conventions::fence_name;
+use regreen_syntax::{Kind, Node, Role, Tree};
 
-use crate::gate::{Judgement, Verifier};
 use crate::models::{Privacy, fenced, plain};
 
+/// In lines. A longer function that holds others is a module in all but name.
 const LONGEST_DEFINITION: u32 = 160;
-const LONGEST_TEST: u32 = 70;
-const LONGEST_LINE: usize = 400;
-const LONGEST_MESSAGE: usize = 1200;
-const MOST_FRAMES: usize = 6;
+pub(super) const LONGEST_LINE: usize = 400;
+/// So many first lines of a definition are always shown, and so many of the comment above it or of its docstring.
+const HEAD: u32 = 3;
+const DOCUMENTATION: u32 = 8;
 
 /// Some lines of one file.
 #[derive(Clone)]
@@ -26,41 +25,75 @@ pub(super) struct Excerpt {
 }
 
 impl Excerpt {
-    /// All of a node if it is not too long, or else its first lines and those around `line`.
-    pub fn of(file: &str, node: Node, line: u32) -> Self {
-        Self::at_most(LONGEST_DEFINITION, file, node, line)
-    }
-
     pub fn of_lines(file: &str, tree: &Tree, lines: RangeInclusive<u32>, within: &str) -> Self {
-        let (first, last) = (*lines.start(), *lines.end());
-        let code = plain(&tree.text()[tree.line_range(first).start..tree.line_range(last).end]);
-        let short = |line: &str| {
-            if line.len() > LONGEST_LINE { "# (a very long line)\n".into() } else { format!("{line}\n") }
-        };
-        let within = if within.is_empty() { String::new() } else { format!(", in {within}") };
-
-        let code = fenced(fence_name(file), &code.lines().map(short).collect::<String>());
-        Self { file: file.into(), lines, text: format!("{file} (lines {first}-{last}{within})\n{code}") }
+        Self::of_some(file, tree, lines.clone(), &lines.collect(), within)
     }
 
-    fn at_most(most: u32, file: &str, node: Node, line: u32) -> Self {
-        let (first, last) = (node.line(), node.last_line());
-        let within = node.parent().map(Node::symbol).unwrap_or_default();
-        if last - first < most {
-            return Self::of_lines(file, node.tree(), first..=last, &within);
+    /// A definition with the comment above it. Of one that has more than `bytes`, the lines nearest to `anchors`.
+    pub fn of(file: &str, node: Node, anchors: &[u32], bytes: usize) -> Self {
+        let (tree, within) = (node.tree(), node.parent().map(Node::symbol).unwrap_or_default());
+        let first_statement = node.child(Role::Body).and_then(|body| body.children().next());
+        let docstring = first_statement.filter(|it| it.is(Kind::Docstring));
+        let is_minor = |line: u32| {
+            docstring.is_some_and(|it| (it.line() + DOCUMENTATION..it.last_line()).contains(&line))
+        };
+        let name_line = node.child(Role::Name).unwrap_or(node).line();
+        let lines = start_of_the_comment(node)..=node.last_line();
+        let distance = |line: u32| match line {
+            _ if line == node.line() || (name_line..name_line + HEAD).contains(&line) => 0,
+            _ if is_minor(line) => u32::MAX,
+            _ => anchors.iter().map(|it| it.abs_diff(line)).min().unwrap_or(line.abs_diff(name_line)),
+        };
+        Self::nearest(file, tree, lines, distance, bytes, &within)
+    }
+
+    /// As many of the lines as have `bytes`, the least distant first.
+    pub fn nearest(
+        file: &str,
+        tree: &Tree,
+        lines: RangeInclusive<u32>,
+        distance: impl Fn(u32) -> u32,
+        mut bytes: usize,
+        within: &str,
+    ) -> Self {
+        let mut by_distance = Vec::from_iter(lines.clone());
+        by_distance.sort_by_cached_key(|line| distance(*line));
+        let mut kept = BTreeSet::new();
+        for line in by_distance {
+            let length = tree.line_range(line).len().min(LONGEST_LINE);
+            if length > bytes && !kept.is_empty() {
+                break;
+            }
+            bytes = bytes.saturating_sub(length);
+            kept.insert(line);
         }
-        let start = line.saturating_sub(most / 3).clamp(first, last - most / 2);
-        let mut middle = Self::of_lines(
-            file,
-            node.tree(),
-            start..=start + most / 2,
-            &format!("the middle of {}", heading(node)),
-        );
-        if start > first {
-            let head = Self::of_lines(file, node.tree(), first..=(first + 8).min(start - 1), &within);
-            middle.text = format!("{}\n\n{}", head.text, middle.text);
+        Self::of_some(file, tree, lines, &kept, within)
+    }
+
+    fn of_some(
+        file: &str,
+        tree: &Tree,
+        lines: RangeInclusive<u32>,
+        kept: &BTreeSet<u32>,
+        within: &str,
+    ) -> Self {
+        let all = Vec::from_iter(lines.clone());
+        let mut code = String::new();
+        for run in all.chunk_by(|a, b| kept.contains(a) == kept.contains(b)) {
+            let (first, last) = (run[0], run[run.len() - 1]);
+            // The mark is as long as a line.
+            if !kept.contains(&first) && first < last {
+                code += &format!("⋮ (lines {first}-{last} are not shown)\n");
+                continue;
+            }
+            for line in plain(&tree.text()[tree.line_range(first).start..tree.line_range(last).end]).lines() {
+                code.extend([if line.len() > LONGEST_LINE { "# (a very long line)" } else { line }, "\n"]);
+            }
         }
-        middle
+        let within = if within.is_empty() { String::new() } else { format!(", in {within}") };
+        let code = fenced(fence_name(file), &code);
+        let text = format!("{file} (lines {}-{}{within})\n{code}", lines.start(), lines.end());
+        Self { file: file.into(), lines, text }
     }
 
     pub fn holds(&self, file: &str, line: u32) -> bool {
@@ -68,15 +101,35 @@ impl Excerpt {
     }
 }
 
-fn heading(node: Node) -> String {
-    Some(node.symbol()).filter(|symbol| !symbol.is_empty()).unwrap_or_else(|| "a longer statement".into())
+/// What stands between a definition and the code before it, with no gap, is a comment.
+fn start_of_the_comment(node: Node) -> u32 {
+    let statement = [node].into_iter().chain(node.ancestors()).take_while(|it| it.line() == node.line());
+    let statement = statement.filter(|it| !it.is(Kind::File) && !it.is(Kind::Block)).last().unwrap_or(node);
+    let after_code = match (statement.previous_sibling(), statement.parent()) {
+        (Some(before), _) => before.last_line() + 1,
+        (None, Some(up)) if !up.is(Kind::File) => up.line() + 1,
+        _ => 1,
+    };
+    let has_text = |line: &u32| !node.tree().text()[node.tree().line_range(*line)].trim().is_empty();
+    (after_code..node.line())
+        .rev()
+        .take(DOCUMENTATION as usize)
+        .take_while(has_text)
+        .last()
+        .unwrap_or(node.line())
 }
 
-/// The outermost function around a node, or else its statement in a class or in the file.
+/// The outermost function around a node that is no module, or else its statement in a class, a module or the file.
 pub(super) fn definition_around(node: Node) -> Node {
-    let around = || [node].into_iter().chain(node.ancestors());
+    let is_a_module = |it: &Node| {
+        let inner = it.descendants().skip(1).filter(|it| it.is(Kind::Function));
+        it.is(Kind::Function) && it.last_line() - it.line() > LONGEST_DEFINITION && inner.count() > 3
+    };
+    let around = || [node].into_iter().chain(node.ancestors().take_while(|it| !is_a_module(it)));
     let is_a_member = |it: &Node| {
-        it.parent().is_some_and(|up| up.is(Kind::File) || up.parent_is(Kind::Class) && up.is(Kind::Block))
+        let is_a_home = |up: Node| up.is(Kind::Class) || is_a_module(&up);
+        it.parent()
+            .is_some_and(|up| up.is(Kind::File) || (up.is(Kind::Block) && up.parent().is_some_and(is_a_home)))
     };
     around().filter(|it| it.is(Kind::Function)).last().or_else(|| around().find(is_a_member)).unwrap_or(node)
 }
@@ -87,95 +140,37 @@ pub(super) fn tree_of(backend: &dyn Backend, privacy: &Privacy, path: &str) -> O
     Some(file.language.parse(file.text))
 }
 
-/// The error, and the way to it. The lines of a patched file are not the snapshot's, so only their numbers are given.
-pub(super) fn failure(
-    backend: &dyn Backend,
-    privacy: &Privacy,
-    failure: &Failure,
-    is_as_it_was: impl Fn(&str) -> bool,
-) -> String {
-    let mut frames: Vec<_> = failure.frames.iter().filter(|frame| privacy.may_send(&frame.file)).collect();
-    frames.dedup();
-    if frames.len() > MOST_FRAMES {
-        frames.drain(2..frames.len() + 2 - MOST_FRAMES);
-    }
-    let frame = |frame: &&Frame| {
-        let file = backend.snapshot().source(&frame.file).ok().filter(|_| is_as_it_was(&frame.file));
-        let code = file.as_ref().and_then(|file| file.text.lines().nth(frame.line.checked_sub(1)? as usize));
-        format!(
-            "{}:{}: {}\n",
-            frame.file,
-            frame.line,
-            code.filter(|code| code.len() <= LONGEST_LINE).unwrap_or_default().trim()
-        )
-    };
-    let message =
-        redact_by_looks(&failure.message).replace(&format!("{}/", backend.workspace().root.display()), "");
-    let message: String = without_addresses(&message).chars().take(LONGEST_MESSAGE).collect();
-    fenced("", &format!("{}{}: {message}", frames.iter().map(frame).collect::<String>(), failure.kind))
-}
+#[cfg(test)]
+mod tests {
+    use regreen_syntax::{PYTHON, any_language_of};
 
-/// They differ in every run, and tell nothing.
-fn without_addresses(text: &str) -> String {
-    let mut pieces = text.split(" at 0x");
-    let first = pieces.next().unwrap_or_default();
-    [first]
-        .into_iter()
-        .chain(pieces.map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_hexdigit())))
-        .collect()
-}
+    use super::*;
 
-/// A test's function, by its id.
-pub(super) fn test(
-    verifier: &Verifier,
-    privacy: &Privacy,
-    id: &str,
-    failure: Option<&Failure>,
-) -> Option<Excerpt> {
-    if !verifier.backend.costs().is_streamed() {
-        let frames = &failure?.frames;
-        let frame = frames.iter().rfind(|it| is_a_test(&it.file)).or(frames.first())?;
-        let tree = tree_of(verifier.backend, privacy, &frame.file)?;
-        return Some(Excerpt::at_most(
-            LONGEST_TEST,
-            &frame.file,
-            definition_around(tree.step_at(frame.line)?),
-            frame.line,
-        ));
+    fn shown(file: &str, code: &str, line: u32, bytes: usize) -> String {
+        let tree = any_language_of(file).unwrap_or(PYTHON).parse(code.into());
+        Excerpt::of(file, definition_around(tree.step_at(line).unwrap()), &[line], bytes).text
     }
-    let known = verifier.red.collected.iter().find(|test| test.id == id);
-    let file = known.and_then(|test| test.file.as_deref()).unwrap_or(file_of(id));
-    let name = known
-        .map(|test| test.name.clone())
-        .or_else(|| Some(function_of(id).split_once("::")?.1.replace("::", ".")));
-    let tree = tree_of(verifier.backend, privacy, file)?;
-    let node = name.map_or(Some(tree.root()), |name| {
-        tree.root().descendants().filter(|node| node.is(Kind::Function) && node.symbol() == name).last()
-    })?;
-    let frames = failure.into_iter().flat_map(|failure| &failure.frames);
-    let line =
-        frames.filter(|frame| frame.file == file).map(|frame| frame.line).next().unwrap_or(node.last_line());
-    Some(Excerpt::at_most(LONGEST_TEST, file, node, line))
-}
 
-/// The gate that failed in a line, and then its output.
-pub(super) fn objection(judgement: &Judgement, verifier: &Verifier, privacy: &Privacy) -> String {
-    let failed = judgement.failed().map_or(judgement.unmet().unwrap_or_default(), |gate| {
-        format!("the gate `{}` failed: {}", gate.name, gate.detail)
-    });
-    let mut text = vec![without_addresses(&redact_by_looks(&failed))];
-    if let Some(culprit) = &judgement.culprit {
-        text.extend(culprit.failure.as_ref().map(|it| failure(verifier.backend, privacy, it, is_a_test)));
-        let is_new =
-            verifier.red.targets.first().is_none_or(|first| function_of(first) != function_of(&culprit.test));
-        text.extend(
-            test(verifier, privacy, &culprit.test, culprit.failure.as_deref())
-                .filter(|_| is_new)
-                .map(|test| test.text),
-        );
-        let case =
-            verifier.cases.words_of(Some(&culprit.test), &[]).filter(|(file, _)| privacy.may_send(file));
-        text.extend(case.map(|(_, words)| fenced("gherkin", &words)));
+    #[test]
+    fn a_definition_comes_with_the_comment_above_it() {
+        let text =
+            shown("a.go", "package a\n\n// Far.\n\n// F adds.\nfunc F() int {\n\treturn 1\n}\n", 7, 999);
+        assert!(text.starts_with("a.go (lines 5-8)") && text.contains("// F adds.") && !text.contains("Far"));
     }
-    text.join("\n\n")
+
+    #[test]
+    fn a_long_one_keeps_its_head_and_the_lines_around_the_suspect() {
+        let body: String = (0..100).map(|number| format!("    x = {number}\n")).collect();
+        let text = shown("a.py", &format!("def f():\n{body}"), 72, 120);
+        assert!(text.contains("def f():") && text.contains("x = 70\n") && !text.contains("x = 40"), "{text}");
+        assert!(text.contains("⋮ (lines 4-"));
+    }
+
+    #[test]
+    fn a_function_that_wraps_a_whole_file_is_looked_into() {
+        let inner: String =
+            (0..60).map(|n| format!("  function f{n}() {{\n    return {n}\n  }}\n")).collect();
+        let text = shown("a.js", &format!("function all() {{\n{inner}}}\n"), 33, 9999);
+        assert!(text.contains("f10") && !text.contains("f11"), "{text}");
+    }
 }

@@ -59,7 +59,7 @@ impl Project<'_, '_> {
 
     fn source(&self, path: &str) -> Result<Arc<Source>, String> {
         let (backend, mut sources) = (self.context.backend, self.context.sources.borrow_mut());
-        if let Some((_, text)) = self.context.prompts.iter().find(|(prompt, _)| prompt == path) {
+        if let Some((_, text)) = self.context.prose.iter().find(|(file, _)| file == path) {
             return Ok(Source::parse(path, PROSE, text.clone()));
         }
         let is_new = backend.snapshot().has_room_for(path);

@@ -1,45 +1,59 @@
 //! The questions that are out with models and agents. The search runs while they are awaited.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use regreen_core::{Cancel, Result};
 use regreen_model::{Fault, Reply, Role};
 
+use super::context::PromptContext;
+use super::tools;
 use crate::gate::Verifier;
-use crate::models::{Errand, Exchange, ModelClient};
+use crate::models::{Errand, Exchange, ModelClient, ToolCall, ToolLink};
 use crate::progress::Stage;
 use crate::rounds::Rounds;
 use crate::scheduler::Background;
 use crate::screen::Pause;
 
 const POLL: Duration = Duration::from_millis(5);
-const TELL_EVERY: Duration = Duration::from_millis(500);
+const TELL_EVERY: Duration = Duration::from_millis(250);
+/// Once a patch has come, the other replies have twice the time that it took, and at least this long.
+const LEAST_GRACE: Duration = Duration::from_secs(10);
 
 /// Whatever is still being asked when this is dropped is cancelled.
 pub(super) struct PendingReplies {
     client: Arc<ModelClient>,
     exchange: Arc<Exchange>,
-    queue: VecDeque<(usize, Errand)>,
+    /// Dropped before the agent's thread is waited for, which may be waiting for an answer.
+    calls: Receiver<ToolCall>,
+    caller: Sender<ToolCall>,
     out: Vec<Sent>,
     /// Its signal is set when something has come back.
     pause: Pause,
     cancel: Cancel,
-    /// A replay lacks a reply that the spec rests on, so the prompts that hold the spec are not final.
-    awaits_a_spec: bool,
+    /// Something was sent since replies were last gathered.
+    has_sent: bool,
+}
+
+/// Replies are taken in this order, whichever comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Asker {
+    Spec,
+    Lane(usize),
+    View(usize),
 }
 
 struct Sent {
-    lane: usize,
+    asker: Asker,
     errand: Arc<Errand>,
     is_back: Arc<AtomicBool>,
     reply: Background<Result<Reply, Fault>>,
 }
 
 pub(super) struct Arrival {
-    pub lane: usize,
+    pub asker: Asker,
     pub errand: Arc<Errand>,
     /// Without one, the transcript already says why.
     pub reply: Option<Reply>,
@@ -47,57 +61,95 @@ pub(super) struct Arrival {
 
 impl PendingReplies {
     pub fn new(verifier: &Verifier, deadline: Instant) -> Self {
+        let (caller, calls) = channel();
         Self {
             client: Arc::clone(&verifier.models),
             exchange: Arc::new(verifier.models.until(deadline)),
-            queue: VecDeque::new(),
+            calls,
+            caller,
             out: Vec::new(),
             pause: Pause::at(deadline),
             cancel: verifier.request.cancel.child(),
-            awaits_a_spec: false,
+            has_sent: false,
         }
     }
 
-    /// The agent takes the longest, so it goes first.
-    pub fn send(&mut self, lane: usize, errand: Errand) {
-        match errand {
-            Errand::Model(_) => self.queue.push_back((lane, errand)),
-            Errand::Agent(_) => self.queue.push_front((lane, errand)),
-        }
+    pub fn is_empty(&self) -> bool {
+        self.out.is_empty()
     }
 
-    /// All that has come back, in the order of the lanes. Empty if nothing is out, or nothing more is needed.
-    pub fn wait(&mut self, rounds: &mut Rounds) -> Result<Vec<Arrival>> {
-        while self.expects_a_reply() && !is_settled(rounds) {
+    pub fn awaits(&self, asker: Asker) -> bool {
+        self.out.iter().any(|sent| sent.asker == asker)
+    }
+
+    /// Whether the server of a role's model takes one more request.
+    pub fn has_room_for(&self, role: Role) -> bool {
+        let models = &self.client.engines.models;
+        let Some(model) = models.get(&role) else { return true };
+        let asked = self.out.iter().filter_map(|sent| models.get(&sent.errand.role()?));
+        asked.filter(|it| it.server() == model.server()).count() < model.parallel
+    }
+
+    /// For an agent's task.
+    pub fn tools(&self) -> ToolLink {
+        ToolLink { calls: self.caller.clone(), signal: Arc::clone(&self.pause.signal) }
+    }
+
+    pub fn send(&mut self, asker: Asker, errand: Errand) {
+        let (errand, is_back) = (Arc::new(errand), Arc::<AtomicBool>::default());
+        let reply = Background::start({
+            let (client, exchange, errand) =
+                (Arc::clone(&self.client), Arc::clone(&self.exchange), Arc::clone(&errand));
+            let (cancel, flags) =
+                (self.cancel.clone(), [Arc::clone(&is_back), Arc::clone(&self.pause.signal)]);
+            move || {
+                let reply = client.send(&exchange, &errand, &cancel);
+                flags.iter().for_each(|flag| flag.store(true, Ordering::SeqCst));
+                reply
+            }
+        });
+        // A replay must take the same course in every run.
+        if self.client.engines.replay.is_some() {
+            reply.wait();
+        }
+        self.out.push(Sent { asker, errand, is_back, reply });
+        self.has_sent = true;
+    }
+
+    /// Waits for one round trip. What takes far longer than the rest stays out, for the next.
+    /// Empty if nothing is out, or the search has made the replies needless.
+    pub fn gather(&mut self, rounds: &mut Rounds, context: &PromptContext) -> Result<Vec<Arrival>> {
+        let (began, mut end_of_grace) = (Instant::now(), None);
+        while !self.is_empty() && !is_needless(rounds) {
             self.cancel.check()?;
-            self.start();
             self.pause.signal.store(false, Ordering::SeqCst);
-            let is_back = |sent: &mut Sent| sent.is_back.load(Ordering::SeqCst) || sent.reply.is_done();
-            let mut back: Vec<Sent> = self.out.extract_if(.., is_back).collect();
-            if !back.is_empty() {
-                back.sort_by_key(|sent| sent.lane);
-                return back.into_iter().map(|sent| self.receive(sent)).collect();
+            for call in self.calls.try_iter() {
+                tools::answer(call, rounds, context)?;
+            }
+            let (back, away): (Vec<&Sent>, Vec<&Sent>) = self.out.iter().partition(|it| it.is_back());
+            if end_of_grace.is_none() && back.iter().any(|it| it.has_a_patch()) {
+                end_of_grace = Some(Instant::now() + LEAST_GRACE.max(2 * began.elapsed()));
+            }
+            let awaits_a_model = away.iter().any(|it| it.errand.role().is_some());
+            if !back.is_empty() && (!awaits_a_model || end_of_grace.is_some_and(|it| Instant::now() >= it)) {
+                return self.receive_what_is_back();
             }
             if rounds.can_search() && Instant::now() < self.exchange.deadline {
-                rounds.search(&self.pause)?;
+                rounds.search(&Pause { at: end_of_grace.or(self.pause.at), ..self.pause.clone() })?;
             } else {
-                self.idle(rounds);
+                self.idle(rounds, away[0].errand.recipient());
             }
         }
         Ok(Vec::new())
     }
 
-    fn expects_a_reply(&self) -> bool {
-        !self.queue.is_empty() || !self.out.is_empty()
-    }
-
-    fn idle(&self, rounds: &Rounds) {
+    fn idle(&self, rounds: &Rounds, role: &'static str) {
         let budget = self.client.engines.budget(rounds.verifier.backend.settings());
         let left = self.exchange.deadline.saturating_duration_since(Instant::now());
-        rounds.stage(Stage::Ask {
-            role: self.out[0].errand.recipient(),
-            spent: 1.0 - left.as_secs_f32() / budget.as_secs_f32(),
-        });
+        let spent = 1.0 - left.as_secs_f32() / budget.as_secs_f32();
+        let is_fixing = self.out.iter().any(|it| it.errand.role() == Some(Role::Fixer) && !it.is_back());
+        let role = if is_fixing { Role::Fixer.name() } else { role };
+        rounds.stage(Stage::Ask { role, spent, progress: self.client.progress_of(role) });
         let until = Instant::now() + TELL_EVERY;
         while !self.pause.signal.load(Ordering::SeqCst)
             && !self.cancel.is_cancelled()
@@ -107,47 +159,29 @@ impl PendingReplies {
         }
     }
 
-    /// Sends off as much of the queue as the servers take at once.
-    fn start(&mut self) {
-        while self.queue.front().is_some_and(|(_, errand)| self.has_room_for(errand)) {
-            let Some((lane, errand)) = self.queue.pop_front() else { break };
-            let (errand, is_back) = (Arc::new(errand), Arc::<AtomicBool>::default());
-            let reply = Background::start({
-                let (client, exchange, errand) =
-                    (Arc::clone(&self.client), Arc::clone(&self.exchange), Arc::clone(&errand));
-                let (cancel, flags) =
-                    (self.cancel.clone(), [Arc::clone(&is_back), Arc::clone(&self.pause.signal)]);
-                move || {
-                    let reply = client.send(&exchange, &errand, &cancel);
-                    flags.iter().for_each(|flag| flag.store(true, Ordering::SeqCst));
-                    reply
-                }
-            });
-            // A replay must take the same course in every run.
-            if self.client.engines.replay.is_some() {
-                reply.wait();
-            }
-            self.out.push(Sent { lane, errand, is_back, reply });
+    fn receive_what_is_back(&mut self) -> Result<Vec<Arrival>> {
+        let mut back = Vec::from_iter(self.out.extract_if(.., |it| it.is_back()));
+        back.sort_by_key(|sent| sent.asker);
+        let mut arrivals = Vec::new();
+        for Sent { asker, errand, reply, .. } in back {
+            let reply = self.client.receive(&self.exchange, &errand, reply.into_result())?;
+            let reply = reply.map_err(|why| self.client.note_an_obstacle(why)).ok();
+            arrivals.push(Arrival { asker, errand, reply });
         }
+        if std::mem::take(&mut self.has_sent) && arrivals.iter().any(|it| it.reply.is_some()) {
+            self.client.count_a_round_trip();
+        }
+        Ok(arrivals)
+    }
+}
+
+impl Sent {
+    fn is_back(&self) -> bool {
+        self.is_back.load(Ordering::SeqCst) || self.reply.is_done()
     }
 
-    fn has_room_for(&self, errand: &Errand) -> bool {
-        let engines = &self.client.engines;
-        let asked = self.out.iter().filter(|sent| sent.errand.role() == errand.role()).count();
-        let model = errand.role().and_then(|role| engines.models.get(&role));
-        engines.replay.is_some() || model.is_none_or(|model| asked < model.parallel)
-    }
-
-    fn receive(&mut self, Sent { lane, errand, reply, .. }: Sent) -> Result<Arrival> {
-        let reply = reply.into_result();
-        let is_unanswered = matches!(reply, Err(Fault::Unanswered(_)));
-        if matches!(reply, Err(Fault::Cancelled)) || (is_unanswered && self.awaits_a_spec) {
-            self.cancel.check()?;
-            return Ok(Arrival { lane, errand, reply: None });
-        }
-        self.awaits_a_spec |= is_unanswered && errand.role().is_some_and(|role| role != Role::Fixer);
-        let reply = self.client.receive(&self.exchange, &errand, reply)?;
-        Ok(Arrival { lane, errand, reply: reply.map_err(|why| self.client.note_an_obstacle(why)).ok() })
+    fn has_a_patch(&self) -> bool {
+        matches!(self.asker, Asker::Lane(_)) && self.reply.wait().is_ok()
     }
 }
 
@@ -157,8 +191,7 @@ impl Drop for PendingReplies {
     }
 }
 
-/// Whether no answer could improve on what there is.
-fn is_settled(rounds: &Rounds) -> bool {
-    let is_flawless = rounds.verifier.survivors.best().is_some_and(|best| best.misses == 0);
-    rounds.is_flaky() || (is_flawless && !rounds.verifier.wants_more)
+fn is_needless(rounds: &Rounds) -> bool {
+    let is_the_searchs = rounds.verifier.survivors.best().is_some_and(|best| best.replies == 0);
+    rounds.is_flaky() || (is_the_searchs && !rounds.verifier.request.engines.more && rounds.is_confirmed())
 }

@@ -1,14 +1,13 @@
 //! Writing one definition afresh, from the sketch and its anchors alone.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use regreen_core::{Error, Result, digest_texts};
-use regreen_model::{Part, Prompt, Question, Reply, Role, Template};
+use regreen_model::{Part, Prompt, Question, Reply, Role, Template, Turn};
 use regreen_search::{Candidate, Family};
 
 use super::blank::Blank;
-use super::excerpts::objection;
+use super::failures::objection;
 use crate::confirm::Verdict;
 use crate::deliver;
 use crate::engines::Engine;
@@ -56,14 +55,14 @@ fn ask_in_rounds(verifier: &mut Verifier, blank: &Blank, progress: &dyn Progress
             "No test, spec or case checks `{symbol}`, so any body would pass. Approve a case for it first."
         )));
     }
-    let exchange = models.until(Instant::now() + engines.budget(&request.workspace.settings));
+    let exchange = models.until(request.deadline_for_models());
     let authors = [(Engine::Model, engines.has(Role::Fixer)), (Engine::Agent, engines.agent.is_some())];
     let mut message = format!("No new `{symbol}` passed every gate.");
     for (engine, _) in authors.into_iter().filter(|(_, is_on)| *is_on) {
         let (mut replies, mut attempt) = (Vec::new(), None);
         for _ in 0..engines.config.rounds.get() {
             let errand = errand(engine, request, blank, &evidence, &replies, attempt.take())?;
-            progress.stage(Stage::Ask { role: errand.recipient(), spent: 0.0 });
+            progress.stage(Stage::Ask { role: errand.recipient(), spent: 0.0, progress: 0 });
             let reply = match models.ask(&exchange, &errand)? {
                 Ok(reply) => reply,
                 Err(why) => {
@@ -84,7 +83,7 @@ fn ask_in_rounds(verifier: &mut Verifier, blank: &Blank, progress: &dyn Progress
                 Err(why) => why,
             };
             models.conclude(&errand, &reply, format!("rejected: {}", why.lines().next().unwrap_or_default()));
-            attempt = Some((reply.answer().unwrap_or(&reply.text).to_owned(), why));
+            attempt = Some(Turn::rejected(reply.answer().unwrap_or(&reply.text).into(), why));
             replies.push(reply.text);
         }
     }
@@ -97,14 +96,19 @@ fn errand(
     blank: &Blank,
     evidence: &[Part],
     replies: &[String],
-    attempt: Option<(String, String)>,
+    attempt: Option<Turn>,
 ) -> Result<Errand> {
     let (who, how) =
         if engine == Engine::Model { (Role::Fixer.name(), TO_A_MODEL) } else { ("agent", TO_AN_AGENT) };
     let about = digest_texts(evidence.iter().map(|it| &*it.text).chain(replies.iter().map(String::as_str)));
     let (name, path) = (format!("rebuild-{who}-{}-{about}", replies.len() + 1), blank.source.path.clone());
     let values = vec![("symbol", blank.symbol.clone()), ("path", path.clone()), ("how", how.into())];
-    let prompt = Prompt { template: Template::Rebuild, evidence: evidence.to_vec(), values, attempt };
+    let prompt = Prompt {
+        template: Template::Rebuild,
+        evidence: evidence.to_vec(),
+        values,
+        turns: Vec::from_iter(attempt),
+    };
     if engine == Engine::Model {
         return Ok(Errand::Model(Question { name, role: Role::Fixer, prompt, temperature: 0.2 }));
     }
@@ -114,8 +118,9 @@ fn errand(
         text,
         backend,
         suspects: vec![path],
-        prompts: Vec::new(),
+        prose: Vec::new(),
         may_see_tests: false,
+        tools: None,
     }))
 }
 

@@ -57,7 +57,7 @@ pub(crate) fn draft_a_clause(
     let question = Question {
         name: format!("clause-{}", digest_texts(evidence.iter().map(|it| &*it.text))),
         role: Role::Architect,
-        prompt: Prompt { template: Template::Sketcher, evidence, values, attempt: None },
+        prompt: Prompt { template: Template::Sketcher, evidence, values, turns: Vec::new() },
         temperature: 0.2,
     };
     let question = Errand::Model(question);

@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use regreen_backend::conventions::CONSTRUCTORS;
 use regreen_core::file_of;
-use regreen_graph::{Certainty, Symbol, Usage};
+use regreen_graph::{Certainty, Kind as Defined, Symbol, Usage};
 use regreen_model::Part;
 use regreen_syntax::{Kind, Node, Role, Tree};
 
-use super::context::{MAIN_SUSPECTS, SuspectCode};
 use super::excerpts::{Excerpt, definition_around, tree_of};
+use super::suspects::MAIN_SUSPECTS;
 use crate::gate::Verifier;
 use crate::models::{Privacy, fenced};
 
@@ -17,8 +17,12 @@ const MOST_USED: usize = 8;
 const LONGEST_USED: u32 = 60;
 const LONGEST_CLASS: u32 = 120;
 const LONGEST_IMPORTS: u32 = 40;
-const MOST_CALLERS: usize = 8;
-const MOST_SIGNATURES: usize = 30;
+/// In bytes.
+const LONGEST_EXCERPT: usize = 2000;
+const LONGEST_CONSTANT: usize = 500;
+const MOST_HOPS: usize = 2;
+const MOST_CALLERS: usize = 5;
+const MOST_SIGNATURES: usize = 15;
 const NEARBY: &str = "Code nearby";
 
 pub(super) struct Surroundings {
@@ -37,22 +41,29 @@ struct Gatherer<'g, 'l> {
 }
 
 impl Surroundings {
-    pub fn of(verifier: &Verifier, privacy: &Privacy, suspects: &[SuspectCode], tests: &[Excerpt]) -> Self {
-        let shown = suspects.iter().map(|suspect| &suspect.excerpt).chain(tests).cloned().collect();
+    pub fn of(verifier: &Verifier, privacy: &Privacy, suspects: &[Excerpt], tests: &[Excerpt]) -> Self {
+        let shown = suspects.iter().chain(tests).cloned().collect();
         let found = Self { parts: Vec::new(), excerpts: Vec::new() };
         let mut gatherer = Gatherer { verifier, privacy, trees: HashMap::new(), shown, found };
-        let main: Vec<&Excerpt> =
-            suspects.iter().take(MAIN_SUSPECTS).map(|suspect| &suspect.excerpt).collect();
+        let main = Vec::from_iter(suspects.iter().take(MAIN_SUSPECTS));
         let mut files: Vec<String> = main.iter().map(|it| it.file.clone()).collect();
         if suspects.is_empty() {
             files = gatherer.imported_by(file_of(&verifier.red.targets[0]));
         }
-        let files: Vec<String> = files.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
-        files.iter().for_each(|file| gatherer.imports(file, if suspects.is_empty() { 0 } else { 4 }));
-        tests.iter().take(1).for_each(|test| gatherer.imports(&test.file, 6));
-        main.iter().for_each(|suspect| gatherer.class_of(suspect));
-        tests.iter().for_each(|test| gatherer.used_by(test, 5));
-        main.iter().for_each(|suspect| gatherer.used_by(suspect, 7));
+        let mut seen = BTreeSet::new();
+        files.retain(|file| seen.insert(file.clone()));
+        for (place, file) in (0..).zip(&files) {
+            gatherer.imports(file, if suspects.is_empty() { 0 } else { 6 + 3 * place });
+        }
+        tests.iter().take(1).for_each(|test| gatherer.imports(&test.file, 12));
+        tests.iter().take(1).for_each(|test| gatherer.used_by(test, 6));
+        for (place, suspect) in (0..).zip(&main) {
+            gatherer.constants_of(suspect, 3 + 2 * place, MOST_HOPS);
+        }
+        for (place, suspect) in (0..).zip(&main) {
+            gatherer.used_by(suspect, 7 + 3 * place);
+            gatherer.class_of(suspect, 8 + 3 * place);
+        }
         gatherer.callers(&main);
         files
             .iter()
@@ -104,9 +115,9 @@ impl Gatherer<'_, '_> {
     }
 
     /// The other members of a short class, and the constructor of a long one.
-    fn class_of(&mut self, suspect: &Excerpt) {
+    fn class_of(&mut self, suspect: &Excerpt, rank: u32) {
         let (file, Some(tree)) = (&suspect.file, self.tree(&suspect.file)) else { return };
-        let step = tree.step_at(*suspect.lines.start());
+        let step = suspect.lines.clone().rev().find_map(|line| tree.step_at(line));
         let Some(class) = step.and_then(|step| definition_around(step).enclosing(Kind::Class)) else {
             return;
         };
@@ -119,7 +130,7 @@ impl Gatherer<'_, '_> {
                 .map_or(class.line(), |it| it.last_line());
             self.add(
                 Excerpt::of_lines(file, &tree, class.line()..=head.min(class.line() + LONGEST_USED), ""),
-                6,
+                rank,
             );
         }
         for member in members.into_iter().filter(|it| is_definition(*it)) {
@@ -128,7 +139,38 @@ impl Gatherer<'_, '_> {
             if !self.is_shown(file, member)
                 && (is_constructor || class.last_line() - class.line() < LONGEST_CLASS)
             {
-                self.add(Excerpt::of(file, member, member.line()), if is_constructor { 6 } else { 9 });
+                self.add(
+                    Excerpt::of(file, member, &[], LONGEST_EXCERPT),
+                    if is_constructor { rank } else { rank + 6 },
+                );
+            }
+        }
+    }
+
+    /// The variables that some code reads from outside itself, where they are set, and what they are made of.
+    fn constants_of(&mut self, user: &Excerpt, rank: u32, hops: usize) {
+        let index = self.verifier.index;
+        let mentions = index.graph.mentions_in(&index.absolute(&user.file));
+        let inside = mentions.iter().filter(|it| user.lines.contains(&it.position.line) && it.certainty != Certainty::Guess);
+        let sites = inside.filter_map(|it| index.graph.site(it.target));
+        let mut sites = Vec::from_iter(sites.filter(|it| it.kind == Defined::Variable && !it.is_local));
+        sites.dedup();
+        for site in sites.into_iter().take(MOST_USED) {
+            let Some(file) = index.relative(site.symbol.file()) else { continue };
+            let Some(tree) = self.tree(file) else { continue };
+            let is_outside = |it: &Node| it.enclosing(Kind::Function).is_none() && it.enclosing(Kind::Class).is_none();
+            let Some(declaration) = tree.step_at(site.position.line).filter(|it| it.enclosing(Kind::Function).is_none()) else { continue };
+            let sets_it = |it: &Node| it.is(Kind::Assign) && it.child(Role::Target).is_some_and(|it| it.text() == site.symbol.name());
+            let is_set_elsewhere = is_outside(&declaration) && !declaration.text().contains('=');
+            let setters = tree.root().descendants().filter(|it| is_set_elsewhere && sets_it(it)).take(2);
+            for node in [declaration].into_iter().chain(setters).filter(|it| it.text().len() <= LONGEST_CONSTANT) {
+                let excerpt = Excerpt::of(file, node, &[], LONGEST_EXCERPT);
+                if !self.is_shown(file, node) {
+                    self.add(excerpt.clone(), rank);
+                }
+                if hops > 1 {
+                    self.constants_of(&excerpt, rank, hops - 1);
+                }
             }
         }
     }
@@ -159,14 +201,14 @@ impl Gatherer<'_, '_> {
                 && node.last_line() - node.line() < LONGEST_USED
                 && self.shown.len() < before + MOST_USED
             {
-                self.add(Excerpt::of(file, node, node.line()), rank);
+                self.add(Excerpt::of(file, node, &[], LONGEST_EXCERPT), rank);
             }
         }
     }
 
     fn callers(&mut self, suspects: &[&Excerpt]) {
         let index = self.verifier.index;
-        let symbols = suspects.iter().filter_map(|it| index.symbol_on(&it.file, *it.lines.start()));
+        let symbols = suspects.iter().filter_map(|it| index.symbol_on(&it.file, *it.lines.end()));
         let symbols: Vec<Symbol> = symbols.filter(|symbol| !symbol.is_file()).collect();
         let calls = index
             .graph
@@ -192,7 +234,7 @@ impl Gatherer<'_, '_> {
             self.found.parts.push(Part {
                 heading: "Callers, which must go on working",
                 text: fenced("", &lines.join("\n")),
-                rank: 8,
+                rank: 9,
             });
         }
     }
@@ -226,7 +268,7 @@ impl Gatherer<'_, '_> {
         let lines: Vec<String> = nodes.into_iter().map(signature).filter(|line| line.len() < 300).collect();
         if !lines.is_empty() {
             let text = format!("In {file}:\n{}", fenced("", &lines.join("\n")));
-            self.found.parts.push(Part { heading: "Other definitions, to reuse", text, rank: 10 });
+            self.found.parts.push(Part { heading: "Other definitions, to reuse", text, rank: 13 });
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use regreen_audit::FileChange;
 use regreen_backend::conventions::ASSERTION;
 use regreen_core::{Observed, Status, file_of, function_of, ran_any};
-use regreen_search::{Age, Candidate, FileEdits, Manner};
+use regreen_search::{Age, Candidate, Family, FileEdits, Manner};
 use regreen_syntax::{Edit, Kind};
 use regreen_workspace::Git;
 
@@ -25,6 +25,8 @@ const TESTS_OF_A_FILE_IN_SERVICE: usize = 10;
 pub(crate) struct Circumstances {
     /// How likely the search held the edit before any test had run.
     pub prior: f32,
+    /// A model or an agent has written it, so it may do anything.
+    pub is_free_form: bool,
     pub has_few_suspects: bool,
     pub manner: Manner,
     pub only_removes: bool,
@@ -58,6 +60,7 @@ impl Circumstances {
             * if targets_crash && only_removes { SILENCING } else { 1.0 };
         Self {
             prior: candidate.score * suspicion * oddness,
+            is_free_form: matches!(candidate.family, Family::Model | Family::Agent),
             has_few_suspects,
             manner: candidate.manner(),
             only_removes,

@@ -2,12 +2,10 @@
 
 use regreen_core::counted;
 
+use super::poll::ENOUGH_INPUTS;
 use super::vote::Votes;
 use crate::gate::Verifier;
 use crate::report::{Confidence, Level};
-
-/// Agreement on fewer generated inputs says little.
-const ENOUGH_INPUTS: usize = 20;
 
 /// For the best survivor. One doubt outweighs all that speaks for it.
 /// `departures` counts the inputs on which it differs from the reference, if they were compared.
@@ -23,7 +21,7 @@ pub(crate) fn confidence_in_the_best(
     has_few_suspects: bool,
 ) -> Confidence {
     let (is_like_the_reference, departures) = (departures == Some(0), departures.unwrap_or(0));
-    let Votes { agreeing, rival_groups, outvoted, unheard, inputs } = votes;
+    let Votes { agreeing, rival_groups, outvoted, unheard, inputs, backing } = votes;
     let (mut reasons, generated) = (Vec::new(), counted(inputs, "generated input"));
     let mut say =
         |holds: bool, level: Level, reason: String| reasons.extend(holds.then_some((level, reason)));
@@ -72,6 +70,10 @@ pub(crate) fn confidence_in_the_best(
     );
     say(verifier.cases.has_a_say(), Level::Medium, "it gives what you have approved".into());
     support.iter().for_each(|reason| say(objection.is_none(), Level::Medium, reason.clone()));
+    let is_backed_twice = backing.scenarios > 0 && (backing.has_the_search || backing.replies > 1);
+    for reason in backing.reasons() {
+        say(true, if is_backed_twice { Level::High } else { Level::Medium }, reason);
+    }
     let is_heard = inputs >= ENOUGH_INPUTS && unheard + outvoted == 0;
     // The many ways to switch a piece of code off all agree with each other.
     let only_removes = !is_like_the_reference
@@ -109,6 +111,7 @@ pub(crate) fn confidence_in_the_best(
             && !is_like_the_reference
             && !restores
             && support.is_empty()
+            && !backing.is_independent()
             && objection.is_none(),
         Level::Medium,
         "no rival passed, but nothing independent of it confirms it".into(),

@@ -27,6 +27,8 @@ pub(crate) struct Examination {
 /// A doubt in words, and the question that would settle it.
 pub(crate) struct Objection {
     pub reason: String,
+    /// Something speaks against the patch, and not just too little for it.
+    pub is_a_flaw: bool,
     pub question: Option<Question>,
 }
 
@@ -107,6 +109,6 @@ impl Objection {
             let [after, before] = [0, 1].map(|at| question.choices[at].predicate());
             format!("`{}` {after} with it, and {before} without", question.shown_input())
         });
-        Ok(Self { reason: doubt.reason(example), question })
+        Ok(Self { reason: doubt.reason(example), is_a_flaw: doubt.is_a_flaw(), question })
     }
 }

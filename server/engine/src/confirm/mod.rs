@@ -1,5 +1,6 @@
 //! Whether a patch that has passed every gate is a repair, or only a guess.
 
+mod backing;
 mod circumstances;
 mod confidence;
 mod contrast;
@@ -13,6 +14,7 @@ mod rows;
 mod verdict;
 mod vote;
 
+pub(crate) use backing::Backing;
 pub(crate) use circumstances::picks_at_a_commit;
 pub(crate) use confidence::confidence_in_the_best;
 pub(crate) use examination::{Examination, Objection};

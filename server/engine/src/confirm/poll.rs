@@ -13,6 +13,8 @@ use crate::reproduce::Red;
 use crate::request::Request;
 use crate::screen::Screening;
 
+/// Agreement on fewer generated inputs says little.
+pub(super) const ENOUGH_INPUTS: usize = 20;
 const MOST_SEED_TESTS: usize = 20;
 /// A candidate that cannot be swapped in needs a worker of its own, which takes as long to start as a test run.
 const MOST_OWN_WORKERS: usize = 2;
@@ -127,7 +129,10 @@ impl<'l> Poll<'l> {
         other: &Candidate,
     ) -> Result<Likeness> {
         self.hear(screening, &[best, other])?;
-        Ok(self.likeness(best, other))
+        Ok(match self.likeness(best, other) {
+            Likeness::Same(_) if self.inputs() < ENOUGH_INPUTS => Likeness::Unknown,
+            likeness => likeness,
+        })
     }
 
     /// An input on which either breaks down may be one that the function is not meant for, and does not count.

@@ -28,8 +28,8 @@ const TOLERATED_STRAYS: f32 = 0.03;
 
 /// Whether the circumstances are enough, so that nothing need be run.
 pub(super) fn is_self_evident(circumstances: Circumstances) -> bool {
-    is_a_common_slip(circumstances)
-        || (!circumstances.old_code_is_trusted && circumstances.prior >= bar(circumstances))
+    let is_likely_enough = !circumstances.old_code_is_trusted && circumstances.prior >= bar(circumstances);
+    !circumstances.is_free_form && (is_a_common_slip(circumstances) || is_likely_enough)
 }
 
 pub(super) fn find_a_doubt(circumstances: Circumstances, contrast: &Contrast) -> Option<Doubt> {
@@ -55,13 +55,17 @@ pub(super) fn find_a_doubt(circumstances: Circumstances, contrast: &Contrast) ->
             return doubt(Suspicion::SideEffectWithin(words), family());
         }
     }
-    if circumstances.prior * strength(circumstances, contrast) >= bar(circumstances) {
-        return None;
-    }
-    if let Some(words) = &contrast.unmended {
+    let is_likely_enough = circumstances.prior * strength(circumstances, contrast) >= bar(circumstances);
+    // A model's patch is likely because it was written for the test, which says nothing of the test's like.
+    if let Some(words) =
+        contrast.unmended.as_ref().filter(|_| !is_likely_enough || circumstances.is_free_form)
+    {
         return doubt(Suspicion::Partial(words.clone()), Vec::new());
     }
-    if only_mends_a_crash(circumstances, contrast) || only_guards_an_edge(circumstances, contrast) {
+    if is_likely_enough
+        || only_mends_a_crash(circumstances, contrast)
+        || only_guards_an_edge(circumstances, contrast)
+    {
         return None;
     }
     doubt(Suspicion::Luck { examples: contrast.examples.len() }, family())
@@ -162,6 +166,7 @@ mod tests {
 
     const LONG_SHOT: Circumstances = Circumstances {
         prior: 0.02,
+        is_free_form: false,
         has_few_suspects: true,
         manner: Manner::Rewrites,
         only_removes: false,

@@ -15,6 +15,12 @@ pub(crate) struct Election {
     pub is_contested: bool,
     /// The evidence does not show that the best one is right, whatever its rivals do.
     pub lacks_proof: bool,
+    /// Sources that have not seen each other's work agree on it.
+    pub is_backed: bool,
+    /// What speaks against it, as a clause.
+    pub flaw: Option<String>,
+    /// The identities of those that have lost to it, and are no alternatives.
+    pub outvoted: Vec<u64>,
     pub question: Option<Question>,
     pub confidence: Option<Confidence>,
 }
@@ -80,8 +86,10 @@ pub(crate) fn confirm(
         let how = if best.patch.undoes_an_edit { " by undoing a recent edit" } else { "" };
         verdict.outcome = Outcome::Repaired;
         verdict.patch = Some(best.patch.clone());
-        verdict.alternatives =
-            others.iter().filter(|it| it.unrun.is_none()).map(|it| it.patch.clone()).collect();
+        let is_as_good = |it: &&Survivor| {
+            it.unrun.is_none() && it.misses == 0 && !election.outvoted.contains(&it.candidate.identity())
+        };
+        verdict.alternatives = others.iter().filter(is_as_good).map(|it| it.patch.clone()).collect();
         verdict.message = format!("Found a patch that turns {what} green{how}.");
     }
     Some(verdict)

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, HashSet};
 use regreen_core::Result;
 use regreen_search::Candidate;
 
-use super::poll::{Likeness, Poll};
+use super::backing::Backing;
+use super::poll::{ENOUGH_INPUTS, Likeness, Poll};
 use super::question::find_a_question;
 use crate::gate::Survivor;
 use crate::report::Question;
@@ -25,6 +26,7 @@ pub(crate) struct Voter<'v> {
     is_verified: bool,
     rank: f32,
     replies: usize,
+    blind_replies: usize,
     misses: usize,
     unknown: usize,
     /// On how many generated inputs it differs from the unpatched code.
@@ -40,7 +42,7 @@ pub(crate) struct Tally<'v> {
     inputs: usize,
     /// Those that could not be compared.
     unheard: Vec<Voter<'v>>,
-    outvoted: usize,
+    outvoted: Vec<Group<'v>>,
 }
 
 /// What the vote says about the winner.
@@ -53,15 +55,19 @@ pub(crate) struct Votes {
     pub(super) outvoted: usize,
     pub(super) unheard: usize,
     pub(super) inputs: usize,
+    pub(super) backing: Backing,
 }
 
 impl<'v> Voter<'v> {
-    pub fn of_a_survivor(Survivor { candidate, rank, replies, misses, unknown, .. }: &'v Survivor) -> Self {
+    pub fn of_a_survivor(
+        Survivor { candidate, rank, replies, blind_replies, misses, unknown, .. }: &'v Survivor,
+    ) -> Self {
         Self {
             candidate,
             is_verified: true,
             rank: *rank,
             replies: *replies,
+            blind_replies: *blind_replies,
             misses: *misses,
             unknown: *unknown,
             changes: 0,
@@ -69,15 +75,24 @@ impl<'v> Voter<'v> {
     }
 
     pub fn of_a_passer(Passer { candidate, rank, .. }: &'v Passer) -> Self {
-        Self { candidate, is_verified: false, rank: *rank, replies: 0, misses: 0, unknown: 0, changes: 0 }
+        Self {
+            candidate,
+            is_verified: false,
+            rank: *rank,
+            replies: 0,
+            blind_replies: 0,
+            misses: 0,
+            unknown: 0,
+            changes: 0,
+        }
     }
 
     /// Positive ranks order as their bits do.
     fn standing(&self) -> impl Ord + use<> {
         (
             self.misses,
-            Reverse(self.rank.to_bits()),
             Reverse(self.replies),
+            Reverse(self.rank.to_bits()),
             self.unknown,
             self.changes,
             self.candidate.size(),
@@ -151,14 +166,52 @@ impl<'v> Tally<'v> {
         for group in &groups {
             tracing::debug!(target: "regreen", "vote: {} for {}", group.weight(), group.0[0].candidate.summary());
         }
-        Ok(Self { groups, inputs: poll.inputs(), unheard, outvoted: 0 })
+        Ok(Self { groups, inputs: poll.inputs(), unheard, outvoted: Vec::new() })
     }
 
     /// Drops the groups that are far less likely than the winner, before they cost a run of the gates.
     pub fn outvote_the_long_shots(&mut self) {
-        let (least, count) = (LONG_SHOT * self.groups[0].weight(), self.groups.len());
-        self.groups.retain(|group| group.weight() >= least || group.0[0].is_verified);
-        self.outvoted = count - self.groups.len();
+        let least = LONG_SHOT * self.groups[0].weight();
+        self.outvote(|group| group.weight() < least && !group.0[0].is_verified);
+    }
+
+    /// A spec that the winner meets settles a disagreement with those that fail it.
+    pub fn outvote_those_that_miss_more(&mut self) {
+        let misses = self.groups[0].0[0].misses;
+        self.outvote(|group| group.0[0].misses > misses);
+    }
+
+    /// Drops the groups that no reply has come to, but for those whose leader stands by itself.
+    pub fn outvote_the_search(&mut self, stands: impl Fn(&Candidate) -> bool) {
+        self.outvote(|group| group.replies() == 0 && !stands(group.0[0].candidate));
+    }
+
+    fn outvote(&mut self, has_lost: impl Fn(&Group) -> bool) {
+        self.outvoted.extend(self.groups.extract_if(1.., |group| has_lost(group)));
+    }
+
+    pub fn winner(&self) -> u64 {
+        self.groups[0].0[0].candidate.identity()
+    }
+
+    /// By their identities. Where a reply has won, the search's candidates that could not be compared are among them.
+    pub fn outvoted(&self) -> Vec<u64> {
+        let unheard = self.unheard.iter().filter(|it| it.replies == 0 && self.groups[0].0[0].rank == 0.0);
+        self.outvoted
+            .iter()
+            .flat_map(|group| &group.0)
+            .chain(unheard)
+            .map(|it| it.candidate.identity())
+            .collect()
+    }
+
+    /// Of the winner, but for the spec. On a few inputs all that pass the tests are alike, so there only one text counts.
+    pub fn backing(&self) -> Backing {
+        let voters = &self.groups[0].0;
+        let alike = if self.inputs >= ENOUGH_INPUTS { &voters[..] } else { &voters[..1] };
+        let has_the_search =
+            alike.iter().any(|it| it.rank > 0.0) && alike.iter().any(|it| it.blind_replies > 0);
+        Backing { replies: alike.iter().map(|it| it.replies).sum(), has_the_search, scenarios: 0 }
     }
 
     /// By their identities.
@@ -189,11 +242,12 @@ impl<'v> Tally<'v> {
             .collect()
     }
 
-    pub fn summary(&self) -> Votes {
+    pub fn summary(&self, backing: Backing) -> Votes {
         Votes {
+            backing,
             agreeing: self.groups[0].votes(),
             rival_groups: self.groups.len() - 1,
-            outvoted: self.outvoted,
+            outvoted: self.outvoted.len(),
             unheard: self.unheard.len(),
             inputs: self.inputs,
         }

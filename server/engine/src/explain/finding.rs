@@ -119,6 +119,16 @@ impl Finding {
         parts.map(|it| (&*it.file.path, it.lines())).collect()
     }
 
+    /// The path, today's line and the diff of each part of the breaking change, the likeliest first.
+    pub fn hunks(&self) -> Vec<(&str, u32, String)> {
+        let marked =
+            |mark: char, text: String| String::from_iter(text.lines().map(|it| format!("{mark}{it}\n")));
+        let parts = self.change.iter().flat_map(|it| &it.breakage.parts);
+        parts
+            .map(|it| (&*it.file.path, it.line, marked('-', it.old_text()) + &marked('+', it.new_text())))
+            .collect()
+    }
+
     /// The values and words that the change has replaced, each with its successor.
     pub fn replacements(&self) -> &[(String, String)] {
         self.change.as_ref().map_or(&[], |it| &it.novelty.replacements)

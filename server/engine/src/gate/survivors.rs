@@ -23,6 +23,8 @@ pub(crate) struct Survivor {
     pub rank: f32,
     /// How many replies of a model or an agent came to it.
     pub replies: usize,
+    /// How many of those had not been shown the search's guess.
+    pub blind_replies: usize,
     /// What the user should hear if it is the one on offer.
     pub notes: Vec<String>,
     /// A test that could reach it did not run as it does for the user.
@@ -56,6 +58,12 @@ impl Survivors {
         self.0.insert(self.0.partition_point(|other| other.misses <= survivor.misses), survivor);
     }
 
+    /// Of equals, it stays behind only those that replies have come to.
+    pub fn add_ahead_of_the_search(&mut self, survivor: Survivor) {
+        let is_behind = |other: &Survivor| (other.misses, other.replies == 0) > (survivor.misses, false);
+        self.0.insert(self.0.iter().position(is_behind).unwrap_or(self.0.len()), survivor);
+    }
+
     /// By its [`Candidate::identity`].
     pub fn remove(&mut self, identity: u64) {
         self.0.retain(|survivor| survivor.candidate.identity() != identity);
@@ -70,8 +78,23 @@ impl Survivors {
         self.0.iter().any(|survivor| survivor.candidate.identity() == identity)
     }
 
-    pub fn vote_for(&mut self, identity: u64, votes: usize) {
-        let same = self.0.iter_mut().filter(|survivor| survivor.candidate.identity() == identity);
-        same.for_each(|survivor| survivor.replies += votes);
+    /// `blind` is 1 if its author had not been shown the search's guess.
+    pub fn add_a_reply(&mut self, identity: u64, blind: usize) {
+        for survivor in self.0.iter_mut().filter(|it| it.candidate.identity() == identity) {
+            survivor.replies += 1;
+            survivor.blind_replies += blind;
+        }
+    }
+
+    /// Its author has thought better of it. One that only a spec speaks against stays as a lesser guess, since the
+    /// spec may be wrong.
+    pub fn withdraw_a_reply(&mut self, identity: u64) {
+        for survivor in self.0.iter_mut().filter(|it| it.candidate.identity() == identity) {
+            survivor.replies = survivor.replies.saturating_sub(1);
+            survivor.blind_replies = survivor.blind_replies.min(survivor.replies);
+        }
+        self.0.retain(|it| {
+            it.candidate.identity() != identity || it.replies + it.misses > 0 || it.patch.author.is_none()
+        });
     }
 }

@@ -46,8 +46,6 @@ pub(crate) struct Verifier<'l> {
     pub reader: Reader<'l>,
     pub survivors: Survivors,
     pub trail: Trail,
-    /// Models are to be heard even though a patch has survived.
-    pub wants_more: bool,
     pub previews: Option<Previews<'l>>,
     gates: Gates<'l>,
     revisions: Revisions,
@@ -80,7 +78,6 @@ impl<'l> Verifier<'l> {
             gates: Gates::new(backend, red, baseline, index, jobs),
             models: Arc::new(ModelClient::new(Arc::clone(&project.backend), request)),
             rules: project.rules(),
-            wants_more: request.engines.more,
             has_vetoed: AtomicBool::new(false),
             survivors: Survivors::default(),
             trail: Trail::default(),
@@ -299,6 +296,7 @@ impl<'l> Verifier<'l> {
             unknown,
             rank: 0.0,
             replies: 0,
+            blind_replies: 0,
             notes,
             unrun,
         }))

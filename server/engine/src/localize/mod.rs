@@ -41,8 +41,8 @@ const MOST_HISTORIES: usize = 40;
 pub(crate) struct Ranked {
     pub location: Location,
     pub suspect: Suspect,
-    /// Takes the place of its score where a person is shown it.
-    shown_score: f32,
+    /// Takes the place of its score where a person or a model is shown it.
+    pub shown_score: f32,
 }
 
 /// What localization has to go by.

@@ -1,6 +1,7 @@
 //! Sending one prompt or task, and keeping what came of it. All of a run's questions draw on its one budget.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
@@ -11,10 +12,10 @@ use regreen_model::{Account, Fault, Models, Question, Reply, Role, Spent};
 use super::agent::{AgentTask, run_the_agent};
 use super::privacy::Privacy;
 use crate::engines::Engines;
-use crate::report::Attempt;
+use crate::report::{Attempt, View};
 use crate::request::Request;
 
-const LACKS_REPLIES: &str =
+pub(crate) const LACKS_REPLIES: &str =
     "The replay lacks replies. Write each beside its prompt as NAME.reply.md, and run it again.";
 
 pub(crate) struct ModelClient {
@@ -22,6 +23,8 @@ pub(crate) struct ModelClient {
     pub engines: Engines,
     cancel: Cancel,
     account: Account,
+    /// Those that an agent has told of.
+    agents_steps: AtomicUsize,
     privacy: OnceLock<Arc<Privacy>>,
     transcript: Mutex<Transcript>,
 }
@@ -46,7 +49,9 @@ pub(crate) struct Transcript {
     pub notes: Vec<String>,
     /// The last note that says why a model or an agent gave no answer.
     pub obstacle: Option<String>,
+    pub views: Vec<View>,
     pub agent_runs: usize,
+    pub round_trips: usize,
     pub spent: Spent,
 }
 
@@ -78,6 +83,7 @@ impl ModelClient {
             engines: request.engines.clone(),
             cancel: request.cancel.clone(),
             account: Account::default(),
+            agents_steps: AtomicUsize::new(0),
             privacy: OnceLock::new(),
             transcript: Mutex::default(),
         }
@@ -104,6 +110,7 @@ impl ModelClient {
 
     /// The reply, or in a sentence why there is none.
     pub fn ask(&self, exchange: &Exchange, errand: &Errand) -> Result<Result<Reply, String>> {
+        self.count_a_round_trip();
         self.receive(exchange, errand, self.send(exchange, errand, &self.cancel))
     }
 
@@ -114,7 +121,7 @@ impl ModelClient {
             (Errand::Model(question), None, _) => exchange.models.ask(question, cancel),
             (Errand::Agent(task), Some(recording), _) => recording.reply_to(&task.name, task.text.clone()),
             (Errand::Agent(task), None, Some(agent)) => {
-                run_the_agent(agent, task, self.privacy(), exchange.deadline, cancel)
+                run_the_agent(agent, task, self.privacy(), &self.agents_steps, exchange.deadline, cancel)
             }
             (Errand::Agent(_), None, None) => Err(Fault::Cancelled),
         }
@@ -163,6 +170,19 @@ impl ModelClient {
 
     pub fn note(&self, note: String) {
         locked(&self.transcript).notes.push(note);
+    }
+
+    pub fn note_a_view(&self, view: View) {
+        locked(&self.transcript).views.push(view);
+    }
+
+    pub fn count_a_round_trip(&self) {
+        locked(&self.transcript).round_trips += 1;
+    }
+
+    /// The agent's steps, or the tokens that the models have written.
+    pub fn progress_of(&self, recipient: &str) -> usize {
+        if recipient == "agent" { self.agents_steps.load(Ordering::Relaxed) } else { self.account.written() }
     }
 
     pub fn note_an_obstacle(&self, why: String) {

@@ -84,7 +84,7 @@ fn question(clauses: &[&Clause], changes: &[FileChange]) -> Question {
     Question {
         name: format!("{}-{}", Template::JUDGE, digest_texts(evidence.iter().map(|it| &*it.text))),
         role: Role::Judge,
-        prompt: Prompt { template: Template::Judge, evidence, values, attempt: None },
+        prompt: Prompt { template: Template::Judge, evidence, values, turns: Vec::new() },
         temperature: 0.0,
     }
 }

@@ -6,7 +6,7 @@ mod judge;
 mod privacy;
 mod text;
 
-pub(crate) use agent::{AgentTask, TASK_TOKENS};
-pub(crate) use client::{Errand, Exchange, ModelClient, Transcript};
+pub(crate) use agent::{AgentTask, TASK_TOKENS, ToolCall, ToolLink};
+pub(crate) use client::{Errand, Exchange, LACKS_REPLIES, ModelClient, Transcript};
 pub(crate) use privacy::Privacy;
 pub(crate) use text::{fenced, plain};

@@ -91,6 +91,7 @@ fn sum_of(parts: Vec<Report>) -> Report {
         sum.targets.extend_from_slice(&part.targets);
         sum.involved.extend_from_slice(&part.involved);
         sum.attempts.extend_from_slice(&part.attempts);
+        sum.views.extend_from_slice(&part.views);
         sum.unanswered.extend_from_slice(&part.unanswered);
         sum.suspects.extend(part.suspects.iter().take(3).cloned());
         sum = sum.with_notes(part.notes.clone());
@@ -98,6 +99,7 @@ fn sum_of(parts: Vec<Report>) -> Report {
     }
     sum.suspects.sort_by(|a, b| b.score.total_cmp(&a.score));
     sum.confidence = parts.iter().filter_map(|it| it.confidence.clone()).min_by_key(|it| it.level);
+    sum.helpers = parts.iter().map(|it| &it.helpers).find(|it| !it.is_empty()).cloned().unwrap_or_default();
     sum.outdated = parts.iter().find_map(|it| it.outdated.clone());
     sum.cause = parts.iter().find_map(|it| it.cause.clone());
     Report { parts, ..sum }

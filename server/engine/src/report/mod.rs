@@ -7,11 +7,13 @@ mod question;
 mod radius;
 mod splices;
 mod stats;
+mod view;
 
 use std::path::PathBuf;
 
 use regreen_audit::Gate;
 use regreen_core::listed;
+use regreen_model::Helper;
 use regreen_search::Candidate;
 use regreen_spec::Checked;
 
@@ -23,6 +25,7 @@ pub use question::{PossibleResult, Question};
 pub use radius::{Affected, BlastRadius};
 pub(crate) use splices::{changed_file, made_in, masked, unmasked};
 pub use stats::Stats;
+pub use view::{Topic, View};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -73,6 +76,10 @@ pub struct Report {
     pub caught: Vec<String>,
     /// Each reply of a model or an agent.
     pub attempts: Vec<Attempt>,
+    /// What a model thinks of that which the evidence leaves open.
+    pub views: Vec<View>,
+    /// Where no model is on and one could help: those on this machine.
+    pub helpers: Vec<Helper>,
     /// The files of the prompts that a replay has no reply to.
     pub unanswered: Vec<PathBuf>,
     /// What would be sent.
@@ -204,6 +211,20 @@ impl Report {
     /// The patch, or else the best guess, or else the one for some of the causes.
     pub fn best_patch(&self) -> Option<&Patch> {
         self.offers().next().or(self.partial.as_ref())
+    }
+
+    /// The command that repairs the same tests with a helper. It names none where there are several.
+    pub fn command_with(&self, helper: &Helper) -> String {
+        let test =
+            self.targets.first().filter(|_| self.targets.len() == 1).and_then(|it| shlex::try_quote(it).ok());
+        format!("regreen repair {}{}", helper.flag(), test.map(|it| format!(" {it}")).unwrap_or_default())
+    }
+
+    /// In one sentence, if there are any helpers.
+    pub fn offer_of_helpers(&self) -> Option<String> {
+        let names = Vec::from_iter(self.helpers.iter().map(|it| format!("the {} {}", it.kind, it.name)));
+        let command = self.command_with(self.helpers.first()?);
+        Some(format!("This machine has {}. Nothing was sent; to ask one, run: {command}", names.join(", ")))
     }
 
     /// What the patch does, or else why there is none.

@@ -148,7 +148,11 @@ impl Patch {
 
     /// A unified diff that `git apply` takes.
     pub fn diff(&self) -> String {
-        self.files.iter().map(FilePatch::diff).collect()
+        self.diff_with_context(3)
+    }
+
+    pub(crate) fn diff_with_context(&self, lines: usize) -> String {
+        self.files.iter().map(|it| it.diff(lines)).collect()
     }
 
     pub(crate) fn applied(&self) -> Result<Vec<Applied>> {
@@ -195,7 +199,7 @@ impl FilePatch {
         apply(&self.before, &self.edits)
     }
 
-    fn diff(&self) -> String {
+    fn diff(&self, context: usize) -> String {
         let after = self.after();
         let lines = TextDiff::from_lines(&self.before, &after);
         // Git needs a tab to see where a name with spaces ends.
@@ -205,11 +209,11 @@ impl FilePatch {
         let with_context =
             |radius| lines.unified_diff().context_radius(radius).header(&old, &name("b")).to_string();
         // A diff is UTF-8, so in another encoding only its ASCII lines match the file. Nor does a redacted line.
-        let fitting = [3, 2, 1]
+        let fitting = (1..=context)
+            .rev()
             .map(with_context)
-            .into_iter()
             .find(|diff| (self.encoding == Encoding::UTF8 || diff.is_ascii()) && !holds_a_secret(diff));
-        fitting.unwrap_or_else(|| with_context(3))
+        fitting.unwrap_or_else(|| with_context(context))
     }
 
     fn refuse(&self, problem: &str) -> Error {

@@ -21,6 +21,8 @@ pub struct Stats {
     pub total: Duration,
     pub spent: Spent,
     pub agent_runs: usize,
+    /// How often replies were waited for, one time after another.
+    pub round_trips: usize,
 }
 
 impl Stats {
@@ -30,6 +32,8 @@ impl Stats {
         self.screening += other.screening;
         self.jobs = other.jobs;
         self.agent_runs += other.agent_runs;
+        self.round_trips += other.round_trips;
+        self.spent.cached_tokens += other.spent.cached_tokens;
         self.spent.calls += other.spent.calls;
         self.spent.input_tokens += other.spent.input_tokens;
         self.spent.output_tokens += other.spent.output_tokens;
@@ -38,10 +42,16 @@ impl Stats {
 
     /// What was spent on models and agents, if anything was.
     pub fn cost(&self) -> Option<String> {
-        let Spent { calls, input_tokens, output_tokens, is_estimate } = self.spent;
+        let Spent { calls, input_tokens, cached_tokens, output_tokens, is_estimate } = self.spent;
         let about = if is_estimate { "about " } else { "" };
+        let cached = if cached_tokens > 0 { format!(" ({cached_tokens} cached)") } else { String::new() };
+        let trips = if self.round_trips > 0 {
+            format!(" in {}", counted(self.round_trips, "round trip"))
+        } else {
+            String::new()
+        };
         let tokens = format!(
-            "{}, {about}{input_tokens} tokens in and {output_tokens} out",
+            "{}{trips}, {about}{input_tokens} tokens in{cached} and {output_tokens} out",
             counted(calls, "model call")
         );
         let parts = [(calls, tokens), (self.agent_runs, counted(self.agent_runs, "run") + " of the agent")];

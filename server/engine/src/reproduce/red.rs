@@ -38,6 +38,11 @@ pub(crate) struct Red {
 }
 
 impl Red {
+    /// Whether the targets fail in a worker too, even if they run some of the code in another process.
+    pub fn runs_in_a_worker(&self) -> bool {
+        !self.fails_to_import && (!self.needs_fresh_processes || !self.programs.is_empty())
+    }
+
     /// For the gates where no test fails. The targets must go on passing.
     pub fn none_among(project: &Project, targets: &[String]) -> Result<Self> {
         let selectors = targets.iter().cloned().map(Selector::Id).collect();

@@ -6,7 +6,7 @@ use super::{End, Rounds};
 use crate::confirm::Election;
 use crate::diagnosis::Diagnosis;
 use crate::explain::{Effort, Finding, Intent, Remedy, awaits_a_definition, investigate};
-use crate::gate::Depth;
+use crate::gate::{Depth, Survivor};
 use crate::progress::Stage;
 use crate::report::{CauseKind, Confidence, Level};
 
@@ -37,10 +37,9 @@ impl Rounds<'_> {
         Ok(())
     }
 
-    /// Whether a model or an agent could add anything.
+    /// Whether a patch to the code could be the right answer.
     pub fn is_open_to_a_model(&self) -> bool {
-        let is_meant = self.finding.as_ref().is_some_and(|it| it.intent == Intent::Meant);
-        !is_meant && (!self.has_a_remedy() || self.verifier.wants_more)
+        self.finding.as_ref().is_none_or(|it| it.intent < Intent::Meant)
     }
 
     /// After the search: puts a presumed cause to the test, unless the patch bears it out. Where the search has found
@@ -74,7 +73,7 @@ impl Rounds<'_> {
         self.verifier.survivors.best().is_some_and(|it| Some(it.candidate.identity()) == self.remedy)
     }
 
-    pub(super) fn finding_in_view_of_the_best(&self) -> Option<Finding> {
+    pub fn finding_in_view_of_the_best(&self) -> Option<Finding> {
         let finding = self.finding.as_ref()?;
         let narrowed = self.verifier.survivors.best().and_then(|it| finding.in_view_of(&it.candidate));
         if narrowed.is_none() && self.has_a_survivor() && finding.is_only_suspected() && !finding.is_presumed
@@ -82,6 +81,12 @@ impl Rounds<'_> {
             return None;
         }
         let mut finding = narrowed.unwrap_or_else(|| finding.clone());
+        let mends_the_data =
+            |best: &Survivor| best.candidate.files.iter().all(|it| it.source.path == finding.cause.file);
+        if finding.cause.kind == CauseKind::Data && self.verifier.survivors.best().is_some_and(mends_the_data)
+        {
+            finding.doubt_about_others = None;
+        }
         if self.has_a_remedy() {
             finding.doubt_about_others = None;
             // The targets pass with the code finished, so they were not left behind.

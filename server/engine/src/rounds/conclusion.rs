@@ -12,7 +12,7 @@ use crate::diagnosis::{Diagnosis, NO_SUSPECTS};
 use crate::explain::{Finding, Intent, missing_definition};
 use crate::gate::{Trail, Verifier};
 use crate::hindered::hindered_tests;
-use crate::report::{BlastRadius, Outcome, Patch, Rejection};
+use crate::report::{BlastRadius, Level, Outcome, Patch, Rejection};
 use crate::reproduce::Flakiness;
 use crate::screen::Effort;
 use crate::specify::SpecReports;
@@ -77,8 +77,25 @@ impl Rounds<'_> {
             .unwrap_or_default())
     }
 
+    pub fn is_confirmed(&self) -> bool {
+        self.verdict().is_some_and(|it| it.patch.is_some())
+    }
+
+    /// Whether the evidence on the best patch is enough, whatever its cause and the tests that could not run say.
+    pub fn has_proof(&self) -> bool {
+        let is_sure = self.election.confidence.as_ref().is_some_and(|it| it.level > Level::Low);
+        self.has_a_survivor() && is_sure && !self.election.is_contested
+    }
+
+    /// The best patch is confirmed, or in doubt only for a test that would not run with any other either.
+    pub fn is_beyond_a_models_help(&self) -> bool {
+        let lacks_only_a_run =
+            self.has_proof() && self.verifier.survivors.best().is_some_and(|it| it.unrun.is_some());
+        lacks_only_a_run || self.is_confirmed()
+    }
+
     /// `None` without a survivor.
-    pub(super) fn verdict(&self) -> Option<Verdict> {
+    pub fn verdict(&self) -> Option<Verdict> {
         let finding = self.finding_in_view_of_the_best();
         let against_all = finding.as_ref().and_then(doubt_from);
         confirm(self.verifier.survivors.all(), &self.election, against_all, &self.diagnosis.red.targets)

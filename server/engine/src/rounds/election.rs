@@ -4,8 +4,10 @@ use regreen_core::Result;
 use regreen_search::Candidate;
 
 use super::{Rounds, judge_ahead};
-use crate::confirm::{Election, Examination, Likeness, Tally, Voter, confidence_in_the_best, rows_for};
-use crate::gate::Judgement;
+use crate::confirm::{
+    Backing, Election, Examination, Likeness, Tally, Voter, confidence_in_the_best, rows_for,
+};
+use crate::gate::{Judgement, Verifier};
 use crate::scheduler::side_by_side;
 use crate::screen::Passer;
 
@@ -62,9 +64,11 @@ impl Rounds<'_> {
 
     /// Holds the vote. The leader of each way to behave goes through the gates, for only survivors are asked about.
     pub fn elect(&mut self) -> Result<()> {
-        if self.has_a_remedy() {
+        let has_replies = self.verifier.survivors.all().iter().any(|it| it.replies > 0);
+        if self.has_a_remedy() && (!has_replies || self.has_proof()) {
             return Ok(());
         }
+        let search_has_only_guessed = has_replies && self.search_has_only_guessed()?;
         self.dismiss_the_spoilers()?;
         let Some(best) = self.verifier.survivors.best() else { return Ok(()) };
         let (least, is_settled) =
@@ -90,10 +94,15 @@ impl Rounds<'_> {
             if mends_new_code {
                 tally.outvote_the_long_shots();
             }
+            let backing = backing_of(&tally, &self.verifier);
+            tally.outvote_those_that_miss_more();
+            if backing.replies > 0 && (backing.is_independent() || search_has_only_guessed) {
+                tally.outvote_the_search(|it| self.verifier.restores_a_green_revision(it));
+            }
             let leaders = tally.unverified_leaders();
             if leaders.is_empty() || attempt == MOST_BALLOTS || is_late {
                 tally.keep_the_verified();
-                let (order, votes) = (tally.order(), tally.summary());
+                let (order, votes, outvoted) = (tally.order(), tally.summary(backing), tally.outvoted());
                 let winner =
                     self.verifier.survivors.all().iter().find(|it| it.candidate.identity() == order[0].0);
                 let is_contested = tally.is_contested()
@@ -109,7 +118,7 @@ impl Rounds<'_> {
                     self.verifier.survivors.best().and_then(|it| self.oracle.departures_of(&it.candidate));
                 let departures = departures.filter(|count| *count > 0 || !self.oracle.is_blind());
                 let unverified = if is_late { leaders.len() } else { 0 };
-                let (objection, support) = self.examine_the_best()?;
+                let (objection, support) = self.examine_the_best(backing)?;
                 let reason = objection.as_ref().map(|it| &*it.reason);
                 let confidence = Some(confidence_in_the_best(
                     &self.verifier,
@@ -121,8 +130,11 @@ impl Rounds<'_> {
                     self.diagnosis.suspects.are_few(),
                 ));
                 let lacks_proof = objection.is_some();
+                let flaw = objection.as_ref().filter(|it| it.is_a_flaw).map(|it| it.reason.clone());
+                let is_backed = backing.is_independent();
                 let question = question.or(objection.and_then(|it| it.question));
-                self.election = Election { is_contested, lacks_proof, question, confidence };
+                self.election =
+                    Election { is_contested, lacks_proof, is_backed, flaw, outvoted, question, confidence };
                 break;
             }
             let wave =
@@ -137,4 +149,11 @@ impl Rounds<'_> {
         let Some(best) = self.verifier.survivors.best() else { return Ok(Likeness::Differs) };
         self.poll.compare(&mut self.screening, &best.candidate, candidate)
     }
+}
+
+fn backing_of(tally: &Tally, verifier: &Verifier) -> Backing {
+    let winner = verifier.survivors.all().iter().find(|it| it.candidate.identity() == tally.winner());
+    let winner = winner.filter(|it| it.misses == 0).zip(verifier.specs.as_ref());
+    let scenarios = winner.map_or(0, |(winner, specs)| specs.mended_of_the_authored(&winner.scenarios));
+    Backing { scenarios, ..tally.backing() }
 }

@@ -4,11 +4,11 @@ use std::collections::hash_map::Entry;
 use std::time::Instant;
 
 use regreen_core::Result;
-use regreen_search::{Candidate, Family};
+use regreen_search::Candidate;
 
 use super::election::RIVAL_SHARE;
 use super::{End, Rounds};
-use crate::confirm::{Examination, Likeness, Objection, picks_at_a_commit, rows_for};
+use crate::confirm::{Backing, Examination, Likeness, Objection, picks_at_a_commit, rows_for};
 use crate::screen::{Goal, Passer, Pause, Round};
 use crate::specify::VariedRow;
 
@@ -18,19 +18,17 @@ const MOST_EXAMINED: usize = 6;
 
 impl Rounds<'_> {
     /// A patch that takes back the user's latest edit, or behaves as the code did when it worked, is no accident.
-    /// Nor is one of a model's few tries.
     pub(super) fn needs_proof(&self, candidate: &Candidate) -> bool {
         let restores = candidate.undoes_a_recent_edit()
             || self.verifier.restores_a_green_revision(candidate)
             || (self.is_settled(candidate) && !self.oracle.is_blind());
-        (!restores || picks_at_a_commit(candidate, self.diagnosis))
-            && !matches!(candidate.family, Family::Model | Family::Agent)
+        !restores || picks_at_a_commit(candidate, self.diagnosis)
     }
 
     /// The best survivor, if it needs proof.
     fn best_on_trial(&self) -> Option<Candidate> {
         let best = self.verifier.survivors.best()?;
-        (best.replies == 0 && self.needs_proof(&best.candidate)).then(|| best.candidate.clone())
+        self.needs_proof(&best.candidate).then(|| best.candidate.clone())
     }
 
     fn examine(&mut self, candidate: &Candidate) -> Result<&Examination> {
@@ -41,13 +39,23 @@ impl Rounds<'_> {
         })
     }
 
+    /// Whether the search's likeliest survivor is in doubt by itself, so that it is no rival to a model's patch.
+    pub(super) fn search_has_only_guessed(&mut self) -> Result<bool> {
+        let of_the_search = self.verifier.survivors.all().iter().filter(|it| it.rank > 0.0);
+        match of_the_search.max_by(|a, b| a.rank.total_cmp(&b.rank)).map(|it| it.candidate.clone()) {
+            Some(best) => Ok(self.needs_proof(&best) && self.examine(&best)?.doubt.is_some()),
+            None => Ok(false),
+        }
+    }
+
     /// What speaks against the best survivor, and what for it.
-    pub(super) fn examine_the_best(&mut self) -> Result<(Option<Objection>, Vec<String>)> {
+    pub(super) fn examine_the_best(&mut self, backing: Backing) -> Result<(Option<Objection>, Vec<String>)> {
         let Some(best) = self.best_on_trial() else { return Ok((None, Vec::new())) };
         self.examine(&best)?;
         let Self { diagnosis, verifier, screening, poll, examined, .. } = self;
         let (examination, is_answered) = (&examined[&best.identity()], verifier.cases.give_an_example());
         let doubt = examination.doubt.as_ref().filter(|it| !(is_answered && it.can_be_answered()));
+        let doubt = doubt.filter(|it| !backing.outweighs(it));
         let objection = doubt.map(|it| Objection::to(&best, it, &diagnosis.red.targets, poll, screening));
         Ok((objection.transpose()?, examination.support.clone()))
     }

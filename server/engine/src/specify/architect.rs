@@ -1,6 +1,7 @@
 //! The Architect: turns a failure into a feature, from what the tests and the documented examples expect.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 
 use regreen_backend::Worker;
 use regreen_backend::conventions::{is_a_hang, is_an_overflow};
@@ -44,7 +45,7 @@ pub(super) fn infer(
     worker: &mut dyn Worker,
     red: &Red,
     suspect: Option<&Suspect>,
-    suspects: &[Place],
+    suspects: &[(String, RangeInclusive<u32>)],
     documented: &[Place],
 ) -> Result<Result<Inferred, String>> {
     let patience =
@@ -84,11 +85,13 @@ pub(super) fn infer(
     }))
 }
 
-/// Quick tests that run the suspects' files, each with lines that those before it do not run.
-fn varied_passing<'r>(red: &'r Red, suspects: &[Place]) -> Vec<&'r Observed> {
+/// Quick tests that run the suspect functions, each with lines that those before it do not run.
+fn varied_passing<'r>(red: &'r Red, suspects: &[(String, RangeInclusive<u32>)]) -> Vec<&'r Observed> {
     let lines = |test: &'r Observed| {
-        let files = test.lines.iter().filter(|(file, _)| suspects.iter().any(|place| place.file == **file));
-        files.flat_map(|(file, lines)| lines.keys().map(move |line| (file, line))).collect::<BTreeSet<_>>()
+        let files = suspects.iter().filter_map(|(file, span)| Some((test.lines.get_key_value(file)?, span)));
+        let ran = files
+            .flat_map(|((file, lines), span)| lines.range(span.clone()).map(move |(line, _)| (file, line)));
+        ran.collect::<BTreeSet<_>>()
     };
     let failing: BTreeSet<_> = red.failing.iter().flat_map(lines).collect();
     let passing = red

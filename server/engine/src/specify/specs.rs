@@ -1,6 +1,7 @@
 //! The specs of one repair, from their inference to the report.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use regreen_backend::{Backend, Worker};
 use regreen_core::{Error, Observed, Place, Result, Status, files_of, function_of, timed};
@@ -17,6 +18,7 @@ use super::reference::{Reference, ReferenceSearch, Wanted};
 use super::varied::VariedRow;
 use super::written::Written;
 use crate::diagnosis::Diagnosis;
+use crate::index::Index;
 use crate::progress::Stage;
 use crate::report::{BlastRadius, Patch, SpecReport, Suspect};
 use crate::reproduce::{Observer, Red};
@@ -81,7 +83,9 @@ impl<'l> Specs<'l> {
             if backend.costs().is_streamed() || request.reference.is_some() || request.seeks_a_reference {
                 specs.search = Some(ReferenceSearch::start(project, wanted(red, files, exercised)));
             }
-            let infer = || architect::infer(&mut **worker, red, suspects.first(), &functions, exercised);
+            let spans =
+                Vec::from_iter(suspects.iter().filter_map(|it| span_of(it, &functions, project.index())));
+            let infer = || architect::infer(&mut **worker, red, suspects.first(), &spans, exercised);
             specs.inferred = match timed(format_args!("infer a spec"), infer) {
                 Err(Error::Runner { problem, .. }) => {
                     *observer = None;
@@ -216,30 +220,34 @@ impl<'l> Specs<'l> {
         Some(self.authored.as_ref()?.checked(&HashMap::new())?.text)
     }
 
-    /// The features that a patch should meet, each under a heading. `may_quote` says which files may be sent.
-    pub fn for_a_model(&self, may_quote: &dyn Fn(&str) -> bool) -> Vec<(&'static str, String)> {
-        let is_open = self.about.iter().all(|place| may_quote(&place.file));
-        let observed = self
-            .inferred
-            .iter()
-            .filter(|_| is_open)
-            .filter_map(|it| it.checked(None, None, &HashMap::new(), &[]));
+    /// Whether a reference confirms the model's spec.
+    pub fn authored_is_binding(&self) -> bool {
+        self.authored.as_ref().is_some_and(|it| it.reference.is_some())
+    }
+
+    /// How many scenarios of the model's spec fail on the bug and pass in these states.
+    pub fn mended_of_the_authored(&self, states: &HashMap<String, State>) -> usize {
+        let failing = self.authored.iter().flat_map(|it| &it.scenarios).filter(|it| it.now != State::Passed);
+        failing.filter(|it| states.get(it.id()) == Some(&State::Passed)).count()
+    }
+
+    /// How each scenario of the model's spec fails in these states.
+    pub fn missed_of_the_authored(&self, states: &HashMap<String, State>) -> Vec<String> {
+        let missed = |it: &Tried| {
+            let state = states.get(it.id()).filter(|state| **state != State::Passed)?;
+            Some(format!("{} {}", named(it), state.describe()))
+        };
+        self.authored.iter().flat_map(|it| &it.scenarios).filter_map(missed).collect()
+    }
+
+    /// People's features that run the suspects' files. `may_quote` says which files may be sent.
+    pub fn written_near(&self, may_quote: &dyn Fn(&str) -> bool) -> Vec<&str> {
         let is_near = |written: &&Written| {
             let mut ran = written.scenarios.iter().flat_map(|it| it.observed.lines.keys());
             may_quote(&written.feature.file)
                 && ran.any(|file| self.about.iter().any(|place| place.file == *file))
         };
-        let binding = observed
-            .map(|it| it.text)
-            .chain(self.written.iter().filter(is_near).map(|it| it.feature.text.clone()));
-        let heading = match self.authored.as_ref().and_then(|it| it.reference.as_ref()) {
-            Some(_) => "The cause and the intended behaviour, which an earlier revision confirms",
-            None => "The cause and the intended behaviour, as a colleague sees them",
-        };
-        binding
-            .map(|text| ("Specs that a patch must meet", text))
-            .chain(self.authored_text().map(|text| (heading, text)))
-            .collect()
+        self.written.iter().filter(is_near).map(|it| &*it.feature.text).collect()
     }
 
     pub fn why_none(&self) -> &str {
@@ -315,6 +323,13 @@ fn suspect_functions(suspects: &[Suspect]) -> Vec<Place> {
         }
     }
     functions
+}
+
+/// The file and the lines of a suspect's function, if that is one of these.
+fn span_of(suspect: &Suspect, functions: &[Place], index: &Index) -> Option<(String, RangeInclusive<u32>)> {
+    functions.iter().find(|it| it.file == suspect.file && it.name == suspect.symbol)?;
+    let site = index.graph.site(index.symbol_on(&suspect.file, suspect.line)?)?;
+    Some((suspect.file.clone(), site.lines))
 }
 
 fn wanted(red: &Red, files: &[String], functions: &[Place]) -> Wanted {

@@ -123,6 +123,9 @@ impl Running {
         for line in [&report.runner, &report.sandbox].into_iter().chain(notes).chain(&radius).chain(&cost) {
             session.client.log_message(MessageType::INFO, line).await;
         }
+        for line in report.views.iter().map(|it| it.sentence()).chain(report.offer_of_helpers()) {
+            session.client.log_message(MessageType::INFO, line).await;
+        }
         let suspect =
             report.suspects.first().map(|it| format!(" The first suspect is {}:{}.", it.file, it.line));
         let first = report.cause.as_ref().map(|it| format!(" {}", it.message)).or(suspect);

@@ -7,7 +7,7 @@ use std::sync::mpsc::channel;
 
 use regreen_api::{Choice, Engines};
 use regreen_core::Result;
-use regreen_model::Relay;
+use regreen_model::{NoAnswer, Relay};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
@@ -48,8 +48,10 @@ impl Session {
         let send = move |params| {
             let ((sender, receiver), client) = (channel(), client.clone());
             runtime.spawn(async move {
-                let reply =
-                    client.send_request::<Complete>(params).await.map_err(|error| error.message.into_owned());
+                let reply = client.send_request::<Complete>(params).await.map_err(|error| NoAnswer {
+                    lacks_consent: error.data.is_some_and(|it| it["lacksConsent"] == true),
+                    why: error.message.into_owned(),
+                });
                 sender.send(reply.map(|reply| reply["text"].as_str().unwrap_or_default().to_owned()))
             });
             receiver

@@ -5,20 +5,21 @@ mod gemini;
 mod ollama;
 mod openai;
 mod relay;
+mod responses;
+mod stream;
 mod trouble;
 
 use reqwest::Url;
-use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::budget::Usage;
+use crate::Endpoint;
+use crate::conversation::Conversation;
 use crate::endpoint::variable;
 use crate::fault::Parameter;
 use crate::http::Post;
-use crate::prompt::Conversation;
 use crate::protocol::Protocol;
-use crate::{Ending, Endpoint};
 
+pub(crate) use stream::Completion;
 pub(crate) use trouble::trouble_in;
 
 pub(crate) struct Request<'r> {
@@ -31,72 +32,33 @@ pub(crate) struct Request<'r> {
     pub refused: &'r [Parameter],
 }
 
-pub(crate) struct Completion {
-    pub text: String,
-    pub ending: Ending,
-    pub usage: Option<Usage>,
-}
-
 impl Protocol {
-    pub fn named(name: &str) -> Option<Self> {
-        Self::deserialize(json!(name)).ok()
-    }
-
-    pub fn home(self) -> &'static str {
-        match self {
-            Self::OpenAi => "https://api.openai.com/v1",
-            Self::Anthropic => "https://api.anthropic.com/",
-            Self::Gemini => "https://generativelanguage.googleapis.com/",
-            Self::Ollama => "http://127.0.0.1:11434/",
-        }
-    }
-
-    pub fn url_variable(self) -> &'static str {
-        match self {
-            Self::OpenAi => "OPENAI_BASE_URL",
-            Self::Anthropic => "ANTHROPIC_BASE_URL",
-            Self::Gemini => "GOOGLE_GEMINI_BASE_URL",
-            Self::Ollama => "OLLAMA_HOST",
-        }
-    }
-
-    pub fn key_variable(self) -> Option<&'static str> {
-        match self {
-            Self::OpenAi => Some("OPENAI_API_KEY"),
-            Self::Anthropic => Some("ANTHROPIC_API_KEY"),
-            Self::Gemini => Some("GEMINI_API_KEY"),
-            Self::Ollama => None,
-        }
-    }
-
     pub fn usual_url(self) -> String {
         match variable(self.url_variable()) {
             Some(host) if self == Self::Ollama => ollama::url_of(&host),
             url => url.unwrap_or_else(|| self.home().into()),
         }
     }
-
-    pub fn post(self, request: &Request) -> Post {
-        match self {
-            Self::OpenAi => openai::post(request),
-            Self::Anthropic => anthropic::post(request),
-            Self::Gemini => gemini::post(request),
-            Self::Ollama => ollama::post(request),
-        }
-    }
-
-    /// `None` for a body that is not this protocol's answer.
-    pub fn read(self, body: &Json) -> Option<Completion> {
-        match self {
-            Self::OpenAi => openai::read(body),
-            Self::Anthropic => anthropic::read(body),
-            Self::Gemini => gemini::read(body),
-            Self::Ollama => ollama::read(body),
-        }
-    }
 }
 
 impl Request<'_> {
+    pub fn protocol(&self) -> Protocol {
+        match self.endpoint.protocol {
+            Protocol::OpenAi if !self.may_send(Parameter::ChatRoute) => Protocol::Responses,
+            own => own,
+        }
+    }
+
+    pub fn post(&self) -> Post {
+        match self.protocol() {
+            Protocol::OpenAi => openai::post(self),
+            Protocol::Responses => responses::post(self),
+            Protocol::Anthropic => anthropic::post(self),
+            Protocol::Gemini => gemini::post(self),
+            Protocol::Ollama => ollama::post(self),
+        }
+    }
+
     /// `route` below the endpoint's address, which may end in the route's first part already.
     fn url(&self, route: &[&str]) -> Url {
         let mut url = self.endpoint.url.clone();
@@ -116,6 +78,13 @@ impl Request<'_> {
         !self.refused.contains(&parameter)
     }
 
+    /// Adds a parameter that this model has not refused.
+    fn offer(&self, body: &mut Json, parameter: Parameter, value: impl Into<Json>) {
+        if self.may_send(parameter) {
+            body[parameter.name()] = value.into();
+        }
+    }
+
     fn turns(&self) -> impl Iterator<Item = Json> {
         self.conversation.turns().map(|(speaker, text)| json!({ "role": speaker, "content": text }))
     }
@@ -126,17 +95,4 @@ impl Request<'_> {
             .chain(self.turns())
             .collect()
     }
-}
-
-/// `None` if the server reported nothing. Each list's fields are summed.
-fn usage(counts: &Json, input: &[&str], output: &[&str]) -> Option<Usage> {
-    let count = |name: &&str| counts[*name].as_u64().map(|count| count.min(u32::MAX.into()) as usize);
-    let sum = |names: &[&str]| names.iter().filter_map(count).sum::<usize>();
-    Some(Usage { input: sum(input), output: sum(output), is_estimate: false }).filter(|usage| usage.input > 0)
-}
-
-/// The text of those parts of a list that are the answer.
-fn joined(parts: &Json, is_answer: impl Fn(&Json) -> bool) -> String {
-    let parts = parts.as_array().into_iter().flatten().filter(|part| is_answer(part));
-    parts.filter_map(|part| part["text"].as_str()).collect()
 }

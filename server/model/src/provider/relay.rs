@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use crate::Fault;
 use crate::budget::Budget;
-use crate::prompt::Conversation;
+use crate::conversation::Conversation;
 use crate::relay::{Relay, Relayed};
 
 const POLL: Duration = Duration::from_millis(10);

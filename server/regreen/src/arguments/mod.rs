@@ -129,6 +129,9 @@ pub enum Command {
     },
     /// Serve a coding agent over MCP, on standard input and output
     Mcp,
+    /// The tools of an agent that a repair has started
+    #[command(subcommand, hide = true)]
+    AgentTool(crate::agent_tool::Command),
     /// Print a shell's completion script
     #[command(after_help = help::COMPLETIONS)]
     Completions {

@@ -13,7 +13,7 @@ pub struct Sources {
     /// Where candidates come from [default: all that are set up]
     #[arg(long, value_delimiter = ',', value_name = "ENGINE")]
     pub engine: Vec<Engine>,
-    /// A coding agent: claude, codex, gemini, aider, mini, or any shell command
+    /// A coding agent: claude, codex, gemini, aider, mini, one that speaks ACP such as 'opencode acp', or any shell command
     #[arg(long, value_name = "COMMAND")]
     pub agent: Option<String>,
     #[command(flatten)]

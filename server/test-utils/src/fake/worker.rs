@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regreen_backend::{
     Answered, Batch, Calibration, ColdRun, Compiled, Confirmation, Control, Departures, Distance, Generated,
     Input, Inspector, ObserveRequest, PerCandidate, Plan, Returned, Scenarios, Screened, Seeds, Verdict,
-    Words, Worker,
+    Watched, Words, Worker,
 };
 use regreen_core::{Cancel, Collection, Fact, Observation, Place, ProbeRequest, Result, Row, file_of};
 use regreen_syntax::PYTHON;
@@ -172,7 +172,7 @@ impl Worker for FakeWorker {
 }
 
 impl Inspector for FakeWorker {
-    fn watch(&mut self, test: &str, functions: &[Place], _seconds: f64) -> Result<Vec<String>> {
+    fn watch(&mut self, test: &str, functions: &[Place], _seconds: f64) -> Result<Watched> {
         self.begin_a_request()?;
         let mut suite = self.suite();
         suite.python.entered = Some(Vec::new());
@@ -180,7 +180,10 @@ impl Inspector for FakeWorker {
         let calls = suite.python.entered.take().unwrap_or_default();
         let last_to = |place: &Place| calls.iter().rfind(|call| call.place == *place);
         let in_words = |call| inputs::sentence(&mut suite, &inputs::call_of(call));
-        Ok(functions.iter().filter_map(last_to).map(in_words).collect())
+        Ok(Watched {
+            calls: functions.iter().filter_map(last_to).map(in_words).collect(),
+            ..Watched::default()
+        })
     }
 
     fn around(

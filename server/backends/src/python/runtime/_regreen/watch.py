@@ -1,4 +1,4 @@
-"""The values with which a failing test last called some functions, in words for a model."""
+"""The values with which a failing test failed and last called some functions, in words for a model."""
 
 from __future__ import annotations
 
@@ -12,8 +12,11 @@ from dis import opname
 from types import CodeType, FrameType
 from typing import Any
 
+from . import assertions
 from .channel import Json, printable
+from .failing_statement import values_at_the_failure
 from .forks import Note, in_fork, leave
+from .libraries import is_installed
 from .project import Project
 from .suite import Case
 from .tracer import Trace
@@ -21,12 +24,13 @@ from .values import own_attributes
 
 _CALLS_PER_FUNCTION = 2
 _MOST_VARIABLES = 10
+_LONGEST = 50_000
 _SECRET = re.compile(r"passw|secret|credential|(api|access|private|auth)_?(key|token)", re.IGNORECASE)
 
 
 def watch(request: Json, cases: dict[str, Case], project: Project) -> Json:
     notes, _ = in_fork(project.tree, _Watcher(request, cases[request["test"]], project).run)
-    return {"event": "watched", "calls": notes}
+    return {"event": "watched", **{key: value for note in notes for key, value in note.items()}}
 
 
 class _Brief(reprlib.Repr):
@@ -43,7 +47,8 @@ class _Brief(reprlib.Repr):
         if callable(x) and isinstance(getattr(x, "__name__", None), str):
             return str(x.__name__)
         if not any("__repr__" in vars(kind) for kind in type(x).__mro__[:-1]):
-            return f"{name}({self.named(dict(fields), level - 1)})" if fields and level > 1 else f"<{name}>"
+            is_telling = fields and level > 1 and not is_installed(type(x))
+            return f"{name}({self.named(dict(fields), level - 1)})" if is_telling else f"<{name}>"
         try:
             text = re.sub(r" at 0x[0-9a-fA-F]+", "", repr(x))
         except Exception:
@@ -51,8 +56,28 @@ class _Brief(reprlib.Repr):
         return text if len(text) <= 200 else f"<{name}>"
 
     def named(self, values: dict[str, Any], level: int = 3) -> str:
-        shown = [(name, value) for name, value in values.items() if str(name).isidentifier()][:_MOST_VARIABLES]
-        return ", ".join(f"{n}={'[redacted]' if _SECRET.search(n) else self.repr1(v, level)}" for n, v in shown)
+        shown = [(name, value) for name, value in values.items() if _is_telling(str(name), value)][:_MOST_VARIABLES]
+        return ", ".join(f"{name}={self.value(name, value, level)}" for name, value in shown)
+
+    def value(self, name: str, value: Any, level: int = 3) -> str:
+        if name == "self" and level == 3:
+            return f"<{type(value).__name__}>"
+        return "[redacted]" if _SECRET.search(name) else self.repr1(value, level)
+
+    def whole(self, name: str, value: Any) -> str:
+        """For the values that the failure is about."""
+        is_data = isinstance(value, (str, bytes, list, tuple, dict, set)) and not _SECRET.search(name)
+        text = repr(value) if is_data else self.value(name, value)
+        return printable(text, _LONGEST) if len(text) <= _LONGEST else self.value(name, value)
+
+
+def _is_telling(name: str, value: Any) -> bool:
+    """A library's private fields, such as an ORM's state, say nothing of the project."""
+    return name.isidentifier() and not (name.startswith("_") and "-packages/" in _file_of(type(value)))
+
+
+def _file_of(kind: type) -> str:
+    return str(getattr(sys.modules.get(kind.__module__), "__file__", ""))
 
 
 class _Watcher:
@@ -66,19 +91,25 @@ class _Watcher:
         }
 
     def run(self, note: Note) -> None:
-        def finish(*_: object) -> None:
+        def note_the_calls() -> None:
             sys.settrace(None)
-            for calls in self._calls.values():
-                for call in calls:
-                    note(printable("".join(call), 1500))
+            note({"calls": [printable("".join(call), _LONGEST) for calls in self._calls.values() for call in calls]})
+
+        def finish(*_: object) -> None:
+            note_the_calls()
             leave()
 
         signal.signal(signal.SIGALRM, finish)
         signal.setitimer(signal.ITIMER_REAL, self._seconds)
         signal.setitimer(signal.ITIMER_PROF, 2 * self._seconds)
+        assertions.watch()
         sys.settrace(self._on_call)
-        self._case.run()
-        finish()
+        error = self._case.run()
+        note_the_calls()
+        if error is not None:
+            compared, variables = values_at_the_failure(error, self._project)
+            shown = [(name, self._brief.whole(name, value)) for name, value in variables]
+            note({"compared": [self._brief.whole(name, value) for name, value in compared], "variables": shown})
 
     def _name_of(self, code: CodeType) -> str | None:
         if code not in self._names:
