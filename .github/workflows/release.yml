@@ -11,11 +11,13 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, target: linux-x64 }
-          - { os: ubuntu-22.04-arm, target: linux-arm64 }
+          # A program needs the C library that it was built with, so Linux builds in an older system.
+          - { os: ubuntu-24.04, container: 'buildpack-deps:jammy', target: linux-x64 }
+          - { os: ubuntu-24.04-arm, container: 'buildpack-deps:jammy', target: linux-arm64 }
           - { os: macos-15, target: darwin-arm64 }
           - { os: macos-15-intel, target: darwin-x64 }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     env:
       TARGET: ${{ matrix.target }}
     steps:
@@ -26,7 +28,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: '3.12'
-      - run: rustup update stable && pip install maturin
+      - uses: dtolnay/rust-toolchain@stable
+      - run: pip install maturin
       - run: maturin build --release --locked --out dist
       - run: pip install dist/*.whl && regreen demo
       - run: editors/vscode/package target/release/regreen "dist/regreen-$TARGET.vsix" --target "$TARGET"
@@ -38,7 +41,7 @@ jobs:
 
   publish:
     needs: build
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:

@@ -6,15 +6,18 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: '3.12'
       - run: pip install . pytest && python -m pytest
 
   repair:
     needs: test
     if: failure()
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
       matrix:
@@ -24,12 +27,17 @@ jobs:
         with:
           fetch-depth: 50 # Earlier commits point to the fault, and verify the spec.
           persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: '3.12'
       - run: pip install -e . pytest
       - name: Install regreen
         env:
           SOURCE: ${{ vars.REGREEN_REPOSITORY }}
         run: |
           sudo apt-get update && sudo apt-get install --yes bubblewrap
+          # Ubuntu keeps bubblewrap from making its namespaces, unless told otherwise.
+          sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
           cargo install --locked --git "$SOURCE" regreen
       - name: Repair
         env:

@@ -97,9 +97,8 @@ def test_it_has_the_tests_the_gates_and_the_graph_as_commands(names, sandboxed):
         set -e; tool=./.regreen-agent
         $tool look-up badge | grep -q 'def badge'; $tool uses initials | grep -q 'names.py:7, in badge'
         $tool test && exit 9
-        printf %s {breaks_another} > names.py; $tool test
-        $tool gate | grep -q test_digit
-        {MEND}; $tool gate
+        printf %s {breaks_another} > names.py; $tool gate | grep -qF "'[7]'"
+        {MEND}; $tool test; $tool gate
     """
     result = repair(names, command)
     assert added_lines(result) == [RIGHT] and (result["stats"]["agent_runs"], result["rejected"]) == (1, [])

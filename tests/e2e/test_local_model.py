@@ -1,10 +1,13 @@
-"""A real Ollama on loopback, with a model so small that only the protocol can be relied on."""
+"""A real Ollama on loopback, with a model so small that it mends only the plainest bug."""
 
 import json
 import os
+import pty
 import signal
 import socket
 import subprocess
+import termios
+from contextlib import suppress
 
 import pytest
 from harness import TOOLS, wait_until
@@ -44,11 +47,35 @@ def test_a_repairs_requests_go_through_it(names, host, provider, tmp_path):
     flags = ["--no-spec"] * (provider != "ollama")
     result = repair(names, host, provider, "", "--model", f"{provider}/small", "--record", tmp_path / "tape", *flags)
     roles = [attempt["role"] for attempt in result["attempts"]]
-    assert roles[0] == ("fixer" if flags else "architect") and roles[-1] == "fixer", json.dumps(result, indent=1)
+    assert roles[0] == ("fixer" if flags else "architect") and "fixer" in roles, json.dumps(result, indent=1)
     stats = result["stats"]
     assert stats["model_calls"] == len(roles) and stats["input_tokens"] > 200 and not stats["tokens_estimated"]
     assert 0 < stats["output_tokens"] <= 48 * len(roles)
     assert len(list((tmp_path / "tape").glob("*.reply.md"))) == len(roles)
+
+
+@pytest.mark.parametrize("provider", ["ollama", "local"])
+def test_it_completes_a_repair_and_its_reply_is_seen_to_arrive(project, host, provider):
+    test = "from maths import square\n\n\ndef test_square():\n    assert square(3) == 9\n    assert square(5) == 25\n"
+    code = 'def square(x):\n    """Returns x times x."""\n    raise NotImplementedError\n'
+    project.write({"maths.py": code, "tests/test_maths.py": test})
+    project.env.update(OLLAMA_HOST=host, TERM="xterm")
+    address = f'url = "http://{host}/v1"' if provider == "local" else ""
+    limits = "context = 2048\nmax-output = 120\nparallel = 1"
+    project.configure(f"candidates = 32\nrounds = 2\nmax-calls = 64\n[providers.{provider}]\n{limits}\n{address}")
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 200))
+    flags = ["--engine", "model", "--model", f"{provider}/small", "--no-spec", "--json"]
+    with project.start("repair", *flags, stdout=subprocess.PIPE, stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while piece := os.read(ours, 4096):
+                shown += piece
+        result = json.load(process.stdout)
+    os.close(ours)
+    assert result["outcome"] == "repaired" and result["patch"]["author"] == f"{provider}/small", result["attempts"]
+    assert b"tokens written" in shown and not result["stats"]["tokens_estimated"]
 
 
 def test_it_names_a_missing_model_and_cuts_no_prompt_in_silence(names, host):

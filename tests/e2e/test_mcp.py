@@ -79,6 +79,22 @@ def test_a_message_past_the_limit_is_refused_and_the_server_goes_on(cart):
     asyncio.run(use())
 
 
+def test_a_long_call_tells_its_progress(cart):
+    cart.write({"tests/test_wait.py": "import time\ndef test_wait():\n    time.sleep(1)\n"})
+    told = []
+
+    async def hear(progress, _total, message):
+        told.append((progress, message))
+
+    async def use():
+        async with connected(cart) as session:
+            await session.call_tool("repair", {}, progress_callback=hear)
+
+    asyncio.run(use())
+    numbers = [number for number, _ in told]
+    assert len(told) > 1 and numbers == sorted(set(numbers)) and any("Reproducing" in it for _, it in told)
+
+
 def test_a_cancelled_call_ends_its_tests(cart):
     cart.write({"tests/test_wait.py": "import time\ndef test_wait():\n    time.sleep(50)\n"})
 

@@ -99,7 +99,8 @@ def test_the_engineer_mends_a_step_and_may_not_weaken_one(server):
     result = server.script(architect=broken, engineer=spec(THREE), fixer=fix()).repair()
     assert "No module named 'name'" in server.of("engineer")[0].text and "MAE" in result["spec"]["text"]
     result = server.script(architect=broken, engineer=spec((*THREE[:2], "MA")), fixer=fix()).repair()
-    assert "mary" not in result["spec"]["text"] and "no longer expects" in result["attempts"][1]["outcome"]
+    assert "mary" not in result["spec"]["text"], result["spec"]["text"]
+    assert "no longer expects" in result["attempts"][2]["outcome"]
 
 
 def test_spec_infer_asks_the_architect_alone(server):

@@ -91,7 +91,7 @@ def test_a_fault_in_a_secret_file_is_not_sent(server):
 
 def test_the_prompts_that_are_shown_are_those_that_are_sent(server):
     shown = server.project.json("repair", "--show-prompts", "--model", "openai/m", "--no-spec")["prompts"]
-    assert not server.asked and [prompt["to"] for prompt in shown] == [f"openai/m at {server.url}"] * 3
+    assert not server.asked and [prompt["to"] for prompt in shown] == [f"openai/m at {server.url}"] * 2
     server.project.configure("rounds = 1")
     server.failure()
     sent = ["\n".join(f"[{it['role']}]\n{it['content']}\n" for it in asked.body["messages"]) for asked in server.asked]

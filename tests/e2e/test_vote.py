@@ -87,7 +87,8 @@ def test_disagreement_calls_the_model_in_and_its_votes_decide(sizes):
     server = Server(sizes).script(fixer=replace("    return high - low", f"    {line}", "sizes.py"))
     result = sizes.offer("--model", "openai/m", "--no-spec")
     server.close()
-    assert result["patch"]["diff"] == rival["diff"] and result["patch"]["votes"] >= 4 and result["question"]
+    assert result["patch"]["diff"] == rival["diff"] and result["outcome"] == "repaired"
+    assert "the search and a model came to it independently" in result["confidence"]["reasons"]
 
 
 def test_a_terminal_is_asked_and_gets_the_patch_of_its_answer(sizes):

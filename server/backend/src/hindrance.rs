@@ -20,7 +20,7 @@ static REASON_OF_ANYWHERE: LazyLock<Regex> = LazyLock::new(|| {
 static FAILS_TO_CONNECT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)connection ?refused|ECONNREFUSED|Connect(ion)?(Error|Exception)|(could ?not|cannot|can't|failed to) connect",
-        r"|gaierror|URLError|ENOTFOUND|EAI_AGAIN|UnknownHost|name resolution|unreachable|dial tcp|fetch failed",
+        r"|gaierror|URLError|\bENOTFOUND|EAI_AGAIN|UnknownHost|name resolution|unreachable|dial tcp|fetch failed",
     ))
 });
 static DENIED_TO_CONNECT: LazyLock<Regex> = LazyLock::new(|| {
@@ -157,4 +157,18 @@ fn hidden_in_home(lab: &Lab, code: &str) -> Option<String> {
         !lent.any(|it| it.starts_with(&place) || place.starts_with(it)) && !workspace.root.starts_with(&place)
     };
     code.lines().filter_map(on_a_line).find(is_hidden)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FAILS_TO_CONNECT;
+
+    #[test]
+    fn a_file_that_is_not_found_is_no_host() {
+        assert!(FAILS_TO_CONNECT.is_match("Error: getaddrinfo ENOTFOUND db"));
+        assert!(
+            !FAILS_TO_CONNECT.is_match("FileNotFoundError: a")
+                && !FAILS_TO_CONNECT.is_match("ModuleNotFoundError: a")
+        );
+    }
 }

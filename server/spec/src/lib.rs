@@ -14,6 +14,7 @@ pub use callees::functions_called;
 pub use choice::choose;
 pub use gherkin::{Problem, scenarios_in, with_usual_headings};
 pub use spec::{Role, Scenario, Spec, is_feature, is_marked};
+pub use steps::phrases;
 pub use store::{FOLDER, Kept, Record, Store, Watched, file_name, project_of};
 pub use verdict::{Checked, Outcome, State, Verification};
 pub use weakening::{is_gherkin, weakening};

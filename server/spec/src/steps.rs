@@ -54,6 +54,11 @@ pub(crate) fn read(step: &Step) -> Result<Action, String> {
     ))
 }
 
+/// The text of every step, with this code.
+pub fn phrases(code: &str) -> Vec<String> {
+    PHRASES.iter().map(|(verb, ..)| inline(*verb, code)).collect()
+}
+
 pub(crate) fn kind_of(verb: Verb) -> StepKind {
     phrase(verb).1
 }

@@ -6,6 +6,7 @@ mod causes;
 mod explain;
 mod gates;
 mod locate;
+mod models;
 mod naming;
 mod outdated;
 mod project;

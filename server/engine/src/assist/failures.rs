@@ -107,13 +107,20 @@ pub(super) fn test(
 }
 
 /// The uncommitted lines of a test file outside these tests, such as a new row of a table, if they are few.
-pub(super) fn additions_beside(tests: &[Excerpt], file: &str, verifier: &Verifier, privacy: &Privacy) -> Option<String> {
+pub(super) fn additions_beside(
+    tests: &[Excerpt],
+    file: &str,
+    verifier: &Verifier,
+    privacy: &Privacy,
+) -> Option<String> {
     let tree = tree_of(verifier.backend, privacy, file)?;
     let mut lines = new_lines(verifier.backend, file, &tree);
     lines.retain(|line| !tests.iter().any(|it| it.holds(file, *line)));
     let code = String::from_iter(lines.iter().map(|line| &tree.text()[tree.line_range(*line)]));
     let is_telling = code.contains(char::is_alphanumeric) && code.len() <= LONGEST_TEST && is_a_test(file);
-    is_telling.then(|| format!("These lines are new in {file} too:\n{}", fenced("", plain(&code).trim_start_matches('\n'))))
+    is_telling.then(|| {
+        format!("These lines are new in {file} too:\n{}", fenced("", plain(&code).trim_start_matches('\n')))
+    })
 }
 
 /// `failing` are the lines of its file on the way to the failure.

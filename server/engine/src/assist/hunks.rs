@@ -1,6 +1,5 @@
 //! A rewritten file as the fewest changed lines. Whatever differs only in layout keeps its own bytes.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,6 +7,8 @@ use regreen_search::{Candidate, Family, FileEdits, Source};
 use regreen_syntax::{Edit, Kind, Node, Role, Tree, apply};
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
+use super::excerpts::definition_around;
+use super::ties::{Change, groups_of};
 use crate::models::plain;
 
 pub(super) struct Hunks {
@@ -20,30 +21,34 @@ struct Hunk {
     /// A position in the sources.
     file: usize,
     edit: Edit,
-    /// The two ends of a move stay or go together, and so count as one.
+    /// Those that stay or go together count as one.
     group: usize,
 }
 
 impl Hunks {
     /// Each source comes with its new text, as [`plain`] gives it.
     pub fn between(files: &[(Arc<Source>, &str)], family: Family) -> Self {
-        let mut all: Vec<Hunk> = Vec::new();
-        let mut moves: HashMap<(usize, Vec<String>), usize> = HashMap::new();
+        let (mut edits, mut changes) = (Vec::new(), Vec::new());
         for (file, (source, text)) in files.iter().enumerate() {
             let language = source.tree.language();
             let old = language.parse(plain(source.text()));
             let new = language.parse(with_the_old_docstrings(&language.parse((*text).into()), &old));
             let (old_gist, new_gist) = (language.gist(&old), language.gist(&new));
             for (removed, added) in differences(&old_gist, &new_gist) {
-                let next = all.iter().map(|hunk| hunk.group + 1).max().unwrap_or_default();
-                let lines = [&old_gist[removed.clone()], &new_gist[added.clone()]].concat();
-                let code =
-                    lines.iter().map(|line| line.trim().to_owned()).filter(|line| !line.is_empty()).collect();
-                let is_half = removed.is_empty() || added.is_empty();
-                let group = if is_half { *moves.entry((file, code)).or_insert(next) } else { next };
-                all.push(Hunk { file, edit: edit_of(source, removed, &new, added), group });
+                let first_line = added.start.min(new_gist.len().saturating_sub(1)) as u32 + 1;
+                let step = (first_line..=added.end as u32).find_map(|line| new.step_at(line));
+                let step = step.or_else(|| {
+                    (removed.start as u32 + 1..=removed.end as u32).find_map(|line| old.step_at(line))
+                });
+                let function =
+                    step.map(definition_around).filter(|it| it.is(Kind::Function)).map(Node::symbol);
+                let (before, after) = (old_gist[removed.clone()].to_vec(), new_gist[added.clone()].to_vec());
+                changes.push(Change { file, function, before, after });
+                edits.push((file, edit_of(source, removed, &new, added)));
             }
         }
+        let hunk = |((file, edit), group)| Hunk { file, edit, group };
+        let all = edits.into_iter().zip(groups_of(&changes)).map(hunk).collect();
         Self { family, sources: files.iter().map(|(source, _)| Arc::clone(source)).collect(), all }
     }
 
@@ -222,6 +227,15 @@ mod tests {
         ] {
             assert_eq!(patched("def f(): 1\n\n\ndef g(): 3\n", new), (1, new.into()));
         }
+    }
+
+    #[test]
+    fn the_changes_to_one_function_are_one_and_so_is_the_same_change_to_its_sibling() {
+        let old = "def f(a):\n    b = a\n    g()\n    return b\n\n\ndef h(c):\n    return c\n";
+        let mended = old.replace("b = a", "b = a.strip() or None").replace("return b", "return [b]");
+        assert_eq!(patched(old, &mended).0, 1);
+        assert_eq!(patched(old, &mended.replace("return c", "return c.strip() or None")).0, 1);
+        assert_eq!(patched(old, &mended.replace("return c", "return c + 1")).0, 2);
     }
 
     #[test]

@@ -18,6 +18,7 @@ mod rebuild;
 mod sketching;
 mod surroundings;
 mod suspects;
+mod ties;
 mod tools;
 mod trials;
 mod views;

@@ -151,19 +151,31 @@ impl Gatherer<'_, '_> {
     fn constants_of(&mut self, user: &Excerpt, rank: u32, hops: usize) {
         let index = self.verifier.index;
         let mentions = index.graph.mentions_in(&index.absolute(&user.file));
-        let inside = mentions.iter().filter(|it| user.lines.contains(&it.position.line) && it.certainty != Certainty::Guess);
+        let inside = mentions
+            .iter()
+            .filter(|it| user.lines.contains(&it.position.line) && it.certainty != Certainty::Guess);
         let sites = inside.filter_map(|it| index.graph.site(it.target));
         let mut sites = Vec::from_iter(sites.filter(|it| it.kind == Defined::Variable && !it.is_local));
         sites.dedup();
         for site in sites.into_iter().take(MOST_USED) {
             let Some(file) = index.relative(site.symbol.file()) else { continue };
             let Some(tree) = self.tree(file) else { continue };
-            let is_outside = |it: &Node| it.enclosing(Kind::Function).is_none() && it.enclosing(Kind::Class).is_none();
-            let Some(declaration) = tree.step_at(site.position.line).filter(|it| it.enclosing(Kind::Function).is_none()) else { continue };
-            let sets_it = |it: &Node| it.is(Kind::Assign) && it.child(Role::Target).is_some_and(|it| it.text() == site.symbol.name());
+            let is_outside =
+                |it: &Node| it.enclosing(Kind::Function).is_none() && it.enclosing(Kind::Class).is_none();
+            let Some(declaration) =
+                tree.step_at(site.position.line).filter(|it| it.enclosing(Kind::Function).is_none())
+            else {
+                continue;
+            };
+            let sets_it = |it: &Node| {
+                it.is(Kind::Assign)
+                    && it.child(Role::Target).is_some_and(|it| it.text() == site.symbol.name())
+            };
             let is_set_elsewhere = is_outside(&declaration) && !declaration.text().contains('=');
             let setters = tree.root().descendants().filter(|it| is_set_elsewhere && sets_it(it)).take(2);
-            for node in [declaration].into_iter().chain(setters).filter(|it| it.text().len() <= LONGEST_CONSTANT) {
+            for node in
+                [declaration].into_iter().chain(setters).filter(|it| it.text().len() <= LONGEST_CONSTANT)
+            {
                 let excerpt = Excerpt::of(file, node, &[], LONGEST_EXCERPT);
                 if !self.is_shown(file, node) {
                     self.add(excerpt.clone(), rank);

@@ -27,7 +27,7 @@ pub(crate) struct Examination {
 /// A doubt in words, and the question that would settle it.
 pub(crate) struct Objection {
     pub reason: String,
-    /// Something speaks against the patch, and not just too little for it.
+    /// Something that the reason shows speaks against the patch, and not just too little for it.
     pub is_a_flaw: bool,
     pub question: Option<Question>,
 }
@@ -109,6 +109,7 @@ impl Objection {
             let [after, before] = [0, 1].map(|at| question.choices[at].predicate());
             format!("`{}` {after} with it, and {before} without", question.shown_input())
         });
-        Ok(Self { reason: doubt.reason(example), is_a_flaw: doubt.is_a_flaw(), question })
+        let is_a_flaw = doubt.is_a_flaw() && (example.is_some() || doubt.inputs.is_empty());
+        Ok(Self { reason: doubt.reason(example), is_a_flaw, question })
     }
 }

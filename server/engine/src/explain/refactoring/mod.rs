@@ -53,7 +53,14 @@ pub(super) fn unfinished(prober: &mut Prober, steps: &[Step]) -> Result<Option<F
         let Some(first) = is_named.or_else(|| all.iter().position(|it| it.is_run(prober))) else { continue };
         all.swap(0, first);
         let finding = finding(prober, step, &all);
-        if is_named.is_some() {
+        // An error within the code may be a slip of that change, so there only a run can blame the tests.
+        let innermost = prober.red.failures().next().and_then(|it| it.frames.last());
+        let is_within_the_code = innermost.is_some_and(|it| {
+            prober.sources.may_patch(&it.file) && !prober.sources.is_in_a_test(&it.file, it.line)
+        });
+        if is_named.is_some()
+            && (finding.updates.is_empty() || !is_within_the_code || prober.red.fails_to_import)
+        {
             return Ok(Some(finding));
         }
         // The test may run a use that was missed, and still fail for another reason.

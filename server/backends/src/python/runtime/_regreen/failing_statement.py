@@ -52,7 +52,8 @@ def _reads(node: ast.AST, frame: FrameType) -> list[ast.expr]:
     while isinstance(root, ast.Attribute):
         root = root.value
     if isinstance(node, ast.expr) and isinstance(root, ast.Name):
-        return [node] if root.id in frame.f_locals and root.id != "self" or root is not node else []
+        is_local = root.id in frame.f_locals and root.id != "self"
+        return [node] if is_local or root is not node else []
     children: list[ast.AST] = [it for it in ast.iter_child_nodes(node) if not isinstance(it, ast.stmt)]
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         children[0] = node.func.value
