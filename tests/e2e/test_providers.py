@@ -2,7 +2,10 @@
 
 import signal
 import socket
+import threading
 import time
+from select import select
+from socketserver import BaseRequestHandler, TCPServer
 
 import pytest
 from harness import BULK, CART, FIXED_CART, added_lines, wait_until
@@ -187,6 +190,33 @@ def test_a_reply_may_take_longer_than_the_timeout_as_long_as_it_keeps_coming(ser
     server.project.configure("candidates = 1\n[providers.openai]\ntimeout = 2")
     events = [it for event in streamed("openai", fix()).events for it in (0.3, event)]
     assert events.count(0.3) > 7 and server.script(fixer=Stream(events)).repair()["stats"]["model_calls"] == 1
+
+
+def test_a_socks_proxy_is_used(server):
+    class Proxy(BaseRequestHandler):
+        """Takes any name for the scripted server's."""
+
+        def handle(self):
+            self.request.recv(256)
+            self.request.sendall(b"\x05\x00")
+            names.append(self.request.recv(256)[5:-2])
+            self.request.sendall(b"\x05\x00\x00\x01" + bytes(6))
+            with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2]))) as onward:
+                other = {self.request: onward, onward: self.request}
+                while data := (ready := select(other, [], [])[0][0]).recv(65536):
+                    other[ready].sendall(data)
+
+    names = []
+    with TCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        env = server.project.env
+        for name in [it for it in env if it.lower().endswith("_proxy")]:
+            del env[name]
+        env.update(
+            ALL_PROXY=f"socks5h://127.0.0.1:{proxy.server_address[1]}", OPENAI_BASE_URL="http://model.invalid/v1"
+        )
+        server.script(fixer=fix()).repair()
+    assert names == [b"model.invalid"]
 
 
 def test_a_server_that_is_down_or_silent(server):

@@ -24,6 +24,8 @@ export interface Report {
   gates: Gate[]
   spec: { text: string; verification: string; detail: string; file: string | null } | null
   confidence: { level: string; reasons: string[] } | null
+  views: { about: string; by: string; answer: string; reason: string }[]
+  helpers: { command: string }[]
   notes: string[]
 }
 

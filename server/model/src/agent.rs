@@ -1,13 +1,13 @@
 //! A coding agent's command, and where it keeps its login.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use regreen_core::{Error, Program, Result, config_file};
 use serde::Deserialize;
 
 use crate::endpoint::variable;
-use crate::presets::{Preset, is_subscribed};
+use crate::presets::{Preset, from_home, is_subscribed};
 
 /// Marks a command that speaks the Agent Client Protocol, and does not say so itself.
 const ACP: &str = "acp:";
@@ -136,11 +136,6 @@ fn usual_homes(name: &str) -> Vec<PathBuf> {
         folders.map(|(moved, usual)| variable(moved).map_or_else(|| from_home(usual), PathBuf::from));
     let folders = folders.into_iter().chain([from_home("Library/Application Support")]);
     folders.map(|it| it.join(name)).chain([from_home(&format!(".{name}"))]).collect()
-}
-
-pub(crate) fn from_home(path: &str) -> PathBuf {
-    let inside = Path::new(path.strip_prefix('~').map_or(path, |it| it.trim_start_matches('/')));
-    std::env::home_dir().unwrap_or_default().join(inside)
 }
 
 #[cfg(test)]

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-use crate::agent::from_home;
 use crate::endpoint::variable;
-use crate::presets::PRESETS;
+use crate::presets::{PRESETS, from_home};
 
 /// Those with no preset, each as it starts in the Agent Client Protocol.
 const OF_ACP: [&str; 8] = [

@@ -1,8 +1,7 @@
 //! The agents that run unattended from a plain command. Each may use its shell, since regreen's sandbox is around it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::agent::from_home;
 use crate::endpoint::variable;
 
 pub(crate) struct Preset {
@@ -83,4 +82,9 @@ pub(crate) fn is_subscribed(login: &[PathBuf]) -> bool {
         login.iter().flat_map(|it| [it.clone(), it.join(".claude.json"), it.join(".credentials.json")]);
     let mut texts = files.filter_map(|file| std::fs::read_to_string(file).ok());
     texts.any(|text| text.contains("\"oauthAccount\"") || text.contains("\"claudeAiOauth\""))
+}
+
+pub(crate) fn from_home(path: &str) -> PathBuf {
+    let inside = Path::new(path.strip_prefix('~').map_or(path, |it| it.trim_start_matches('/')));
+    std::env::home_dir().unwrap_or_default().join(inside)
 }

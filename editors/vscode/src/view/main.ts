@@ -28,6 +28,8 @@ function page({ told, question, chosen, standing, isBusy }: Evidence): Child[] {
     offers.length > 0 && told.stage !== 'provisional' && vote(offers, chosen, report),
     report.suspects.length > 0 && section('Suspects', ...report.suspects.slice(0, MOST_SUSPECTS).map(suspect)),
     report.spec && spec(report.spec),
+    report.views.length > 0 && section("A model's view, which approves nothing", ...report.views.map(({ by, answer, reason }) => element('p', `${by}: `, element('b', answer), '. ', ...prose(reason)))),
+    report.helpers.length > 0 && section('To ask an agent or a model on this machine', ...report.helpers.map(({ command }) => element('p', element('code', command)))),
     report.notes.length > 0 && section('Notes', ...report.notes.map((note) => element('p.faint', ...prose(note)))),
   ]
 }

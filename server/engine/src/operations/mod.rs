@@ -79,8 +79,8 @@ pub fn prompts(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let memory = Memory::open(request);
     on_a_failure(request, progress, |diagnosis, observer| {
         let rounds = prepare(diagnosis, observer, &memory)?;
-        let message =
-            "Nothing was sent. Later prompts add the model's own replies, and the gates' output on them.";
+        let message = "Nothing was sent. A repair adds the search's guess, if it has one. Later prompts add further code, \
+             the model's own replies, and the gates' output on them.";
         let report =
             Report { prompts: first_prompts(&rounds)?, ..deliver::located(diagnosis, message.into()) };
         Ok(deliver::with_transcript(report, rounds.verifier.models.transcript()))
