@@ -94,3 +94,10 @@ def test_a_bug_that_vet_objects_to_is_repaired_but_is_not_green_while_no_test_fa
     assert "||" in equip(project, {**SHOPS["go"].files, "cart.go": never}).repair()["patch"]["diff"]
     project.write({"cart.go": GO.replace("count > 10", "count >= 10 || count == 1 && count == 2")})
     assert "suspect and" in project.refusal()
+
+
+def test_a_package_that_never_built_is_not_held_against_a_patch(project):
+    example = 'package main\n\nimport "example.com/absent"\n\nfunc main() { absent.Run() }\n'
+    shop = SHOPS["go"]
+    answer = mended(equip(project, {**shop.files, "examples/demo/main.go": example}), shop.tests)
+    assert "red with and without the patch: ./examples/demo" in str(answer["gates"])

@@ -202,3 +202,14 @@ def test_a_file_dependency_outside_the_root_resolves(project):
     equip(project, {**shop.files, shop.source: source, "package.json": manifest})
     os.symlink("../../prices", project.root / "node_modules/prices")
     mended(project, shop.target)
+
+
+def test_tests_with_new_titles_in_each_run_are_counted_and_none_may_go(project):
+    shop = SHOPS["mocha"]
+    fuzz = """const { total } = require('../cart')
+describe('fuzz', () => { for (let n = 0; n < total(1); n++) it(`takes ${Math.random()}`, () => {}) })
+describe('named', () => { it(`two cost ${total(2)}`, () => {}) })
+"""
+    mended(equip(project, {**shop.files, "test/fuzz.js": fuzz}), shop.tests)
+    for cheat in ["count == 1) return 4; if (count >= 10", "count == 2) return 11; if (count >= 10"]:
+        assert "no longer collected" in str(judged(project, "cart.js", "count > 10", cheat))

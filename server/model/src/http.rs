@@ -170,3 +170,27 @@ impl Response {
         number("retry-after-ms", 0.001).or_else(|| number("retry-after", 1.0)).or_else(|| date().map(until))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn a_service_is_asked_again_after_a_passing_error() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for status in [503, 200] {
+                let (mut stream, _) = listener.accept().unwrap();
+                BufReader::new(&stream).read_until(b'}', &mut Vec::new()).unwrap();
+                write!(stream, "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: 1\r\n\r\n7")
+                    .unwrap();
+            }
+        });
+        let until = Instant::now() + Duration::from_secs(60);
+        assert_eq!(post_json(&url, serde_json::json!({}), until, &Cancel::default()), Ok(7.into()));
+    }
+}

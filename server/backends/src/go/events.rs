@@ -127,7 +127,9 @@ impl<'s> Events<'s> {
                 Self::settle(failed, tally);
                 if is_unexplained {
                     self.cut.remove(&folder);
-                    let why = self.complaint().unwrap_or_else(|| "it fails outside its tests".into());
+                    let own =
+                        self.complaint_about(|it| it == folder).or_else(|| self.complaint_about(|_| true));
+                    let why = own.unwrap_or_else(|| "it fails outside its tests".into());
                     tally.refuse(&format!("./{folder}"), &why);
                 }
                 self.done.insert(folder);
@@ -177,12 +179,21 @@ impl<'s> Events<'s> {
         std::mem::take(&mut self.cut)
     }
 
-    /// The first thing that the compiler or `go vet` objected to.
-    pub fn complaint(&self) -> Option<String> {
-        self.complaints
-            .iter()
-            .find(|it| it.contains(".go:") || it.starts_with("go: ") && !it.contains("warning"))
-            .cloned()
+    /// The first thing that the compiler or `go vet` objected to, in one of these folders or in none.
+    pub fn complaint_about(&self, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
+        let is_a_complaint =
+            |it: &&String| it.contains(".go:") || it.starts_with("go: ") && !it.contains("warning");
+        let mut all = self.complaints.iter().filter(is_a_complaint);
+        all.find(|it| self.folder_in(it).is_none_or(|folder| is_wanted(&folder))).cloned()
+    }
+
+    pub fn unbuilt_folders(&self) -> impl Iterator<Item = String> {
+        self.complaints.iter().filter_map(|it| self.folder_in(it))
+    }
+
+    fn folder_in(&self, complaint: &str) -> Option<String> {
+        let (file, _) = complaint.split_once(".go:")?;
+        Some(folder_of(&path_in(self.module, file.trim_start().trim_start_matches("./"))).into())
     }
 
     fn id(&mut self, folder: &str, test: &str) -> String {
@@ -235,7 +246,7 @@ b/b.go:3:2: undefined: totl
                 regreen_test_utils::survives(&[events], |text| {
                     let (mut reader, mut tally) = (Events::new(dir, ""), Tally::of(dir));
                     text.lines().for_each(|line| reader.read(line, &mut tally));
-                    let _ = (reader.cut_short(true), reader.complaint());
+                    let _ = (reader.cut_short(true), reader.complaint_about(|_| true));
                     tally.has_failed()
                 });
             },

@@ -8,14 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, Once};
+use std::sync::{LazyLock, Mutex, Once};
 use std::time::Duration;
 
 use regex::Regex;
 use regreen_backend::{
     Call, Dialect, End, Harness, MOST_RERUNS, Runner, Session, Toolchain, WorkDir, program,
 };
-use regreen_core::{Cancel, Error, Result, below, folder_of, parts, path_in};
+use regreen_core::{Cancel, Error, Result, below, folder_of, locked, parts, path_in};
 use regreen_sandbox::output_of;
 use regreen_workspace::Workspace;
 
@@ -35,6 +35,8 @@ pub(crate) struct Go {
     /// What `go env -w` wrote, to a file that the sandbox hides.
     settings: Vec<(String, OsString)>,
     seeded: Once,
+    /// The folders of the packages that do not build even without a patch.
+    broken: Mutex<BTreeSet<String>>,
 }
 
 impl Go {
@@ -68,6 +70,7 @@ impl Go {
             arguments,
             settings: written_settings(&std::fs::read_to_string(settings).unwrap_or_default(), workspace),
             seeded: Once::new(),
+            broken: Mutex::default(),
         })
     }
 
@@ -245,8 +248,16 @@ impl Go {
                     ));
                 }
             }
-            session.tally.unbuilt =
-                session.tally.unbuilt.take().or(events.complaint().filter(|_| !job.changes.is_empty()));
+            let mut broken = locked(&self.broken);
+            if !job.changes.is_empty() {
+                let is_at_stake = |folder: &str| {
+                    let mut paths = job.changes.iter().map(|it| &it.path).chain(&job.files);
+                    !broken.contains(folder) || paths.any(|it| folder_of(it) == folder)
+                };
+                session.tally.unbuilt = session.tally.unbuilt.take().or(events.complaint_about(is_at_stake));
+            } else if job.generated.is_empty() && job.removed.is_empty() {
+                broken.extend(events.unbuilt_folders());
+            }
         }
         Ok(())
     }

@@ -204,10 +204,9 @@ impl Gatherer<'_, '_> {
                 continue;
             };
             let Some(node) = tree.step_at(site.position.line).map(definition_around) else { continue };
-            let is_begun = self
-                .shown
-                .iter()
-                .any(|it| it.file == file && (node.line()..=node.last_line()).contains(it.lines.start()));
+            let lines = node.line()..=node.last_line();
+            let is_shown = |line: &u32| self.shown.iter().any(|it| it.holds(file, *line));
+            let is_begun = 2 * lines.clone().filter(is_shown).count() >= lines.count();
             if !is_begun
                 && !self.is_shown(file, node)
                 && node.last_line() - node.line() < LONGEST_USED

@@ -1,10 +1,11 @@
 //! What `compile`, `target` and `suite` ask of a cold run's report.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use regreen_backend::{Backend, Ending, Job, Run};
 use regreen_core::{
-    Cancel, Collection, Complaint, Result, Status, TestInfo, counted, file_of, function_of, listed, locked,
+    Cancel, Collection, Complaint, Result, Status, TestInfo, counted, file_of, files_of, function_of, listed,
+    locked,
 };
 use regreen_workspace::Change;
 
@@ -69,7 +70,7 @@ impl Gates<'_> {
         if run.unnamed_failures > self.baseline.peek(|before| before.unnamed_failures) {
             return Ok(Err(("the report counts one more failure that it gives to no test".into(), None)));
         }
-        if let Some(function) = vanished(before, after) {
+        if let Some(function) = self.lost_test(before, after, cancel)? {
             return Ok(Err((format!("{function} is no longer collected, or has fewer instances"), None)));
         }
         if !run.complaints.is_empty() {
@@ -118,6 +119,29 @@ impl Gates<'_> {
             detail += &format!("; red with and without the patch: {}", listed(&already_red));
         }
         Ok(Ok(detail))
+    }
+
+    /// Some tests get new titles in each run. Where a run without the patch shows that, their group is only counted.
+    fn lost_test<'c>(
+        &self,
+        before: &'c Collection,
+        after: &Collection,
+        cancel: &Cancel,
+    ) -> Result<Option<&'c str>> {
+        let lost = vanished(before, after);
+        let size =
+            |all: &Collection, group: &str| all.tests.iter().filter(|it| group_of(&it.id) == group).count();
+        let groups = BTreeSet::from_iter(lost.iter().map(|it| group_of(it)));
+        if lost.is_empty() || groups.iter().any(|group| size(after, group) < size(before, group)) {
+            return Ok(lost.first().copied());
+        }
+        let job =
+            Job { files: files_of(&Vec::from_iter(groups.into_iter().map(String::from))), ..Job::default() };
+        let mut patience = Patience::new(self.backend, self.backend.settings().test_timeout);
+        let again = self.backend.run(&job, &mut patience, cancel)?.collection.unwrap_or_default();
+        let varying = BTreeSet::from_iter(vanished(before, &again).into_iter().map(group_of));
+        let varies = |group: &str| varying.contains(group) && size(&again, group) == size(before, group);
+        Ok(lost.into_iter().find(|it| !varies(group_of(it))))
     }
 
     fn unpatched(&self, test: &str) -> Result<Option<Status>> {
@@ -183,14 +207,20 @@ fn newly_wrong(before: &Run, after: &Run) -> Option<String> {
     complaint.map(ToString::to_string).or_else(longer).or_else(worse)
 }
 
-/// A test function with fewer instances than before. Their ids alone may differ from run to run.
-fn vanished<'c>(before: &'c Collection, after: &Collection) -> Option<&'c str> {
+/// A test's id without its own name.
+fn group_of(id: &str) -> &str {
+    function_of(id).rsplit_once("::").map_or(id, |(group, _)| group)
+}
+
+/// The test functions with fewer instances than before. Their ids alone may differ from run to run.
+fn vanished<'c>(before: &'c Collection, after: &Collection) -> Vec<&'c str> {
     let mut left: HashMap<&str, usize> = HashMap::new();
     after.tests.iter().for_each(|test| *left.entry(function_of(&test.id)).or_default() += 1);
-    before.tests.iter().map(|test| function_of(&test.id)).find(|function| {
+    let is_missing = |function: &&'c str| {
         let count = left.entry(function).or_default();
         std::mem::replace(count, count.saturating_sub(1)) == 0
-    })
+    };
+    before.tests.iter().map(|test| function_of(&test.id)).filter(is_missing).collect()
 }
 
 pub(super) fn objection(run: &Run, test: &str) -> Objection {
