@@ -202,6 +202,20 @@ def test_a_reply_that_touches_the_tests_or_leaves_the_project_is_rejected_unrun(
     assert gate(result, "scope")["status"] == "failed" and result["stats"]["candidates_tried"] == 0
 
 
+def test_a_model_may_mend_the_template_that_holds_the_cause(server):
+    code = "from pathlib import Path\ndef greet(name):\n    return Path('greeting.txt').read_text().format(name=name)\n"
+    tests = "from names import greet\ndef test_name():\n    assert 'Ada' in greet('Ada')\n"
+    project = server.project.write({"names.py": code, "greeting.txt": "Hello {name}\n", "tests/test_names.py": tests})
+    project.commit()
+    warm = "from names import greet\ndef test_warm():\n    assert greet('Ada').startswith('Welcome back')\n"
+    project.write({"greeting.txt": "Welcome back, dear guest\n", "tests/test_warm.py": warm})
+    server.script(fixer=replace("Welcome back, dear guest", "Welcome back, dear {name}", "greeting.txt"))
+    [guess] = server.repair(outcome="unconfirmed")["guesses"]
+    assert "may have been meant" in guess["doubt"]
+    assert guess["files"] == [{"file": "greeting.txt", "text": "Welcome back, dear {name}\n"}]
+    assert "-Hello {name}\n+Welcome back, dear guest" in server.asked[0].text
+
+
 def test_a_doctest_stays_as_it_is(server):
     documented = NAMES.replace('word."""', "word.\n\n    >>> initials('a b')\n    'AB'\n    \"\"\"")
     server.project.write({"names.py": documented})

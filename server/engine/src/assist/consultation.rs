@@ -49,7 +49,10 @@ impl<'c, 'l> Consultation<'c, 'l> {
             if let Some(question) = self.drafting.as_mut().filter(is_needed).and_then(|it| it.next.take()) {
                 self.pending.send(Asker::Spec, Errand::Model(question));
             }
-            fixing.ask(&mut self.pending, &self.rounds.verifier);
+            let lacks_only_a_spec = fixing.has_a_survivor() && self.rounds.has_proof();
+            if !lacks_only_a_spec {
+                fixing.ask(&mut self.pending, &self.rounds.verifier);
+            }
             if !self.hear(Some(&mut fixing))? || self.is_settled(&fixing) {
                 break;
             }

@@ -134,22 +134,31 @@ impl PendingReplies {
             if !back.is_empty() && (!awaits_a_model || end_of_grace.is_some_and(|it| Instant::now() >= it)) {
                 return self.receive_what_is_back();
             }
+            let is_a_fixers = |it: &&&Sent| it.errand.role() == Some(Role::Fixer);
+            let awaited =
+                self.progress(away.iter().find(is_a_fixers).unwrap_or(&away[0]).errand.recipient(), rounds);
             if rounds.can_search() && Instant::now() < self.exchange.deadline {
-                rounds.search(&Pause { at: end_of_grace.or(self.pause.at), ..self.pause.clone() })?;
+                let (at, signal) = (end_of_grace.or(self.pause.at), Arc::clone(&self.pause.signal));
+                rounds.search(&Pause { at, signal, awaited: Some(Arc::new(awaited)) })?;
             } else {
-                self.idle(rounds, away[0].errand.recipient());
+                rounds.stage(awaited());
+                self.idle();
             }
         }
         Ok(Vec::new())
     }
 
-    fn idle(&self, rounds: &Rounds, role: &'static str) {
-        let budget = self.client.engines.budget(rounds.verifier.backend.settings());
-        let left = self.exchange.deadline.saturating_duration_since(Instant::now());
-        let spent = 1.0 - left.as_secs_f32() / budget.as_secs_f32();
-        let is_fixing = self.out.iter().any(|it| it.errand.role() == Some(Role::Fixer) && !it.is_back());
-        let role = if is_fixing { Role::Fixer.name() } else { role };
-        rounds.stage(Stage::Ask { role, spent, progress: self.client.progress_of(role) });
+    fn progress(&self, role: &'static str, rounds: &Rounds) -> impl Fn() -> Stage + use<> {
+        let (client, deadline) = (Arc::clone(&self.client), self.exchange.deadline);
+        let budget = client.engines.budget(rounds.verifier.backend.settings());
+        move || {
+            let left = deadline.saturating_duration_since(Instant::now());
+            let spent = 1.0 - left.as_secs_f32() / budget.as_secs_f32();
+            Stage::Ask { role, spent, progress: client.progress_of(role) }
+        }
+    }
+
+    fn idle(&self) {
         let until = Instant::now() + TELL_EVERY;
         while !self.pause.signal.load(Ordering::SeqCst)
             && !self.cancel.is_cancelled()

@@ -1,7 +1,7 @@
 //! Asking the Judge what no run can show: whether the breaking change was meant, and the answer to the question.
 //! A view is only shown. It confirms no patch, and is kept as no case.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use regreen_core::Result;
 use regreen_model::{Part, Prompt, Question, Role, Template};
@@ -12,6 +12,9 @@ use crate::explain::Intent;
 use crate::models::Errand;
 use crate::report::{self, Topic, View};
 use crate::rounds::Rounds;
+
+/// The result is ready, and must not wait long for an opinion.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) fn ask_for_views(rounds: &mut Rounds, deadline: Instant) -> Result<()> {
     let is_open =
@@ -38,7 +41,7 @@ pub(crate) fn ask_for_views(rounds: &mut Rounds, deadline: Instant) -> Result<()
         ));
     }
     let topics = Vec::from_iter(errands.iter().map(|it| it.0));
-    let mut pending = PendingReplies::new(&rounds.verifier, deadline);
+    let mut pending = PendingReplies::new(&rounds.verifier, deadline.min(Instant::now() + PATIENCE));
     for (at, (_, errand)) in errands.into_iter().enumerate() {
         pending.send(Asker::View(at), errand);
     }

@@ -87,6 +87,11 @@ impl Rounds<'_> {
         {
             finding.doubt_about_others = None;
         }
+        // Where a package names no successor, only a model can know the new way.
+        let is_a_models = self.verifier.survivors.best().is_some_and(|it| it.replies > 0);
+        if finding.cause.kind == CauseKind::Dependency && is_a_models && self.election.is_backed {
+            finding.doubt_about_others = None;
+        }
         if self.has_a_remedy() {
             finding.doubt_about_others = None;
             // The targets pass with the code finished, so they were not left behind.

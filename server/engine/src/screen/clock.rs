@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::progress::Stage;
 use crate::request::Request;
 
 /// Ends a round early, so that another can go on from there.
@@ -12,6 +13,8 @@ pub(crate) struct Pause {
     pub at: Option<Instant>,
     /// Another thread sets it.
     pub signal: Arc<AtomicBool>,
+    /// What the user waits for, where that is not the search.
+    pub awaited: Option<Arc<dyn Fn() -> Stage + Send + Sync>>,
 }
 
 pub(super) struct Clock {
@@ -78,8 +81,10 @@ impl Clock {
         !self.left.is_zero()
     }
 
-    /// The share of the budget that is spent.
-    pub fn spent(&self) -> f32 {
-        1.0 - self.left.saturating_sub(self.began.elapsed()).as_secs_f32() / self.budget.as_secs_f32()
+    /// What to tell the user, after so many candidates.
+    pub fn stage(&self, tried: usize) -> Stage {
+        let spent =
+            1.0 - self.left.saturating_sub(self.began.elapsed()).as_secs_f32() / self.budget.as_secs_f32();
+        self.pause.awaited.as_ref().map_or(Stage::Search { tried, spent }, |awaited| awaited())
     }
 }

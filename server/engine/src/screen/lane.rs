@@ -14,7 +14,6 @@ use super::pool::{Activity, GRACE, Pool, Shared, Stops};
 use super::process::passes_in_a_process;
 use super::queue::{Answer, Claim, GROUP, LARGEST_BUILD, Task};
 use super::supply::Way;
-use crate::progress::Stage;
 use crate::reproduce::Observer;
 use crate::screen::swaps;
 use crate::snapshot::Project;
@@ -238,10 +237,7 @@ impl Lane {
         pool.screening_time += began.elapsed();
         // Rivals are looked for beside the gates, which are what the user waits for.
         if !pool.queue.seeks_rivals() {
-            shared.project.progress.stage(Stage::Search {
-                tried: pool.queue.supply.tried.values().sum(),
-                spent: pool.clock.spent(),
-            });
+            shared.project.progress.stage(pool.clock.stage(pool.queue.supply.tried.values().sum()));
         }
         outcome
     }
