@@ -85,6 +85,17 @@ impl Endpoint {
             )));
         }
         let own = own.cloned().unwrap_or_default();
+        // It may be the key itself, which no message may hold.
+        if own
+            .key_variable
+            .as_ref()
+            .is_some_and(|it| !it.chars().all(|it| it.is_ascii_alphanumeric() || it == '_'))
+        {
+            return Err(Error::Usage(format!(
+                "`key-variable` under [providers.{provider}] in {file} is no name of a variable. Put the key in \
+                 an environment variable, and give its name there."
+            )));
+        }
         // A provider of the user's own must never be sent another's key, or stand for another's server.
         let usual = usual.filter(|usual| own.protocol.is_none_or(|protocol| protocol.home() == usual.home()));
         let url = own.url.or_else(|| usual.map(Protocol::usual_url));

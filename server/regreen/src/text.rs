@@ -280,7 +280,7 @@ fn spec(report: &Report) -> String {
             "{}{}{} {how}",
             if states_it(&scenario.name) { "Expected: " } else { "" },
             scenario.name,
-            if states_it(&scenario.name) { ", but" } else { ":" }
+            if states_it(&scenario.name) { ", but" } else { ": as the code is," }
         )))),
         _ => None,
     });

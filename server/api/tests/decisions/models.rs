@@ -135,6 +135,16 @@ fn the_spec_decides_between_two_patches_in_one_round_trip() {
 }
 
 #[test]
+fn a_scenario_that_repeats_the_test_backs_nothing() {
+    let reasons = |call: &str, value: &str| {
+        let model = Model::default().expects("area", &[(call, value)]).writes("first", SUM, RIGHT);
+        model.alone(&area()).is("repaired")["confidence"]["reasons"].to_string()
+    };
+    assert!(reasons("area(2, 7)", "14").contains("meets the model's spec"));
+    assert!(!reasons("area(5,3)", "15").contains("meets the model's spec"));
+}
+
+#[test]
 fn a_patch_that_fails_the_spec_goes_back_with_it() {
     let model = Model::default().expects("area", &[("area(2, 7)", "14")]);
     let model = model.writes("first", SUM, NARROW).writes("first", SUM, RIGHT).writes("second", SUM, NARROW);

@@ -11,22 +11,22 @@ pub(crate) struct Backing {
     pub replies: usize,
     /// The search has come to it too, and some reply did without being shown that.
     pub has_the_search: bool,
-    /// How many scenarios of the model's spec it mends, if it fails none.
+    /// How many scenarios of the model's spec it mends that no test has, if it fails none.
     pub scenarios: usize,
 }
 
 impl Backing {
-    /// One scenario may only repeat the test, which any accident of the search has passed.
+    /// Among the search's many accidents, some pass one scenario more.
     pub fn is_independent(self) -> bool {
         self.has_the_search || self.replies + self.scenarios.min(2) > 1
     }
 
     /// Agreement shows that a patch is no accident, and that the results which it changes are meant to change. It
-    /// does not make up for a failure that remains, or for a passing test's own result.
+    /// does not make up for a failure that remains, a passing test's own result, or most of the results near it.
     pub fn outweighs(self, doubt: &Doubt) -> bool {
         match doubt.kind {
             Suspicion::Luck { .. } => self.is_independent(),
-            Suspicion::Strays => self.is_independent() && self.replies > 0,
+            Suspicion::Strays { is_sweeping: false } => self.is_independent() && self.replies > 0,
             _ => false,
         }
     }

@@ -11,7 +11,10 @@ pub(crate) struct Doubt {
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Suspicion {
     /// It changes results that the failure has nothing to do with, on generated inputs.
-    Strays,
+    Strays {
+        /// Most of those that are near a passing test's call.
+        is_sweeping: bool,
+    },
     /// The same on a passing test's own call, or on an input that was refused.
     SideEffect,
     /// A side effect that is seen only from inside a passing test. In words.
@@ -36,18 +39,18 @@ impl Doubt {
 
     /// Whether its inputs are some whose old results should have stayed.
     pub(super) fn is_a_side_effect(&self) -> bool {
-        matches!(self.kind, Suspicion::SideEffect | Suspicion::Strays)
+        matches!(self.kind, Suspicion::SideEffect | Suspicion::Strays { .. })
     }
 
     /// Whether something speaks against the patch. Where only too little speaks for it, less speaks for a later one.
     pub(super) fn is_a_flaw(&self) -> bool {
-        self.is_grave() || self.kind == Suspicion::Strays
+        self.is_grave() || matches!(self.kind, Suspicion::Strays { .. })
     }
 
     /// A clause. `example` says what the patch does to one of the inputs.
     pub(super) fn reason(&self, example: Option<String>) -> String {
         let (claim, example) = match &self.kind {
-            Suspicion::Strays | Suspicion::SideEffect => {
+            Suspicion::Strays { .. } | Suspicion::SideEffect => {
                 ("it also changes results that no failing test asks it to".into(), example)
             }
             Suspicion::SideEffectWithin(words) => {

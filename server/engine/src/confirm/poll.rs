@@ -15,6 +15,8 @@ use crate::screen::Screening;
 
 /// Agreement on fewer generated inputs says little.
 pub(super) const ENOUGH_INPUTS: usize = 20;
+/// Where two patches leave the old result as it is, that they agree says nothing of either.
+const ENOUGH_CHANGES: usize = 4;
 const MOST_SEED_TESTS: usize = 20;
 /// A candidate that cannot be swapped in needs a worker of its own, which takes as long to start as a test run.
 const MOST_OWN_WORKERS: usize = 2;
@@ -88,7 +90,7 @@ impl<'l> Poll<'l> {
         let patched = Vec::from_iter(new.iter().copied().map(Some));
         let found = self.ask(screening, &patched, |worker, batch| worker.evaluate(batch, inputs))?;
         self.outcomes.extend(new.iter().map(|candidate| candidate.identity()).zip(found));
-        // It only breaks ties, which the search's ranks never leave.
+        // It only weighs replies, and breaks ties, which the search's ranks never leave.
         if self.unpatched.is_empty() && self.request.engines.can_ask() && !self.red.fails_to_import {
             self.unpatched =
                 self.ask(screening, &[None], |worker, batch| worker.evaluate(batch, inputs))?.remove(0);
@@ -157,6 +159,13 @@ impl<'l> Poll<'l> {
             .zip(self.outcomes_of(candidate))
             .filter(|(before, after)| before.is_some() && before != after)
             .count()
+    }
+
+    /// Whether to behave like the candidate on these inputs is to share its idea.
+    pub(super) fn is_telling_of(&self, candidate: &Candidate) -> bool {
+        let pairs = self.unpatched.iter().zip(self.outcomes_of(candidate));
+        let changes = pairs.filter(|(before, after)| after.is_some() && before != after).count();
+        self.inputs() >= ENOUGH_INPUTS && (self.unpatched.is_empty() || changes >= ENOUGH_CHANGES)
     }
 
     pub(super) fn outcomes_of(&self, candidate: &Candidate) -> &[Option<String>] {

@@ -46,7 +46,11 @@ pub(super) fn find_a_doubt(circumstances: Circumstances, contrast: &Contrast) ->
             return doubt(Suspicion::SideEffect, side_effects);
         }
         if strays_often(contrast) && !follows_a_rule(circumstances, contrast) {
-            return doubt(Suspicion::Strays, contrast.strays(Distance::Near).collect());
+            let strays = Vec::from_iter(contrast.strays(Distance::Near));
+            return doubt(
+                Suspicion::Strays { is_sweeping: 2 * strays.len() > near_inputs(contrast) },
+                strays,
+            );
         }
         if let Some((before, after)) = &contrast.unnoticed_within {
             let (test, function) = (&before.test, &before.function);
@@ -126,9 +130,13 @@ fn strength(circumstances: Circumstances, contrast: &Contrast) -> f32 {
     NEW_RESULT.powi(new as i32) * REPEATED_RESULT.powi(repeated as i32)
 }
 
+fn near_inputs(contrast: &Contrast) -> usize {
+    contrast.neighbours.iter().filter(|it| it.input.distance == Distance::Near).count()
+}
+
 fn strays_often(contrast: &Contrast) -> bool {
-    let near = contrast.neighbours.iter().filter(|it| it.input.distance == Distance::Near).count();
-    contrast.strays(Distance::Near).count() as f32 > (TOLERATED_STRAYS * near as f32).max(1.0)
+    contrast.strays(Distance::Near).count() as f32
+        > (TOLERATED_STRAYS * near_inputs(contrast) as f32).max(1.0)
 }
 
 /// Whether an edge or the examples state a rule, which rightly holds for the variations that it fits too.
@@ -219,8 +227,10 @@ mod tests {
         contrast.neighbours[..2].fill(pair(Distance::Near, "1", "2"));
         assert_eq!(suspicion(LONG_SHOT, &contrast), None);
         contrast.neighbours[..10].fill(pair(Distance::Near, "1", "2"));
-        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::Strays));
+        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::Strays { is_sweeping: false }));
         assert_eq!(suspicion(Circumstances { old_code_is_trusted: false, ..LONG_SHOT }, &contrast), None);
+        contrast.neighbours.fill(pair(Distance::Near, "1", "2"));
+        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::Strays { is_sweeping: true }));
     }
 
     #[test]
@@ -244,9 +254,9 @@ mod tests {
         contrast.neighbours[..10].fill(pair(Distance::Near, "1", "2"));
         let new_case = Circumstances { manner: Manner::AddsACase, ..LONG_SHOT };
         assert_eq!(suspicion(new_case, &contrast), None);
-        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::Strays));
+        assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::Strays { is_sweeping: false }));
         contrast.examples.pop();
-        assert_eq!(suspicion(new_case, &contrast), Some(Suspicion::Strays));
+        assert_eq!(suspicion(new_case, &contrast), Some(Suspicion::Strays { is_sweeping: false }));
     }
 
     #[test]

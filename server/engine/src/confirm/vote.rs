@@ -7,7 +7,7 @@ use regreen_core::Result;
 use regreen_search::Candidate;
 
 use super::backing::Backing;
-use super::poll::{ENOUGH_INPUTS, Likeness, Poll};
+use super::poll::{Likeness, Poll};
 use super::question::find_a_question;
 use crate::gate::Survivor;
 use crate::report::Question;
@@ -40,6 +40,8 @@ struct Group<'v>(Vec<Voter<'v>>);
 pub(crate) struct Tally<'v> {
     groups: Vec<Group<'v>>,
     inputs: usize,
+    /// The inputs show enough of what the winner changes.
+    are_inputs_telling: bool,
     /// Those that could not be compared.
     unheard: Vec<Voter<'v>>,
     outvoted: Vec<Group<'v>>,
@@ -166,7 +168,8 @@ impl<'v> Tally<'v> {
         for group in &groups {
             tracing::debug!(target: "regreen", "vote: {} for {}", group.weight(), group.0[0].candidate.summary());
         }
-        Ok(Self { groups, inputs: poll.inputs(), unheard, outvoted: Vec::new() })
+        let are_inputs_telling = poll.is_telling_of(groups[0].0[0].candidate);
+        Ok(Self { groups, inputs: poll.inputs(), are_inputs_telling, unheard, outvoted: Vec::new() })
     }
 
     /// Drops the groups that are far less likely than the winner, before they cost a run of the gates.
@@ -208,7 +211,7 @@ impl<'v> Tally<'v> {
     /// Of the winner, but for the spec. On a few inputs all that pass the tests are alike, so there only one text counts.
     pub fn backing(&self) -> Backing {
         let voters = &self.groups[0].0;
-        let alike = if self.inputs >= ENOUGH_INPUTS { &voters[..] } else { &voters[..1] };
+        let alike = if self.are_inputs_telling { &voters[..] } else { &voters[..1] };
         let has_the_search =
             alike.iter().any(|it| it.rank > 0.0) && alike.iter().any(|it| it.blind_replies > 0);
         Backing { replies: alike.iter().map(|it| it.replies).sum(), has_the_search, scenarios: 0 }

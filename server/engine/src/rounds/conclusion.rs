@@ -150,6 +150,7 @@ impl Rounds<'_> {
             _ if count == 0 && self.finding.is_some() => "No patch was found.".into(),
             (_, None) if has_no_suspect && trail.transcript.attempts.is_empty() => NO_SUSPECTS.into(),
             _ if count == 0 && engines.can_ask() => "No patch was found.".into(),
+            (Some(End::OutOfCandidates | End::Off), _) if count == 1 => "No patch was found: the only candidate failed a gate.".into(),
             (Some(End::OutOfCandidates | End::Off), _) => format!("No patch was found: none of the {tried} passed every gate."),
             (Some(_), _) if engines.can_ask() => format!("No patch was found, after {tried}."),
             _ => format!("No patch was found within the budget of {budget:?}, after {tried}."),

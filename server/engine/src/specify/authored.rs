@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use regreen_core::{Error, Failure, Result, files_of, function_of};
+use regreen_core::{Action, Error, Failure, Result, Verb, files_of, function_of};
 use regreen_spec::{Checked, Draft, Role, Scenario, Spec, State, Verification, can_write};
 
 use super::engineer::{Basis, ScenarioTime, Tried, try_all, try_on_reference};
@@ -19,6 +19,8 @@ pub(crate) struct Authored {
     name: String,
     description: String,
     tests: Vec<String>,
+    /// That of their files, as [`bare`] gives it.
+    code_of_the_tests: String,
     pub(super) scenarios: Vec<Tried>,
     /// The revision on which they all pass.
     pub(super) reference: Option<String>,
@@ -93,7 +95,9 @@ impl Specs<'_> {
         let is_confirmed = scenarios.iter().all(|it| it.on_reference.is_some());
         let mut tests: Vec<String> = targets.iter().map(|id| function_of(id).to_owned()).collect();
         tests.dedup();
+        let contents = files_of(targets).into_iter().filter_map(|it| self.backend.snapshot().content(&it));
         review.sound = Some(Authored {
+            code_of_the_tests: contents.map(|it| bare(&String::from_utf8_lossy(&it))).collect(),
             author: author.into(),
             name: feature.spec.name,
             description: feature.spec.description,
@@ -134,7 +138,23 @@ impl Specs<'_> {
     }
 }
 
+/// Code without its layout and its kind of quotes.
+fn bare(code: &str) -> String {
+    code.replace(|it: char| it.is_whitespace() || "'\"`".contains(it), "")
+}
+
 impl Authored {
+    /// A scenario that only repeats a test's call is passed by every patch that the test accepts.
+    pub(super) fn beyond_the_tests(&self) -> impl Iterator<Item = &Tried> {
+        let is_new = |action: &Action| {
+            let is_an_import = action.code.split_whitespace().any(|word| word == "import");
+            matches!(action.verb, Verb::Given | Verb::When)
+                && !is_an_import
+                && !self.code_of_the_tests.contains(&bare(&action.code))
+        };
+        self.scenarios.iter().filter(move |it| it.scenario.actions.iter().any(is_new))
+    }
+
     pub fn size(&self) -> usize {
         self.scenarios.len()
     }

@@ -95,7 +95,7 @@ impl SpecGate<'_> {
             self.advisory.iter().filter(|it| states[it.id()] != State::Passed).collect();
         if !self.advisory.is_empty() {
             let (passed, all) = (self.advisory.len() - missed.len(), self.advisory.len());
-            gate.detail += &format!("; {passed} of {all} in the model's unverified spec");
+            gate.detail += &format!("; besides, {passed} of {all} in the model's unverified spec");
             gate.detail.extend(
                 missed.first().map(|it| format!(", where {} {}", named(it), states[it.id()].describe())),
             );

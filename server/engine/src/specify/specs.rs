@@ -225,9 +225,10 @@ impl<'l> Specs<'l> {
         self.authored.as_ref().is_some_and(|it| it.reference.is_some())
     }
 
-    /// How many scenarios of the model's spec fail on the bug and pass in these states.
+    /// How many scenarios of the model's spec go beyond the tests, fail on the bug and pass in these states.
     pub fn mended_of_the_authored(&self, states: &HashMap<String, State>) -> usize {
-        let failing = self.authored.iter().flat_map(|it| &it.scenarios).filter(|it| it.now != State::Passed);
+        let failing =
+            self.authored.iter().flat_map(Authored::beyond_the_tests).filter(|it| it.now != State::Passed);
         failing.filter(|it| states.get(it.id()) == Some(&State::Passed)).count()
     }
 

@@ -1,7 +1,7 @@
 //! New calls, each one small change away from a call that a test makes.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use regreen_core::digest;
 use regreen_syntax::{Grammar, Kind, Node};
@@ -41,7 +41,7 @@ fn changes(node: Node, least: u64) -> Vec<(Range<usize>, String)> {
     let (text, items) = (node.text(), tables::items(node));
     let anew = |all: Vec<String>| all.into_iter().map(|it| (node.range(), it)).collect();
     match node.kind() {
-        Kind::Number if !is_in_a_sorted_list(node) => {
+        Kind::Number => {
             let (digits, rest) =
                 text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
             let Some(number) = digits
@@ -63,7 +63,9 @@ fn changes(node: Node, least: u64) -> Vec<(Range<usize>, String)> {
                 2,
                 3,
             ];
-            anew(near.into_iter().filter(|it| *it >= least).map(|it| format!("{it}{rest}")).collect())
+            let room = room_in_a_sorted_list(node).unwrap_or(f64::MIN..=f64::MAX);
+            let fits = |it: &u64| *it >= least && room.contains(&(*it as f64));
+            anew(near.into_iter().filter(fits).map(|it| format!("{it}{rest}")).collect())
         }
         Kind::Text if text.starts_with(['"', '\'']) && text.len() > 3 && !text.contains('\\') => {
             let (quote, own): (_, Vec<char>) = (&text[..1], text[1..text.len() - 1].chars().collect());
@@ -92,10 +94,15 @@ fn changes(node: Node, least: u64) -> Vec<(Range<usize>, String)> {
     }
 }
 
-fn is_in_a_sorted_list(number: Node) -> bool {
-    let list = number.ancestors().find(|it| !it.is(Kind::Arguments)).map(tables::items).unwrap_or_default();
-    let numbers: Vec<f64> = list.iter().filter_map(|it| it.text().parse().ok()).collect();
-    numbers.len() > 3 && numbers.is_sorted()
+/// The values that keep the order, which the function may rely on.
+fn room_in_a_sorted_list(number: Node) -> Option<RangeInclusive<f64>> {
+    let list = number.ancestors().find(|it| !it.is(Kind::Arguments)).map(tables::items)?;
+    let values_of =
+        |items: &[Node]| Vec::from_iter(items.iter().filter_map(|it| it.text().parse::<f64>().ok()));
+    let (all, at) = (values_of(&list), list.iter().position(|it| it.range() == number.range())?);
+    let least = values_of(&list[..at]).last().map_or(f64::MIN, |it| it + 1.0);
+    let most = values_of(&list[at + 1..]).first().map_or(f64::MAX, |it| it - 1.0);
+    (all.len() > 3 && all.is_sorted()).then_some(least..=most)
 }
 
 #[cfg(test)]
@@ -109,9 +116,13 @@ mod tests {
         assert!(
             all.contains(&"f(vec![3, 5, 7], 4)".into()) && all.contains(&"f(vec![1, 3, 5, 7], 5)".into())
         );
-        assert!(
-            all.iter()
-                .all(|it| !it.contains(['0', '-']) && !it.contains("[2") && it != "f(vec![1, 3, 5, 7], 4)")
-        );
+        for call in ["f(vec![1, 4, 5, 7], 4)", "f(vec![1, 3, 5, 14], 4)"] {
+            assert!(all.contains(&call.into()), "{call}");
+        }
+        for call in &all {
+            let list = call.split(['[', ']']).nth(1).unwrap().split(", ");
+            assert!(list.map(|it| it.parse::<u64>().unwrap()).is_sorted_by(|a, b| 0 < *a && a < b), "{call}");
+            assert_ne!(call, "f(vec![1, 3, 5, 7], 4)");
+        }
     }
 }
