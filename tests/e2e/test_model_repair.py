@@ -136,6 +136,15 @@ def test_the_prompt_holds_the_evidence(server):
         assert evidence in server.of("fixer")[0].text
 
 
+def test_the_prompt_holds_an_override_of_the_suspect(server):
+    method = "    def area(self, a, b):\n        return "
+    test = "from boxes import Box\ndef test_it():\n    assert Box().area(5, 3) == 15\n"
+    boxes = f"class Box:\n{method}a + b\n\n\nclass Crate(Box):\n{method}2 * (a + b)\n"
+    server.project.write({"boxes.py": boxes, "tests/test_names.py": test})
+    server.script(architect="No.", fixer="No.").failure()
+    assert "return 2 * (a + b)" in server.of("fixer")[0].text
+
+
 @pytest.mark.parametrize("options", ["--assert=plain", "--assert=rewrite"])
 def test_the_prompt_has_both_values_where_the_error_has_none_and_nothing_of_a_library(server, options):
     test = "from names import initials\ndef test_it():\n    name = 'a' * 600 + ' b'\n    assert name + initials(name) == name + 'AB'\n"

@@ -289,6 +289,7 @@ def test_each_role_has_its_own_model_and_a_provider_its_own_key(server):
         ("\nmodle = 'x'", [], "line 2: unknown field `modle`"),
         ("version = 2", [], "version is 2"),
         ("model = 'own/m'\n[providers.own]\nurl = 'localhost'", [], "begins with http://"),
+        ("model = 'openai/m'\n[providers.openai]\nkey-variable = 'sk-abc'", [], "is no name of a variable"),
     ],
 )
 def test_a_wrong_choice_is_refused_with_the_remedy(names, settings, flags, words):

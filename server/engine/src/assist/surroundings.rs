@@ -22,6 +22,7 @@ const LONGEST_EXCERPT: usize = 2000;
 const LONGEST_CONSTANT: usize = 500;
 const MOST_HOPS: usize = 2;
 const MOST_CALLERS: usize = 5;
+const MOST_NAMESAKES: usize = 2;
 const MOST_SIGNATURES: usize = 15;
 const NEARBY: &str = "Code nearby";
 
@@ -63,6 +64,7 @@ impl Surroundings {
         for (place, suspect) in (0..).zip(&main) {
             gatherer.used_by(suspect, 7 + 3 * place);
             gatherer.class_of(suspect, 8 + 3 * place);
+            gatherer.namesakes_of(suspect, 5 + place);
         }
         gatherer.callers(&main);
         files
@@ -144,6 +146,22 @@ impl Gatherer<'_, '_> {
                     if is_constructor { rank } else { rank + 6 },
                 );
             }
+        }
+    }
+
+    /// An override, or the same method of another type in the file, often has the same fault.
+    fn namesakes_of(&mut self, suspect: &Excerpt, rank: u32) {
+        let (file, Some(tree)) = (&suspect.file, self.tree(&suspect.file)) else { return };
+        let step = suspect.lines.clone().rev().find_map(|line| tree.step_at(line));
+        let name = step.and_then(|step| definition_around(step).child(Role::Name)).map(Node::text);
+        let Some(name) = name.filter(|name| !CONSTRUCTORS.contains(name)) else { return };
+        let is_a_namesake = |it: &Node| {
+            it.is(Kind::Function)
+                && it.child(Role::Name).is_some_and(|it| it.text() == name)
+                && !self.is_shown(file, *it)
+        };
+        for node in Vec::from_iter(tree.root().descendants().filter(is_a_namesake).take(MOST_NAMESAKES)) {
+            self.add(Excerpt::of(file, node, &[], LONGEST_EXCERPT), rank);
         }
     }
 

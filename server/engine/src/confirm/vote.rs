@@ -184,6 +184,11 @@ impl<'v> Tally<'v> {
         self.outvote(|group| group.0[0].misses > misses);
     }
 
+    /// Among those that behave like the winner and meet as much of the spec, the search's patches go first.
+    pub fn let_the_search_lead(&mut self) {
+        self.groups[0].0.sort_by_key(|it| (!it.is_verified, it.misses, it.rank == 0.0));
+    }
+
     /// Drops the groups that no reply has come to, but for those whose leader stands by itself.
     pub fn outvote_the_search(&mut self, stands: impl Fn(&Candidate) -> bool) {
         self.outvote(|group| group.replies() == 0 && !stands(group.0[0].candidate));

@@ -94,6 +94,9 @@ impl Rounds<'_> {
             if mends_new_code {
                 tally.outvote_the_long_shots();
             }
+            if self.verifier.request.engines.more && !search_has_only_guessed {
+                tally.let_the_search_lead();
+            }
             let backing = backing_of(&tally, &self.verifier);
             tally.outvote_those_that_miss_more();
             if backing.replies > 0 && (backing.is_independent() || search_has_only_guessed) {
