@@ -47,7 +47,7 @@ def test_a_repairs_requests_go_through_it(names, host, provider, tmp_path):
     flags = ["--no-spec"] * (provider != "ollama")
     result = repair(names, host, provider, "", "--model", f"{provider}/small", "--record", tmp_path / "tape", *flags)
     roles = [attempt["role"] for attempt in result["attempts"]]
-    assert roles[0] == ("fixer" if flags else "architect") and "fixer" in roles, json.dumps(result, indent=1)
+    assert set(roles) == ({"fixer"} if flags else {"fixer", "architect"}), json.dumps(result, indent=1)
     stats = result["stats"]
     assert stats["model_calls"] == len(roles) and stats["input_tokens"] > 200 and not stats["tokens_estimated"]
     assert 0 < stats["output_tokens"] <= 48 * len(roles)

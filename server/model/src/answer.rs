@@ -43,9 +43,12 @@ impl Reply {
         match &self.ending {
             Ending::Refused(why) => Err(format!("the model refused ({})", why.trim_end_matches('.'))),
             Ending::CutOff if text.trim().is_empty() => {
-                Err("the model used up `max-output` before it wrote anything; raise that setting".into())
+                Err("the model used up `max-output` before it wrote anything, and needs a higher limit"
+                    .into())
             }
-            Ending::CutOff => Err("the reply was cut off at `max-output`; raise that setting".into()),
+            Ending::CutOff => {
+                Err("the reply was cut off at `max-output`: it needs fewer words or a higher limit".into())
+            }
             Ending::Complete if text.trim().is_empty() => Err("the reply is empty".into()),
             Ending::Complete => Ok(text),
         }
