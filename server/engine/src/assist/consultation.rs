@@ -97,8 +97,7 @@ impl<'c, 'l> Consultation<'c, 'l> {
     }
 
     fn end_the_drafting(&mut self) {
-        let has_a_reply = self.rounds.verifier.survivors.best().is_some_and(|it| it.replies > 0);
-        if has_a_reply && self.pending.awaits(Asker::Spec) {
+        if self.rounds.verifier.survivors.best_has_a_reply() && self.pending.awaits(Asker::Spec) {
             let note =
                 "The model's spec had not come by the end of the run, so it has not checked this patch.";
             self.rounds.verifier.models.note(note.into());

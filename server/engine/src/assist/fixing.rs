@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use regreen_audit::{Gate, GateStatus};
-use regreen_core::files_of;
-use regreen_core::{Result, counted};
+use regreen_core::{Result, counted, files_of};
 use regreen_model::{Part, Prompt, Question, Reply, Response, Role, Template, Turn};
 
 use super::context::{PromptContext, models_spec};

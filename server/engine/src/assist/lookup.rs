@@ -85,7 +85,7 @@ fn file(wish: &str, context: &PromptContext) -> Option<String> {
         .filter(|path| format!("/{path}").ends_with(&ending))
         .min_by_key(|it| *it != name)?;
     let source = context.backend.snapshot().parsed(path)?;
-    let last = (source.text().lines().count() as u32).max(1);
+    let last = last_line_of(source.text());
     let lines = lines.map_or(1..=last, |it| (*it.start()).clamp(1, last)..=(*it.end()).clamp(1, last));
     Some(from_the_top(path, &source.tree, lines))
 }
@@ -98,6 +98,10 @@ fn lines_in(text: &str) -> Option<RangeInclusive<u32>> {
         }
         None => text.parse().ok().map(|line: u32| line.saturating_sub(20)..=line.saturating_add(20)),
     }
+}
+
+fn last_line_of(text: &str) -> u32 {
+    (text.lines().count() as u32).max(1)
 }
 
 fn from_the_top(path: &str, tree: &Tree, lines: RangeInclusive<u32>) -> String {
@@ -117,7 +121,7 @@ fn sites<'c>(name: &str, context: &'c PromptContext) -> Vec<(&'c str, Site)> {
 fn definitions(name: &str, context: &PromptContext) -> Vec<String> {
     let shown = |(path, site): (&str, Site)| {
         let source = context.backend.snapshot().parsed(path)?;
-        let last = (source.text().lines().count() as u32).max(1);
+        let last = last_line_of(source.text());
         Some(from_the_top(path, &source.tree, *site.lines.start()..=last.min(*site.lines.end())))
     };
     sites(name, context)

@@ -119,8 +119,7 @@ impl Gatherer<'_, '_> {
     /// The other members of a short class, and the constructor of a long one.
     fn class_of(&mut self, suspect: &Excerpt, rank: u32) {
         let (file, Some(tree)) = (&suspect.file, self.tree(&suspect.file)) else { return };
-        let step = suspect.lines.clone().rev().find_map(|line| tree.step_at(line));
-        let Some(class) = step.and_then(|step| definition_around(step).enclosing(Kind::Class)) else {
+        let Some(class) = definition_of(suspect, &tree).and_then(|it| it.enclosing(Kind::Class)) else {
             return;
         };
         let members: Vec<Node> = class.child(Role::Body).into_iter().flat_map(Node::children).collect();
@@ -152,8 +151,7 @@ impl Gatherer<'_, '_> {
     /// An override, or the same method of another type in the file, often has the same fault.
     fn namesakes_of(&mut self, suspect: &Excerpt, rank: u32) {
         let (file, Some(tree)) = (&suspect.file, self.tree(&suspect.file)) else { return };
-        let step = suspect.lines.clone().rev().find_map(|line| tree.step_at(line));
-        let name = step.and_then(|step| definition_around(step).child(Role::Name)).map(Node::text);
+        let name = definition_of(suspect, &tree).and_then(|it| it.child(Role::Name)).map(Node::text);
         let Some(name) = name.filter(|name| !CONSTRUCTORS.contains(name)) else { return };
         let is_a_namesake = |it: &Node| {
             it.is(Kind::Function)
@@ -300,6 +298,10 @@ impl Gatherer<'_, '_> {
             self.found.parts.push(Part { heading: "Other definitions, to reuse", text, rank: 13 });
         }
     }
+}
+
+fn definition_of<'t>(suspect: &Excerpt, tree: &'t Tree) -> Option<Node<'t>> {
+    suspect.lines.clone().rev().find_map(|line| tree.step_at(line)).map(definition_around)
 }
 
 fn is_definition(node: Node) -> bool {

@@ -58,6 +58,11 @@ impl Survivors {
         self.0.insert(self.0.partition_point(|other| other.misses <= survivor.misses), survivor);
     }
 
+    /// Whether a reply of a model or an agent has come to the best one.
+    pub fn best_has_a_reply(&self) -> bool {
+        self.best().is_some_and(|it| it.replies > 0)
+    }
+
     /// Of equals, it stays behind only those that replies have come to.
     pub fn add_ahead_of_the_search(&mut self, survivor: Survivor) {
         let is_behind = |other: &Survivor| (other.misses, other.replies == 0) > (survivor.misses, false);

@@ -83,13 +83,13 @@ impl Rounds<'_> {
         let mut finding = narrowed.unwrap_or_else(|| finding.clone());
         let mends_the_data =
             |best: &Survivor| best.candidate.files.iter().all(|it| it.source.path == finding.cause.file);
-        if finding.cause.kind == CauseKind::Data && self.verifier.survivors.best().is_some_and(mends_the_data)
-        {
-            finding.doubt_about_others = None;
-        }
-        // Where a package names no successor, only a model can know the new way.
-        let is_a_models = self.verifier.survivors.best().is_some_and(|it| it.replies > 0);
-        if finding.cause.kind == CauseKind::Dependency && is_a_models && self.election.is_backed {
+        let answers_the_cause = match finding.cause.kind {
+            CauseKind::Data => self.verifier.survivors.best().is_some_and(mends_the_data),
+            // Where a package names no successor, only a model can know the new way.
+            CauseKind::Dependency => self.verifier.survivors.best_has_a_reply() && self.election.is_backed,
+            _ => false,
+        };
+        if answers_the_cause {
             finding.doubt_about_others = None;
         }
         if self.has_a_remedy() {
