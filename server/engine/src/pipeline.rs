@@ -5,19 +5,21 @@
 //!                                                          ↑___________________________|
 //! ```
 
+mod short_way;
+
 use regreen_core::Result;
 
 use crate::assist::{ask_for_views, search_and_ask};
 use crate::deliver;
 use crate::diagnosis::Diagnosis;
-use crate::explain::{Cause, Intent, explain};
+use crate::explain::{Cause, explain};
 use crate::gate::Verifier;
 use crate::generate::generate;
 use crate::history::Memory;
 use crate::localize::localize;
 use crate::progress::Progress;
 use crate::report::Report;
-use crate::reproduce::{Observer, Red, Reproduction, Sources, as_it_is_known, reproduce};
+use crate::reproduce::{Observer, Red, Reproduction, Sources, reproduce};
 use crate::request::Request;
 use crate::retry::with_retries;
 use crate::rounds::Rounds;
@@ -29,7 +31,7 @@ pub(crate) const REPAIR: &str = "repair";
 
 pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let memory = Memory::open(request);
-    let report = match undo_a_slip(request, &memory, progress)? {
+    let report = match short_way::in_a_session(request, &memory, progress)? {
         Some(report) => report,
         None => {
             let request = Request { known_suite: None, ..request.clone() };
@@ -39,32 +41,13 @@ pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
     Ok(memory.record(REPAIR, report))
 }
 
-/// With the suite's results known, only a slip is looked for. Any other patch needs the unpatched suite's own word.
-fn undo_a_slip(request: &Request, memory: &Memory, progress: &dyn Progress) -> Result<Option<Report>> {
-    let Some(known) = &request.known_suite else { return Ok(None) };
-    let project = snapshot(request, progress)?;
-    let foreseen = known.foreseen.as_ref().filter(|_| project.baseline.is_known());
-    let reproduction = if foreseen.is_some() { as_it_is_known(&project)? } else { reproduce(&project)? };
-    let Reproduction::Red(red, observer) = reproduction else { return Ok(None) };
-    let diagnosis = diagnose(project, *red)?;
-    if diagnosis.cause.finding.as_ref().is_none_or(|it| it.knows_better() || it.intent > Intent::Unclear) {
-        return Ok(None);
-    }
-    diagnosis.project.baseline.expect_a_gate();
-    let mut rounds = prepare(&diagnosis, observer.map(|it| *it), memory)?;
-    match foreseen {
-        Some(candidate) => rounds.try_the_foreseen(candidate)?,
-        None => rounds.try_an_undo(&Pause::default())?,
-    }
-    if !rounds.has_a_survivor() {
-        return Ok(None);
-    }
-    rounds.settle_the_cause()?;
-    Ok(Some(diagnosis.project.finish(deliver::repair(&diagnosis, rounds.conclude()?))))
-}
-
 fn run(request: &Request, memory: &Memory, progress: &dyn Progress) -> Result<Report> {
-    let project = snapshot(request, progress)?;
+    let (project, quick) = short_way::without_a_worker(snapshot(request, progress)?, memory)?;
+    match quick {
+        Some(report) if request.alternatives.is_none() => return Ok(report),
+        Some(report) => progress.verified(&memory.record(REPAIR, report)),
+        None => {}
+    }
     let (red, observer) = match reproduce(&project)? {
         Reproduction::Red(red, observer) => (*red, observer.map(|it| *it)),
         Reproduction::NoFailure(why) => {

@@ -38,3 +38,39 @@ fn an_edit_that_is_not_to_blame_stays() {
     project.write("cart.py", &CART.replace("amount *= 0.9", "amount = amount * 0.9"));
     assert_eq!(project.repair(&[BULK]).added(), FIX);
 }
+
+fn compiled_with_a_slip() -> Project {
+    let mut project = with_a_slip();
+    project.backend = Fake::claiming(ColdRun::Batched);
+    project
+}
+
+#[test]
+fn compiled_code_needs_no_worker_for_a_lone_slip() {
+    let project = compiled_with_a_slip();
+    for tests in [&[BULK][..], &["tests/test_cart.py"], &[]] {
+        let answer = project.repair(tests).is("repaired");
+        assert_eq!((answer.added(), answer.cause()), (FIX.to_vec(), ("slip", "cart.py", 3)));
+        assert_eq!(answer["targets"], serde_json::json!([BULK]));
+        assert_eq!(answer["stats"]["screening_seconds"], 0.0);
+    }
+}
+
+#[test]
+fn a_lone_edit_that_is_not_to_blame_stays_in_compiled_code_too() {
+    let mut project = Project::cart();
+    project.backend = Fake::claiming(ColdRun::Batched);
+    project.commit("Red");
+    project.write("cart.py", &CART.replace("0.9", "0.90"));
+    assert_eq!(project.repair(&[BULK]).added(), FIX);
+}
+
+#[test]
+fn a_lone_slip_whose_reversal_was_rejected_gets_another_patch() {
+    let project = compiled_with_a_slip();
+    let first = project.repair(&[BULK]).report;
+    regreen_api::note_rejected(&project.state, &project.root, first.run.unwrap(), &first.patch.unwrap())
+        .unwrap();
+    let second = project.repair(&[BULK]).report;
+    assert!(second.offers().all(|it| !it.diff().contains(FIX[0])));
+}

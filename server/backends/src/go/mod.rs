@@ -216,7 +216,14 @@ impl Go {
                     .args(["-json", "-count=1", "-timeout=0", "-failfast=false"])
                     .args(flags)
                     .args(only.iter().map(|it| format!("-run={it}")));
+                // Go links a package's tests anew for each run, unless it finds them where it is told to put them.
+                let is_repeated = skip.is_some() || only.is_some();
+                let is_single = matches!(&packages[..], [it] if !it.ends_with("..."));
+                let binary = format!("-o={}", dir.kept.join("repeated.test").display());
+                let is_vetted = skip.as_ref().is_some_and(|it| it != "^()$");
                 let call = call
+                    .args((is_repeated && is_single).then_some(binary))
+                    .args(is_vetted.then_some("-vet=off"))
                     .args(skip.map(|it: String| format!("-skip={it}")))
                     .args(&self.arguments)
                     .args(&packages)

@@ -6,8 +6,9 @@ use std::sync::{Mutex, OnceLock};
 use regreen_audit::Gate;
 use regreen_core::{Result, locked};
 use regreen_memory::{Experience, Fate, History, KeptGate, Mistake, Run};
+use regreen_search::Candidate;
 
-use crate::report::{Outcome, Patch, Rejection, Report};
+use crate::report::{Outcome, Patch, Rejection, Report, fingerprint};
 use crate::request::Request;
 use crate::scheduler::Background;
 
@@ -30,6 +31,11 @@ impl Memory {
 
     pub fn experience(&self) -> &Experience {
         &self.opened.wait().1
+    }
+
+    /// Whether a person has called it wrong.
+    pub fn has_rejected(&self, candidate: &Candidate) -> bool {
+        self.experience().rejected.contains_key(&fingerprint(candidate))
     }
 
     pub fn is_flaky(&self, test: &str) -> bool {

@@ -55,6 +55,19 @@ pub(super) fn run_alone(
     })
 }
 
+/// For a failure that only one run of the suite has shown.
+pub(crate) fn fails_each_time(project: &Project, test: &str) -> Result<bool> {
+    const REPEATS: usize = 3;
+    let (backend, job) = (project.backend(), Job::only(&[test.into()]));
+    for _ in 0..REPEATS {
+        let mut patience = UntilAHang(Patience::new(backend, backend.settings().hang_timeout));
+        if backend.run(&job, &mut patience, project.cancel())?.status(test) != Some(Status::Failed) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 /// For red tests that no worker repeats: whether one of them passes in a further cold run.
 pub(super) fn passes_when_repeated(project: &Project, failed: &[TestResult]) -> Result<Option<Flakiness>> {
     let (backend, costs) = (project.backend(), project.backend.costs());

@@ -13,17 +13,19 @@ mod sources;
 mod targets;
 mod watching;
 
-use regreen_core::{Observed, Result, TestResult};
+use regreen_core::{Observed, Result, Status, TestResult};
 
+use crate::known_suite::can_be_renewed;
 use crate::snapshot::Project;
 use coverage::measure;
 use first_look::{first_look, unsteadily_green};
 use hash_order::seeds_for;
 use listing::{Listed, Listing, check_the_set_up, list, observer_of};
 use programs::programs_of;
+use targets::{Targets, named_or_red};
 use watching::watch;
 
-pub(crate) use flakiness::Flakiness;
+pub(crate) use flakiness::{Flakiness, fails_each_time};
 pub(crate) use green::NoFailure;
 pub(crate) use hash_order::{LEAST_SEEDS, fails_with_seed, open_hash_order, orders_a_set};
 pub(crate) use listing::check_for_a_database;
@@ -82,18 +84,26 @@ pub(crate) fn reproduce(project: &Project) -> Result<Reproduction> {
     Ok(Reproduction::Red(Box::new(red), observer))
 }
 
-/// The failure by the results that a session has, with no worker and no coverage.
-pub(crate) fn as_it_is_known(project: &Project) -> Result<Reproduction> {
-    let (suite, selectors) = (project.baseline.finished()?, project.request.selectors.clone());
-    let targets = select(project.backend(), &selectors, suite.collected()?)?;
-    let red = Red {
+/// The failure by the suite's results alone, with no worker and no coverage. `None` unless a target has plainly failed.
+pub(crate) fn as_the_suite_has_it(project: &Project) -> Result<Option<Red>> {
+    let suite = project.baseline.finished()?;
+    let Some(collection) = suite.collection.as_ref().filter(|_| can_be_renewed(&suite)) else {
+        return Ok(None);
+    };
+    let Ok(Targets::Named(selectors)) = named_or_red(project) else { return Ok(None) };
+    let mut targets = select(project.backend(), &selectors, collection).unwrap_or_default();
+    targets.retain(|id| suite.status(id) == Some(Status::Failed));
+    targets.dedup();
+    if targets.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(Red {
         failing: targets.iter().map(|id| Observed::from_the_report(&suite.results[id])).collect(),
-        collected: suite.collected()?.tests.clone(),
+        collected: collection.tests.clone(),
         needs_fresh_processes: true,
         is_unwatched: true,
         selectors,
         targets,
         ..Red::default()
-    };
-    Ok(Reproduction::Red(Box::new(red), None))
+    }))
 }

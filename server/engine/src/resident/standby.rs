@@ -9,13 +9,12 @@ use std::time::Duration;
 use regreen_audit::{Gate, is_test_file};
 use regreen_backend::{Backend, FileRole, Run};
 use regreen_core::{Cancel, Result, file_of, timed};
-use regreen_search::{Age, Candidate, Family, FileEdits, PastVersion, edits_towards, ways_back};
-use regreen_syntax::{Edit, Kind};
+use regreen_search::{Age, Candidate, Family, FileEdits, PastVersion, edits_towards};
 
-use crate::explain::own_test;
+use crate::explain::{own_test, slips_in};
 use crate::history::Memory;
 use crate::known_suite::Contents;
-use crate::report::{BlastRadius, Patch, fingerprint};
+use crate::report::{BlastRadius, Patch};
 use crate::request::Request;
 use crate::scheduler::{Background, side_by_side};
 use crate::screen::Lookout;
@@ -28,8 +27,6 @@ const HEAD_START: Duration = Duration::from_millis(200);
 const MOST_BYTES: u64 = 512 << 10;
 const MOST_DEAR_FILES: usize = 2;
 const MOST_WAYS_BACK: usize = 12;
-/// A way back of more bytes than this takes back more than a slip.
-const LARGEST_SLIP: usize = 60;
 
 /// A test that the latest save seems to break, and a provisional patch for it.
 pub struct Foresight {
@@ -133,7 +130,7 @@ impl Standby {
         let Some(patches) = self.ask(saved, now, files, answers.clone()) else { return (work(None), None) };
         let show = |answer: Answer| {
             let candidate = &patches[answer.way_back];
-            if Memory::open(request).experience().rejected.contains_key(&fingerprint(candidate)) {
+            if Memory::open(request).has_rejected(candidate) {
                 return None;
             }
             let so_far = "not finished yet; a test that the save breaks passed with it in screening";
@@ -176,9 +173,7 @@ impl Standby {
         let change = self.as_a_change(&texts, saved).filter(|_| texts.contains_key(saved))?;
         let text = self.green_text(saved)?;
         let source = now.snapshot().parsed(saved).filter(|it| !it.tree.has_errors())?;
-        let past = PastVersion { source, text, age: Age::SinceGreen };
-        let mut patches = ways_back(&past);
-        patches.retain(|it| is_of_a_slip(it, &past));
+        let mut patches = slips_in(&PastVersion { source, text, age: Age::SinceGreen });
         patches.truncate(MOST_WAYS_BACK);
         let as_the_worker_has_it = |patch: &Candidate| {
             texts.insert(saved.into(), patch.files[0].new_text());
@@ -242,50 +237,4 @@ fn worth_loading(backend: &dyn Backend, mut near: Vec<String>) -> Vec<String> {
     let most = near.iter().take_while(has_room).count();
     near.truncate(if backend.costs().loads_files_cheaply { most } else { MOST_DEAR_FILES });
     near
-}
-
-/// New lines, new wording and a line that has gained a comment are seldom slips.
-fn is_of_a_slip(way_back: &Candidate, past: &PastVersion) -> bool {
-    let (tree, now) = (&past.source.tree, past.source.text());
-    let has_lost_lines = now.lines().count() < past.text.lines().count();
-    let may_be_meant = |edit: &Edit| {
-        let Edit { range, text } = edit.trimmed(now);
-        let line = &now[tree.line_range(tree.line_of(range.start))];
-        let comment = ["#", "//"].into_iter().find_map(|it| Some(line.split_once(it)?.1.trim()));
-        let node = tree.covering(range.clone());
-        now[range].contains(['\n', '"', '\''])
-            || node.is(Kind::Text)
-            || node.enclosing(Kind::Text).is_some()
-            || (text.contains('\n') && !has_lost_lines)
-            || comment.is_some_and(|it| !past.text.contains(it))
-    };
-    way_back.size() <= LARGEST_SLIP && !way_back.files[0].edits.iter().any(may_be_meant)
-}
-
-#[cfg(test)]
-mod tests {
-    use regreen_search::Source;
-    use regreen_syntax::PYTHON;
-
-    use super::*;
-
-    fn slips(old: &str, now: &str) -> Vec<String> {
-        let [text, now] = [old, now].map(|body| format!("def f(a):\n    {body}\n"));
-        let past = PastVersion { source: Source::parse("a.py", PYTHON, now), text, age: Age::SinceGreen };
-        let found = ways_back(&past).into_iter().filter(|it| is_of_a_slip(it, &past));
-        found.map(|it| it.files[0].new_text()["def f(a):".len()..].trim().into()).collect()
-    }
-
-    #[test]
-    fn a_wrong_operator_or_a_lost_line_is_taken_back() {
-        assert_eq!(slips("return a >= 5", "return a > 5")[0], "return a >= 5");
-        assert_eq!(slips("g(a)\n    return a", "return a")[0], "g(a)\n    return a");
-    }
-
-    #[test]
-    fn what_looks_meant_is_not() {
-        for now in ["return {'a': 7}  # the price rose", "return {'a': 5, 'b': 1}", "return {'c': 5}"] {
-            assert_eq!(slips("return {'a': 5}", now), [""; 0], "{now}");
-        }
-    }
 }

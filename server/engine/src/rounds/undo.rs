@@ -30,7 +30,7 @@ impl Rounds<'_> {
         Ok(())
     }
 
-    /// Gates a patch that was screened before the repair began.
+    /// Gates a patch that was known before the repair began.
     pub fn try_the_foreseen(&mut self, candidate: &Candidate) -> Result<()> {
         if self.verifier.revisions.are_restored_by(candidate) {
             self.verifier.trail.tried.insert(candidate.family.name(), 1);
