@@ -19,6 +19,8 @@ def total(prices):
     return amount
 """
 FIXED_CART = CART.replace("> 10", ">= 10")
+UNCLEAR_CART = FIXED_CART.replace("    return amount", "    if amount > 40:\n        amount -= 2\n    return amount")
+"""A change to the fixed cart that may or may not be meant."""
 CART_TESTS = """\
 from cart import total
 

@@ -15,7 +15,7 @@ CONFIRMING = {
 
 
 class Client:
-    def __init__(self, project, capabilities=CONFIRMING, name="test", has_root=True):
+    def __init__(self, project, capabilities=CONFIRMING, name="test", has_root=True, shows=()):
         self.project = project
         self.process = project.start("lsp", "--stdio", stdin=subprocess.PIPE, stderr=None)
         self.received = []
@@ -26,6 +26,7 @@ class Client:
         threading.Thread(target=self._read, daemon=True).start()
         root = project.root.as_uri() if has_root else None
         hello = {"capabilities": capabilities, "rootUri": root, "clientInfo": {"name": name}}
+        hello["initializationOptions"] = {"shows": shows}
         self.capabilities = self.request("initialize", hello)["result"]["capabilities"]
         self.notify("initialized", {})
 

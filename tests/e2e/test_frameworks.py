@@ -365,3 +365,34 @@ def test_django_makes_its_test_database_in_the_private_postgresql(project, postg
     project.env["PATH"] += f":{TOOLS}/web/bin"
     assert "stock__lte=limit" in project.offer(*WEB)["patch"]["diff"]
     assert ask("SELECT count(*) FROM pg_database WHERE datname = 'test_shop'") == "0"
+
+
+@pytest.mark.parametrize(
+    ("files", "status", "words"),
+    [
+        ({}, 0, "1 test found"),
+        ({"settings.py": DJANGO["settings.py"] + "import absent\n"}, 2, "absent"),
+        ({"settings.py": DJANGO["settings.py"].replace("backends.sqlite3", "backends.mysql")}, 2, "MySQLdb"),
+        ({"settings.py": DJANGO["settings.py"].replace('["shop"]', "[]")}, 2, "INSTALLED_APPS"),
+    ],
+    ids=["sound", "settings", "driver", "application"],
+)
+def test_the_doctor_says_why_djangos_tests_cannot_run(project, files, status, words):
+    done = project.write({**DJANGO, **files}).text("doctor", *WEB)
+    assert done.returncode == status and words in done.stdout, done.stdout
+
+
+def test_a_query_set_is_shown_as_the_runner_shows_it_and_its_test_counts_as_affected(project):
+    tests = """
+    from shop.models import Item, low
+
+    def test_low(db):
+        made = Item.objects.bulk_create(Item(stock=it) for it in (0, 3, 4))
+        assert made[1] in low(3)
+        assert made[2] not in low(3)
+    """
+    files = {**DJANGO, "shop/tests.py": "", "test_shop.py": tests}
+    project.write({**files, "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = settings\n"})
+    shown = project.text("repair", "--verbose", *FRAMEWORKS).stdout
+    assert "<QuerySet [<Item: Item object (1)>]>" in shown and "_result_cache" not in shown and "_db" not in shown
+    assert "1 test (test_low)" in shown

@@ -157,3 +157,8 @@ def test_neovim_is_asked_and_gets_the_patch_of_its_answer(sizes, script):
 def test_neovim_marks_a_guess_and_writes_the_one_that_is_chosen(sizes):
     drive(sizes, "neovim_plugin.lua", "guess")
     assert sizes.read("sizes.py") == SIZES.replace("-", "*")
+
+
+def test_in_neovim_a_wrong_guess_gets_a_case_whose_diff_waits(sizes):
+    drive(sizes, "neovim_plugin.lua", "wrong")
+    assert sizes.read("sizes.py") == SIZES.replace("-", "*")

@@ -25,3 +25,12 @@ vim.api.nvim_create_autocmd('LspProgress', {
     end
   end,
 })
+
+vim.api.nvim_create_autocmd('DiagnosticChanged', {
+  group = 'regreen',
+  callback = function(event)
+    if vim.api.nvim_get_namespaces().neotest then
+      require('regreen.neotest').offer_a_repair(event.buf)
+    end
+  end,
+})

@@ -2,8 +2,10 @@
 
 import { posix } from 'node:path'
 import * as vscode from 'vscode'
-import type { Wish } from './protocol'
+import type { Evidence, Wish } from './protocol'
 import type { Repairs } from './repairs'
+import type { Rules } from './rules'
+import type { Server } from './server'
 
 const VIEW = 'regreen.evidence'
 
@@ -13,14 +15,14 @@ export class EvidenceView implements vscode.WebviewViewProvider, vscode.Disposab
 
   constructor(
     private readonly home: vscode.Uri,
+    private readonly server: Server,
     private readonly repairs: Repairs,
+    private readonly rules: Rules,
   ) {
     this.subscriptions = [
       vscode.window.registerWebviewViewProvider(VIEW, this),
-      repairs.changed.event((isNews) => {
-        void this.view?.webview.postMessage(repairs.evidence)
-        if (isNews && !this.view?.visible) void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true })
-      }),
+      repairs.changed.event((isNews) => this.draw(isNews)),
+      rules.changed.event(() => this.draw(rules.review !== undefined)),
     ]
   }
 
@@ -39,24 +41,25 @@ export class EvidenceView implements vscode.WebviewViewProvider, vscode.Disposab
     vscode.Disposable.from(...this.subscriptions).dispose()
   }
 
+  private draw(isNews: boolean): void {
+    const evidence: Evidence = { told: this.repairs.told, review: this.rules.review }
+    void this.view?.webview.postMessage(evidence)
+    if (isNews && !this.view?.visible) void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true })
+  }
+
   private grant(wish: Wish): unknown {
-    const { repairs } = this
-    const report = repairs.evidence.told?.report
+    const report = this.repairs.told?.report
     switch (wish.kind) {
       case 'ready':
-        return this.view?.webview.postMessage(repairs.evidence)
-      case 'preview':
-        return repairs.preview(wish.id)
-      case 'apply':
-        return repairs.apply()
-      case 'undo':
-        return repairs.undo()
-      case 'wrong':
-        return repairs.callWrong()
-      case 'again':
-        return repairs.again()
+        return this.draw(false)
+      case 'act':
+        return this.repairs.act(wish.command, wish.arguments)
       case 'answer':
-        return repairs.answer(wish.choice)
+        return this.server.run('regreen.answer', { question: wish.question, choice: wish.choice })
+      case 'review':
+        return this.rules.decide(wish.approved)
+      case 'cause':
+        return this.open(report?.cause?.file, report?.cause?.line)
       case 'spec':
         return this.open(report?.spec?.file, 1)
       case 'suspect':
@@ -65,7 +68,7 @@ export class EvidenceView implements vscode.WebviewViewProvider, vscode.Disposab
   }
 
   private async open(file: string | null | undefined, line = 1): Promise<void> {
-    const root = this.repairs.evidence.told?.root
+    const root = this.repairs.told?.root
     if (!root || !file) return
     const uri = vscode.Uri.file(posix.resolve(vscode.Uri.parse(root).path, file))
     await vscode.window.showTextDocument(uri, { selection: new vscode.Range(line - 1, 0, line - 1, 0), viewColumn: vscode.ViewColumn.One })

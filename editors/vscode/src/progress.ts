@@ -7,6 +7,7 @@ import { harmless } from './text'
 interface Job {
   stage: string
   percentage: number
+  isAskedFor: boolean
   bar?: vscode.Progress<{ message?: string; increment?: number }>
   end?: () => void
 }
@@ -26,8 +27,9 @@ export class Progress implements vscode.Disposable {
     this.item.show()
   }
 
-  get isBusy(): boolean {
-    return this.jobs.size > 0
+  /** Whether the user waits for a job. */
+  get isAskedFor(): boolean {
+    return [...this.jobs.values()].some((job) => job.isAskedFor)
   }
 
   follow(id: number, step: WorkDoneProgressBegin | WorkDoneProgressReport | WorkDoneProgressEnd): void {
@@ -61,7 +63,7 @@ export class Progress implements vscode.Disposable {
   }
 
   private begin(id: number, title: string, isAskedFor: boolean): void {
-    const job: Job = { stage: title, percentage: 0 }
+    const job: Job = { stage: title, percentage: 0, isAskedFor }
     const ended = new Promise<void>((resolve) => (job.end = resolve))
     this.jobs.set(id, job)
     this.changed.fire()

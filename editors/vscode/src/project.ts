@@ -4,7 +4,6 @@ import { posix } from 'node:path'
 import * as vscode from 'vscode'
 import type { Documents } from './documents'
 import type { Program } from './program'
-import type { Progress } from './progress'
 import { harmless } from './text'
 
 interface Listing {
@@ -20,19 +19,20 @@ type Node = vscode.TreeItem & { children?: () => Promise<Node[]> | Node[] }
 
 export class ProjectView implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>()
+  private timer?: NodeJS.Timeout
   private readonly subscriptions: vscode.Disposable[]
 
   constructor(
     private readonly program: Program,
     private readonly documents: Documents,
-    progress: Progress,
+    /** After these, the history may have changed. */
+    news: vscode.Event<unknown>[],
   ) {
     const watcher = vscode.workspace.createFileSystemWatcher('**/.regreen/**')
     const events: vscode.Event<unknown>[] = [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete, vscode.workspace.onDidChangeWorkspaceFolders]
     this.subscriptions = [
       watcher,
-      ...events.map((event) => event(() => this.refresh())),
-      progress.changed.event(() => progress.isBusy || this.refresh()),
+      ...[...events, ...news].map((event) => event(() => this.refresh())),
       vscode.window.registerTreeDataProvider<Node>('regreen.project', {
         onDidChangeTreeData: this.changed.event,
         getTreeItem: (node) => node,
@@ -41,8 +41,10 @@ export class ProjectView implements vscode.Disposable {
     ]
   }
 
+  /** Each refresh runs the program three times, so a burst of news gets one. */
   refresh(): void {
-    this.changed.fire()
+    clearTimeout(this.timer)
+    this.timer = setTimeout(() => this.changed.fire(), 300)
   }
 
   async showOutput(name: string, words: string[], root?: string): Promise<void> {
@@ -74,7 +76,7 @@ export class ProjectView implements vscode.Disposable {
         return found?.length ? found : [{ label: '', description: empty }]
       })
     return [
-      section('Sketch', ['sketch', 'show'], 'No rule yet', ({ clauses, file = '' }) =>
+      section('Rules', ['sketch', 'show'], 'No rule yet', ({ clauses, file = '' }) =>
         clauses?.map(({ id, title, line, text }) => ({ ...row(title, 'law', text), description: id, command: open(file, line) })),
       ),
       section('Pending cases', ['case', 'list'], 'None', ({ cases }) =>

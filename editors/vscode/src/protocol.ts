@@ -20,9 +20,10 @@ export interface Report {
   outcome: string
   message: string
   failure: string | null
+  cause: { file: string; line: number; message: string } | null
   suspects: Suspect[]
   gates: Gate[]
-  spec: { text: string; verification: string; detail: string; file: string | null } | null
+  spec: { text: string; detail: string; file: string | null } | null
   confidence: { level: string; reasons: string[] } | null
   views: { about: string; by: string; answer: string; reason: string }[]
   helpers: { command: string }[]
@@ -31,10 +32,13 @@ export interface Report {
 
 export interface Offer {
   id: number
+  kind: 'confirmed' | 'provisional' | 'guess' | 'update'
+  standing: 'current' | 'applied' | 'stale'
   summary: string
+  /** Those that it removes and adds, each with its sign. */
+  lines: string[]
   /** Set for a guess: why it may be wrong. */
   doubt: string | null
-  votes: number
   author: string | null
   gates: Gate[]
   files: { uri: string; before: string; after: string }[]
@@ -45,12 +49,26 @@ export interface Target {
   test: string[]
 }
 
-/** `regreen/report`. The outcome means nothing while the stage is `located` or `provisional`. */
+export interface Action {
+  title: string
+  command: string
+  arguments: unknown[]
+}
+
+/** `regreen/report`: the whole state of one test's repair. */
 export interface Told extends Target {
   root: string
   stage: 'located' | 'provisional' | 'specified' | 'concluded'
+  status: 'working' | 'question' | 'ready' | 'applied' | 'stale' | 'outdated' | 'concluded' | 'idle'
+  news: string
+  headline: string
+  isBusy: boolean
   report: Report
   offers: Offer[]
+  /** The offer in view. */
+  chosen: number | null
+  question: Question | null
+  actions: Action[]
 }
 
 /** `regreen/preview` */
@@ -64,6 +82,42 @@ export interface Question extends Target {
   id: number
   text: string
   choices: string[]
+  /** For each choice, the offers that give it. */
+  leadsTo: number[][]
+}
+
+/** `regreen/review`: a case to approve, and the sketch before and after it. */
+export interface Review {
+  name: string
+  feature: string
+  notes: string[]
+  before: string
+  after: string
+}
+
+/** `regreen/moved`: a draft that is kept in the project now, as it was approved. */
+export interface Moved {
+  uri: string
+  text: string
+}
+
+export interface Finding {
+  file: string
+  line: number
+  message: string
+}
+
+/** `regreen/verdict` */
+export interface Verdict {
+  root: string
+  isStale: boolean
+  report: { outcome: string; message: string; findings?: (Finding & { accepted_by: string | null })[]; untested?: Finding[] }
+}
+
+/** A generated row of a spec, as a hover's link has it. */
+export interface Row {
+  call: string
+  expected: string
 }
 
 /** `regreen/complete` */
@@ -77,16 +131,12 @@ export type Choice = number | 'none' | 'skip'
 /** All that the evidence view shows. */
 export interface Evidence {
   told?: Told
-  question?: Question
-  /** The offer in view. */
-  chosen?: number
-  standing?: 'current' | 'applied' | 'stale'
-  /** A job is under way. */
-  isBusy?: boolean
+  review?: Review
 }
 
 export type Wish =
-  | { kind: 'ready' | 'apply' | 'undo' | 'wrong' | 'spec' | 'again' }
-  | { kind: 'preview'; id: number }
-  | { kind: 'answer'; choice: Choice }
+  | { kind: 'ready' | 'spec' | 'cause' }
+  | { kind: 'act'; command: string; arguments: unknown[] }
+  | { kind: 'answer'; question: number; choice: Choice }
+  | { kind: 'review'; approved: boolean }
   | { kind: 'suspect'; at: number }

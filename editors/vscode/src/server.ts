@@ -6,7 +6,7 @@ import { LanguageClient, type LanguageClientOptions, RevealOutputChannelOn } fro
 import { complete, modelOptions } from './models'
 import type { Program } from './program'
 import type { Progress } from './progress'
-import type { Previewed, Question, Told } from './protocol'
+import type { Moved, Previewed, Question, Review, Told, Verdict } from './protocol'
 import { harmless } from './text'
 
 const LANGUAGES = ['python', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'rust', 'go', 'java']
@@ -15,6 +15,9 @@ export class Server {
   readonly told = new vscode.EventEmitter<Told>()
   readonly previewed = new vscode.EventEmitter<Previewed>()
   readonly asked = new vscode.EventEmitter<Question>()
+  readonly reviewed = new vscode.EventEmitter<{ review: Review; reply: (approved: boolean) => void }>()
+  readonly moved = new vscode.EventEmitter<Moved>()
+  readonly judged = new vscode.EventEmitter<Verdict>()
   readonly stopped = new vscode.EventEmitter<void>()
   private client?: LanguageClient
   private starting = Promise.resolve()
@@ -60,6 +63,9 @@ export class Server {
     client.onNotification('regreen/report', (told: Told) => this.told.fire(told))
     client.onNotification('regreen/preview', (previewed: Previewed) => this.previewed.fire(previewed))
     client.onNotification('regreen/question', (question: Question) => this.asked.fire(question))
+    client.onNotification('regreen/moved', (moved: Moved) => this.moved.fire(moved))
+    client.onNotification('regreen/verdict', (verdict: Verdict) => this.judged.fire(verdict))
+    client.onRequest('regreen/review', (review: Review) => new Promise((resolve) => this.reviewed.fire({ review, reply: (approved) => resolve({ approved }) })))
     client.onRequest('regreen/complete', complete)
     // A server that has crashed starts again, and knows nothing of its jobs and offers.
     client.onDidChangeState(() => {
@@ -84,7 +90,8 @@ export class Server {
       ],
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      initializationOptions: { shows: ['reports', 'patches', 'questions'] },
+      initializationOptions: { shows: ['reports', 'patches', 'questions', 'reviews', 'verdicts', 'links'] },
+      markdown: { isTrusted: { enabledCommands: ['regreen.settleRow', 'regreen.correctRow'] } },
       middleware: {
         executeCommand: (command, values: unknown[]) => this.run(command, ...values),
         provideCodeLenses: (document, token, next) =>

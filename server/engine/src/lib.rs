@@ -37,12 +37,12 @@ mod stored;
 
 pub use assist::rebuild;
 pub use engines::{Choice, Engine, Engines};
-pub use history::{apply, apply_run, note_rejected, note_taken, undo};
+pub use history::{apply, apply_run, note_rejected, note_taken, note_taken_back, undo};
 pub use known_suite::KnownSuite;
 pub use learn::{Answer, Archive, Curation, Review};
 pub use operations::{
-    Agreement, Branch, Committed, gate, infer_spec, locate, prompts, repair_each_cause, run_tests,
-    sample_agreement, update_expectation,
+    Agreement, Branch, Committed, Readiness, gate, infer_spec, locate, prompts, repair_each_cause, run_tests,
+    sample_agreement, try_the_tests, update_expectation,
 };
 pub use pipeline::repair;
 pub use progress::{Progress, Stage};

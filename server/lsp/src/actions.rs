@@ -10,28 +10,14 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeLens, Command, Position, Url,
 };
 
+use crate::commands::*;
 use crate::documents::{Document, is_a_case, is_ours};
 use crate::jobs::answers;
-use crate::session::{Purpose, Session, TestKey};
+use crate::repairs::{Kind, Offer, Repair, TestKey};
+use crate::session::{Purpose, Session};
 use crate::specs::Known;
 use crate::test_items::tests_of;
 use crate::{cases, specs};
-
-pub const REPAIR: &str = "regreen.repair";
-pub const ASK_FOR_MORE: &str = "regreen.askForMore";
-pub const UPDATE_TEST: &str = "regreen.updateTest";
-pub const RUN_TEST: &str = "regreen.runTest";
-pub const CANCEL: &str = "regreen.cancel";
-pub const APPLY: &str = "regreen.apply";
-pub const ANSWER: &str = "regreen.answer";
-pub const INFER_SPEC: &str = "regreen.inferSpec";
-pub const OPEN_SPEC: &str = "regreen.openSpec";
-pub const CHECK_SPEC: &str = "regreen.checkSpec";
-pub const APPROVE_SPEC: &str = "regreen.approveSpec";
-pub const EXPORT_SPEC: &str = "regreen.exportSpec";
-pub const CORRECT: &str = "regreen.correctPatch";
-pub const APPROVE_CASE: &str = "regreen.approveCase";
-pub const REJECT_CASE: &str = "regreen.rejectCase";
 
 /// The commands that start a job.
 pub const JOBS: [(&str, Purpose); 10] = [
@@ -61,44 +47,24 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
     let is_a_case = is_a_case(&document.path);
     let path = item.map(|item| item.path.clone()).or(is_a_case.then(Vec::new));
     let key = path.map(|path| TestKey { file: document.path.clone(), path });
-    let (offers, jobs, is_outdated) = {
-        let state = session.state();
-        (
-            state.offers.clone(),
-            state.jobs.clone(),
-            key.as_ref().is_some_and(|key| state.outdated.contains(key)),
-        )
+    let jobs = session.state().jobs.clone();
+    let own = key.as_ref().and_then(|key| session.repair(key));
+    let patches_it = |repair: &&Repair| {
+        let mut offers = repair.offers.iter().chain(repair.applied());
+        Some(&repair.test) != key.as_ref() && offers.any(|it| it.touches(&document.path))
     };
-    let has_an_offer = offers.iter().any(|offer| Some(&offer.test) == key.as_ref());
-    let offers =
-        offers.iter().filter(|offer| Some(&offer.test) == key.as_ref() || offer.touches(&document.path));
-    let mut commands: Vec<Command> = (offers.clone())
-        .filter(|offer| offer.is_current(session))
-        .map(|offer| command(&offer.title(), APPLY, json!(offer.id)))
-        .collect();
-    let answers = key.iter().flat_map(|key| answers(session, key));
-    commands.extend(answers.map(|(title, reply)| command(&title, ANSWER, reply)));
-    // Once one is in the buffer, it is the one that is meant.
-    let meant = offers
-        .clone()
-        .find(|offer| offer.has_landed(session))
-        .or(offers.clone().find(|offer| offer.is_current(session)));
-    commands.extend(
-        meant
-            .filter(|offer| !offer.is_an_update)
-            .map(|offer| command("This patch is wrong…", CORRECT, json!(offer.id))),
-    );
+    let others = session.repairs(|all| Vec::from_iter(all.iter().filter(patches_it).cloned()));
+    let mut commands = Vec::from_iter(own.iter().flat_map(|it| repair_commands(it, answers(it))));
+    for command in others.iter().flat_map(|it| repair_commands(it, Vec::new())) {
+        if commands.iter().all(|it| it.title != command.title) {
+            commands.push(command);
+        }
+    }
     commands.extend(item.into_iter().flat_map(|item| test_commands(document, item)));
     let can_ask = || session.engines().is_ok_and(|engines| engines.can_ask());
+    let has_an_offer = own.is_some_and(|it| !it.offers.is_empty());
     commands.extend(item.filter(|_| has_an_offer && can_ask()).map(|item| {
         command("Ask for more repairs", ASK_FOR_MORE, json!({ "uri": document.uri, "test": item.path }))
-    }));
-    commands.extend(item.filter(|_| is_outdated).map(|item| {
-        command(
-            "Update the test's expectation",
-            UPDATE_TEST,
-            json!({ "uri": document.uri, "test": item.path }),
-        )
     }));
     let can_infer = item.filter(|_| !is_feature(&document.path.to_string_lossy()));
     commands
@@ -118,7 +84,7 @@ pub fn at(session: &Session, document: &Document, line: u32) -> Vec<CodeActionOr
         Purpose::Repair | Purpose::RepairAhead | Purpose::AskForMore => {
             command("Cancel repair", CANCEL, json!(job.id))
         }
-        Purpose::RunTest | Purpose::UpdateTest | Purpose::Check => {
+        Purpose::RunTest | Purpose::UpdateTest | Purpose::Check | Purpose::Gate => {
             command("Cancel test run", CANCEL, json!(job.id))
         }
         _ => command("Cancel spec run", CANCEL, json!(job.id)),
@@ -163,14 +129,18 @@ pub fn target_of(session: &Session, arguments: &[Json]) -> Result<(Document, Tes
 
 /// Reads `{uri}` of a feature, or a test or a function as [`target_of`] does, which stands for its newest spec.
 pub fn spec_of(session: &Session, arguments: &[Json]) -> Result<(Document, TestKey), String> {
+    let (document, known) = known_spec(session, arguments)?;
+    Ok((document, TestKey { file: known.file, path: Vec::new() }))
+}
+
+pub fn known_spec(session: &Session, arguments: &[Json]) -> Result<(Document, Known), String> {
     let (Target { test, position, .. }, document) = read(session, arguments)?;
     let known = match (test, position) {
         _ if is_feature(&document.path.to_string_lossy()) => Vec::from_iter(Known::of(session, &document)),
         (Some(path), _) => specs::about(session, &document, &path.join(".")),
         (None, position) => specs::on_line(session, &document, position.unwrap_or_default().line + 1),
     };
-    let file = known.into_iter().next().ok_or("there is no spec for that place; infer one first")?.file;
-    Ok((document, TestKey { file, path: Vec::new() }))
+    Ok((document, known.into_iter().next().ok_or("there is no spec for that place; infer one first")?))
 }
 
 fn read(session: &Session, arguments: &[Json]) -> Result<(Target, Document), String> {
@@ -182,6 +152,23 @@ fn read(session: &Session, arguments: &[Json]) -> Result<(Target, Document), Str
     let document = document
         .ok_or_else(|| format!("{} is not a source file or a feature that can be read", target.uri))?;
     Ok((target, document))
+}
+
+fn repair_commands(repair: &Repair, answers: Vec<Command>) -> Vec<Command> {
+    let on = |offer: &Offer, title: &str, name| command(title, name, json!(offer.id));
+    let current =
+        Vec::from_iter(repair.offers.iter().filter(|it| it.is_current && repair.applied().is_none()));
+    let mut commands = Vec::from_iter(current.iter().map(|it| on(it, &it.title(), APPLY)));
+    if let Some(place) = repair.place.as_ref().filter(|_| repair.is_outdated()) {
+        let target = json!({ "uri": place.uri, "test": repair.test.path });
+        commands.push(command("Update the test's expectation", UPDATE_TEST, target));
+    }
+    commands.extend(answers);
+    commands
+        .extend(repair.applied().map(|it| on(it, &format!("Undo repair: {}", it.patch.summary), TAKE_BACK)));
+    let meant = repair.applied().or(current.first().copied()).filter(|it| it.kind != Kind::Update);
+    commands.extend(meant.map(|it| on(it, "This patch is wrong…", CORRECT)));
+    commands
 }
 
 fn spec_commands(known: &Known, document: &Document) -> Vec<Command> {
@@ -213,8 +200,4 @@ fn case_commands(document: &Document) -> Vec<Command> {
 fn test_commands(document: &Document, item: &TestItem) -> [Command; 2] {
     let target = json!({ "uri": document.uri, "test": item.path });
     [command("Repair failing test", REPAIR, target.clone()), command("Run test", RUN_TEST, target)]
-}
-
-fn command(title: &str, name: &str, argument: Json) -> Command {
-    Command::new(title.to_owned(), name.to_owned(), Some(vec![argument]))
 }

@@ -81,11 +81,22 @@ pub struct Shows {
     pub reports: bool,
     pub patches: bool,
     pub questions: bool,
+    pub reviews: bool,
+    pub verdicts: bool,
+    /// Commands, as links in a hover.
+    pub links: bool,
 }
 
 impl Shows {
     pub fn of(listed: &Json) -> Self {
         let has = |name: &str| listed.as_array().is_some_and(|all| all.iter().any(|it| it == name));
-        Self { reports: has("reports"), patches: has("patches"), questions: has("questions") }
+        Self {
+            reports: has("reports"),
+            patches: has("patches"),
+            questions: has("questions"),
+            reviews: has("reviews"),
+            verdicts: has("verdicts"),
+            links: has("links"),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The marks on red tests, on the mistakes in a spec, and on the cases and the sketch.
+//! The marks on red tests and their causes, on the mistakes in a spec, and on the cases and the sketch.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,22 +12,24 @@ use tower_lsp::lsp_types::{
 
 use crate::cases;
 use crate::documents::{Document, is_a_rule, is_ours};
-use crate::session::{Finding, Session, TestKey};
+use crate::marks::{Finding, LineMark};
+use crate::repairs::{Repair, TestKey};
+use crate::session::Session;
 use crate::test_items::tests_of;
 
 const MOST_MISTAKES: usize = 100;
 
-/// `None` takes the mark off.
-pub async fn set(session: &Arc<Session>, test: &TestKey, finding: Option<Finding>) {
-    match finding {
-        Some(finding) => session.state().findings.insert(test.clone(), finding),
-        None => session.state().findings.remove(test),
-    };
-    publish(Arc::clone(session), test.file.clone()).await;
+pub fn has_marks(session: &Session, file: &Path) -> bool {
+    let is_red = session.repairs(|all| all.iter().any(|it| it.test.file == file && it.finding().is_some()));
+    is_red || !line_marks(session, file).is_empty()
 }
 
-pub fn has_findings(session: &Session, file: &Path) -> bool {
-    session.state().findings.keys().any(|test| test.file == file)
+/// What broke a test, and what the verdict on the working tree has found.
+fn line_marks(session: &Session, file: &Path) -> Vec<LineMark> {
+    let mut marks = session.repairs(|all| Vec::from_iter(all.iter().filter_map(Repair::cause).cloned()));
+    marks.extend(session.state().verdicts.values().flat_map(|it| it.marks.clone()));
+    marks.retain(|it| it.file == file);
+    marks
 }
 
 /// Marks follow their tests by name, wherever typing has moved them.
@@ -42,8 +44,8 @@ pub async fn publish(session: Arc<Session>, file: PathBuf) {
     let read = move || (tests_of(&reader, &parsed), mistakes(&reader, &parsed));
     let (tests, mistakes) = tokio::task::spawn_blocking(read).await.unwrap_or_default();
     let diagnostic = |item: regreen_syntax::TestItem| {
-        let Finding { message, related } =
-            session.state().findings.get(&TestKey { file: file.clone(), path: item.path })?.clone();
+        let test = TestKey { file: file.clone(), path: item.path };
+        let Finding { message, related } = session.repairs(|all| all.of(&test)?.finding().cloned())?;
         let related = related.into_iter().map(|(uri, line, message)| {
             let start = Position::new(line.saturating_sub(1), 0);
             DiagnosticRelatedInformation { location: Location::new(uri, Range::new(start, start)), message }
@@ -57,12 +59,36 @@ pub async fn publish(session: Arc<Session>, file: PathBuf) {
             ..Default::default()
         })
     };
-    let diagnostics = tests.into_iter().filter_map(diagnostic).chain(mistakes).collect();
+    let on_its_line = |mark: LineMark| {
+        let line = mark.line_in(&document.text)? as u32;
+        Some(on_a_line(&session, &document, line, mark.message, mark.severity))
+    };
+    let lines = line_marks(&session, &file).into_iter().filter_map(on_its_line);
+    let diagnostics = tests.into_iter().filter_map(diagnostic).chain(lines).chain(mistakes).collect();
     // If the text has moved on meanwhile, that change publishes for itself.
     if session.documents.get(&file).is_some_and(|now| now.version == document.version)
-        || !(has_findings(&session, &file) || is_ours(&document))
+        || !(has_marks(&session, &file) || is_ours(&document))
     {
         session.client.publish_diagnostics(document.uri, diagnostics, document.version).await;
+    }
+}
+
+/// `line` counts from 0.
+fn on_a_line(
+    session: &Session,
+    document: &Document,
+    line: u32,
+    message: String,
+    severity: DiagnosticSeverity,
+) -> Diagnostic {
+    let units = session.capabilities().units;
+    let [start, end] = [0, u32::MAX].map(|column| units.offset(&document.text, Position::new(line, column)));
+    Diagnostic {
+        range: units.range(&document.text, end - document.text[start..end].trim_start().len()..end),
+        severity: Some(severity),
+        source: Some("regreen".into()),
+        message,
+        ..Default::default()
     }
 }
 
@@ -80,18 +106,8 @@ fn mistakes(session: &Session, document: &Document) -> Vec<Diagnostic> {
         Some(Err(problems)) => problems,
         None => Vec::new(),
     };
-    let units = session.capabilities().units;
-    let diagnostic = |(Problem { line, message }, severity)| {
-        let [start, end] =
-            [0, u32::MAX].map(|column| units.offset(&document.text, Position::new(line - 1, column)));
-        Diagnostic {
-            range: units.range(&document.text, end - document.text[start..end].trim_start().len()..end),
-            severity: Some(severity),
-            source: Some("regreen".into()),
-            message,
-            ..Default::default()
-        }
-    };
+    let diagnostic =
+        |(Problem { line, message }, severity)| on_a_line(session, document, line - 1, message, severity);
     let problems = problems.into_iter().map(|problem| (problem, DiagnosticSeverity::ERROR));
     problems
         .chain(cases::marks(session, &document.path, document.version.is_some()))

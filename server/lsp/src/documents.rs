@@ -82,21 +82,17 @@ impl Documents {
 
     /// The buffer, or else the file as an editor would show it.
     pub fn get(&self, path: &Path) -> Option<Document> {
-        self.0.get(path).map(|open| open.clone()).or_else(|| {
-            let bytes = std::fs::read(path).ok()?;
-            let encoding = match Grammar::of(path.to_str()?) {
-                Some(grammar) => grammar.encoding(&bytes).ok()?,
-                None => Encoding::UTF8,
-            };
-            let text = encoding.decode(&bytes).ok()?;
-            let text = text.trim_start_matches('\u{feff}').into();
-            Some(Document {
-                uri: Url::from_file_path(path).ok()?,
-                path: path.to_owned(),
-                version: None,
-                text,
-            })
-        })
+        self.0.get(path).map(|open| open.clone()).or_else(|| Self::saved(path))
+    }
+
+    pub fn saved(path: &Path) -> Option<Document> {
+        let bytes = std::fs::read(path).ok()?;
+        let encoding = match Grammar::of(path.to_str()?) {
+            Some(grammar) => grammar.encoding(&bytes).ok()?,
+            None => Encoding::UTF8,
+        };
+        let text = encoding.decode(&bytes).ok()?.trim_start_matches('\u{feff}').into();
+        Some(Document { uri: Url::from_file_path(path).ok()?, path: path.to_owned(), version: None, text })
     }
 
     /// The open buffers in a project, by their path from its root.

@@ -9,13 +9,19 @@ use tower_lsp::LanguageServer;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 
-use crate::actions::{ANSWER, APPLY, CANCEL, CORRECT, JOBS, OPEN_SPEC};
+use crate::actions::JOBS;
 use crate::capabilities::Capabilities;
+use crate::commands::{
+    ANSWER, APPLY, CANCEL, CHOOSE, CORRECT, DISMISS, GATE, OPEN_SPEC, ROWS, SETTLE_ROW, TAKE_BACK,
+};
 use crate::documents::{Document, is_ours};
 use crate::index::{GRAPH, TESTS};
-use crate::jobs::{answer, begin_to_watch, check_after_a_save, correct_a_patch, open_a_file, stop_watching};
+use crate::jobs::{
+    answer, begin_to_watch, check_after_a_save, correct_a_patch, note_a_save, open_a_file, stop_watching,
+};
+use crate::repairs::{Author, TestKey};
 use crate::session::{Purpose, Session};
-use crate::{actions, delivery, diagnostics, hover, index, jobs};
+use crate::{actions, delivery, diagnostics, hover, index, jobs, rows};
 
 pub struct Handlers(pub Arc<Session>);
 
@@ -40,18 +46,9 @@ impl Handlers {
     fn follow_up(&self, document: Document) {
         let session = &self.0;
         session.live.edit(&document.path.to_string_lossy(), Arc::clone(&document.text));
-        let mut files = delivery::note_change(session, &document);
-        if !files.is_empty() {
-            let (session, name) =
-                (Arc::clone(session), document.path.file_name().unwrap_or_default().display().to_string());
-            tokio::spawn(async move {
-                session.say(MessageType::INFO, &format!("{name} is patched in its buffer.")).await
-            });
-        }
-        let has_marks = diagnostics::has_findings(session, &document.path) || is_ours(&document);
-        files.extend(has_marks.then_some(document.path));
-        for file in files {
-            tokio::spawn(diagnostics::publish(Arc::clone(session), file));
+        drop(session.look_again(Some(&document.path), Author::Anyone));
+        if diagnostics::has_marks(session, &document.path) || is_ours(&document) {
+            tokio::spawn(diagnostics::publish(Arc::clone(session), document.path));
         }
     }
 
@@ -85,7 +82,8 @@ impl LanguageServer for Handlers {
         let commands = JOBS
             .map(|(name, _)| name)
             .into_iter()
-            .chain([CANCEL, APPLY, ANSWER, CORRECT, OPEN_SPEC, GRAPH, TESTS]);
+            .chain([CANCEL, CHOOSE, APPLY, TAKE_BACK, DISMISS, ANSWER, CORRECT, OPEN_SPEC, ROWS, SETTLE_ROW])
+            .chain([GATE, GRAPH, TESTS]);
         let commands = commands.map(String::from).collect();
         Ok(InitializeResult {
             capabilities: ServerCapabilities {
@@ -138,7 +136,14 @@ impl LanguageServer for Handlers {
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
         let paths = params.changes.iter().filter_map(|change| change.uri.to_file_path().ok());
-        diagnostics::follow_the_rules(&self.0, paths.map(|path| real_path(&path).unwrap_or(path)));
+        let paths = Vec::from_iter(paths.map(|path| real_path(&path).unwrap_or(path)));
+        for path in &paths {
+            drop(self.0.look_again(Some(path), Author::Anyone));
+            if path.to_str().and_then(regreen_syntax::language_of).is_some() {
+                note_a_save(&self.0, path);
+            }
+        }
+        diagnostics::follow_the_rules(&self.0, paths.into_iter());
         index::changed_on_disk(&self.0, params.changes.into_iter().map(|change| change.uri));
     }
 
@@ -168,14 +173,19 @@ impl LanguageServer for Handlers {
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         let saved = self.0.documents.save(&params.text_document.uri);
-        saved.iter().for_each(|file| check_after_a_save(&self.0, file));
+        if let Some(file) = &saved {
+            drop(self.0.look_again(Some(file), Author::UserOnPurpose));
+            note_a_save(&self.0, file);
+            check_after_a_save(&self.0, file);
+        }
         diagnostics::follow_the_rules(&self.0, saved.into_iter());
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         if let Some(path) = self.0.documents.close(&params.text_document.uri) {
             self.0.live.close(&path.to_string_lossy());
-            if regreen_spec::is_feature(&path.to_string_lossy()) {
+            drop(self.0.look_again(Some(&path), Author::Anyone));
+            if regreen_spec::is_feature(&path.to_string_lossy()) || diagnostics::has_marks(&self.0, &path) {
                 tokio::spawn(diagnostics::publish(Arc::clone(&self.0), path));
             }
         }
@@ -240,8 +250,31 @@ impl LanguageServer for Handlers {
                 .filter(|job| id.is_none_or(|id| job.id == id))
                 .for_each(|job| job.cancel.cancel()),
             ANSWER => {
-                answer(session, arguments.first().unwrap_or(&Json::Null)).map_err(Error::invalid_params)?
+                answer(&session, arguments.first().unwrap_or(&Json::Null)).map_err(Error::invalid_params)?
             }
+            ROWS | SETTLE_ROW => {
+                let wish = arguments.first().cloned().unwrap_or_default();
+                let found = self.compute(move |session| actions::known_spec(session, &arguments)).await?;
+                let (_, known) = found.map_err(Error::invalid_params)?;
+                if params.command == ROWS {
+                    let open = rows::of(&known).into_iter().filter(|it| it.is_open());
+                    return Ok(Some(open.map(|it| it.as_an_argument(&known)).collect()));
+                }
+                tokio::spawn(rows::settle(session, known, wish));
+            }
+            GATE => {
+                let uri = arguments.first().and_then(|it| Url::parse(it["uri"].as_str()?).ok());
+                let path = uri.as_ref().and_then(|it| real_path(&it.to_file_path().ok()?));
+                let (uri, path) = uri
+                    .zip(path)
+                    .ok_or_else(|| Error::invalid_params("expected {uri} of a file or a folder"))?;
+                let workspace =
+                    session.workspace_of(&path).map_err(|it| Error::invalid_params(it.to_string()))?;
+                jobs::start(session, Purpose::Gate, uri, TestKey { file: workspace.root, path: Vec::new() });
+            }
+            CHOOSE => drop(tokio::spawn(delivery::choose(session, offer()?))),
+            TAKE_BACK => drop(tokio::spawn(delivery::take_back(session, offer()?))),
+            DISMISS => drop(tokio::spawn(delivery::dismiss(session, offer()?))),
             APPLY => drop(tokio::spawn(delivery::apply(session, offer()?))),
             CORRECT => drop(tokio::spawn(correct_a_patch(session, offer()?))),
             other => return Err(Error::invalid_params(format!("regreen has no command {other}"))),

@@ -1,16 +1,19 @@
-//! On hover: a spec as it last ran, and the clauses that govern a symbol.
+//! On hover: what a spec says changes and stays, as it last ran, and the clauses that govern a symbol.
 
 use regreen_graph::Kind;
 use regreen_sketch::SKETCH;
 use regreen_spec::{Outcome, State};
+use serde_json::{Value as Json, json};
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
 
+use crate::commands::SETTLE_ROW;
 use crate::documents::{Document, is_ours};
+use crate::rows::{self, Row};
 use crate::session::Session;
 use crate::specs;
 use crate::specs::Known;
 
-const MOST_SCENARIOS: usize = 30;
+const MOST_SCENARIOS: usize = 15;
 const MOST_LINES: usize = 150;
 
 /// On the name of a test or a function, and on the `Feature:` line of a spec.
@@ -67,21 +70,44 @@ fn states(session: &Session, known: &Known) -> String {
         return format!("**Spec: approved** ({place}). It has not run on this machine yet.\n\n");
     };
     let checked = &record.checked;
-    let mut text = match known.stale_because(session) {
+    let stale = known.stale_because(session);
+    let mut text = match &stale {
         Some(what) => format!(
             "**Spec: stale** ({place}). {} has changed since it ran; it was {} then.\n\n",
-            code(&what),
-            checked.verification.name()
+            code(what),
+            checked.standing()
         ),
         None => {
-            format!("**Spec: {}** ({place}). {}\n\n", checked.verification.name(), escaped(&checked.detail))
+            format!("**Spec: {}** ({place}). {}\n\n", checked.standing(), escaped(&checked.detail))
         }
     };
-    text.extend(checked.scenarios.iter().take(MOST_SCENARIOS).map(scenario));
-    if let more @ 1.. = checked.scenarios.len().saturating_sub(MOST_SCENARIOS) {
-        text += &format!("- and {more} more\n");
+    let (changing, staying): (Vec<Row>, Vec<Row>) = rows::of(known).into_iter().partition(Row::changes);
+    for (title, rows) in [("What changes", changing), ("What stays", staying)] {
+        text.extend((!rows.is_empty()).then(|| format!("**{title}**\n\n")));
+        for row in rows.iter().take(MOST_SCENARIOS) {
+            let has_links = row.is_open() && stale.is_none() && session.capabilities().shows.links;
+            text += &scenario(&row.outcome);
+            text.extend(has_links.then(|| links(&row.as_an_argument(known))));
+            text += if row.is_accepted { " · accepted\n" } else { "\n" };
+        }
+        if let more @ 1.. = rows.len().saturating_sub(MOST_SCENARIOS) {
+            text += &format!("- and {more} more\n");
+        }
+        text += "\n";
     }
-    text + "\n"
+    text
+}
+
+/// The second is the plug-in's own command, which asks for the right result.
+fn links(row: &Json) -> String {
+    let escape = |byte: u8| {
+        if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("%{byte:02X}") }
+    };
+    let arguments: String =
+        regreen_core::secrets::redact(&json!([row]).to_string()).bytes().map(escape).collect();
+    format!(
+        " · [Accept](command:{SETTLE_ROW}?{arguments}) · [Correct…](command:regreen.correctRow?{arguments})"
+    )
 }
 
 fn scenario(Outcome { name, now, on_reference, with_patch, generated, .. }: &Outcome) -> String {
@@ -100,9 +126,16 @@ fn scenario(Outcome { name, now, on_reference, with_patch, generated, .. }: &Out
             state.as_ref().filter(|state| *state != now).map(|state| format!("; {} {place}", word(state)))
         })
         .collect();
-    let origin = if *generated { " (generated)" } else { "" };
+    if *generated {
+        let other = match (now, with_patch) {
+            (State::Failed(how), _) => format!("; without the patch {}", escaped(how)),
+            (_, Some(State::Failed(how))) => format!("; with the patch {}", escaped(how)),
+            _ => String::new(),
+        };
+        return format!("- {}{other} (generated)", code(name));
+    }
     format!(
-        "- {} {} {}{how}{elsewhere}{origin}\n",
+        "- {} {} {}{how}{elsewhere}",
         if *now == State::Passed { '✓' } else { '✗' },
         code(name),
         word(now)

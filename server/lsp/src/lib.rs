@@ -7,17 +7,22 @@
 mod actions;
 mod capabilities;
 mod cases;
+mod commands;
 mod delivery;
 mod diagnostics;
 mod documents;
+mod effects;
 mod handlers;
 mod hover;
 mod index;
 mod inlet;
 mod jobs;
+mod marks;
 mod outlet;
 mod plugin;
 mod positions;
+mod repairs;
+mod rows;
 mod session;
 mod specs;
 mod test_items;
@@ -40,11 +45,14 @@ pub fn serve(python: Option<PathBuf>) -> ExitCode {
         .build()
         .expect("a runtime without I/O can be built");
     runtime.block_on(async {
-        let (service, socket) = LspService::build(|client| Handlers(Arc::new(Session::new(client, python))))
-            .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
-            .custom_method(inlet::REFUSED, Handlers::refused)
-            .finish();
+        let (sender, batches) = tokio::sync::mpsc::unbounded_channel();
+        let (service, socket) =
+            LspService::build(|client| Handlers(Arc::new(Session::new(client, python, sender))))
+                .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
+                .custom_method(inlet::REFUSED, Handlers::refused)
+                .finish();
         let session = Arc::clone(&service.inner().0);
+        tokio::spawn(effects::carry_out(Arc::clone(&session), batches));
         let (checked, input) = tokio::io::duplex(1 << 16);
         tokio::spawn(async {
             if let Err(error) = inlet::pass_on(tokio::io::BufReader::new(tokio::io::stdin()), checked).await {

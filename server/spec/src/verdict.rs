@@ -65,6 +65,18 @@ impl Verification {
     }
 }
 
+impl Checked {
+    /// Its verification in a user's words, as in "The spec is …".
+    pub fn standing(&self) -> String {
+        match self.verification {
+            Verification::Sandwich => {
+                format!("checked against {}", self.reference.as_deref().unwrap_or("code that worked"))
+            }
+            other => other.name().into(),
+        }
+    }
+}
+
 impl State {
     /// As in "It …".
     pub fn describe(&self) -> String {

@@ -1,135 +1,103 @@
--- The patch as a diff, in a tab for each file. Only the server edits a buffer, once it has checked the text.
+-- The patch in view as a diff. Only the server edits a buffer, once it has checked the text.
+local Diff = require('regreen.diff')
 local server = require('regreen.server')
+local state = require('regreen.state')
 local windows = require('regreen.windows')
-
----@class regreen.Offer
----@field id integer
----@field summary string
----@field evidence string
----@field doubt string|userdata null unless it is a guess
----@field files { uri: string, before: string, after: string }[]
 
 local M = {}
 
----@type { client: integer, offers: regreen.Offer[], id: integer }?
-local newest
----@type integer[]
-local shown = {}
+local BADGES = {
+  confirmed = { '✓ Confirmed', 'DiagnosticOk' },
+  provisional = { '… Provisional', 'DiagnosticInfo' },
+  guess = { '? Guess', 'DiagnosticWarn' },
+  update = { '✎ Update of the test', 'DiagnosticInfo' },
+}
+--- Each key with the command or the title of its action.
+local DECISIONS = { { 'ga', 'regreen.apply' }, { 'gu', 'Update the test' }, { 'gw', 'regreen.correctPatch' }, { 'gr', 'regreen.dismiss' } }
+
+---@type regreen.Diff?
+local diff
 ---@type integer?
-local origin
+local shown
 
 local function close()
-  local was_in_it = vim.list_contains(shown, vim.api.nvim_get_current_buf())
-  for _, buffer in ipairs(shown) do
-    if vim.api.nvim_buf_is_valid(buffer) then
-      vim.api.nvim_buf_delete(buffer, { force = true })
-    end
+  if diff then
+    diff:close()
   end
-  shown = {}
-  if was_in_it and origin and vim.api.nvim_win_is_valid(origin) then
-    vim.api.nvim_set_current_win(origin)
-  end
+  diff, shown = nil, nil
 end
 
----@param offers regreen.Offer[]
----@return integer? at, regreen.Offer?
-local function chosen(offers)
-  return vim.iter(ipairs(offers)):find(function(_, offer)
-    return newest ~= nil and offer.id == newest.id
-  end)
-end
-
----@param command string
----@return fun()
-local function decide(command)
-  return function()
-    close()
-    if newest then
-      server.run(vim.lsp.get_client_by_id(newest.client), command, newest.id)
-    end
-  end
+---@param told regreen.Told
+---@return regreen.Offer[] current, integer? at
+local function choices(told)
+  local current = vim.tbl_filter(function(offer)
+    return offer.standing == 'current'
+  end, told.offers)
+  return current, (vim.iter(ipairs(current)):find(function(_, offer)
+    return offer.id == told.chosen
+  end))
 end
 
 ---@param by integer
 ---@return fun()
 local function step(by)
   return function()
-    if newest then
-      newest.id = newest.offers[(chosen(newest.offers) + by - 1) % #newest.offers + 1].id
-      M.open()
-    end
+    local told = assert(state.in_view())
+    local current, at = choices(told)
+    server.run(vim.lsp.get_client_by_id(told.client), 'regreen.choose', current[(at + by - 1) % #current + 1].id)
   end
 end
 
-local KEYS = { ga = decide('regreen.apply'), gw = decide('regreen.correctPatch'), q = close, ['<Tab>'] = step(1), ['<S-Tab>'] = step(-1) }
-
---- A `%` would be an item of the bar, and can run code.
----@param text string
----@return string
-local function plain(text)
-  return (text:gsub('%c', ' '):gsub('%%', '%%%%'))
-end
-
----@param how string the command that opens the window
----@param text string
----@param name string
----@param filetype string?
-local function side(how, text, name, filetype)
-  local buffer = windows.scratch(vim.split(text:gsub('\r?\n$', ''), '\r?\n'), filetype, KEYS)
-  table.insert(shown, buffer)
-  vim.api.nvim_buf_set_name(buffer, 'regreen://' .. name)
-  vim.cmd(how .. ' sbuffer ' .. buffer)
-  vim.cmd.diffthis()
-end
-
-local function label()
-  local at, offer = chosen(newest and newest.offers or {})
-  for position, buffer in ipairs(newest and offer and shown or {}) do
-    local is_a_guess = type(offer.doubt) == 'string'
-    local count = ('%s%d of %d'):format(is_a_guess and 'guess ' or '', at, #newest.offers)
-    local words = is_a_guess and 'Unconfirmed. ' .. offer.doubt .. ' ' .. offer.summary or offer.summary .. '. ' .. offer.evidence
-    local bar = position % 2 == 1 and ' ga accept  q reject  gw wrong  <Tab> next%=' .. count .. ' '
-      or ' ' .. plain(words) .. '%<'
-    for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
-      vim.wo[window][0].winbar = bar
+local KEYS = { q = close, ['<Tab>'] = step(1), ['<S-Tab>'] = step(-1) }
+for _, decision in ipairs(DECISIONS) do
+  KEYS[decision[1]] = function()
+    if state.action(decision[2]) then
+      close()
     end
+    state.act(decision[2], 'That does not apply to this patch.')
   end
+end
+
+--- A diff stays open only while its patch is the one in view, and can be applied.
+function M.follow()
+  local told, offer = state.in_view()
+  if not (diff and told and offer and offer.id == shown and offer.standing == 'current') then
+    return close()
+  end
+  local current, at = choices(told)
+  local is_a_guess = type(offer.doubt) == 'string'
+  local about, keys = {}, {}
+  local function say(text, group)
+    table.insert(about, type(text) == 'string' and text ~= '' and { text, group } or nil)
+  end
+  say(type(told.report.cause) == 'table' and 'Cause: ' .. told.report.cause.message)
+  say(told.headline)
+  say(is_a_guess and 'Doubt: ' .. offer.doubt or offer.evidence .. '.', BADGES[offer.kind][2])
+  for _, decision in ipairs(DECISIONS) do
+    local action = state.action(decision[2])
+    table.insert(keys, action and decision[1] .. ' ' .. action.title or nil)
+  end
+  say(table.concat(keys, '   ') .. (#current > 1 and '   <Tab> Next' or '') .. '   q Close', 'Comment')
+  diff:label(BADGES[offer.kind], offer.summary, ('%d of %d'):format(at, #current), about)
 end
 
 function M.open()
   close()
-  local _, offer = chosen(newest and newest.offers or {})
-  if not offer then
+  local _, offer = state.in_view()
+  if not (offer and offer.standing == 'current') then
     return server.warn('No patch is on offer. Run :Regreen repair.')
   end
-  origin = vim.api.nvim_get_current_win()
-  for _, file in ipairs(offer.files) do
-    local path = vim.fn.fnamemodify(vim.uri_to_fname(file.uri), ':.')
-    local filetype = vim.filetype.match({ filename = path })
-    side('tab', file.before, 'now/' .. path, filetype)
-    side('rightbelow vertical', file.after, 'patched/' .. path, filetype)
-    vim.cmd('silent! normal! gg]c')
-  end
-  vim.api.nvim_set_current_win(vim.fn.win_findbuf(shown[2])[1])
-  label()
+  local files = vim.tbl_map(function(file)
+    return { name = vim.fn.fnamemodify(vim.uri_to_fname(file.uri), ':.'), before = file.before, after = file.after }
+  end, offer.files)
+  diff, shown = Diff.open(files, KEYS), offer.id
+  M.follow()
 end
 
----@param previewed { id: integer, offers: regreen.Offer[] }
----@param client integer
-function M.offer(previewed, client)
-  close()
-  newest = { client = client, offers = previewed.offers, id = previewed.id }
+---@param previewed regreen.Target
+function M.offer(previewed)
+  state.turn_to(previewed)
   windows.in_normal_mode(M.open)
-end
-
---- Further survivors join the one in view.
----@param offers regreen.Offer[]
----@param client integer
-function M.widen(offers, client)
-  if newest and newest.client == client and chosen(offers) then
-    newest.offers = offers
-    label()
-  end
 end
 
 return M

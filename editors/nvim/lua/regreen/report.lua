@@ -1,20 +1,25 @@
--- What a job tells on its way: its stage, the suspects and the spec.
+-- What a job tells on its way: its stage, the suspects, the spec, and the verdict on the working tree.
+local state = require('regreen.state')
 local windows = require('regreen.windows')
 
 local M = {}
 
-local TITLE = 'regreen: suspects'
 local MOST_SUSPECTS = 20
 
 --- The user's own list stays, one `:colder` away.
+---@param title string
+---@param items table[]
+local function list(title, items)
+  vim.fn.setqflist({}, vim.fn.getqflist({ title = 0 }).title == title and 'r' or ' ', { title = title, items = items })
+end
+
 ---@param root string
 ---@param suspects { file: string, line: integer, score: number, code: string, reasons: string[] }[]
-local function list(root, suspects)
-  local items = vim.tbl_map(function(suspect)
+local function list_the_suspects(root, suspects)
+  list('regreen: suspects', vim.tbl_map(function(suspect)
     local text = ('%.2f  %s  (%s)'):format(suspect.score, vim.trim(suspect.code), table.concat(suspect.reasons, '; '))
     return { filename = vim.fs.joinpath(root, suspect.file), lnum = suspect.line, text = text }
-  end, vim.list_slice(suspects, 1, MOST_SUSPECTS))
-  vim.fn.setqflist({}, vim.fn.getqflist({ title = 0 }).title == TITLE and 'r' or ' ', { title = TITLE, items = items })
+  end, vim.list_slice(suspects, 1, MOST_SUSPECTS)))
 end
 
 ---@param open fun()
@@ -26,15 +31,17 @@ local function beside(open)
   end)
 end
 
----@param told { root: string, stage: string, report: table, offers: regreen.Offer[] }
+---@param told regreen.Told
 ---@param client integer
 function M.hear(told, client)
   local root, report = vim.uri_to_fname(told.root), told.report
+  told.client = client
+  local last = state.keep(told)
   M.is_provisional = told.stage == 'provisional'
-  if #report.suspects > 0 then
-    list(root, report.suspects)
+  if #report.suspects > 0 and not (last and vim.deep_equal(last.report.suspects, report.suspects)) then
+    list_the_suspects(root, report.suspects)
   end
-  require('regreen.preview').widen(told.offers, client)
+  require('regreen.preview').follow()
   if told.stage == 'specified' and type(report.spec) == 'table' and type(report.spec.file) == 'string' then
     local file = vim.startswith(report.spec.file, '/') and report.spec.file or vim.fs.joinpath(root, report.spec.file)
     beside(function()
@@ -43,11 +50,28 @@ function M.hear(told, client)
       end
       vim.cmd('checktime ' .. vim.fn.bufadd(file))
     end)
-  elseif told.stage == 'concluded' and report.outcome == 'not_repaired' and #report.suspects > 0 then
+  elseif told.stage == 'concluded' and told.isBusy and report.outcome == 'not_repaired' and #report.suspects > 0 then
     beside(function()
       vim.cmd('botright copen')
     end)
   end
+end
+
+---@param verdict { root: string, isStale: boolean, report: table }
+function M.judged(verdict)
+  local findings = vim.tbl_filter(function(finding)
+    return type(finding.accepted_by) ~= 'string'
+  end, verdict.report.findings or {})
+  local title = 'regreen: working tree'
+  if verdict.isStale or (#findings == 0 and vim.fn.getqflist({ title = 0 }).title ~= title) then
+    return
+  end
+  list(title, vim.tbl_map(function(finding)
+    return { filename = vim.fs.joinpath(vim.uri_to_fname(verdict.root), finding.file), lnum = finding.line, text = finding.message, type = 'E' }
+  end, findings))
+  beside(function()
+    vim.cmd('botright cwindow')
+  end)
 end
 
 --- One short line, which never waits for a key, and never takes the place of what the job has said.

@@ -9,13 +9,17 @@ end
 ---@param client vim.lsp.Client?
 ---@param command string
 ---@param argument any
-function M.run(client, command, argument)
+---@param on_result fun(result: any)?
+---@param on_problem fun(message: string)? by default, a warning
+function M.run(client, command, argument, on_result, on_problem)
   if not client then
     return M.warn('The server has stopped. Run the repair again.')
   end
-  client:request('workspace/executeCommand', { command = command, arguments = { argument } }, function(problem)
+  client:request('workspace/executeCommand', { command = command, arguments = { argument } }, function(problem, result)
     if problem then
-      M.warn(problem.message)
+      (on_problem or M.warn)(problem.message)
+    elseif on_result then
+      on_result(result)
     end
   end)
 end

@@ -1,10 +1,26 @@
-// The evidence view: the question, the patch, its gates, the vote, the suspects and the spec.
+// The evidence view: what broke and why, the question or the patch, and the evidence.
 
-import type { Evidence, Gate, Offer, Question, Report, Suspect, Told } from '../protocol'
+import type { Evidence, Gate, Offer, Question, Report, Review, Suspect, Told } from '../protocol'
 import { button, type Child, editor, element, gherkin, prose, section } from './elements'
 
 const MOST_SUSPECTS = 8
+const MOST_LINES = 8
 const MARKS = { passed: '✓', failed: '✗', skipped: '–' }
+const CHECKS: Record<string, string> = {
+  scope: 'Leaves tests and settings alone',
+  compile: 'Compiles',
+  target: 'The red test',
+  spec: 'The spec',
+  'regression-set': 'Your approved cases',
+  sketch: 'Your rules',
+  suite: 'The whole suite',
+  secrets: 'Adds no secret',
+  sast: 'Security rules',
+  dependencies: 'Dependencies',
+  grounding: 'Its names exist',
+  overfit: 'Not tailored to the tests',
+}
+const BADGES = { confirmed: '✓ Confirmed patch', provisional: '… Provisional patch', guess: '? Only a guess', update: '✎ Update of the test' }
 
 window.addEventListener('message', ({ data }: MessageEvent<Evidence>) => {
   const focused = document.activeElement?.id
@@ -15,94 +31,126 @@ window.addEventListener('message', ({ data }: MessageEvent<Evidence>) => {
 })
 editor.postMessage({ kind: 'ready' })
 
-function page({ told, question, chosen, standing, isBusy }: Evidence): Child[] {
+function page({ told, review }: Evidence): Child[] {
+  if (review) return [reviewing(review)]
   if (!told) return [element('p', 'Put the cursor in a red test, and choose ', element('b', 'Repair failing test'), ' or press Ctrl+Alt+R.')]
-  const { report, offers } = told
-  const offer = offers.find(({ id }) => id === chosen)
-  const checked = (offer ?? offers[0] ?? report).gates
+  const { report, offers, question, status } = told
+  const offer = status === 'question' ? undefined : offers.find(({ id }) => id === told.chosen)
+  const isCurrent = offer?.standing !== 'stale'
+  const others = status === 'question' ? [] : offers.filter(({ standing }) => standing === 'current')
+  const checked = offer?.gates ?? (offers.length > 0 ? [] : report.gates)
   return [
-    heading(told, isBusy),
-    question && asking(question),
-    offer && patch(offer, standing),
-    checked.length > 0 && gates(checked, offers.length > 0, told.stage === 'provisional' && isBusy),
-    offers.length > 0 && told.stage !== 'provisional' && vote(offers, chosen, report),
+    heading(told),
+    status === 'question' && question && asking(question, offers),
+    offer ? patch(offer, told) : actions(told),
+    others.length > (offer?.standing === 'current' ? 1 : 0) && list(others, told.chosen),
+    isCurrent && checked.length > 0 && gates(checked, offer !== undefined, told.stage === 'provisional' && told.isBusy),
     report.suspects.length > 0 && section('Suspects', ...report.suspects.slice(0, MOST_SUSPECTS).map(suspect)),
-    report.spec && spec(report.spec),
+    isCurrent && report.spec && spec(report.spec),
     report.views.length > 0 && section("A model's view, which approves nothing", ...report.views.map(({ by, answer, reason }) => element('p', `${by}: `, element('b', answer), '. ', ...prose(reason)))),
     report.helpers.length > 0 && section('To ask an agent or a model on this machine', ...report.helpers.map(({ command }) => element('p', element('code', command)))),
     report.notes.length > 0 && section('Notes', ...report.notes.map((note) => element('p.faint', ...prose(note)))),
   ]
 }
 
-function heading({ uri, test, stage, report, offers }: Told, isBusy = false): HTMLElement {
-  const waiting = isBusy ? 'Working on it…' : 'Stopped before a patch was found.'
-  const early = `This patch is provisional, not yet fully verified: the whole suite ${isBusy ? 'is still running' : 'did not finish'}.`
-  const status = element('p', ...prose(stage === 'located' ? waiting : stage === 'provisional' ? early : offers.length > 0 && report.outcome !== 'unconfirmed' ? '' : report.message))
-  status.role = 'status'
+function heading({ uri, test, report: { failure, cause }, headline, status }: Told): HTMLElement {
+  const isRepeated = cause !== null && headline.startsWith(cause.message)
+  const words = element('p', ...prose(headline))
+  words.role = 'status'
   return element(
     'header',
     element('h1', test.join(' › ') || decodeURIComponent(uri.split('/').at(-1) ?? '')),
-    report.failure && element('p.failure', report.failure),
-    status,
+    failure && status !== 'applied' && element('p.failure', failure),
+    cause && !isRepeated && status !== 'applied' && button('row.cause', { kind: 'cause' }, element('span', ...prose(cause.message))),
+    words,
   )
 }
 
-function asking({ text, choices }: Question): HTMLElement {
+function asking({ id, text, choices, leadsTo }: Question, offers: Offer[]): HTMLElement {
+  const choice = (result: string, at: number): HTMLElement => {
+    const offer = offers.find((it) => it.id === leadsTo[at]?.[0])
+    return element(
+      'div.choice',
+      button('primary.result', { kind: 'answer', question: id, choice: at + 1 }, result),
+      element('p', ...prose(offer ? offer.summary : 'As the code is now. Another patch is sought.')),
+      offer && lines(offer),
+    )
+  }
   const made = section(
     'Question',
     element('p', ...prose(text)),
+    ...choices.map(choice),
     element(
       'div.buttons',
-      ...choices.map((result, at) => button('primary.result', { kind: 'answer', choice: at + 1 }, result)),
-      button('secondary', { kind: 'answer', choice: 'none' }, 'None of these'),
-      button('secondary', { kind: 'answer', choice: 'skip' }, 'Skip'),
+      button('secondary', { kind: 'answer', question: id, choice: 'none' }, 'None of these'),
+      button('secondary', { kind: 'answer', question: id, choice: 'skip' }, 'Skip'),
     ),
-    element('p.faint', 'Your answer is kept in .regreen, and gates every later patch.'),
+    element('p.faint', 'Your answer is kept in .regreen, and every later patch must agree with it.'),
   )
   made.className = 'question'
   return made
 }
 
-function patch({ id, summary, author, doubt }: Offer, standing: Evidence['standing']): HTMLElement {
-  const wrong = button('secondary', { kind: 'wrong' }, 'It is wrong…')
-  const [note, ...buttons] = {
-    current: ['', button(doubt ? 'secondary' : 'primary', { kind: 'apply' }, doubt ? 'Apply this guess' : 'Apply'), button('secondary', { kind: 'preview', id }, 'Diff'), wrong],
-    applied: ['Applied in the editor.', button('primary', { kind: 'undo' }, 'Undo'), wrong],
-    stale: ['The file has changed since this patch was verified.', button('primary', { kind: 'again' }, 'Repair again')],
-  }[standing ?? 'current']
-  return section(
-    doubt ? 'Guess' : 'Patch',
+function reviewing({ name, feature, notes, before, after }: Review): HTMLElement {
+  const made = section(
+    'A case to approve',
+    element('h1', name),
+    element('p', 'Every later patch must pass it. ', before === after ? 'The rules say this already.' : 'The diff shows what it adds to the rules.'),
+    ...notes.map((note) => element('p.doubt', ...prose(note))),
+    element('div.buttons', button('primary', { kind: 'review', approved: true }, 'Approve'), button('secondary', { kind: 'review', approved: false }, 'Not now')),
+    gherkin(feature),
+  )
+  made.className = 'question'
+  return made
+}
+
+function patch(offer: Offer, told: Told): HTMLElement {
+  const { kind, standing, summary, author, doubt } = offer
+  const confidence = kind === 'confirmed' && standing !== 'stale' && offer.id === told.offers[0]?.id && told.report.confidence
+  return element(
+    `section.patch.${standing === 'stale' ? 'stale' : kind}`,
+    element('p.badge', standing === 'stale' ? 'Out of date' : BADGES[kind]),
     element('p', ...prose(summary)),
-    doubt && element('p', element('b', 'Unconfirmed. '), ...prose(doubt)),
+    lines(offer),
+    doubt && element('p.doubt', element('b', 'Unconfirmed. '), ...prose(doubt)),
+    actions(told),
+    confidence && element('p.faint', `Confidence is ${confidence.level}: `, ...prose(confidence.reasons.join('; ')), '.'),
     author && element('p.faint', `By ${author}`),
-    element('div.buttons', ...buttons),
-    note && element('p.faint', note),
   )
 }
 
-function gates(all: Gate[], hasPatch: boolean, isSuiteRunning = false): HTMLElement {
+function lines(offer: Offer): HTMLElement {
+  const depth = Math.min(...offer.lines.map((it) => it.slice(1).search(/\S/)).filter((at) => at >= 0))
+  const line = (text: string): HTMLElement => element(text.startsWith('+') ? 'div.added' : 'div.removed', `${text[0]} ${text.slice(1 + depth)}`)
+  return element('div.lines', ...offer.lines.slice(0, MOST_LINES).map(line), offer.lines.length > MOST_LINES && element('div.faint', '…'))
+}
+
+/** No guess gets a button that stands out. */
+function actions({ actions: all, offers, chosen, status }: Told): HTMLElement {
+  const isAGuess = status === 'ready' && offers.find(({ id }) => id === chosen)?.kind === 'guess'
+  const each = all.map(({ title, ...action }, at) => button(at === 0 && !isAGuess ? 'primary' : 'secondary', { kind: 'act', ...action }, title))
+  return element('div.buttons', ...each)
+}
+
+function gates(all: Gate[], hasPatch: boolean, isSuiteRunning: boolean): HTMLElement {
   const row = ({ name, status, detail }: Gate): HTMLElement => {
     const mark = element(`span.mark.${status}`, MARKS[status])
     mark.ariaHidden = 'true'
-    const summary = element('summary', mark, name, element('span.faint.end', isSuiteRunning && name === 'suite' ? 'running' : status))
+    const summary = element('summary', mark, CHECKS[name] ?? name, element('span.faint.end', isSuiteRunning && name === 'suite' ? 'running' : status))
     summary.id = `gate-${name}`
     return element('details', summary, element('p.faint', ...prose(detail)))
   }
-  return section(hasPatch ? 'Gates' : 'Gates, on the best patch that was rejected', ...all.map(row))
+  return section(hasPatch ? 'Checks' : 'Checks, on the best patch that was rejected', ...all.map(row))
 }
 
-function vote(offers: Offer[], chosen: number | undefined, { confidence }: Report): HTMLElement {
-  const row = ({ id, summary, votes }: Offer): HTMLElement => {
-    const made = button('row', { kind: 'preview', id }, element('span', ...prose(summary)), element('span.faint.end', `${votes} vote${votes === 1 ? '' : 's'}`))
+function list(offers: Offer[], chosen: number | null): HTMLElement {
+  const row = ({ id, summary, kind }: Offer): HTMLElement => {
+    const made = button('row', { kind: 'act', command: 'regreen.choose', arguments: [id] }, element('span', ...prose(summary)), element('span.faint.end', kind))
     made.id += 'row'
     made.ariaCurrent = String(id === chosen)
     return made
   }
-  return section(
-    offers[0]?.doubt ? 'Guesses' : 'Vote',
-    confidence && element('p', 'Confidence is ', element('b', confidence.level), ': ', ...prose(confidence.reasons.join('; ')), '.'),
-    ...offers.map(row),
-  )
+  return section('All that pass the tests', ...offers.map(row))
 }
 
 function suspect({ file, line, score, code, reasons }: Suspect, at: number): HTMLElement {
@@ -113,10 +161,10 @@ function suspect({ file, line, score, code, reasons }: Suspect, at: number): HTM
   return made
 }
 
-function spec({ text, verification, detail, file }: NonNullable<Report['spec']>): HTMLElement {
+function spec({ text, detail, file }: NonNullable<Report['spec']>): HTMLElement {
   return section(
     'Spec',
-    element('p', element('b', verification), ': ', ...prose(detail)),
+    element('p', ...prose(detail)),
     gherkin(text),
     file && element('div.buttons', button('secondary', { kind: 'spec' }, 'Open spec')),
   )

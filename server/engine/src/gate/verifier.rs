@@ -278,7 +278,8 @@ impl<'l> Verifier<'l> {
         if self.green_in_the_suite(None)?.is_some() {
             return Ok(None);
         }
-        let Judgement { gates, scenarios, misses, unknown, radius, reading, unrun, .. } = judgement;
+        let Judgement { gates, scenarios, misses, unknown, mut radius, reading, unrun, .. } = judgement;
+        radius.add_the_seen(self.index, self.red.failing.iter().chain(&self.red.others), &self.red.collected);
         let mut patch = Patch::new(self.backend, candidate, gates, radius)?;
         patch.rest_on(self.backend, &self.red.involved());
         if self.trail.to_first_patch.is_none() {

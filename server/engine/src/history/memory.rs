@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use regreen_audit::Gate;
-use regreen_core::{Result, locked};
+use regreen_core::{Result, cache_folder, locked};
 use regreen_memory::{Experience, Fate, History, KeptGate, Mistake, Run};
 use regreen_search::Candidate;
 
 use crate::report::{Outcome, Patch, Rejection, Report, fingerprint};
 use crate::request::Request;
 use crate::scheduler::Background;
+use crate::snapshot::forget;
 
 pub(crate) struct Memory {
     opened: Background<(Result<Mutex<History>, String>, Experience)>,
@@ -95,6 +96,16 @@ impl Memory {
 /// Notes that a patch was taken in some way that regreen cannot undo.
 pub fn note_taken(state: &Path, root: &Path, run: i64, patch: &Patch) -> Result<()> {
     History::open(state, root)?.take(run, &patch.kept(), &[])
+}
+
+/// Notes that such a patch is out of the code again. `tests` are those that it was for.
+pub fn note_taken_back(state: &Path, root: &Path, run: i64, tests: &[String]) -> Result<()> {
+    forget(&cache_folder(), root, tests);
+    let history = History::open(state, root)?;
+    match history.run(run)?.fate {
+        Some(Fate::Taken) => history.settle(run, Some(Fate::Undone)),
+        _ => Ok(()),
+    }
 }
 
 /// Notes that a person has called a patch wrong, which need not be its run's first.

@@ -5,4 +5,4 @@ mod memory;
 
 pub use applying::{apply, apply_run, undo};
 pub(crate) use memory::Memory;
-pub use memory::{note_rejected, note_taken};
+pub use memory::{note_rejected, note_taken, note_taken_back};

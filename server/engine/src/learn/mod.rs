@@ -5,6 +5,7 @@ mod archive;
 mod correction;
 mod curate;
 mod review;
+mod rows;
 
 pub use answers::Answer;
 pub use archive::Archive;

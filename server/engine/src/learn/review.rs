@@ -8,6 +8,7 @@ use similar::TextDiff;
 use super::answers::FROM_A_QUESTION;
 use super::archive::Archive;
 use super::correction::{HINT, UNKNOWN};
+use super::rows::FROM_A_ROW;
 use crate::assist::draft_a_clause;
 use crate::deliver;
 use crate::models::Transcript;
@@ -24,6 +25,8 @@ pub struct Review {
     pub text: String,
     /// Of the sketch. Empty if that says it all already.
     pub diff: String,
+    /// The sketch before and after.
+    pub sketch: [String; 2],
     /// Its notes, and what a model was asked.
     pub report: Report,
     pub(super) revision: Revision,
@@ -81,8 +84,10 @@ impl Archive<'_> {
             .map_err(|problem| problem.in_file(&format!("With the revision in {file}, {SKETCH}")))?;
         notes
             .extend(stored.conflicts.iter().filter(|it| it.cases.contains(&case.id)).map(|it| it.describe()));
+        let before = read_sketch(self.root())?.unwrap_or_default();
         Ok(Review {
-            diff: diff(&read_sketch(self.root())?.unwrap_or_default(), &after),
+            diff: diff(&before, &after),
+            sketch: [before.text().into(), after],
             case,
             text,
             report: deliver::with_transcript(Report::default().with_notes(notes), asked),
@@ -181,7 +186,7 @@ fn completed(Feature { text, spec, .. }: &Feature, tempting: Option<String>) -> 
 
 /// The rule is the case's description, or else what it expects.
 fn from_the_case(spec: &Spec, symbols: &[String], sketch: &Sketch) -> Revision {
-    if !["", FROM_A_QUESTION].contains(&&*spec.description) {
+    if !["", FROM_A_QUESTION, FROM_A_ROW].contains(&&*spec.description) {
         return Revision::stating(&spec.name, &spec.name, &spec.description, symbols, sketch);
     }
     let examples: Vec<String> =

@@ -3,6 +3,7 @@
 mod agreement;
 mod branch;
 mod gate_diff;
+mod readiness;
 mod run_tests;
 mod several_causes;
 mod update_test;
@@ -28,6 +29,7 @@ use crate::specify::Specs;
 pub use agreement::{Agreement, sample_agreement};
 pub use branch::{Branch, Committed};
 pub use gate_diff::gate;
+pub use readiness::{Readiness, try_the_tests};
 pub use run_tests::run_tests;
 pub use several_causes::repair_each_cause;
 pub use update_test::update_expectation;

@@ -1,5 +1,7 @@
 //! Repairs that only take a slip back, and so leave out what other patches need. They go through every gate.
 
+use std::sync::Arc;
+
 use regreen_core::Result;
 use regreen_search::Candidate;
 
@@ -12,6 +14,7 @@ use crate::progress::Progress;
 use crate::report::{Outcome, Report};
 use crate::reproduce::{Observer, Reproduction, as_the_suite_has_it, fails_each_time, reproduce};
 use crate::request::Request;
+use crate::scheduler::side_by_side;
 use crate::screen::Pause;
 use crate::snapshot::{Project, snapshot};
 
@@ -52,10 +55,16 @@ pub(super) fn without_a_worker<'r>(
         && let Some(reversal) = lone_slip(project.backend())
         && !memory.has_rejected(&reversal)
         && let Some(red) = as_the_suite_has_it(&project)?
-        && fails_each_time(&project, &red.targets[0])?
     {
-        let diagnosis = diagnose(project, red)?;
-        if !diagnosis.cause.red_elsewhere.is_empty() {
+        let (backend, test) = (Arc::clone(&project.backend), red.targets[0].clone());
+        let repeat = || fails_each_time(&*backend, &test, &request.cancel);
+        // The diagnosis may run tests too, which must not collide.
+        let (is_steady, diagnosis) = match project.jobs {
+            1 => (repeat(), diagnose(project, red)),
+            _ => side_by_side(repeat, || diagnose(project, red)),
+        };
+        let diagnosis = diagnosis?;
+        if !is_steady? || !diagnosis.cause.red_elsewhere.is_empty() {
             return Ok((diagnosis.project, None));
         }
         let report = take_back(&diagnosis, None, Some(&reversal), memory)?;

@@ -1,6 +1,7 @@
 //! A verified patch: its edits, and its diff.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use regreen_audit::{FileChange, Gate};
 use regreen_backend::Backend;
@@ -12,7 +13,7 @@ use regreen_syntax::{Edit, Encoding, apply};
 use similar::TextDiff;
 
 use super::radius::BlastRadius;
-use super::splices::kept_file;
+use super::splices::{changed_file, kept_file};
 use crate::engines::Engine;
 
 #[derive(Clone, Debug)]
@@ -127,6 +128,31 @@ impl Patch {
             fingerprint: regreen_core::digest_texts([&*self.fingerprint, &*next.fingerprint]),
             ..self
         }
+    }
+
+    /// Whether a saved file that its verdict rests on has changed since.
+    pub fn has_lost_its_grounds(&self, root: &Path) -> bool {
+        changed_file(root, &KeptPatch { grounds: self.grounds.clone(), ..KeptPatch::default() }).is_some()
+    }
+
+    /// The lines that it removes and adds, each with its sign.
+    pub fn changed_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for file in &self.files {
+            let diff = file.diff(0);
+            lines.extend(diff.lines().skip(2).filter(|it| it.starts_with(['+', '-'])).map(String::from));
+        }
+        lines
+    }
+
+    /// The file and the line where it begins.
+    pub fn place(&self) -> Option<(&str, usize)> {
+        let file = self.files.first()?;
+        let after = file.after();
+        Some((
+            &file.path,
+            1 + file.before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count(),
+        ))
     }
 
     /// What the gate `suite` saw.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use regreen_core::{TestInfo, counted, listed};
+use regreen_core::{Observed, TestInfo, counted, file_of, listed};
 use regreen_graph::{Certainty, Symbol};
 use regreen_search::Candidate;
 
@@ -52,6 +52,36 @@ impl BlastRadius {
             })
         });
         Self { affected: affected.collect() }
+    }
+
+    /// Adds the tests that were seen to run a patched definition, by ways that the graph cannot follow.
+    pub(crate) fn add_the_seen<'o>(
+        &mut self,
+        index: &Index,
+        seen: impl Iterator<Item = &'o Observed>,
+        tests: &[TestInfo],
+    ) {
+        let changed = self.affected.iter().filter(|it| it.distance == 0);
+        let spans: Vec<_> = changed
+            .filter_map(|it| {
+                Some((it.file.clone(), index.graph.site(index.symbol_on(&it.file, it.line)?)?.lines))
+            })
+            .collect();
+        let runs_it = |test: &&Observed| {
+            spans.iter().any(|(file, span)| {
+                test.lines.get(file).is_some_and(|ran| ran.range(span.clone()).next().is_some())
+            })
+        };
+        for test in seen.filter(runs_it).filter_map(|seen| tests.iter().find(|it| it.id == seen.id)) {
+            let file = test.file.clone().unwrap_or_else(|| file_of(&test.id).into());
+            if self.affected.iter().all(|it| it.file != file || it.symbol != test.name) {
+                let written = index.graph.tests_in(&index.absolute(&file));
+                let line = written.iter().find(|it| it.path.join(".") == test.name).map_or(1, |it| it.line);
+                let (symbol, certainty) = (test.name.clone(), Certainty::Confirmed);
+                self.affected.push(Affected { file, line, symbol, distance: 1, certainty, is_test: true });
+            }
+        }
+        self.affected.sort_by_key(|it| it.distance);
     }
 
     /// Those of the runner's tests that lie in the radius, the nearest first.

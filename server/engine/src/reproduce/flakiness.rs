@@ -56,12 +56,13 @@ pub(super) fn run_alone(
 }
 
 /// For a failure that only one run of the suite has shown.
-pub(crate) fn fails_each_time(project: &Project, test: &str) -> Result<bool> {
+pub(crate) fn fails_each_time(backend: &dyn Backend, test: &str, cancel: &Cancel) -> Result<bool> {
     const REPEATS: usize = 3;
-    let (backend, job) = (project.backend(), Job::only(&[test.into()]));
     for _ in 0..REPEATS {
         let mut patience = UntilAHang(Patience::new(backend, backend.settings().hang_timeout));
-        if backend.run(&job, &mut patience, project.cancel())?.status(test) != Some(Status::Failed) {
+        if backend.run(&Job::only(&[test.into()]), &mut patience, cancel)?.status(test)
+            != Some(Status::Failed)
+        {
             return Ok(false);
         }
     }

@@ -15,6 +15,8 @@ use super::varied::{self, VariedRow};
 use crate::report::{Patch, Suspect};
 use crate::reproduce::{Red, slowest_failure};
 
+const THE_PATCH: &str = "What mends it: ";
+const A_GUESS: &str = "A guess at what mends it: ";
 const MOST_TARGETS: usize = 8;
 const MOST_PASSING_TESTS: usize = 6;
 /// A passing test that runs more lines is left to the suite.
@@ -279,8 +281,8 @@ impl Inferred {
             format!("The first suspect is `{code}` at {file}:{line}: {}.", reasons.join("; "))
         });
         let mending = patch.map(|patch| match patch.doubt {
-            Some(_) => format!("A guess at what mends it: {}.", patch.summary),
-            None => format!("What mends it: {}.", patch.summary),
+            Some(_) => format!("{A_GUESS}{}.", patch.summary),
+            None => format!("{THE_PATCH}{}.", patch.summary),
         });
         paragraphs.extend(mending.into_iter().chain(suspect).next());
         paragraphs
@@ -312,6 +314,22 @@ impl Row {
             _ => None,
         }
     }
+}
+
+/// A draft without the paragraphs that are about one repair's patch, which an approved spec outlives.
+pub(super) fn without_the_patch(draft: &str) -> String {
+    let advice = varied::EXPLANATION.split(',').next().unwrap_or_default();
+    let (mut kept, mut is_inside) = (String::new(), false);
+    for line in draft.split_inclusive('\n') {
+        let words = line.trim();
+        is_inside |= [THE_PATCH, A_GUESS, advice].iter().any(|it| words.starts_with(it));
+        is_inside &= !words.is_empty() && !words.starts_with(['#', '@']);
+        if !is_inside {
+            kept += line;
+        }
+        is_inside &= !words.ends_with('.');
+    }
+    kept
 }
 
 fn scenario_of(fact: &Fact) -> (Scenario, Basis) {

@@ -7,6 +7,7 @@ use regreen_core::{Error, Result};
 use regreen_spec::{FOLDER, Record, Spec, State, Store, Verification, file_name};
 use regreen_workspace::{Change, write_new};
 
+use super::architect::without_the_patch;
 use super::check::verify;
 use super::engineer::{ScenarioTime, Tried, problem_in};
 use super::written::{Written, backend_for, smallest_test_file};
@@ -36,11 +37,16 @@ pub fn check_spec(request: &Request, file: &SpecFile) -> Result<SpecReport> {
 
 /// Copies a feature to the project's specs, unless it is refuted.
 pub fn approve_spec(request: &Request, file: &SpecFile) -> Result<SpecReport> {
-    let (folder, record) = (request.workspace.root.join(FOLDER), verify(request, file, true)?);
+    let folder = request.workspace.root.join(FOLDER);
+    let mut record = verify(request, file, true)?;
     let mut checked = record.checked.clone();
     if checked.verification == Verification::Refuted || file.path.starts_with(&folder) {
         return Ok(SpecReport { checked, file: Some(file.path.clone()) });
     }
+    checked.text = without_the_patch(&checked.text);
+    let moved = Spec::read(&checked.text, FOLDER)?.scenarios;
+    checked.scenarios.iter_mut().zip(moved).for_each(|(outcome, it)| outcome.line = it.line);
+    record.checked = checked.clone();
     let name = stem(&feature(request, file)?.spec, &file.path);
     let paths = (1..)
         .map(|n| folder.join(if n == 1 { format!("{name}.feature") } else { format!("{name}_{n}.feature") }));

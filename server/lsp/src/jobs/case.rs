@@ -11,23 +11,23 @@ use tower_lsp::lsp_types::{MessageActionItem, MessageType};
 
 use super::question::harmless;
 use super::spec::open_a_file;
-use super::{Running, crashed, start};
-use crate::delivery::show_beside;
-use crate::diagnostics;
+use super::{Running, blocking};
 use crate::documents::is_a_case;
-use crate::session::{Offer, Purpose, Session, write_diff};
+use crate::repairs::{Author, Change, Offer};
+use crate::session::Session;
+use crate::{delivery, diagnostics, plugin};
 
 const APPROVE: &str = "Approve";
 const LINES_IN_A_MESSAGE: usize = 12;
 
-/// Opens a case for the user to complete. Once that is approved, the test is repaired again.
+/// Takes the patch back if it is applied, and opens a case for the user to complete. Once that is approved, the test
+/// is repaired again.
 pub async fn correct_a_patch(session: Arc<Session>, id: u64) {
-    let offer = session.state().offers.iter().find(|offer| offer.id == id).cloned();
-    let Some(Offer { test, project, patch, run, targets, .. }) = offer else {
-        return session
-            .say(MessageType::WARNING, "That patch is no longer on offer. Run the repair again.")
-            .await;
+    let Some((repair, Offer { project, patch, run, targets, .. })) = delivery::find(&session, id).await
+    else {
+        return;
     };
+    let test = repair.test.clone();
     let (reader, file) = (Arc::clone(&session), test.file.clone());
     let draft = move || {
         let request = new_request(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child())?;
@@ -39,10 +39,12 @@ pub async fn correct_a_patch(session: Arc<Session>, id: u64) {
             run.map(|run| regreen_api::note_rejected(&request.state, &request.workspace.root, run, &patch));
         Ok::<_, Error>(case.file)
     };
-    match tokio::task::spawn_blocking(draft).await.map_err(crashed).and_then(|it| it) {
+    match blocking(draft).await {
         Ok(file) => {
-            session.state().offers.retain(|offer| offer.id != id);
-            session.state().corrections.insert(project.root.join(&file), test);
+            session.change(&test, Change::CalledWrong { offer: id, case: project.root.join(&file) }).await;
+            if repair.applied().is_some_and(|it| it.id == id) {
+                delivery::take_back(Arc::clone(&session), id).await;
+            }
             diagnostics::refresh_the_rules(Arc::clone(&session), vec![project.root]).await;
             open_a_file(&session, &project.spelled.join(file)).await;
         }
@@ -63,15 +65,13 @@ impl Running {
         self.saved_case()?;
         let root = request.workspace.root.clone();
         let case = blocking(move || Archive(&request).approve(&review)).await?;
-        self.forget_the_offers(root).await;
+        self.follow_the_rules(root).await;
         let message = format!("{} is approved, and gates every later patch. Commit .regreen.", case.id);
-        let corrected = session.state().corrections.remove(&self.job.test.file);
-        match corrected.and_then(|test| Some((session.documents.get(&test.file)?.uri, test))) {
-            Some((uri, test)) => {
-                session.client.log_message(MessageType::INFO, message).await;
-                start(Arc::clone(session), Purpose::Repair, uri, test);
-            }
-            None => session.say(MessageType::INFO, &message).await,
+        // A message now would be one more prompt in Neovim, just before the repair's own.
+        let is_repairing = session.state().jobs.iter().any(|it| it.purpose.ends_in_a_patch());
+        match is_repairing {
+            true => session.client.log_message(MessageType::INFO, message).await,
+            false => session.say(MessageType::INFO, &message).await,
         }
         Ok(())
     }
@@ -80,18 +80,22 @@ impl Running {
         let (request, file) = self.saved_case()?;
         let root = request.workspace.root.clone();
         let (case, _) = blocking(move || Archive(&request).reject(&file)).await?;
-        diagnostics::refresh_the_rules(Arc::clone(&self.session), vec![root]).await;
+        self.follow_the_rules(root).await;
         self.session.say(MessageType::INFO, &format!("{} is rejected, and gates nothing.", case.id)).await;
         Ok(())
     }
 
     /// Shows the revision of the sketch, and asks.
     async fn is_confirmed(&self, review: &Review) -> bool {
+        self.end_progress().await;
+        if self.session.capabilities().shows.reviews {
+            return plugin::review(&self.session, review).await && !self.job.cancel.is_cancelled();
+        }
         let client = &self.session.client;
         let document = format!("{}\n\n{}", review.feature(), review.diff);
         // The message has the same lines, for a client that cannot show a document.
-        let document = write_diff(&self.session, &format!("case-{}", self.job.id), &document);
-        show_beside(&self.session, document.filter(|_| !review.diff.is_empty())).await;
+        let document = self.session.write_diff(&format!("case-{}", self.job.id), &document);
+        delivery::show_beside(&self.session, document.filter(|_| !review.diff.is_empty())).await;
         let changed =
             review.diff.lines().skip(2).filter(|line| line.starts_with(['+', '-']) && line.len() > 1);
         let more = changed.clone().nth(LINES_IN_A_MESSAGE).map(|_| "…");
@@ -110,15 +114,8 @@ impl Running {
         chosen.ok().flatten().is_some_and(|item| item.title == APPROVE) && !self.job.cancel.is_cancelled()
     }
 
-    /// They were verified without the new case.
-    async fn forget_the_offers(&self, root: PathBuf) {
-        {
-            let mut state = self.session.state();
-            state.offers.retain(|offer| offer.project.root != root);
-            let repairs =
-                state.jobs.iter().filter(|job| matches!(job.purpose, Purpose::Repair | Purpose::AskForMore));
-            repairs.filter(|job| job.test.file.starts_with(&root)).for_each(|job| job.cancel.cancel());
-        }
+    async fn follow_the_rules(&self, root: PathBuf) {
+        self.session.look_again(None, Author::UserOnPurpose).await;
         diagnostics::refresh_the_rules(Arc::clone(&self.session), vec![root]).await;
     }
 
@@ -138,8 +135,4 @@ impl Running {
         }
         Ok((new_request(workspace, Vec::new(), self.job.cancel.clone())?, file))
     }
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(crashed)?
 }

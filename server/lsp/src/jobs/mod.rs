@@ -1,13 +1,14 @@
 //! Work in the background, with its progress.
 
 mod case;
-mod provisional;
+mod gate;
 mod question;
 mod repair;
 mod spec;
 mod watch;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use regreen_api::{Report, Request, Stage, new_request};
 use regreen_backend::Selector;
@@ -15,10 +16,13 @@ use regreen_core::{Error, Result, Status, TestResult};
 use tokio::task::JoinHandle;
 use tower_lsp::lsp_types::*;
 
-use crate::session::{Finding, Job, Project, Purpose, Session, TestKey};
-use crate::{diagnostics, index};
+use crate::index;
+use crate::marks::Finding;
+use crate::repairs::{Change, Project, TestKey};
+use crate::session::{Job, Purpose, Session};
 
 pub(crate) use case::correct_a_patch;
+pub(crate) use gate::note_a_save;
 pub(crate) use question::{answer, answers};
 pub(crate) use spec::open_a_file;
 pub(crate) use watch::{begin_to_watch, check_after_a_save, stop_watching};
@@ -29,7 +33,7 @@ const SUSPECTS_SHOWN: usize = 5;
 pub(crate) struct Running {
     pub session: Arc<Session>,
     pub job: Job,
-    has_progress: bool,
+    has_progress: AtomicBool,
     /// For a repair that nobody has asked for yet.
     prepared: Option<Request>,
 }
@@ -41,7 +45,7 @@ pub fn start(session: Arc<Session>, purpose: Purpose, uri: Url, test: TestKey) {
 
 fn launch(session: Arc<Session>, purpose: Purpose, uri: Url, test: TestKey, prepared: Option<Request>) {
     let is_replaced =
-        |other: Purpose| other == purpose || (other, purpose) == (Purpose::RepairAhead, Purpose::Repair);
+        |other: Purpose| other == purpose || (other.ends_in_a_patch() && purpose.ends_in_a_patch());
     let job = Job { id: session.next_id(), purpose, cancel: session.cancel.child(), test, uri };
     let mut state = session.state();
     state
@@ -50,11 +54,11 @@ fn launch(session: Arc<Session>, purpose: Purpose, uri: Url, test: TestKey, prep
         .for_each(|other| other.cancel.cancel());
     state.jobs.push(job.clone());
     drop(state);
-    tokio::spawn(Running { session, job, has_progress: false, prepared }.run());
+    tokio::spawn(Running { session, job, has_progress: AtomicBool::default(), prepared }.run());
 }
 
 impl Running {
-    async fn run(mut self) {
+    async fn run(self) {
         let TestKey { file, path } = &self.job.test;
         let name = if path.is_empty() {
             file.file_stem().unwrap_or_default().display().to_string()
@@ -63,12 +67,13 @@ impl Running {
         };
         if self.session.capabilities().has_progress {
             let params = WorkDoneProgressCreateParams { token: self.job.token() };
-            self.has_progress =
-                self.session.client.send_request::<request::WorkDoneProgressCreate>(params).await.is_ok();
+            let created = self.session.client.send_request::<request::WorkDoneProgressCreate>(params).await;
+            self.has_progress.store(created.is_ok(), Ordering::Relaxed);
         }
         let title = match self.job.purpose {
             Purpose::Repair | Purpose::RepairAhead | Purpose::AskForMore => format!("Repairing {name}"),
             Purpose::Check => format!("Running the tests of {name}"),
+            Purpose::Gate => format!("Checking the working tree of {name}"),
             Purpose::UpdateTest => format!("Updating {name}"),
             Purpose::RunTest => format!("Running {name}"),
             Purpose::InferSpec => format!("Inferring a spec for {name}"),
@@ -86,6 +91,7 @@ impl Running {
         let outcome = match self.job.purpose {
             Purpose::Repair | Purpose::RepairAhead | Purpose::AskForMore => self.repair().await,
             Purpose::Check => self.check().await,
+            Purpose::Gate => self.gate().await,
             Purpose::UpdateTest => self.update_test().await,
             Purpose::RunTest => self.run_test(&name).await,
             Purpose::InferSpec => self.infer_spec(&name).await,
@@ -96,7 +102,10 @@ impl Running {
             Purpose::RejectCase => self.reject_case().await,
         };
         let was_replaced = self.session.state().jobs.extract_if(.., |job| job.id == self.job.id).count() == 0;
-        self.progress(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
+        if self.job.purpose.ends_in_a_patch() {
+            self.session.change(&self.job.test, Change::Ended { job: self.job.id }).await;
+        }
+        self.end_progress().await;
         match outcome {
             Err(Error::Cancelled) if was_replaced => {}
             // Half-written code may well fail to run, at each save.
@@ -109,18 +118,14 @@ impl Running {
         }
     }
 
-    pub async fn mark(&self, report: &Report, project: &Project) {
-        let finding = report
-            .failure
-            .clone()
-            .map(|message| Finding { message, related: self.suspects(report, project) });
-        diagnostics::set(&self.session, &self.job.test, finding).await;
+    fn finding_in(&self, report: &Report, project: &Project) -> Option<Finding> {
+        report.failure.clone().map(|message| Finding { message, related: self.suspects(report, project) })
     }
 
     fn suspects(&self, report: &Report, project: &Project) -> Vec<(Url, u32, String)> {
         let suspects = report.suspects.iter().take(SUSPECTS_SHOWN).filter_map(|suspect| {
             let why = format!("Suspect ({:.2}): {}", suspect.score, suspect.reasons.join("; "));
-            Some((project.document(&self.session, &suspect.file)?.uri, suspect.line, why))
+            Some((project.document(&self.session.documents, &suspect.file)?.uri, suspect.line, why))
         });
         suspects.collect()
     }
@@ -149,7 +154,11 @@ impl Running {
         let finding = red.first().map(|first| {
             let frames = first.failure.iter().flat_map(|failure| failure.frames.iter().rev()).take(5);
             let related = frames.filter_map(|f| {
-                Some((project.document(&self.session, &f.file)?.uri, f.line, "In the traceback".into()))
+                Some((
+                    project.document(&self.session.documents, &f.file)?.uri,
+                    f.line,
+                    "In the traceback".into(),
+                ))
             });
             let count = if results.len() > 1 {
                 format!("{} of {} failed. {}: ", red.len(), results.len(), first.id)
@@ -165,7 +174,7 @@ impl Running {
             }
             None => (MessageType::WARNING, format!("{name} was skipped, so it is neither red nor green.")),
         };
-        diagnostics::set(&self.session, &self.job.test, finding.clone()).await;
+        self.session.change(&self.job.test, Change::Ran(finding.clone())).await;
         self.session.say(level, &message).await;
         // The verdict is out, and does not depend on whether suspects can be found for it.
         if let Some(mut finding) = finding
@@ -174,9 +183,9 @@ impl Running {
         {
             self.job.cancel.check()?;
             // A repair may have replaced the mark, or a patch removed it, meanwhile.
-            if self.session.state().findings.get(&self.job.test) == Some(&finding) {
+            if self.session.repair(&self.job.test).is_some_and(|it| it.finding() == Some(&finding)) {
                 finding.related.splice(..0, self.suspects(&report, &project));
-                diagnostics::set(&self.session, &self.job.test, Some(finding)).await;
+                self.session.change(&self.job.test, Change::Ran(Some(finding))).await;
             }
         }
         Ok(())
@@ -209,8 +218,14 @@ impl Running {
         .await;
     }
 
+    /// Early, for a job that then only waits for the user.
+    async fn end_progress(&self) {
+        self.progress(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
+        self.has_progress.store(false, Ordering::Relaxed);
+    }
+
     async fn progress(&self, progress: WorkDoneProgress) {
-        if self.has_progress {
+        if self.has_progress.load(Ordering::Relaxed) {
             let params =
                 ProgressParams { token: self.job.token(), value: ProgressParamsValue::WorkDone(progress) };
             self.session.client.send_notification::<notification::Progress>(params).await;
@@ -218,7 +233,13 @@ impl Running {
     }
 }
 
-pub(crate) fn crashed(error: tokio::task::JoinError) -> Error {
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(crashed)?
+}
+
+fn crashed(error: tokio::task::JoinError) -> Error {
     Error::Usage(format!(
         "regreen hit a bug of its own ({error}). Nothing was changed; the server's log has the detail."
     ))

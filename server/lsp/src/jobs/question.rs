@@ -2,117 +2,114 @@
 
 use std::sync::Arc;
 
-use regreen_api::{Answer, Archive, Question, new_request};
+use regreen_api::{Answer, Archive, PossibleResult, new_request};
 use serde_json::{Value as Json, json};
-use tower_lsp::lsp_types::{MessageActionItem, MessageType};
+use tower_lsp::lsp_types::{Command, MessageActionItem, MessageType};
 
-use super::{crashed, start};
-use crate::session::{Job, Offer, Open, Purpose, Session, TestKey};
+use super::{blocking, start};
+use crate::commands::{ANSWER, command};
+use crate::repairs::{Author, Change, Repair, TestKey};
+use crate::session::{Purpose, Session};
 use crate::{delivery, plugin};
 
 const NONE: &str = "None of these";
 const SKIP: &str = "Skip";
-
-impl Open {
-    fn results(&self) -> Vec<String> {
-        self.question.choices.iter().map(|choice| choice.result()).collect()
-    }
-
-    async fn show_the_guesses(self, session: Arc<Session>) {
-        delivery::show_the_guesses(session, self.offers, self.message).await
-    }
-}
+const CLOSED: &str = "That question is no longer open. Run the repair again.";
 
 /// Without an answer the guesses all stay on offer.
-pub async fn ask_the_user(
-    session: Arc<Session>,
-    job: Job,
-    question: Question,
-    offers: Vec<Offer>,
-    message: String,
-) {
-    let open = Open { id: session.next_id(), job, question, offers, message };
-    session.state().questions.push(open.clone());
-    let (results, text, can_ask) = (open.results(), open.question.text(), session.capabilities().can_ask);
+pub async fn ask_the_user(session: Arc<Session>, test: TestKey) {
+    let Some(repair) = session.repair(&test) else { return };
+    let Some(open) = repair.question() else { return };
     if session.capabilities().shows.questions {
-        return plugin::question(&session, &open.job, open.id, &text, &results).await;
+        return plugin::ask(&session, &repair, open).await;
     }
+    let (text, can_ask) = (open.question.text(), session.capabilities().can_ask);
     // A client that does not say that it can ask may never answer, so its patch does not wait.
     if !can_ask {
-        let message = format!("{text} The code actions take your answer. {}", open.message);
-        tokio::spawn(Open { message, ..open.clone() }.show_the_guesses(Arc::clone(&session)));
+        let message = format!("{text} The code actions take your answer. {}", repair.report.message);
+        tokio::spawn(delivery::show_the_guesses(Arc::clone(&session), test, message));
     }
+    let results = Vec::from_iter(open.question.choices.iter().map(PossibleResult::result));
+    let lines = [text].into_iter().chain(open.question.choices.iter().map(|it| where_it_leads(&repair, it)));
     let item = |title| MessageActionItem { title, properties: Default::default() };
     let items = results.iter().cloned().chain([NONE, SKIP].map(String::from)).map(item).collect();
-    let chosen = session.client.show_message_request(MessageType::INFO, harmless(&text), Some(items)).await;
+    let text = harmless(&Vec::from_iter(lines).join("\n"));
+    let chosen = session.client.show_message_request(MessageType::INFO, text, Some(items)).await;
     let title = chosen.ok().flatten().map(|item| item.title);
-    match results.iter().position(|result| Some(result) == title.as_ref()) {
-        Some(at) => settle(session, open, Answer::Choice(at)).await,
-        None if title.as_deref() == Some(NONE) => settle(session, open, Answer::NoneOfThese).await,
-        None if can_ask => open.show_the_guesses(session).await,
-        None => {}
+    let choice = match results.iter().position(|result| Some(result) == title.as_ref()) {
+        Some(at) => json!(at + 1),
+        None if title.as_deref() == Some(NONE) => json!("none"),
+        None if can_ask => json!("skip"),
+        None => return,
+    };
+    if let Err(why) = answer(&session, &json!({ "question": open.id, "choice": choice }))
+        && choice != "skip"
+    {
+        session.say(MessageType::WARNING, why).await;
     }
 }
 
-/// The titles and arguments of the code actions that answer a test's question.
-pub fn answers(session: &Session, test: &TestKey) -> Vec<(String, Json)> {
-    let state = session.state();
-    let Some(open) = state.questions.iter().find(|open| open.job.test == *test) else { return Vec::new() };
-    let choices = open.results().into_iter().zip((1..).map(|at: usize| json!(at)));
+/// The code actions that answer a repair's question.
+pub fn answers(repair: &Repair) -> Vec<Command> {
+    let Some(open) = repair.question() else { return Vec::new() };
+    let choices =
+        open.question.choices.iter().map(PossibleResult::result).zip((1..).map(|at: usize| json!(at)));
     let action = |(result, choice): (String, Json)| {
-        (
-            format!("Answer: {} → {result}", open.question.input),
-            json!({ "question": open.id, "choice": choice }),
-        )
+        let title = format!("Answer: {} → {result}", open.question.input);
+        command(&title, ANSWER, json!({ "question": open.id, "choice": choice }))
     };
     choices.chain([(NONE.to_lowercase(), json!("none"))]).map(action).collect()
 }
 
-/// `reply` is `{question, choice}`.
-pub fn answer(session: Arc<Session>, reply: &Json) -> Result<(), &'static str> {
-    let open = session.state().questions.iter().find(|open| reply["question"] == open.id).cloned();
-    let open = open.ok_or("That question is no longer open. Run the repair again.")?;
+/// `reply` is `{question, choice}`. Only the first answer that a question gets is kept.
+pub fn answer(session: &Arc<Session>, reply: &Json) -> Result<(), &'static str> {
+    let asks_it = |repair: &&Repair| repair.question().is_some_and(|open| reply["question"] == open.id);
+    let repair = session.repairs(|all| all.iter().find(asks_it).cloned()).ok_or(CLOSED)?;
+    let count = repair.question().map_or(0, |it| it.question.choices.len());
     let number = reply["choice"].as_u64().and_then(|number| (number as usize).checked_sub(1));
-    match (number.filter(|at| *at < open.question.choices.len()), reply["choice"].as_str()) {
-        (Some(at), _) => tokio::spawn(settle(session, open, Answer::Choice(at))),
-        (_, Some("none")) => tokio::spawn(settle(session, open, Answer::NoneOfThese)),
-        (_, Some("skip")) => tokio::spawn(open.show_the_guesses(session)),
+    let answer = match (number.filter(|at| *at < count), reply["choice"].as_str()) {
+        (Some(at), _) => Answer::Choice(at),
+        (_, Some("none")) => Answer::NoneOfThese,
+        (_, Some("skip")) => {
+            let (drawn, session) = (session.change(&repair.test, Change::Skipped), Arc::clone(session));
+            tokio::spawn(async move {
+                drawn.await;
+                delivery::show_the_guesses(session, repair.test, repair.report.message.clone()).await
+            });
+            return Ok(());
+        }
         _ => return Err("expected a choice's number, `none` or `skip`"),
     };
+    drop(session.change(&repair.test, Change::Answered));
+    tokio::spawn(keep(Arc::clone(session), repair, answer));
     Ok(())
 }
 
-/// Keeps the first answer that a question gets.
-async fn settle(session: Arc<Session>, Open { id, job, question, offers, .. }: Open, answer: Answer) {
-    if session.state().questions.extract_if(.., |open| open.id == id).count() == 0 {
-        return session.say(MessageType::WARNING, "That question is no longer open.").await;
-    }
-    let (reader, file, run, asked) =
-        (Arc::clone(&session), job.test.file.clone(), offers[0].run, question.clone());
-    let kept = tokio::task::spawn_blocking(move || {
-        Archive(&new_request(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child())?)
-            .answer(run, &asked, answer)
-    })
-    .await;
-    match kept.map_err(crashed).and_then(|kept| kept) {
+/// `repair` is as it was when it asked.
+async fn keep(session: Arc<Session>, repair: Repair, answer: Answer) {
+    let Some((open, place)) = repair.question().cloned().zip(repair.place.clone()) else { return };
+    let (reader, file, run) = (Arc::clone(&session), repair.test.file.clone(), repair.report.run);
+    let kept = blocking(move || {
+        let request = new_request(reader.with_buffers(&file)?, Vec::new(), reader.cancel.child())?;
+        Archive(&request).answer(run, &open.question, answer)
+    });
+    match kept.await {
         Ok((case, diff)) => {
-            session
-                .client
-                .log_message(
-                    MessageType::INFO,
-                    format!(
-                        "Your answer is kept in {}, and in the sketch. Commit .regreen.\n{diff}",
-                        case.file
-                    ),
-                )
-                .await
+            let message =
+                format!("Your answer is kept in {}, and in the sketch. Commit .regreen.\n{diff}", case.file);
+            session.client.log_message(MessageType::INFO, message).await;
+            session.look_again(None, Author::UserOnPurpose).await;
+            start(session, Purpose::Repair, place.uri, repair.test)
         }
-        Err(error) => return session.say(MessageType::ERROR, &error.to_string()).await,
+        Err(error) => session.say(MessageType::ERROR, &error.to_string()).await,
     }
-    // The alternatives that it is still verifying have not been held to the answer.
-    job.cancel.cancel();
-    session.state().offers.retain(|offer| offer.test != job.test);
-    start(session, Purpose::Repair, job.uri, job.test)
+}
+
+fn where_it_leads(repair: &Repair, choice: &PossibleResult) -> String {
+    match choice.patches.first().and_then(|at| repair.offers.get(*at)) {
+        Some(offer) => format!("{} leads to: {}.", choice.result(), offer.patch.summary),
+        None => format!("{} is what the code gives now.", choice.result()),
+    }
 }
 
 /// VS Code makes a link of `[text](target)` in a message, and the target can be a command.

@@ -1,14 +1,16 @@
 //! The jobs that infer, check, approve and export a spec.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use regreen_api::{Outcome, Request, SpecFile, SpecReport, new_request};
 use regreen_core::{Error, Result};
-use regreen_spec::{State, Verification};
+use regreen_spec::{State, Verification, project_of};
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
 
 use super::{Running, crashed};
 use crate::plugin;
+use crate::repairs::{Author, Change, Place};
 use crate::session::Session;
 
 impl Running {
@@ -19,8 +21,9 @@ impl Running {
             .with_graph(request, |request| regreen_api::infer_spec(request, &()))
             .await
             .map_err(crashed)??;
-        self.mark(&report, &project).await;
-        plugin::report(&self.session, &self.job, &project, "specified", &report, &[]).await;
+        self.session.change(&self.job.test, Change::Ran(self.finding_in(&report, &project))).await;
+        let (place, report) = (Place { uri: self.job.uri.clone(), project }, Arc::new(report));
+        self.session.change(&self.job.test, Change::Specified { place, report: Arc::clone(&report) }).await;
         for note in &report.notes {
             self.session.client.log_message(MessageType::INFO, note).await;
         }
@@ -42,22 +45,26 @@ impl Running {
     }
 
     pub(super) async fn approve_spec(&self) -> Result<()> {
+        let (session, draft) = (&self.session, &self.job.test.file);
+        let text = session.documents.get(draft).map(|it| it.text).unwrap_or_default();
         let spec = self.on_the_feature(regreen_api::approve_spec).await?;
-        match spec.file.as_ref().filter(|_| spec.checked.verification != Verification::Refuted) {
-            Some(file) => {
-                self.session
-                    .say(
-                        MessageType::INFO,
-                        &format!(
-                            "Approved. {} now gates repairs; commit it. {}",
-                            file.display(),
-                            spec.checked.detail
-                        ),
-                    )
-                    .await
-            }
-            None => self.tell(&spec, "It was not approved.").await,
+        let Some(file) = spec.file.as_ref().filter(|_| spec.checked.verification != Verification::Refuted)
+        else {
+            self.tell(&spec, "It was not approved.").await;
+            return Ok(());
+        };
+        for test in session.repairs(|all| Vec::from_iter(all.iter().map(|it| it.test.clone()))) {
+            drop(session.change(&test, Change::SpecMoved { from: draft.clone(), to: spec.clone() }));
         }
+        session.look_again(None, Author::UserOnPurpose).await;
+        if file != draft {
+            plugin::moved(session, draft, &text).await;
+            open_a_file(session, file).await;
+        }
+        let name = file.strip_prefix(project_of(file).unwrap_or_default()).unwrap_or(file).display();
+        let message =
+            format!("Approved. Every patch must now agree with {name}; commit it. {}", spec.checked.detail);
+        session.say(MessageType::INFO, &message).await;
         Ok(())
     }
 
@@ -94,7 +101,7 @@ impl Running {
             MessageType::INFO
         };
         self.session
-            .say(level, &format!("The spec is {}: {} {more}", checked.verification.name(), checked.detail))
+            .say(level, &format!("The spec is {}: {} {more}", checked.standing(), checked.detail))
             .await;
     }
 }

@@ -10,8 +10,10 @@ use tokio::sync::mpsc::unbounded_channel;
 use tower_lsp::lsp_types::Url;
 
 use super::{Running, crashed, launch};
-use crate::session::{Finding, Job, Offer, Purpose, Session, TestKey, Watched};
-use crate::{diagnostics, index, plugin};
+use crate::index;
+use crate::marks::Finding;
+use crate::repairs::{Change, TestKey};
+use crate::session::{Job, Purpose, Session, Watched};
 
 /// The first check of a project shows what was red before any save.
 pub fn begin_to_watch(session: &Arc<Session>, file: &Path) {
@@ -41,6 +43,15 @@ pub fn stop_watching(session: &Session) {
     state.jobs.extract_if(.., |it| it.purpose.is_unasked()).for_each(|it| it.cancel.cancel());
 }
 
+/// A repair that they have asked for does not give way to one that they have not.
+fn is_in_the_users_hands(session: &Session, test: &TestKey) -> bool {
+    session
+        .state()
+        .jobs
+        .iter()
+        .any(|it| it.test == *test && it.purpose.ends_in_a_patch() && !it.purpose.is_unasked())
+}
+
 impl Running {
     pub(super) async fn check(&self) -> Result<()> {
         let (session, root) = (&self.session, &self.job.test.file);
@@ -59,24 +70,34 @@ impl Running {
         let check = check.await.map_err(crashed).flatten();
         let mut repaired = Vec::new();
         if let Ok(Some(check)) = &check {
-            repaired = self.mark_and_repair(check, foreseen.as_ref().map(|it| &it.1.test)).await;
+            repaired = self.mark_and_repair(check, foreseen.as_ref()).await;
         }
         // A repair of its test takes the offer over.
-        if let Some((job, offer)) = foreseen.filter(|it| !repaired.contains(&it.1.test)) {
-            session.state().offers.retain(|other| other.id != offer.id);
-            plugin::report(session, &job, &offer.project, "located", &Report::default(), &[]).await;
+        if let Some(test) = foreseen.filter(|it| !repaired.contains(it)) {
+            let (job, why) = (self.job.id, "The runs that followed did not bear it out.".into());
+            drop(session.change(&test, Change::Withdrawn { job, why }));
+            session.change(&test, Change::Ended { job }).await;
         }
         check.map(drop)
     }
 
-    async fn offer_the_foreseen(&self, Foresight { test, path, patch }: Foresight) -> Option<(Job, Offer)> {
+    async fn offer_the_foreseen(&self, Foresight { test, path, patch }: Foresight) -> Option<TestKey> {
         let key = TestKey { file: self.job.test.file.join(file_of(&test)), path: path? };
+        if is_in_the_users_hands(&self.session, &key) {
+            return None;
+        }
         let job = Job { uri: self.session.documents.get(&key.file)?.uri, test: key, ..self.job.clone() };
-        let on_the_test =
-            Running { session: Arc::clone(&self.session), job, has_progress: false, prepared: None };
+        let on_the_test = Running {
+            session: Arc::clone(&self.session),
+            job,
+            has_progress: Default::default(),
+            prepared: None,
+        };
         let so_far = Report { targets: vec![test], ..Report::default() };
-        let offer = on_the_test.offer_early(&so_far, patch, &on_the_test.request().ok()?.1).await?;
-        Some((on_the_test.job, offer))
+        let (request, project) = on_the_test.request().ok()?;
+        let attempt = on_the_test.begin(&request, project).await;
+        on_the_test.offer_early(&attempt, &so_far, patch).await;
+        Some(on_the_test.job.test)
     }
 
     /// Gives the tests on which a repair has begun. `favourite` is one if it is red.
@@ -95,15 +116,11 @@ impl Running {
             std::mem::replace(&mut watched.marked, red.keys().cloned().collect())
         };
         for test in was_marked.iter().filter(|it| !red.contains_key(it)) {
-            diagnostics::set(session, test, None).await;
+            session.change(test, Change::Ran(None)).await;
         }
         for (test, it) in &red {
-            diagnostics::set(
-                session,
-                test,
-                Some(Finding { message: it.failure.clone(), related: Vec::new() }),
-            )
-            .await;
+            let finding = Finding { message: it.failure.clone(), related: Vec::new() };
+            session.change(test, Change::Ran(Some(finding))).await;
         }
         let mut repaired = Vec::new();
         for request in &check.repairs {
@@ -111,6 +128,7 @@ impl Running {
                 |it: &&RedTest| request.selectors.iter().any(|selector| selector.matches_id(&it.id));
             let tests = check.red.iter().filter(is_aimed_at).filter_map(key_of);
             if let Some(test) = tests.min_by_key(|it| Some(it) != favourite)
+                && !is_in_the_users_hands(session, &test)
                 && let Some(document) = session.documents.get(&test.file)
             {
                 repaired.push(test.clone());

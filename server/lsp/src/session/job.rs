@@ -1,13 +1,12 @@
-//! What the session knows of work in the background, and what that has left open.
+//! What the session knows of work in the background.
 
 use std::sync::{Arc, Mutex};
 
-use regreen_api::{Question, Resident};
+use regreen_api::Resident;
 use regreen_core::Cancel;
 use tower_lsp::lsp_types::{Url, *};
 
-use super::TestKey;
-use super::offer::Offer;
+use crate::repairs::TestKey;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -18,6 +17,8 @@ pub enum Purpose {
     RepairAhead,
     /// After a save, on a project's folder.
     Check,
+    /// On a project's folder too.
+    Gate,
     UpdateTest,
     RunTest,
     InferSpec,
@@ -39,6 +40,10 @@ pub struct Job {
 }
 
 impl Purpose {
+    pub fn ends_in_a_patch(self) -> bool {
+        matches!(self, Self::Repair | Self::AskForMore | Self::RepairAhead | Self::UpdateTest)
+    }
+
     pub fn is_unasked(self) -> bool {
         matches!(self, Self::RepairAhead | Self::Check)
     }
@@ -48,26 +53,6 @@ impl Job {
     pub fn token(&self) -> ProgressToken {
         NumberOrString::String(format!("regreen/{}", self.id))
     }
-}
-
-/// Why a test is red.
-#[derive(Clone, PartialEq)]
-pub struct Finding {
-    pub message: String,
-    /// Places worth a look: a file, a line from 1, and why.
-    pub related: Vec<(Url, u32, String)>,
-}
-
-/// A question that has no answer yet. It stays open when it is skipped.
-#[derive(Clone)]
-pub struct Open {
-    pub id: u64,
-    pub job: Job,
-    pub question: Question,
-    /// The guesses, the best first.
-    pub offers: Vec<Offer>,
-    /// For showing them.
-    pub message: String,
 }
 
 /// What is kept for a project whose saves are checked.

@@ -1,8 +1,8 @@
 //! All that the server knows about its client.
 
 mod job;
-mod offer;
 mod preferences;
+mod verdict;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -10,19 +10,24 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use regreen_api::use_python;
-use regreen_core::{Cancel, Result};
+use regreen_core::{Cancel, Result, locked};
 use regreen_graph::{Live, Watching};
 use regreen_workspace::Workspace;
 use tempfile::TempDir;
+use tokio::sync::{mpsc, oneshot};
 use tower_lsp::Client;
-use tower_lsp::lsp_types::MessageType;
+use tower_lsp::lsp_types::{MessageType, Url};
 
 use crate::capabilities::Capabilities;
 use crate::documents::{Documents, is_a_rule};
+use crate::repairs::{Author, Change, Effect, Repair, Repairs, TestKey};
 use preferences::Preferences;
 
-pub(crate) use job::{Finding, Job, Open, Purpose, Watched};
-pub(crate) use offer::{Offer, Project, shown, write_diff};
+pub(crate) use job::{Job, Purpose, Watched};
+pub(crate) use verdict::Verdict;
+
+/// Effects in their order, and whom to tell when they are done.
+pub type Batch = (Vec<Effect>, oneshot::Sender<()>);
 
 pub struct Session {
     pub client: Client,
@@ -34,6 +39,9 @@ pub struct Session {
     /// The parent of every job's token.
     pub cancel: Cancel,
     state: Mutex<State>,
+    /// Never locked while `state` is.
+    repairs: Mutex<Repairs>,
+    effects: mpsc::UnboundedSender<Batch>,
     ids: AtomicU64,
     is_shut_down: AtomicBool,
 }
@@ -44,32 +52,22 @@ pub struct State {
     pub folders: Vec<PathBuf>,
     pub watching: Watching,
     pub jobs: Vec<Job>,
-    pub offers: Vec<Offer>,
-    pub questions: Vec<Open>,
     pub preferences: Preferences,
-    pub findings: HashMap<TestKey, Finding>,
-    /// The tests that looked out of date in their last repair.
-    pub outdated: HashSet<TestKey>,
     /// The cases and sketches that have a mark.
     pub marked_rules: HashSet<PathBuf>,
-    /// By a case that corrects a patch: the test that the patch was for.
-    pub corrections: HashMap<PathBuf, TestKey>,
+    /// On the working tree, by the project's root.
+    pub verdicts: HashMap<PathBuf, Verdict>,
+    /// How many there have been.
+    pub saves: u64,
     /// By the project's root.
     pub watched: HashMap<PathBuf, Watched>,
     /// Holds the diffs that were shown as documents.
     pub diffs: Option<TempDir>,
 }
 
-/// A test by its name, which unlike its line survives typing.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct TestKey {
-    pub file: PathBuf,
-    pub path: Vec<String>,
-}
-
 impl Session {
-    pub fn new(client: Client, python: Option<PathBuf>) -> Self {
-        let (documents, capabilities, cancel, state, ids, is_shut_down) = Default::default();
+    pub fn new(client: Client, python: Option<PathBuf>, effects: mpsc::UnboundedSender<Batch>) -> Self {
+        let (documents, capabilities, cancel, state, repairs, ids, is_shut_down) = Default::default();
         Self {
             client,
             documents,
@@ -78,6 +76,8 @@ impl Session {
             python,
             cancel,
             state,
+            repairs,
+            effects,
             ids,
             is_shut_down,
         }
@@ -89,6 +89,46 @@ impl Session {
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The repairs are only lent for reading.
+    pub fn repairs<T>(&self, read: impl FnOnce(&Repairs) -> T) -> T {
+        read(&locked(&self.repairs))
+    }
+
+    pub fn repair(&self, test: &TestKey) -> Option<Repair> {
+        self.repairs(|all| all.of(test).cloned())
+    }
+
+    /// The change is made at once. Awaiting it waits until the client has been told.
+    pub fn change(&self, test: &TestKey, change: Change) -> impl Future<Output = ()> + use<> {
+        let mut repairs = locked(&self.repairs);
+        self.follow_with(repairs.change(test, change, &self.documents))
+    }
+
+    /// The same, after a file or a folder has changed. Without one, everything is looked at.
+    pub fn look_again(&self, place: Option<&Path>, author: Author) -> impl Future<Output = ()> + use<> {
+        let mut repairs = locked(&self.repairs);
+        self.follow_with(repairs.look_again(place, author, &self.documents))
+    }
+
+    /// Called with the repairs locked, so that the client hears of changes in their order.
+    fn follow_with(&self, effects: Vec<Effect>) -> impl Future<Output = ()> + use<> {
+        let (done, waiting) = oneshot::channel();
+        // Nobody listens once the server is ending.
+        let _ = self.effects.send((effects, done));
+        async { waiting.await.unwrap_or_default() }
+    }
+
+    /// Keeps a text as a `.diff` for the client to open.
+    pub fn write_diff(&self, name: &str, text: &str) -> Option<Url> {
+        let mut state = self.state();
+        if state.diffs.is_none() {
+            state.diffs = TempDir::with_prefix("regreen-").ok();
+        }
+        let path = state.diffs.as_ref()?.path().join(format!("{name}.diff"));
+        std::fs::write(&path, regreen_core::secrets::redact(text)).ok()?;
+        Url::from_file_path(path).ok()
     }
 
     /// The project that a file belongs to, as it is on disk.
