@@ -1,10 +1,12 @@
-//! What was detected, and how to mend what is missing. It runs no test, and sends nothing.
+//! What was detected, and how to mend what is missing. It runs one test at most, in the sandbox, and sends nothing.
 
 use regreen_backends::{Found, detect_runner, survey};
 use regreen_core::{Cancel, Result, cache_folder, config_file};
-use regreen_engine::{Choice, Engines};
+use regreen_engine::{Choice, Engines, Readiness, try_the_tests};
 use regreen_sandbox::{Level, Sandbox};
 use regreen_workspace::Workspace;
+
+use crate::project::new_request;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Health {
@@ -63,6 +65,9 @@ pub fn examine(workspace: &Workspace, cancel: &Cancel) -> Result<Vec<Check>> {
         },
         Err(error) => ("sandbox", Health::Error, error.to_string()),
     });
+    if workspace.lone_files.is_none() && checks.iter().all(|(_, health, _)| *health != Health::Error) {
+        checks.extend(tests(workspace, cancel));
+    }
     checks.push(("jobs", Health::Ok, workspace.settings.jobs().to_string()));
     checks.push(("cache", Health::Ok, cache.display().to_string()));
     match Engines::choose(&Choice::default()) {
@@ -72,6 +77,17 @@ pub fn examine(workspace: &Workspace, cancel: &Cancel) -> Result<Vec<Check>> {
     cancel.check()?;
 
     Ok(checks)
+}
+
+fn tests(workspace: &Workspace, cancel: &Cancel) -> Option<Check> {
+    let (health, detail) =
+        match new_request(workspace.clone(), Vec::new(), cancel.clone()).and_then(|it| try_the_tests(&it)) {
+            Ok(Readiness::Unknown) => return None,
+            Ok(Readiness::Ready(detail)) => (Health::Ok, detail),
+            Ok(Readiness::Partly(detail)) => (Health::Warning, detail),
+            Err(error) => (Health::Error, error.to_string()),
+        };
+    Some(("tests", health, detail))
 }
 
 fn models(engines: &Engines) -> Vec<Check> {

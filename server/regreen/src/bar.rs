@@ -1,10 +1,13 @@
 //! What a repair tells on standard error while it works: a provisional patch, and on a terminal a progress bar.
 
+use std::io::Write;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
+use anstream::AutoStream;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use regreen_api::{Patch, Progress, Stage};
+use regreen_core::secrets::redact;
 
 use crate::output::tell;
 use crate::text::{BOLD, YELLOW, diff, paint};
@@ -19,11 +22,13 @@ pub struct Bar {
     waits: Sender<Stage>,
     /// The diff of a provisional patch that is on the screen already.
     shown: Option<String>,
+    /// A provisional patch stays on the screen when the bar goes.
+    is_lasting: bool,
 }
 
 impl Bar {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{spinner} [{bar:24}] {elapsed:>3} {wide_msg}")
+        let style = ProgressStyle::with_template("{prefix}{spinner} [{bar:24}] {elapsed:>3} {wide_msg}")
             .expect("the template is valid");
         let bar = ProgressBar::new(STEPS as u64)
             .with_style(style.progress_chars("=> "))
@@ -31,7 +36,7 @@ impl Bar {
         let (waits, stages) = channel::<Stage>();
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
-            return Self { bar, waits, shown: None };
+            return Self { bar, waits, shown: None, is_lasting: false };
         }
         std::thread::spawn(move || {
             let mut current = None;
@@ -45,11 +50,11 @@ impl Bar {
                 }
             }
         });
-        Self { bar, waits, shown: None }
+        Self { bar, waits, shown: None, is_lasting: true }
     }
 
     pub fn having_shown(self, patch: Option<&Patch>) -> Self {
-        Self { shown: patch.map(Patch::diff), ..self }
+        Self { shown: patch.map(Patch::diff), is_lasting: true, ..self }
     }
 
     /// For work that has no stages.
@@ -58,7 +63,12 @@ impl Bar {
     }
 
     fn tell(&self, text: &str) {
-        self.bar.suspend(|| tell(text));
+        if self.is_lasting {
+            return self.bar.suspend(|| tell(text));
+        }
+        let mut styled = AutoStream::new(Vec::new(), AutoStream::choice(&std::io::stderr()));
+        let _ = writeln!(styled, "{}", redact(text));
+        self.bar.set_prefix(String::from_utf8_lossy(&styled.into_inner()).into_owned());
     }
 }
 

@@ -8,15 +8,16 @@ use serde_json::{Value as Json, json};
 
 use crate::answer::Answer;
 use crate::arguments::{CaseCommand, Common};
-use crate::input::{is_attended, prompt, read_patch};
+use crate::input::read_patch;
+use crate::keys::confirm;
 use crate::output::print;
 use crate::text;
-use crate::text::{BOLD, DIM, GREEN, YELLOW, footer, joined, paint, plain, section};
+use crate::text::{DIM, GREEN, YELLOW, footer, joined, paint, plain, section};
 
 pub fn run(command: &CaseCommand, common: &Common) -> Result<Answer> {
     let mut request = common.request(&[])?;
     // What a model has drafted is approved only where a person has been shown it.
-    let asks = !common.json && is_attended();
+    let asks = common.can_ask();
     match command {
         CaseCommand::Add { model, .. } => request.engines = Engines::choose(&model.choice())?,
         CaseCommand::Approve { .. } if asks => request.engines = Engines::choose(&Default::default())?,
@@ -73,9 +74,7 @@ fn approve(archive: &Archive, review: &Review, asks: bool) -> Result<Answer> {
             footer("", &review.report.notes)
         ])
     ));
-    let reply =
-        prompt(&paint(BOLD, "Approve the case and this revision of the sketch? [y/N]"), &archive.0.cancel)?;
-    if !["y", "yes"].contains(&reply.trim().to_lowercase().as_str()) {
+    if !confirm("Approve the case and this revision of the sketch?", &archive.0.cancel)? {
         return Ok(Answer { status: 1, ..answer(&review.case, "pending", "Nothing was changed.", "") });
     }
     let case = archive.approve(review)?;

@@ -9,7 +9,7 @@ use regreen_workspace::Workspace;
 use crate::answer::Answer;
 use crate::arguments::Common;
 use crate::bar::Bar;
-use crate::text::{DIM, paint};
+use crate::text::{CYAN, DIM, labelled, paint};
 
 const FILES: [(&str, &str); 3] = [
     ("shop/__init__.py", ""),
@@ -33,12 +33,17 @@ pub fn run(common: &Common, cancel: Cancel) -> Result<Answer> {
     let mut report = regreen_api::repair(&request, &Bar::new())?;
     // The draft goes with the folder.
     report.spec.iter_mut().for_each(|spec| spec.file = None);
-    let mut answer = crate::repair::answer(&report, &root);
+    let mut answer = crate::repair::answer(&report, &root, common);
     let introduction = "A sample shop gives 10% off ten items or more, and one of its five tests is red.";
     answer.text = format!(
-        "{}\n\n{}\nNow try `regreen repair` in a project of your own.\n",
+        "{}\n\n{}\n{}",
         paint(DIM, introduction),
-        answer.text
+        answer.text,
+        labelled(
+            CYAN,
+            "next",
+            "Run `regreen repair` in a project of your own. --verbose shows all the evidence."
+        )
     );
     Ok(answer)
 }

@@ -9,10 +9,11 @@ use crate::annotations::annotations;
 use crate::answer::{Answer, status_of};
 use crate::arguments::{Common, Gate};
 use crate::bar::Bar;
-use crate::input::{is_attended, prompt, read_patch};
+use crate::input::read_patch;
+use crate::keys::confirm;
 use crate::output::print;
 use crate::signals::on_signals;
-use crate::text::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, footer, joined, paint, plain, section};
+use crate::text::{self, CYAN, DIM, GREEN, RED, YELLOW, footer, joined, paint, plain, section};
 
 const MOST_FINDINGS: usize = 10;
 const MOST_UNTESTED: usize = 5;
@@ -29,11 +30,11 @@ pub fn run(arguments: &Gate, common: &Common) -> Result<Answer> {
     }
     let mut report = regreen_api::gate_tree(&request, &arguments.tree.comparison(), &Bar::new())?;
     if let Some(ids) = &arguments.tree.accept
-        && (common.json || is_confirmed(&request, &report, ids)?)
+        && (!common.can_ask() || is_confirmed(&request, &report, ids)?)
     {
         report = regreen_api::accept(&request, report, ids)?;
     }
-    let mut text = shown(&report, arguments);
+    let mut text = shown(&report, arguments, common);
     if arguments.tree.github {
         text = annotations(&report) + &text;
     }
@@ -57,19 +58,15 @@ pub fn request(arguments: &Gate, common: &Common) -> Result<Request> {
 /// A terminal is shown what it is about to accept, unless it has named each finding.
 fn is_confirmed(request: &Request, report: &Report, ids: &[String]) -> Result<bool> {
     let routine = Vec::from_iter(report.tree.iter().flat_map(TreeVerdict::open).filter(|it| it.is_routine()));
-    if !is_attended() || !ids.is_empty() || routine.is_empty() {
+    if !ids.is_empty() || routine.is_empty() {
         return Ok(true);
     }
     print(&String::from_iter(routine.iter().map(|it| finding(it))));
-    let reply = prompt(
-        &paint(BOLD, &format!("\nAccept {}? [y/N]", counted(routine.len(), "change"))),
-        &request.cancel,
-    )?;
-    Ok(["y", "yes"].contains(&reply.trim().to_lowercase().as_str()))
+    confirm(&format!("\nAccept {}?", counted(routine.len(), "change")), &request.cancel)
 }
 
-fn shown(report: &Report, arguments: &Gate) -> String {
-    let (tree, is_verbose) = (report.tree.clone().unwrap_or_default(), arguments.verbose);
+fn shown(report: &Report, arguments: &Gate, common: &Common) -> String {
+    let (tree, is_verbose) = (report.tree.clone().unwrap_or_default(), common.verbose);
     let colour = if report.outcome == Outcome::Accepted { GREEN } else { RED };
     let at_most = |most: usize, mut lines: Vec<String>| {
         if !is_verbose && lines.len() > most {

@@ -79,12 +79,7 @@ fn page(report: &Report) -> String {
     add(
         "The spec",
         spec.map(|it| {
-            format!(
-                "It is {}. {}\n\n{}",
-                it.verification.name(),
-                prose(&it.detail),
-                fenced("gherkin", &it.text)
-            )
+            format!("It is {}. {}\n\n{}", it.standing(), prose(&it.detail), fenced("gherkin", &it.text))
         })
         .collect(),
     );

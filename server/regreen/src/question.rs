@@ -6,27 +6,33 @@ use serde_json::json;
 
 use crate::answer::Answer;
 use crate::arguments::Common;
-use crate::input::{is_attended, prompt};
+use crate::case;
+use crate::keys::{ESCAPE, Keyboard};
 use crate::output::print;
 use crate::text::{BOLD, DIM, paint, plain};
-use crate::{case, text};
 
-/// Asks, if there is a question and a person to answer it. True if the repair must run again with the answer.
-pub fn put(request: &Request, report: &Report) -> Result<bool> {
-    let Some(question) = report.question.clone().filter(|_| is_attended()) else { return Ok(false) };
-    print(&format!("The tests do not say which behaviour is right.\n{}\n", text::choices(&question, report)));
+/// Asks the question that is on the screen. True if the repair must run again with the answer.
+pub fn put(request: &Request, report: &Report, question: &Question) -> Result<bool> {
+    let keyboard = Keyboard::take();
+    print(&format!("{} ", paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()))));
     let reply = loop {
-        let words = paint(BOLD, &format!("Your answer [1-{}, none, skip]:", question.choices.len()));
-        match reply_in(&prompt(&words, &request.cancel)?, &question) {
-            Ok(reply) => break reply,
-            Err(error) => print(&format!("{}\n", plain(&error.to_string()))),
+        match keyboard.next(&request.cancel)? {
+            ESCAPE => break None,
+            key if !key.is_ascii_graphic() => {}
+            key => match reply_in(&key.to_string(), question) {
+                Ok(reply) => {
+                    print(&key.to_string());
+                    break reply;
+                }
+                Err(error) => print(&format!("\n{} ", plain(&error.to_string()))),
+            },
         }
     };
     print("\n");
     let Some(reply) = reply else { return Ok(false) };
-    let (kept, diff) = Archive(request).answer(report.run, &question, reply)?;
-    let message = format!("Your answer is kept in {}, and in the sketch. Commit .regreen.", kept.file);
-    print(&format!("{}{}\n\n", text::diff(&diff), paint(DIM, &message)));
+    let (kept, _) = Archive(request).answer(report.run, question, reply)?;
+    let message = format!("Your answer is kept in {}. Commit .regreen.", kept.file);
+    print(&format!("{}\n\n", paint(DIM, &message)));
     Ok(true)
 }
 

@@ -10,9 +10,9 @@ use serde_json::{Value as Json, json};
 use crate::answer::{Answer, COULD_NOT_RUN, status_of};
 use crate::arguments::Common;
 use crate::bar::Bar;
-use crate::{arguments, markdown, question, text};
-
-pub const NOT_APPLIED: &str = "\nNothing was changed. Run again with --apply to write the patch.\n";
+use crate::keys::{Keyboard, confirm};
+use crate::output::print;
+use crate::{arguments, markdown, question, screen, text};
 
 pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
     let mut request = common.request(&arguments.tests)?;
@@ -39,48 +39,72 @@ pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> 
     arguments.report.as_deref().map(markdown::check_path).transpose()?;
     let run =
         || regreen_api::repair_each_cause(&request, arguments.shard.unwrap_or(Shard::WHOLE), &Bar::new());
-    let mut report = run()?;
-    while !common.json && question::put(&request, &report)? {
-        report = run()?;
+    let (mut report, mut is_shown) = (run()?, false);
+    while let Some(question) = report.question.as_ref().filter(|_| common.can_ask() && !is_shown) {
+        print(&screen::repair(&report, common.detail()));
+        match question::put(&request, &report, question)? {
+            true => report = run()?,
+            false => is_shown = true,
+        }
     }
     request.cancel.check()?;
-    let mut answer = answer(&report, &request.workspace.root);
+    let mut answer = answer(&report, &request.workspace.root, common);
+    if is_shown {
+        answer.text.clear();
+    }
     let written = arguments.report.as_ref().map(|file| markdown::write(file, &report));
-    if let Some(patch) = &report.patch {
-        if let Some(branch) = &branch {
-            tell(&mut answer, commit(branch, &request, &report, patch), "branch");
+    match &report.patch {
+        Some(patch) if arguments.apply || branch.is_some() => {
+            if let Some(branch) = &branch {
+                tell(&mut answer, commit(branch, &request, &report, patch), "branch");
+            }
+            if arguments.apply {
+                apply(&request, &report, patch, &mut answer);
+            }
         }
-        if arguments.apply {
-            apply(&request, &report, patch, &mut answer);
-        } else if branch.is_none() {
-            answer.text += &report.run.map_or(NOT_APPLIED.into(), |run| {
-                format!("\nNothing was changed. `regreen apply {run}` writes the patch, as --apply does at once.\n")
-            });
-            answer.text.extend(report.run.filter(|_| request.workspace.settings.command.is_none()).map(
-                |run| {
-                    format!("If it is wrong, `regreen case wrong {run}` starts a case that rules it out.\n")
-                },
-            ));
+        _ if common.can_ask() && !arguments.apply && branch.is_none() => {
+            print(&std::mem::take(&mut answer.text));
+            match wish_of_the_user(&report, &request)? {
+                Wish::Apply(patch) => apply(&request, &report, patch, &mut answer),
+                Wish::UpdateTheTest => answer.text = update_test(&arguments.tests, false, common)?.text,
+                Wish::Nothing => answer.text = screen::next_steps(&report),
+            }
         }
-    } else if !report.guesses.is_empty() {
-        answer.text += &how_to_take_a_guess(&report);
-    } else if report.partial.is_some() {
-        answer.text +=
-            "\nNothing was changed. To write the patch of a cause, name its tests and pass --apply.\n";
+        _ => answer.text += &screen::next_steps(&report),
     }
     written.into_iter().for_each(|written| tell(&mut answer, written, "report"));
     Ok(answer)
 }
 
-pub fn how_to_take_a_guess(report: &Report) -> String {
-    let how = report
-        .run
-        .map(|run| format!(" If you judge a guess right, `regreen apply {run} --guess N` writes it."));
-    format!("\nNothing was changed.{}\n", how.unwrap_or_default())
+enum Wish<'r> {
+    Apply(&'r Patch),
+    UpdateTheTest,
+    Nothing,
 }
 
-pub fn answer(report: &Report, root: &Path) -> Answer {
-    Answer { text: text::repair(report), json: json::repair(report, root), status: status_of(report) }
+fn wish_of_the_user<'r>(report: &'r Report, request: &Request) -> Result<Wish<'r>> {
+    let numbers = if report.guesses.len() > 1 { format!("1-{}", report.guesses.len()) } else { "1".into() };
+    let is_open = report.outdated.is_some();
+    let question = match (&report.patch, report.guesses.is_empty(), is_open) {
+        (Some(_), ..) => "Apply this patch? [y/N]".into(),
+        (None, false, false) => format!("Apply a guess? [{numbers}/N]"),
+        (None, false, true) => format!("Fix the code with a guess, or update the test? [{numbers}/u/N]"),
+        (None, true, true) => "Update the test? [y/N]".into(),
+        (None, true, false) => return Ok(Wish::Nothing),
+    };
+    let key = Keyboard::take().ask(&format!("\n{question}"), &request.cancel)?;
+    let guess = key.to_digit(10).and_then(|it| report.guesses.get((it as usize).checked_sub(1)?));
+    Ok(match (key, report.patch.as_ref()) {
+        ('y', Some(patch)) => Wish::Apply(patch),
+        ('y', None) if report.guesses.is_empty() => Wish::UpdateTheTest,
+        ('u', None) if is_open => Wish::UpdateTheTest,
+        _ => guess.map_or(Wish::Nothing, Wish::Apply),
+    })
+}
+
+pub fn answer(report: &Report, root: &Path, common: &Common) -> Answer {
+    let text = screen::repair(report, common.detail());
+    Answer { text, json: json::repair(report, root), status: status_of(report) }
 }
 
 pub fn apply(request: &Request, report: &Report, patch: &Patch, answer: &mut Answer) {
@@ -134,8 +158,13 @@ pub fn update_test(tests: &[String], apply: bool, common: &Common) -> Result<Ans
     let report = regreen_api::update_expectation(&request, &Bar::new())?;
     let mut answer =
         Answer { text: text::update(&report), json: json::update(&report), status: status_of(&report) };
+    let mut is_wanted = apply;
+    if !apply && common.can_ask() && report.best_patch().is_some() {
+        print(&std::mem::take(&mut answer.text));
+        is_wanted = confirm("\nWrite this update?", &request.cancel)?;
+    }
     match report.best_patch() {
-        Some(patch) if apply => {
+        Some(patch) if is_wanted => {
             let run = regreen_memory::Run {
                 command: "update-test".into(),
                 outcome: report.outcome.name().into(),

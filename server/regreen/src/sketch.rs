@@ -19,12 +19,14 @@ pub fn run(command: &SketchCommand, common: &Common) -> Result<Answer> {
             effort.override_in(&mut request.workspace.settings);
             (request.seed, request.engines) = (effort.seed, Engines::choose(&sources.choice())?);
             let report = regreen_api::rebuild(&request, symbol, &Bar::new())?;
-            let mut answer = repair::answer(&report, &request.workspace.root);
+            let mut answer = repair::answer(&report, &request.workspace.root, common);
             match &report.patch {
                 Some(patch) if *apply => repair::apply(&request, &report, patch, &mut answer),
-                Some(_) => answer.text += repair::NOT_APPLIED,
+                Some(_) => {
+                    answer.text += "\nNothing was changed. Run again with --apply to write the patch.\n"
+                }
                 None if report.guesses.is_empty() => {}
-                None => answer.text += &repair::how_to_take_a_guess(&report),
+                None => answer.text += &crate::screen::next_steps(&report),
             }
             Ok(answer)
         }

@@ -1,11 +1,10 @@
-//! Results for people.
+//! The pieces of results for people, and the results that need no more than those.
 
 use anstyle::{AnsiColor, Style};
-use regreen_api::json::question_id;
-use regreen_api::{Outcome, Patch, Question, Report, SpecReport};
+use regreen_api::{Outcome, Report, SpecReport};
 use regreen_audit::Gate;
 use regreen_core::Error;
-use regreen_spec::{State, Verification};
+use regreen_spec::Verification;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -28,106 +27,9 @@ pub fn error(error: &Error) -> String {
     format!("{} {}", paint(RED.bold(), "error:"), plain(&error.to_string()))
 }
 
-pub fn repair(report: &Report) -> String {
-    let mut sections =
-        vec![headline(report), root_cause(report), section("Causes", report.parts.iter().map(cause))];
-    if let Some(best) = report.guesses.first() {
-        sections
-            .extend((1..).zip(&report.guesses).map(|(at, it)| guess(at, &it.summary, &it.diff(), &it.doubt)));
-        sections.push(section("Gates of guess 1", best.gates.iter().map(verdict)));
-        sections.extend([spec(report), suspects(report, 3)]);
-    } else if let Some(patch) = report.best_patch() {
-        let author = patch.author.as_ref().map(|author| match patch.left_out {
-            0 => format!("By {author}.\n"),
-            count => format!("By {author}, less {count} of its changes that no gate needs.\n"),
-        });
-        let author = author.map(|author| paint(DIM, &author)).unwrap_or_default();
-        sections.push(format!("{}\n{author}\n{}", paint(BOLD, &patch.summary), diff(&patch.diff())));
-        sections.extend(patch.doubt.iter().map(|it| paint(YELLOW, &format!("Doubt: {it}")) + "\n"));
-        sections.push(section("Gates", patch.gates.iter().map(verdict)));
-        sections.extend(report.confidence.iter().map(|it| {
-            section(&format!("Confidence: {}", it.level.name()), it.reasons.iter().map(|it| plain(it)))
-        }));
-        sections.push(spec(report));
-        sections.push(section("Blast radius", [plain(&patch.blast_radius.describe())].into_iter()));
-        sections.push(section("Also verified", report.alternatives.iter().map(alternative)));
-        sections.push(suspects(report, 3));
-    } else if report.outcome == Outcome::NotRepaired {
-        sections.push(suspects(report, 8));
-        sections.push(spec(report));
-        let rejected = report.rejections.iter().take(5).map(|rejection| {
-            let failed = rejection.gates.iter().filter(|gate| gate.has_failed());
-            format!(
-                "{}\n    {}",
-                plain(&rejection.summary),
-                failed.map(verdict).collect::<Vec<_>>().join("\n    ")
-            )
-        });
-        sections.push(section("Rejected by a gate", rejected));
-        sections.push(tried(report));
-    }
-    if matches!(report.outcome, Outcome::Repaired | Outcome::Unconfirmed | Outcome::NotRepaired) {
-        let (count, seconds) = (report.stats.candidates_tried(), report.stats.total.as_secs_f64());
-        let attempts = report.attempts.iter().map(|it| {
-            plain(&one_line(&format!(
-                "{}: {}",
-                it.name.rsplit_once('-').map_or(it.role, |(name, _)| name),
-                it.outcome
-            )))
-        });
-        sections.extend([section("Replies", attempts), unanswered(report)]);
-        let lines =
-            [format!("{count} candidate{} tried, {seconds:.2} s in all", if count == 1 { "" } else { "s" })]
-                .into_iter()
-                .chain(report.stats.cost());
-        let lines = lines.chain([report.runner.clone(), format!("sandbox {}", report.sandbox)]);
-        sections.push(section("Run", lines.map(|line| paint(DIM, &line))));
-    }
-    sections.push(doubts(report));
-    sections.push(section(
-        "A model's view, which approves nothing",
-        report.views.iter().map(|it| plain(&it.sentence())),
-    ));
-    sections.extend(report.offer_of_helpers().map(|it| plain(&it) + "\n"));
-    finish(sections, report)
-}
-
-/// What broke and the best patch, without the evidence.
-pub fn in_brief(report: &Report) -> String {
-    let best = match (report.guesses.first(), report.best_patch()) {
-        (Some(it), _) => guess(1, &it.summary, &it.diff(), &it.doubt),
-        (None, Some(it)) => format!("{}\n\n{}", paint(BOLD, &it.summary), diff(&it.diff())),
-        (None, None) if report.outcome == Outcome::NotRepaired => suspects(report, 3),
-        (None, None) => String::new(),
-    };
-    finish(vec![headline(report), root_cause(report), best, doubts(report)], report)
-}
-
 pub fn guess(number: usize, summary: &str, changes: &str, doubt: &Option<String>) -> String {
     let doubt = paint(YELLOW, &format!("Doubt: {}", doubt.as_deref().unwrap_or_default()));
     format!("{}\n{doubt}\n\n{}", paint(BOLD, &format!("Guess {number}: {summary}")), diff(changes))
-}
-
-/// Its summary, and the lines that it would write.
-fn alternative(patch: &Patch) -> String {
-    let diff = patch.diff();
-    let added = diff.lines().filter(|line| line.starts_with('+') && !line.starts_with("+++ "));
-    let lines = added.take(4).map(|line| format!("\n    {}", paint(DIM, &format!("+ {}", line[1..].trim()))));
-    plain(&patch.summary) + &lines.collect::<String>()
-}
-
-fn root_cause(report: &Report) -> String {
-    let cause =
-        report.cause.iter().filter(|it| !report.message.starts_with(&it.message) && report.parts.is_empty());
-    section("Cause", cause.map(|it| plain(&it.message)))
-}
-
-fn cause(part: &Report) -> String {
-    let question = part.question.as_ref().zip(part.run).map(|(question, run)| {
-        format!("\n    {} See `regreen answer {}`.", question.text(), question_id(run))
-    });
-    let (tests, said) = (part.targets.join(", "), part.gist().to_owned() + &question.unwrap_or_default());
-    format!("{}\n    {}", paint(colour_of(part.outcome), &tests), plain(&said))
 }
 
 pub fn gate(report: &Report) -> String {
@@ -164,7 +66,7 @@ pub fn unanswered(report: &Report) -> String {
 }
 
 pub fn locate(report: &Report) -> String {
-    finish(vec![headline(report), root_cause(report), suspects(report, 10)], report)
+    finish(vec![headline(report), suspects(report, 10)], report)
 }
 
 fn finish(mut sections: Vec<String>, report: &Report) -> String {
@@ -177,7 +79,7 @@ pub fn joined(mut sections: Vec<String>) -> String {
     sections.join("\n")
 }
 
-fn colour_of(outcome: Outcome) -> Style {
+pub fn colour_of(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Repaired | Outcome::AlreadyGreen | Outcome::Accepted => GREEN,
         Outcome::NotRepaired | Outcome::Rejected => RED,
@@ -188,17 +90,23 @@ fn colour_of(outcome: Outcome) -> Style {
     }
 }
 
-fn headline(report: &Report) -> String {
-    let failure =
-        report.failure.iter().zip(&report.targets).map(|(failure, test)| match report.targets.len() {
-            1 if report.offers().next().is_some() => format!("It failed with: {failure}\n"),
-            _ => format!("{test}: {failure}\n"),
-        });
-    format!(
-        "{}\n{}",
-        paint(colour_of(report.outcome).bold(), &report.message),
-        paint(DIM, &failure.collect::<String>())
-    )
+pub fn headline(report: &Report) -> String {
+    let mut lines = paint(colour_of(report.outcome).bold(), &report.message) + "\n";
+    if let Some((failure, test)) =
+        report.failure.as_ref().zip(report.targets.first()).filter(|_| report.parts.is_empty())
+    {
+        let is_named = report.targets.len() == 1 && report.message.contains(test);
+        let failure = if is_named { failure.clone() } else { format!("{test}: {failure}") };
+        lines += &labelled(RED, "failure", &failure);
+    }
+    let cause =
+        report.cause.iter().filter(|it| !report.message.starts_with(&it.message) && report.parts.is_empty());
+    lines.extend(cause.map(|it| labelled(CYAN, "cause", &it.message)));
+    lines
+}
+
+pub fn labelled(colour: Style, label: &str, text: &str) -> String {
+    format!("{} {}\n", paint(colour.bold(), &format!("{label}:")), plain(text))
 }
 
 pub fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
@@ -220,7 +128,7 @@ pub fn diff(diff: &str) -> String {
     diff.split_terminator('\n').map(line).collect()
 }
 
-fn verdict(gate: &Gate) -> String {
+pub fn verdict(gate: &Gate) -> String {
     gate_line(gate.status.name(), gate.name, &gate.detail)
 }
 
@@ -233,46 +141,7 @@ pub fn gate_line(status: &str, name: &str, detail: &str) -> String {
     format!("{} {name:<14} {}", paint(colour, &format!("{status:<7}")), plain(detail))
 }
 
-/// The question, and each result beside the patches that give it.
-pub fn choices(question: &Question, report: &Report) -> String {
-    let patches: Vec<&Patch> = report.offers().collect();
-    let lines = (1..).zip(&question.choices).map(|(number, choice)| {
-        let named = |at: &usize| Some(format!("guess {}: {}", at + 1, patches.get(*at)?.summary));
-        let mut summaries: Vec<String> = choice.patches.iter().filter_map(named).collect();
-        summaries.extend(choice.patches.is_empty().then(|| "as it is now".into()));
-        format!("{number}. {}  {}", plain(&choice.result()), paint(DIM, &summaries.join("; ")))
-    });
-    let revision =
-        format!("Your answer for {} is kept in .regreen, and gates every later patch.", question.input);
-    section(&question.text(), lines.chain([paint(DIM, &revision)]))
-}
-
-fn doubts(report: &Report) -> String {
-    let outdated = report.outdated.iter().map(|_| match report.outcome {
-        Outcome::Outdated => {
-            "`regreen update-test` updates what the test writes out. If the change itself is wrong, mend or revert it.\n"
-                .into()
-        }
-        _ => {
-            paint(
-                YELLOW,
-                "If you meant that change, `regreen update-test` brings the test up to date instead.",
-            ) + "\n"
-        }
-    });
-    let question = report.question.iter().map(|question| {
-        let how = report.run.map(|run| {
-            format!(
-                "  Answer with `regreen answer {} NUMBER`, or `none`, and repair again.\n",
-                question_id(run)
-            )
-        });
-        choices(question, report) + &how.unwrap_or_default()
-    });
-    joined(outdated.chain(question).collect())
-}
-
-fn suspects(report: &Report, most: usize) -> String {
+pub fn suspects(report: &Report, most: usize) -> String {
     let lines = report.suspects.iter().take(most).map(|suspect| {
         let place = paint(CYAN, &format!("{}:{}", suspect.file, suspect.line));
         let why = paint(DIM, &format!("{}: {}", suspect.symbol, suspect.reasons.join("; ")));
@@ -280,47 +149,6 @@ fn suspects(report: &Report, most: usize) -> String {
         format!("{:.2}  {place}  {}\n        {why}", suspect.score, plain(&code))
     });
     section("Suspects", lines)
-}
-
-fn spec(report: &Report) -> String {
-    let states_it = |title: &str| [" returns ", " raises ", " holds"].iter().any(|verb| title.contains(verb));
-    let Some(spec) = &report.spec else { return String::new() };
-    let (generated, stated): (Vec<_>, Vec<_>) = spec.checked.scenarios.iter().partition(|it| it.generated);
-    let failing = stated.into_iter().filter_map(|scenario| match &scenario.now {
-        State::Failed(how) => Some(plain(&one_line(&format!(
-            "{}{}{} {how}",
-            if states_it(&scenario.name) { "Expected: " } else { "" },
-            scenario.name,
-            if states_it(&scenario.name) { ", but" } else { ": as the code is," }
-        )))),
-        _ => None,
-    });
-    let file = spec.file.iter().map(|file| paint(DIM, &file.to_string_lossy()));
-    section(
-        "Spec",
-        failing
-            .take(3)
-            .chain(generated.into_iter().map(generated_row))
-            .chain([verification(spec)])
-            .chain(file),
-    )
-}
-
-fn generated_row(row: &regreen_spec::Outcome) -> String {
-    let name = &row.name;
-    plain(&one_line(&match (&row.now, &row.with_patch) {
-        (State::Failed(how), _) => format!("Changes:  {name}; without the patch {how}"),
-        (_, Some(State::Failed(how))) => format!("Breaks:   {name}; with the patch {how}"),
-        _ => format!("Stays:    {name}"),
-    }))
-}
-
-fn tried(report: &Report) -> String {
-    let mut families: Vec<(&&str, &usize)> = report.stats.tried.iter().collect();
-    families.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-    let entries: Vec<String> =
-        families.iter().map(|(name, count)| format!("{} {count}", name.replace('_', " "))).collect();
-    section("Tried", entries.chunks(4).map(|row| row.join(", ")))
 }
 
 pub fn one_line(text: &str) -> String {
@@ -340,7 +168,7 @@ pub fn verification(SpecReport { checked, .. }: &SpecReport) -> String {
     };
     format!(
         "{} {}",
-        paint(colour.bold(), &format!("{}:", checked.verification.name())),
+        paint(colour.bold(), &format!("{}:", checked.standing())),
         paint(Style::new(), &checked.detail)
     )
 }

@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use crate::arguments::Common;
 use crate::bar::Bar;
 use crate::output::{print, print_json};
-use crate::repair::how_to_take_a_guess;
+use crate::screen;
 use crate::signals::{on_a_signal, on_signals};
 use crate::text::{self, DIM, GREEN, RED, YELLOW, paint, plain};
 
@@ -130,22 +130,20 @@ impl Session<'_> {
             self.told.patch = report.patch;
         }
         if foreseen.is_some() {
-            Bar::new().withdrawn("The runs that followed did not bear it out.");
+            Bar::new().having_shown(None).withdrawn("The runs that followed did not bear it out.");
         }
         Ok(())
     }
 
     fn in_words(&self, report: &Report) -> String {
         let diff = |patch: &Option<Patch>| patch.as_ref().map(Patch::diff);
+        let shown = screen::repair(report, self.common.detail());
         match (&report.patch, report.run) {
             (Some(_), Some(run)) if diff(&report.patch) == diff(&self.told.patch) => {
                 format!("The same patch still mends it. `regreen apply {run}` writes it.\n")
             }
-            (Some(_), Some(run)) => {
-                format!("{}\n`regreen apply {run}` writes the patch.\n", text::in_brief(report))
-            }
-            _ if !report.guesses.is_empty() => text::in_brief(report) + &how_to_take_a_guess(report),
-            _ => text::in_brief(report),
+            (Some(_), Some(run)) => format!("{shown}\n`regreen apply {run}` writes the patch.\n"),
+            _ => shown + &screen::next_steps(report),
         }
     }
 

@@ -4,6 +4,7 @@ mod help;
 mod options;
 mod rules;
 
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -36,14 +37,32 @@ pub struct Common {
     /// Print exactly one JSON object, errors included
     #[arg(long, global = true)]
     pub json: bool,
+    /// Show all the evidence, and not just one screen of it
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
     /// The interpreter to run tests with [default: the project's own]
     #[arg(long, global = true, value_name = "PATH")]
     pub python: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    OneScreen,
+    Verbose,
+}
+
 impl Common {
+    pub fn detail(&self) -> Detail {
+        if self.verbose { Detail::Verbose } else { Detail::OneScreen }
+    }
+
     pub fn options(&self) -> ProjectOptions {
         ProjectOptions { root: self.root.clone(), python: self.python.clone() }
+    }
+
+    /// Whether a person is there to answer.
+    pub fn can_ask(&self) -> bool {
+        !self.json && std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
     }
 
     /// One that Ctrl-C cancels.
@@ -194,9 +213,6 @@ pub struct Gate {
     /// Judge a unified diff that is not yet applied, or `-` for standard input
     #[arg(long, value_name = "FILE", conflicts_with = "Tree")]
     pub patch: Option<PathBuf>,
-    /// List every gate, finding and untested line
-    #[arg(long)]
-    pub verbose: bool,
     /// Leave out the gate `spec`
     #[arg(long)]
     pub no_spec: bool,

@@ -51,6 +51,9 @@ def _result(frame: FrameType, value: object) -> str:
         text = canonical(value)
     except Exception:
         return f"a {type(value).__name__}"
+    # An object's attributes tell results apart, but mean nothing to a reader.
+    if hasattr(value, "__dict__") and not isinstance(value, (int, float, list, tuple, dict)) and not callable(value):
+        return f"a {type(value).__name__} ({crc32(ascii(text).encode()):x})"
     if len(text) > _LONGEST:
         text = f"{text[:_LONGEST]}… ({crc32(ascii(text).encode()):x})"
     return printable(text, 2 * _LONGEST)
