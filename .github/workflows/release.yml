@@ -33,6 +33,7 @@ jobs:
       - run: maturin build --release --locked --out dist
       - run: pip install dist/*.whl && regreen demo
       - run: editors/vscode/package target/release/regreen "dist/regreen-$TARGET.vsix" --target "$TARGET"
+      - run: packaging/npm target/release/regreen dist
       - run: tar -czf "dist/regreen-$TARGET.tar.gz" LICENSE -C target/release regreen
       - uses: actions/upload-artifact@v4
         with:

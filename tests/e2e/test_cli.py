@@ -63,7 +63,7 @@ def test_apply_refuses_a_file_that_changed_meanwhile(cart):
 
 
 def test_the_text_shows_the_diff_and_the_evidence(cart):
-    done = cart.text("repair")
+    done = cart.text("repair", "--verbose")
     assert done.returncode == 0 and "\x1b" not in done.stdout
     for part in ["+    if len(prices) >= 10:", "passed  suite          3 tests passed", "cart.py:3", "--apply"]:
         assert part in done.stdout
@@ -86,7 +86,7 @@ def test_a_terminal_gets_a_progress_bar_and_colour_unless_refused(cart, no_color
 
 def test_with_no_patch_the_suspects_and_the_attempts_are_shown(cart):
     cart.write({"tests/test_cart.py": "from cart import total\ndef test_it():\n    assert total([1, 2]) == {'a': 3}\n"})
-    done = cart.text("repair", "--budget", "3")
+    done = cart.text("repair", "--budget", "3", "--verbose")
     assert done.returncode == 1
     assert "No patch was found" in done.stdout and "cart.py:2" in done.stdout and "operator" in done.stdout
 

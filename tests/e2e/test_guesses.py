@@ -29,7 +29,7 @@ def test_a_guess_is_shown_with_its_doubt_and_written_by_nothing_but_a_choice(siz
     for guess in guesses:
         assert f"`{answer['question']['input']}`" in guess["doubt"] and guess["diff"] in page
     shown = sizes.text("repair").stdout
-    assert "Guess 2: " in shown and "Doubt: With it `span(" in shown and "regreen apply 2 --guess N" in shown
+    assert "Guess 2: " in shown and "doubt: With it `span(" in shown and "regreen apply 2 --guess N" in shown
 
     assert "choose one with --guess" in sizes.json("apply", answer["run"])["message"]
     for number in (0, 4):

@@ -1,5 +1,7 @@
 """Specs in the language server, seen from a plain client."""
 
+import json
+import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -128,3 +130,30 @@ def test_a_pytest_bdd_scenario_has_the_actions_in_its_feature(cart, client):
     client.run(offers[0])
     (change,) = client.wait_for("workspace/applyEdit")["edit"]["documentChanges"]
     assert [edit["newText"] for edit in change["edits"]] == [">="]
+
+
+def test_a_row_is_accepted_or_corrected_and_then_gates_the_patch(cart):
+    client = Client(cart, {}, shows=["links"])
+    client.open(TESTS)
+    client.run(client.actions(TESTS, 8)["Repair failing test"])
+    client.wait_for("window/showDocument")
+    client.run(client.actions(TESTS, 8)["Approve spec"])
+    client.wait_for_message("Approved.")
+    wait_until(lambda: len(client.sent("window/showDocument")) == 3, "the patch, judged again")
+    assert "mends it" not in cart.read(".regreen/specs/bulk.feature")
+
+    def settle(row, **more):
+        client.run({"command": {"command": "regreen.settleRow", "arguments": [{**row, **more}]}})
+
+    links = re.findall(r"\[Accept\]\(command:regreen.settleRow\?([^)]+)\)", hover(client, TESTS, ON_BULK))
+    changing, *_, staying = [json.loads(unquote(it))[0] for it in links]
+    assert changing["changes"] and not staying["changes"]
+    settle(staying, result="[1")
+    client.wait_for_message("`[1` is no result")
+    settle(staying)
+    client.wait_for_message(f"{staying['row']}. Every patch must agree")
+    wait_until(lambda: len(client.sent("window/showDocument")) == 4, "the patch, judged again")
+    settle(changing, result="1")
+    client.wait_for_message("No patch was found")
+    assert not [title for title in client.actions(TESTS, 8) if "Apply" in title]
+    client.close()

@@ -185,7 +185,7 @@ def test_a_failure_that_another_extension_reports_offers_the_repair(names, start
     editor.open("tests/test_names.py", 1)
     expect(editor.status).to_be_visible()
     editor.command("Test: Run All Tests")
-    offer = editor.find(".test-output-peek").get_by_role("button", name=re.compile("Repair failing test"))
+    offer = editor.find(".zone-widget").get_by_text("Repair failing test")
     expect(offer).to_be_visible()
     editor.shoot("failure")
     offer.click()
@@ -214,14 +214,6 @@ def test_a_wrong_guess_is_taken_back_and_its_case_waits_as_a_diff(project, start
     assert editor.save("sizes.py") == SIZES
 
 
-def hover_over_the_test(editor, name, line):
-    editor.open(name, line)
-    editor.keys.press("Control+ArrowRight")
-    editor.keys.press("Control+ArrowRight")
-    editor.command("Show or Focus Hover")
-    return editor.find(".monaco-hover:not(.hidden)", has_text="What changes")
-
-
 def test_an_approved_spec_or_a_corrected_row_has_the_patch_judged_again(cart, start):
     editor = start()
     repair(editor, "tests/test_cart.py", 9)
@@ -230,8 +222,8 @@ def test_an_approved_spec_or_a_corrected_row_has_the_patch_judged_again(cart, st
     expect(editor.find(".tab.active", has_text="test_bulk")).to_be_visible()
     editor.keys.press("Control+End")
     editor.keys.insert_text("# read\n")
-    editor.keys.press("Control+.")
-    editor.find(".action-widget .monaco-list-row.action", has_text="Approve spec").hover()
+    expect(editor.quick_fix()).to_contain_text("Check spec")
+    editor.keys.press("ArrowDown")
     editor.keys.press("Enter")
     expect(editor.find(".tab", has_text=re.compile("^bulk.feature"))).to_be_visible()
     expect(editor.find(".tab", has_text="test_bulk")).to_have_count(0)
@@ -241,7 +233,9 @@ def test_an_approved_spec_or_a_corrected_row_has_the_patch_judged_again(cart, st
     expect(editor.status).to_contain_text("patch ready")
     editor.shoot("approved")
 
-    hover = hover_over_the_test(editor, "tests/test_cart.py", 8)
+    editor.open("tests/test_cart.py", 8)
+    editor.text("test_cart.py").get_by_text("test_bulk").hover()
+    hover = editor.find(".monaco-hover:not(.hidden)", has_text="What changes")
     expect(hover).to_contain_text("What stays")
     editor.shoot("rows")
     hover.get_by_text("Correct…").first.click()
@@ -267,7 +261,8 @@ def test_the_cause_is_marked_and_the_code_or_the_test_is_the_users_choice(cart, 
 
     cart.write({"tests/test_cart.py": cart.read("tests/test_cart.py").partition("def test_many")[0]})
     editor.keys.press("Control+Shift+g")
-    editor.find(".welcome-view").get_by_role("button", name="Check the working tree").click()
+    editor.find(".pane-header", has_text="Changes").hover()
+    editor.find(".pane-header").get_by_role("button", name="Check the working tree").first.click()
     verdict = editor.find(".pane", has_text="rejected")
     expect(verdict.locator(".monaco-list-row", has_text="test_many")).to_be_visible()
     editor.shoot("verdict")
@@ -283,7 +278,7 @@ def test_the_walkthrough_repairs_a_sample_and_a_save_gets_a_patch(cart, start):
     editor.choose("Get started with regreen")
     editor.shoot("walkthrough")
     editor.page.get_by_role("button", name="Repair a sample").click()
-    expect(editor.text("demo.diff")).to_contain_text(">= BULK_SIZE")
+    expect(editor.find(".editor-instance .view-lines")).to_contain_text(">= BULK_SIZE")
 
     cart.write({"cart.py": FIXED_CART})
     editor.open("cart.py", 3)

@@ -15,6 +15,12 @@ export interface Suspect {
   reasons: string[]
 }
 
+export interface Scenario {
+  name: string
+  now: { status: string; detail?: string }
+  with_patch: { status: string; detail?: string } | null
+}
+
 /** The fields of `regreen repair --json` that are shown. */
 export interface Report {
   outcome: string
@@ -23,7 +29,7 @@ export interface Report {
   cause: { file: string; line: number; message: string } | null
   suspects: Suspect[]
   gates: Gate[]
-  spec: { text: string; detail: string; file: string | null } | null
+  spec: { scenarios: Scenario[]; file: string | null } | null
   confidence: { level: string; reasons: string[] } | null
   views: { about: string; by: string; answer: string; reason: string }[]
   helpers: { command: string }[]
@@ -32,7 +38,7 @@ export interface Report {
 
 export interface Offer {
   id: number
-  kind: 'confirmed' | 'provisional' | 'guess' | 'update'
+  kind: 'confirmed' | 'alternative' | 'provisional' | 'guess' | 'update'
   standing: 'current' | 'applied' | 'stale'
   summary: string
   /** Those that it removes and adds, each with its sign. */

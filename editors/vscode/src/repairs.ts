@@ -8,7 +8,7 @@ import type { Server } from './server'
 import { harmless } from './text'
 
 const APPLY = 'regreen.apply'
-const NAMES = { confirmed: 'Repair of', provisional: 'Provisional repair of', guess: 'Unconfirmed guess for', update: 'Update of' }
+const NAMES = { confirmed: 'Repair of', alternative: 'Another patch for', provisional: 'Provisional repair of', guess: 'Unconfirmed guess for', update: 'Update of' }
 
 export class Repairs implements vscode.Disposable {
   /** True if there is something new to look at. */

@@ -25,7 +25,9 @@ export class VerdictView implements vscode.Disposable {
     const folders = vscode.workspace.workspaceFolders ?? []
     const named = folders.filter(({ uri }) => uri.path.startsWith(repository?.rootUri?.path ?? ''))
     const folder = named.length === 1 ? named[0] : await vscode.window.showWorkspaceFolderPick()
-    if (folder) await this.server.run('regreen.gate', { uri: folder.uri.toString() })
+    if (!folder) return
+    await vscode.commands.executeCommand(`${VIEW}.focus`)
+    await this.server.run('regreen.gate', { uri: folder.uri.toString() })
   }
 
   dispose(): void {
@@ -37,7 +39,6 @@ export class VerdictView implements vscode.Disposable {
     this.view.description = verdict?.isStale ? 'out of date' : verdict?.report.outcome
     this.view.message = verdict && (verdict.isStale ? 'Files have changed since this verdict. Check again.' : verdict.report.message)
     this.changed.fire()
-    if (verdict && !verdict.isStale && !this.view.visible) void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true })
   }
 
   private rows(): vscode.TreeItem[] {

@@ -8,6 +8,7 @@ local M = {}
 
 local BADGES = {
   confirmed = { '✓ Confirmed', 'DiagnosticOk' },
+  alternative = { 'Another patch', 'Comment' },
   provisional = { '… Provisional', 'DiagnosticInfo' },
   guess = { '? Guess', 'DiagnosticWarn' },
   update = { '✎ Update of the test', 'DiagnosticInfo' },

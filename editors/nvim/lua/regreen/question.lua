@@ -22,7 +22,7 @@ function M.ask(question)
   local told = assert(state.turn_to(question))
   local items = {}
   for at, result in ipairs(question.choices) do
-    items[at] = { choice = at, title = result .. '  →  ' .. in_brief(state.offer(told, question.leadsTo[at][1])) }
+    items[at] = { choice = at, title = '`' .. result .. '`  →  ' .. in_brief(state.offer(told, question.leadsTo[at][1])) }
   end
   vim.list_extend(items, { { choice = 'none', title = 'None of these' }, { choice = 'skip', title = 'Skip' } })
   windows.in_normal_mode(function()

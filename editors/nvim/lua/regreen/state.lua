@@ -3,7 +3,7 @@ local server = require('regreen.server')
 
 ---@class regreen.Offer
 ---@field id integer
----@field kind 'confirmed'|'provisional'|'guess'|'update'
+---@field kind 'confirmed'|'alternative'|'provisional'|'guess'|'update'
 ---@field standing 'current'|'applied'|'stale'
 ---@field summary string
 ---@field lines string[]

@@ -1,9 +1,10 @@
 // The evidence view: what broke and why, the question or the patch, and the evidence.
 
-import type { Evidence, Gate, Offer, Question, Report, Review, Suspect, Told } from '../protocol'
+import type { Evidence, Gate, Offer, Question, Report, Review, Scenario, Suspect, Told } from '../protocol'
 import { button, type Child, editor, element, gherkin, prose, section } from './elements'
 
-const MOST_SUSPECTS = 8
+const MOST_SUSPECTS = 5
+const MOST_ROWS = 4
 const MOST_LINES = 8
 const MARKS = { passed: '✓', failed: '✗', skipped: '–' }
 const CHECKS: Record<string, string> = {
@@ -20,7 +21,7 @@ const CHECKS: Record<string, string> = {
   grounding: 'Its names exist',
   overfit: 'Not tailored to the tests',
 }
-const BADGES = { confirmed: '✓ Confirmed patch', provisional: '… Provisional patch', guess: '? Only a guess', update: '✎ Update of the test' }
+const BADGES = { confirmed: '✓ Confirmed patch', alternative: 'Another patch', provisional: '… Provisional patch', guess: '? Only a guess', update: '✎ Update of the test' }
 
 window.addEventListener('message', ({ data }: MessageEvent<Evidence>) => {
   const focused = document.activeElement?.id
@@ -44,9 +45,9 @@ function page({ told, review }: Evidence): Child[] {
     status === 'question' && question && asking(question, offers),
     offer ? patch(offer, told) : actions(told),
     others.length > (offer?.standing === 'current' ? 1 : 0) && list(others, told.chosen),
+    isCurrent && status !== 'question' && report.spec && spec(report.spec),
     isCurrent && checked.length > 0 && gates(checked, offer !== undefined, told.stage === 'provisional' && told.isBusy),
     report.suspects.length > 0 && section('Suspects', ...report.suspects.slice(0, MOST_SUSPECTS).map(suspect)),
-    isCurrent && report.spec && spec(report.spec),
     report.views.length > 0 && section("A model's view, which approves nothing", ...report.views.map(({ by, answer, reason }) => element('p', `${by}: `, element('b', answer), '. ', ...prose(reason)))),
     report.helpers.length > 0 && section('To ask an agent or a model on this machine', ...report.helpers.map(({ command }) => element('p', element('code', command)))),
     report.notes.length > 0 && section('Notes', ...report.notes.map((note) => element('p.faint', ...prose(note)))),
@@ -150,7 +151,10 @@ function list(offers: Offer[], chosen: number | null): HTMLElement {
     made.ariaCurrent = String(id === chosen)
     return made
   }
-  return section('All that pass the tests', ...offers.map(row))
+  if (offers[0]?.kind !== 'confirmed') return section('All that pass the tests', ...offers.map(row))
+  const summary = element('summary.faint', 'Other patches that pass the tests…')
+  summary.id = 'others'
+  return element('details.others', summary, ...offers.map(row))
 }
 
 function suspect({ file, line, score, code, reasons }: Suspect, at: number): HTMLElement {
@@ -161,11 +165,15 @@ function suspect({ file, line, score, code, reasons }: Suspect, at: number): HTM
   return made
 }
 
-function spec({ text, detail, file }: NonNullable<Report['spec']>): HTMLElement {
-  return section(
-    'Spec',
-    element('p', ...prose(detail)),
-    gherkin(text),
+function spec({ scenarios, file }: NonNullable<Report['spec']>): HTMLElement {
+  const difference = ({ now, with_patch: patched }: Scenario): string =>
+    now.status !== 'passed' ? `now ${now.detail ?? 'it fails'}` : patched && patched.status !== 'passed' ? `with the patch ${patched.detail ?? 'it fails'}` : ''
+  const rows = (title: string, all: Scenario[]): Child =>
+    all.length > 0 && section(title, ...all.slice(0, MOST_ROWS).map((it) => element('p', element('span.code', it.name), element('div.faint', difference(it)))))
+  return element(
+    'div',
+    rows('What changes', scenarios.filter(difference)),
+    rows('What stays', scenarios.filter((it) => !difference(it))),
     file && element('div.buttons', button('secondary', { kind: 'spec' }, 'Open spec')),
   )
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use regreen_api::{Comparison, Outcome, new_request};
 use regreen_core::Result;
@@ -19,15 +20,19 @@ impl Running {
         let buffers = std::mem::take(&mut workspace.buffers);
         let unsaved = buffers.keys().find(|it| session.documents.is_edited(&root.join(it)));
         let request = new_request(workspace, Vec::new(), self.job.cancel.clone())?;
-        let saves = session.state().saves;
+        let began = SystemTime::now();
         let mut report =
             blocking(move || regreen_api::gate_tree(&request, &Comparison::default(), &())).await?;
         report.message.extend(unsaved.map(|it| format!(" That is without your unsaved edits to {it}.")));
         let level =
             if report.outcome == Outcome::Accepted { MessageType::INFO } else { MessageType::WARNING };
-        let mut verdict =
-            Verdict::new(Project { root: root.clone(), spelled: root.clone() }, report, &session.documents);
-        verdict.is_stale = session.state().saves != saves;
+        let mut verdict = Verdict::new(
+            Project { root: root.clone(), spelled: root.clone() },
+            report,
+            began,
+            &session.documents,
+        );
+        verdict.is_stale = session.state().last_save >= Some(began);
         let last = session.state().verdicts.insert(root.clone(), verdict.clone());
         let mut files = Vec::from_iter(last.iter().chain([&verdict]).flat_map(Verdict::marked_files));
         files.sort();
@@ -43,10 +48,15 @@ impl Running {
 
 /// A verdict is about the files as they were.
 pub fn note_a_save(session: &Arc<Session>, file: &Path) {
+    // A client may tell of a change long after it was made.
+    let time = file
+        .metadata()
+        .and_then(|it| it.modified())
+        .map_or_else(|_| SystemTime::now(), |it| it.min(SystemTime::now()));
     let mut state = session.state();
-    state.saves += 1;
+    state.last_save = state.last_save.max(Some(time));
     for (_, verdict) in state.verdicts.iter_mut().filter(|(root, _)| file.starts_with(root)) {
-        if verdict.outlive(file) {
+        if time >= verdict.began && verdict.outlive(file) {
             let (session, verdict, file) = (Arc::clone(session), verdict.clone(), file.to_owned());
             tokio::spawn(async move {
                 plugin::verdict(&session, &verdict).await;

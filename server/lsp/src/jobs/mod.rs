@@ -123,7 +123,9 @@ impl Running {
     }
 
     fn suspects(&self, report: &Report, project: &Project) -> Vec<(Url, u32, String)> {
-        let suspects = report.suspects.iter().take(SUSPECTS_SHOWN).filter_map(|suspect| {
+        // They come first in a hover, where a patch's rows matter more.
+        let most = if report.best_patch().is_some() { 1 } else { SUSPECTS_SHOWN };
+        let suspects = report.suspects.iter().take(most).filter_map(|suspect| {
             let why = format!("Suspect ({:.2}): {}", suspect.score, suspect.reasons.join("; "));
             Some((project.document(&self.session.documents, &suspect.file)?.uri, suspect.line, why))
         });

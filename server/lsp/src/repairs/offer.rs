@@ -35,6 +35,8 @@ pub struct Offer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Confirmed,
+    /// It passes every gate, but the evidence is about another patch.
+    Alternative,
     /// The whole suite has not spoken yet.
     Provisional,
     Guess,
@@ -67,6 +69,7 @@ impl Kind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Confirmed => "confirmed",
+            Self::Alternative => "alternative",
             Self::Provisional => "provisional",
             Self::Guess | Self::Reversal => "guess",
             Self::Update => "update",
@@ -85,6 +88,7 @@ impl Offer {
                 _ if patch.is_provisional => Kind::Provisional,
                 Some(_) if report.outdated.is_some() => Kind::Reversal,
                 Some(_) => Kind::Guess,
+                None if at > 0 => Kind::Alternative,
                 None => Kind::Confirmed,
             };
             let mut offer = Self {
@@ -106,7 +110,7 @@ impl Offer {
 
     pub fn title(&self) -> String {
         let verb = match self.kind {
-            Kind::Confirmed => "Apply repair",
+            Kind::Confirmed | Kind::Alternative => "Apply repair",
             Kind::Provisional => "Apply provisional repair",
             Kind::Guess => "Apply unconfirmed guess",
             Kind::Reversal => "Fix the code",

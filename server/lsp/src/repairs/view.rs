@@ -71,13 +71,13 @@ impl Repair {
         let is_wrong = self.applied.as_ref().is_some_and(|it| it.is_wrong);
         match (self.status(), self.in_view().map(|it| it.kind)) {
             (Status::Question, _) => "a question",
-            (Status::Ready, Some(Kind::Confirmed)) => "patch ready",
+            (Status::Ready, Some(Kind::Confirmed | Kind::Alternative)) => "patch ready",
             (Status::Ready, Some(Kind::Provisional)) => "provisional patch ready",
             (Status::Ready, Some(Kind::Reversal)) => "code or test?",
             (Status::Ready, Some(Kind::Update)) => "update ready",
             (Status::Ready, _) => "only a guess",
             (Status::Applied, _) if is_wrong => "wrong patch applied",
-            (Status::Applied, Some(Kind::Confirmed)) => "patch applied",
+            (Status::Applied, Some(Kind::Confirmed | Kind::Alternative)) => "patch applied",
             (Status::Applied, Some(Kind::Provisional)) => "provisional patch applied",
             (Status::Applied, Some(Kind::Update)) => "test updated",
             (Status::Applied, _) => "guess applied",
@@ -91,31 +91,30 @@ impl Repair {
     /// One or two sentences. Empty where the patch speaks for itself.
     pub fn headline(&self) -> String {
         let offer = self.in_view();
-        let is_provisional = offer.is_some_and(|it| it.kind == Kind::Provisional);
         let suite = if self.is_busy() { "is still running" } else { "did not finish" };
-        match self.status() {
-            Status::Applied if self.applied.as_ref().is_some_and(|it| it.is_wrong) => {
+        match (self.status(), offer.map(|it| it.kind)) {
+            (Status::Applied, _) if self.applied.as_ref().is_some_and(|it| it.is_wrong) => {
                 "This patch is wrong, and still in the code.".into()
             }
-            Status::Ready | Status::Applied if is_provisional => {
+            (Status::Ready | Status::Applied, Some(Kind::Provisional)) => {
                 format!("This patch is provisional, not yet fully verified: the whole suite {suite}.")
             }
-            Status::Applied => "Applied in the editor. Nothing is saved for you.".into(),
-            Status::Ready if offer.is_some_and(|it| it.kind == Kind::Reversal) => {
-                "The change that broke the test may have been meant. Which is right, the code or the test?"
-                    .into()
+            (Status::Applied, _) => "Applied in the editor. Nothing is saved for you.".into(),
+            (Status::Ready, Some(Kind::Confirmed)) => String::new(),
+            (Status::Ready, Some(Kind::Alternative)) => {
+                "This passes the tests too, but only the first patch is confirmed.".into()
             }
-            Status::Ready if offer.is_some_and(|it| it.kind == Kind::Update) => {
+            (Status::Ready, Some(Kind::Reversal)) => "Which is right, the code or the test?".into(),
+            (Status::Ready, Some(Kind::Update)) => {
                 "This makes the test expect what the code gives now. Check the new values.".into()
             }
-            Status::Ready if offer.is_some_and(|it| it.kind == Kind::Confirmed) => String::new(),
-            Status::Stale if offer.is_some_and(|it| it.grounds.have_other_rules()) => {
+            (Status::Stale, _) if offer.is_some_and(|it| it.grounds.have_other_rules()) => {
                 "The project's rules have changed since this patch was verified.".into()
             }
-            Status::Stale => "The code or the test has changed since this patch was verified.".into(),
-            Status::Working => "Working on it…".into(),
+            (Status::Stale, _) => "The code or the test has changed since this patch was verified.".into(),
+            (Status::Working, _) => "Working on it…".into(),
             _ if let Some(remark) = self.remark => remark.into(),
-            Status::Idle if self.report.message.is_empty() => "Stopped before a patch was found.".into(),
+            (Status::Idle, _) if self.report.message.is_empty() => "Stopped before a patch was found.".into(),
             _ => self.report.message.clone(),
         }
     }
@@ -145,7 +144,9 @@ impl Repair {
             (Status::Ready, Some(offer)) => {
                 let reversal = self.offers.iter().find(|it| it.kind == Kind::Reversal && it.is_current);
                 match offer.kind {
-                    Kind::Confirmed | Kind::Provisional => actions.push(on(offer, "Apply", APPLY)),
+                    Kind::Confirmed | Kind::Alternative | Kind::Provisional => {
+                        actions.push(on(offer, "Apply", APPLY))
+                    }
                     Kind::Guess => actions.push(on(offer, "Apply this guess", APPLY)),
                     Kind::Reversal => actions.extend([on(offer, "Fix the code", APPLY), update]),
                     Kind::Update => {

@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::SystemTime;
 
 use regreen_api::use_python;
 use regreen_core::{Cancel, Result, locked};
@@ -57,8 +58,7 @@ pub struct State {
     pub marked_rules: HashSet<PathBuf>,
     /// On the working tree, by the project's root.
     pub verdicts: HashMap<PathBuf, Verdict>,
-    /// How many there have been.
-    pub saves: u64,
+    pub last_save: Option<SystemTime>,
     /// By the project's root.
     pub watched: HashMap<PathBuf, Watched>,
     /// Holds the diffs that were shown as documents.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use regreen_api::Report;
 use tower_lsp::lsp_types::DiagnosticSeverity;
@@ -14,13 +15,14 @@ use crate::repairs::Project;
 pub struct Verdict {
     pub project: Project,
     pub report: Arc<Report>,
+    pub began: SystemTime,
     /// A file has been saved since.
     pub is_stale: bool,
     pub marks: Vec<LineMark>,
 }
 
 impl Verdict {
-    pub fn new(project: Project, report: Report, documents: &Documents) -> Self {
+    pub fn new(project: Project, report: Report, began: SystemTime, documents: &Documents) -> Self {
         let tree = report.tree.clone().unwrap_or_default();
         let mark = |file: &str, line, message: &String, severity| {
             let mut mark = LineMark::new(documents, project.root.join(file), line, message.clone())?;
@@ -33,7 +35,13 @@ impl Verdict {
             .untested
             .iter()
             .filter_map(|it| mark(&it.file, it.line, &it.message, DiagnosticSeverity::INFORMATION));
-        Self { marks: findings.chain(untested).collect(), project, report: Arc::new(report), is_stale: false }
+        Self {
+            marks: findings.chain(untested).collect(),
+            project,
+            report: Arc::new(report),
+            began,
+            is_stale: false,
+        }
     }
 
     pub fn marked_files(&self) -> Vec<PathBuf> {

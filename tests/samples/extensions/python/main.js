@@ -9,7 +9,7 @@ exports.activate = () => {
   tests.items.add(item)
   tests.createRunProfile('Run', vscode.TestRunProfileKind.Run, (request) => {
     const run = tests.createTestRun(request)
-    run.failed(item, Object.assign(new vscode.TestMessage('The initials are wrong'), { location: new vscode.Location(file, item.range) }))
+    run.failed(item, Object.assign(new vscode.TestMessage('The initials are wrong' + '\nin this way'.repeat(6)), { location: new vscode.Location(file, item.range) }))
     run.end()
   })
   return { environments: { getActiveEnvironmentPath: () => ({ path: process.env.CHOSEN_PYTHON }) } }
