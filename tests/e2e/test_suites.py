@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from scripts import LOG, ROWS
+from harness import CART, CART_TESTS, FIXED_CART
 from toolchains import RUNNERS, equip
 
 
@@ -49,3 +50,17 @@ def test_the_red_tests_are_those_of_the_users_command(project, row):
     else:
         assert answer["outcome"] == "located", answer["message"]
         assert set(answer["targets"]) == ran
+
+
+def test_at_the_top_of_a_backend_and_a_frontend_the_red_one_is_repaired_applied_and_undone(project):
+    settings = "[tool.pytest.ini_options]\npythonpath = ['.']\n"
+    backend = {"pyproject.toml": settings, "cart.py": FIXED_CART, "tests/test_cart.py": CART_TESTS}
+    project.write({f"{name}/{path}": text for name in ("admin", "backend") for path, text in backend.items()}).commit()
+    assert project.json("repair")["outcome"] == "already_green" and project.json("doctor")["ready"]
+    answer = project.write({"backend/cart.py": CART}).repair()
+    assert answer["root"] == str(project.root / "backend")
+    assert "several projects" in project.json("locate")["message"]
+    project.text("apply")
+    assert project.read("backend/cart.py") == FIXED_CART
+    project.text("undo")
+    assert project.read("backend/cart.py") == CART

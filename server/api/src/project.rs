@@ -1,14 +1,18 @@
 //! From what a user names to a workspace and a request.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regreen_backend::Selector;
+use regreen_backend::conventions::is_a_test;
 use regreen_backends::Installed;
-use regreen_core::{Cancel, Error, Result};
+use regreen_core::{Cancel, Error, Result, listed, state_folder};
 use regreen_engine::{Request, SpecFile};
-use regreen_workspace::Workspace;
+use regreen_memory::{History, WhichRun};
+use regreen_syntax::language_of;
+use regreen_workspace::{Git, Workspace, has_a_manifest, project_around};
 
 /// Enough to tell that a feature is too large.
 const LARGEST_FEATURE: u64 = 2 << 20;
@@ -36,6 +40,48 @@ impl ProjectOptions {
         };
         use_python(&mut workspace, self.python.as_deref());
         Ok(workspace)
+    }
+
+    /// Where no test is named in a repository that only holds projects, as a `backend` and a `frontend`: those that
+    /// have tests. One runner at the top would not find their settings.
+    pub fn inner_projects(&self, tests: &[String]) -> Result<Vec<Self>> {
+        let workspace = self.workspace(tests)?;
+        let root = &workspace.root;
+        if self.root.is_some() || !tests.is_empty() || has_a_manifest(root) {
+            return Ok(Vec::new());
+        }
+        let files = Git::tracked(&workspace).unwrap_or_default();
+        let may_hold_tests = |path: &&String| {
+            language_of(path).is_some_and(|it| it.keeps_tests_in_the_source() || is_a_test(path))
+        };
+        let folders: Option<BTreeSet<&str>> =
+            files.iter().filter(may_hold_tests).map(|it| project_around(root, it)).collect();
+        Ok(folders
+            .into_iter()
+            .flatten()
+            .map(|it| Self { root: Some(root.join(it)), ..self.clone() })
+            .collect())
+    }
+
+    /// The same, for a command that can work in only one.
+    pub fn one_project(&self, tests: &[String]) -> Result<Self> {
+        let mut inner = self.inner_projects(tests)?;
+        if inner.len() < 2 {
+            return Ok(inner.pop().unwrap_or_else(|| self.clone()));
+        }
+        let folders = Vec::from_iter(inner.iter().flat_map(|it| &it.root).map(|it| it.display().to_string()));
+        Err(Error::Usage(format!(
+            "There are several projects here: {}. Name a test, or pass one as the root.",
+            listed(&folders)
+        )))
+    }
+
+    /// A repair of a named test is kept with that test's project, which may lie inside this one.
+    pub fn around_a_run(&self, run: WhichRun) -> Result<Self> {
+        let root = self.workspace(&[])?.root;
+        let may_be_inside = matches!(run, WhichRun::Numbered(_)) || !has_a_manifest(&root);
+        let found = History::open(&state_folder(), &root)?.root_of(run)?.filter(|_| may_be_inside);
+        Ok(Self { root: found.or(self.root.clone()), ..self.clone() })
     }
 
     /// Each of `tests` is `path:line`, a file, a folder or a runner's id.

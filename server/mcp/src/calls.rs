@@ -79,7 +79,7 @@ impl Call {
     }
 
     fn request(&self) -> Result<Request> {
-        let request = self.options.request(&self.tests(), self.cancel.clone())?;
+        let request = self.options.one_project(&self.tests())?.request(&self.tests(), self.cancel.clone())?;
         Ok(Request { reference: self.text("reference").map(String::from), ..request })
     }
 

@@ -5,5 +5,5 @@ mod runs;
 mod store;
 
 pub use experience::Experience;
-pub use runs::{Applied, Fate, KeptFile, KeptGate, KeptPatch, Mistake, Run, Splice};
+pub use runs::{Applied, Fate, KeptFile, KeptGate, KeptPatch, Mistake, Run, Splice, WhichRun};
 pub use store::History;

@@ -1,6 +1,7 @@
 //! Past runs, and what became of their patches.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use regreen_core::secrets::{redact, redact_json};
 use regreen_core::{Error, Result};
@@ -93,6 +94,13 @@ pub enum Fate {
     Rejected,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WhichRun {
+    Numbered(i64),
+    LastRepair,
+    LastApplied,
+}
+
 /// A file that regreen wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Applied {
@@ -161,6 +169,22 @@ impl History {
                 self.root
             ))
         })
+    }
+
+    /// The root that a run belongs to, if that is this one or lies inside it.
+    pub fn root_of(&self, run: WhichRun) -> Result<Option<PathBuf>> {
+        let choice = match run {
+            WhichRun::Numbered(id) => format!("id = {id}"),
+            WhichRun::LastRepair => "details ->> 'command' = 'repair' ORDER BY id DESC".into(),
+            WhichRun::LastApplied => {
+                "id IN (SELECT run FROM applied) ORDER BY (SELECT max(rowid) FROM applied WHERE run = id) DESC".into()
+            }
+        };
+        let query = format!("SELECT root FROM runs WHERE instr(root || '/', ?1 || '/') = 1 AND {choice}");
+        let root = self.read(|connection| {
+            connection.query_row(&query, [&self.root], |row| row.get::<_, String>(0)).optional()
+        })?;
+        Ok(root.map(PathBuf::from))
     }
 
     /// Notes that a patch of this run was taken, which need not be its first. `files` are for [`Self::last_applied`].

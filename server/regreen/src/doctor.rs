@@ -1,15 +1,17 @@
 //! `regreen doctor`.
 
-use regreen_api::{Health, examine};
+use regreen_api::{Health, ProjectOptions, examine};
 use regreen_core::{Cancel, Result};
-use regreen_workspace::Workspace;
 use serde_json::json;
 
 use crate::answer::{Answer, COULD_NOT_RUN};
 use crate::text::{GREEN, RED, YELLOW, paint, plain};
 
-pub fn run(workspace: &Workspace, cancel: &Cancel) -> Result<Answer> {
-    let checks = examine(workspace, cancel)?;
+pub fn run(options: &ProjectOptions, cancel: &Cancel) -> Result<Answer> {
+    let (inner, mut checks) = (options.inner_projects(&[])?, Vec::new());
+    for project in inner.iter().chain(inner.is_empty().then_some(options)) {
+        checks.extend(examine(&project.workspace(&[])?, cancel)?);
+    }
     let is_ready = checks.iter().all(|(_, health, _)| *health != Health::Error);
     let (mut text, mut listed) = (String::new(), Vec::new());
     for (name, health, detail) in checks {

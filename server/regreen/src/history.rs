@@ -2,7 +2,7 @@
 
 use regreen_api::json::question_id;
 use regreen_core::{Error, Result, state_folder};
-use regreen_memory::{Experience, Fate, History, KeptPatch, Mistake, Run};
+use regreen_memory::{Experience, Fate, History, KeptPatch, Mistake, Run, WhichRun};
 use serde_json::{Value as Json, json};
 
 use crate::answer::Answer;
@@ -11,7 +11,9 @@ use crate::text::{BOLD, CYAN, DIM, one_line, paint, plain, section};
 use crate::{arguments, text};
 
 pub fn history(arguments: &arguments::History, common: &Common) -> Result<Answer> {
-    let history = History::open(&state_folder(), &common.options().workspace(&[])?.root)?;
+    let project =
+        common.options().around_a_run(arguments.run.map_or(WhichRun::LastRepair, WhichRun::Numbered))?;
+    let history = History::open(&state_folder(), &project.workspace(&[])?.root)?;
     let Some(id) = arguments.run else {
         return Ok(list(&history.runs(arguments.limit)?, &history.experience()?));
     };
@@ -41,7 +43,8 @@ pub fn history(arguments: &arguments::History, common: &Common) -> Result<Answer
 }
 
 pub fn apply(run: Option<i64>, guess: Option<usize>, common: &Common) -> Result<Answer> {
-    let run = regreen_api::apply_run(&state_folder(), &common.options().workspace(&[])?, run, guess)?;
+    let project = common.options().around_a_run(run.map_or(WhichRun::LastRepair, WhichRun::Numbered))?;
+    let run = regreen_api::apply_run(&state_folder(), &project.workspace(&[])?, run, guess)?;
     let (summary, diff) = run.patch.as_ref().map(|it| (&*it.summary, &*it.diff)).unwrap_or_default();
     let which = guess.map_or("the patch".into(), |number| format!("guess {number}"));
     let message = format!(
@@ -57,7 +60,8 @@ pub fn apply(run: Option<i64>, guess: Option<usize>, common: &Common) -> Result<
 
 pub fn undo(is_kept: bool, common: &Common) -> Result<Answer> {
     let fate = if is_kept { Fate::Undone } else { Fate::Rejected };
-    let run = regreen_api::undo(&state_folder(), &common.options().workspace(&[])?.root, fate)?;
+    let project = common.options().around_a_run(WhichRun::LastApplied)?;
+    let run = regreen_api::undo(&state_folder(), &project.workspace(&[])?.root, fate)?;
     let mut message = format!(
         "Took back run {}: {}.",
         run.id,

@@ -64,7 +64,9 @@ fn main() -> ExitCode {
         Command::Mcp => return regreen_mcp::serve(common.options()),
         Command::Gate(arguments) if arguments.tree.hook => return hook::run(&arguments, &common),
         Command::Watch => {
-            return watch::run(&common)
+            return common
+                .for_tests(&[])
+                .and_then(|it| watch::run(&it))
                 .map_or_else(|error| fail(&error, common.json), |()| INTERRUPTED.into());
         }
         Command::AgentTool(command) => return agent_tool::run(command),
@@ -90,23 +92,23 @@ fn run(command: Command, common: Common) -> Result<Answer> {
         }
         Command::Completions { shell } => Ok(printed::completions(shell)),
         Command::Schema => Ok(printed::schema()),
-        Command::Repair(arguments) => repair::repair(&arguments, &common),
+        Command::Repair(arguments) => repair::wherever_red(&arguments, &common),
         Command::Gate(arguments) => gate::run(&arguments, &common),
-        Command::UpdateTest { tests, apply } => repair::update_test(&tests, apply, &common),
+        Command::UpdateTest { tests, apply } => {
+            repair::update_test(&tests, apply, &common.for_tests(&tests)?)
+        }
         Command::Answer { question, choice } => question::answer(&question, &choice, &common),
         Command::Case(command) => case::run(&command, &common),
         Command::Sketch(command) => sketch::run(&command, &common),
         Command::History(arguments) => history::history(&arguments, &common),
         Command::Apply { run, guess } => history::apply(run, guess, &common),
         Command::Undo { keep } => history::undo(keep, &common),
-        Command::Locate { tests } => locate(&tests, &common),
+        Command::Locate { tests } => locate(&tests, &common.for_tests(&tests)?),
         Command::Spec(command) => spec::run(&command, &common),
         Command::Tests { file } => test_list::list(file.as_deref(), &common),
         Command::Graph(arguments) => graph::query(&arguments, &common),
         Command::Demo => demo::run(&common, on_signals()),
-        Command::Doctor => {
-            common.options().workspace(&[]).and_then(|workspace| doctor::run(&workspace, &on_signals()))
-        }
+        Command::Doctor => doctor::run(&common.options(), &on_signals()),
         Command::Eval(arguments) => eval::run(&arguments, &common),
     }
 }

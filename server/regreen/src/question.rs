@@ -2,6 +2,7 @@
 
 use regreen_api::{Answer as Reply, Archive, Question, Report, Request};
 use regreen_core::{Error, Result};
+use regreen_memory::WhichRun;
 use serde_json::json;
 
 use crate::answer::Answer;
@@ -53,7 +54,8 @@ fn reply_in(text: &str, question: &Question) -> Result<Option<Reply>> {
 pub fn answer(id: &str, choice: &str, common: &Common) -> Result<Answer> {
     let unknown =
         |_| Error::NotFound(format!("`{id}` is no question's id. A repair prints one, such as q12."));
-    let (run, request) = (id.trim_start_matches('q').parse().map_err(unknown)?, common.request(&[])?);
+    let run = id.trim_start_matches('q').parse().map_err(unknown)?;
+    let request = common.within(common.options().around_a_run(WhichRun::Numbered(run))?).request(&[])?;
     let archive = Archive(&request);
     let question = archive.question(run)?;
     let Some(reply) = reply_in(choice, &question)? else {

@@ -22,6 +22,6 @@ pub use snapshot::{LARGEST_SOURCE, Snapshot, SourceFile};
 pub use timeline::{Commit, Merged, Step};
 pub use workspace::{
     PrivateDatabase, Workspace, family_of, has_a_manifest, language_of_runner, manifests_in, other_families,
-    real_path,
+    project_around, real_path,
 };
 pub use writing::{Rewrite, replace, turn_in, write, write_new};

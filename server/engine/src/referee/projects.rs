@@ -1,14 +1,13 @@
 //! The projects that a change lies in. A repository may hold several, each with a manifest and a suite of its own.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use regreen_audit::is_test_file;
 use regreen_backend::Selector;
 use regreen_backend::conventions::is_a_test;
-use regreen_core::{Result, below, folder_of};
+use regreen_core::{Result, below};
 use regreen_syntax::language_of;
-use regreen_workspace::{Changes, Git, has_a_manifest};
+use regreen_workspace::{Changes, Git, has_a_manifest, project_around};
 
 use super::verdict::Judgement;
 use crate::request::Request;
@@ -16,10 +15,10 @@ use crate::request::Request;
 /// False for a folder that only holds projects, as long as the change has no source outside them.
 pub(super) fn has_a_suite_of_its_own(request: &Request, changes: &Changes) -> bool {
     let root = &request.workspace.root;
-    let is_its_own = |path: &str| language_of(path).is_some() && folder_around(root, path).is_none();
+    let is_its_own = |path: &str| language_of(path).is_some() && project_around(root, path).is_none();
     has_a_manifest(root)
         || paths_of(request, changes).any(is_its_own)
-        || paths_of(request, changes).all(|it| folder_around(root, it).is_none())
+        || paths_of(request, changes).all(|it| project_around(root, it).is_none())
 }
 
 /// Each project inside this one that has changed, and whose tests no suite has run yet.
@@ -30,7 +29,7 @@ pub(super) fn inside(
 ) -> Result<Vec<(String, Request)>> {
     let root = &request.workspace.root;
     let mut folders: BTreeSet<&str> =
-        paths_of(request, changes).filter_map(|it| folder_around(root, it)).collect();
+        paths_of(request, changes).filter_map(|it| project_around(root, it)).collect();
     // A project among another's tests is their data.
     folders.retain(|folder| {
         !is_test_file(&format!("{folder}/file"))
@@ -60,11 +59,4 @@ pub(super) fn inside(
 /// The changed files, and those of the named tests.
 fn paths_of<'p>(request: &'p Request, changes: &'p Changes) -> impl Iterator<Item = &'p str> {
     changes.files.iter().map(|it| &*it.path).chain(request.selectors.iter().filter_map(Selector::file))
-}
-
-/// The outermost folder below the root that has a manifest, and holds this file.
-fn folder_around<'p>(root: &Path, path: &'p str) -> Option<&'p str> {
-    let folders = std::iter::successors(Some(folder_of(path)), |it| Some(folder_of(it)))
-        .take_while(|it| !it.is_empty());
-    folders.filter(|it| has_a_manifest(&root.join(it))).last()
 }

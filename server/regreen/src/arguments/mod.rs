@@ -60,6 +60,15 @@ impl Common {
         ProjectOptions { root: self.root.clone(), python: self.python.clone() }
     }
 
+    pub fn within(&self, project: ProjectOptions) -> Self {
+        Self { root: project.root, ..self.clone() }
+    }
+
+    /// For a command that looks for red tests in one project.
+    pub fn for_tests(&self, tests: &[String]) -> Result<Self> {
+        Ok(self.within(self.options().one_project(tests)?))
+    }
+
     /// Whether a person is there to answer.
     pub fn can_ask(&self) -> bool {
         !self.json && std::io::stdin().is_terminal() && std::io::stdout().is_terminal()

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use regreen_core::folder_of;
 use regreen_core::{RunnerChoice, SETTINGS_FILE, Suite};
 use regreen_syntax::Grammar;
 
@@ -59,6 +60,13 @@ fn is_a_python_test(path: &str) -> bool {
 pub fn has_a_manifest(folder: &Path) -> bool {
     let mut names = MANIFESTS.iter().map(|it| it.1).chain(OF_PYTHON).chain([SETTINGS_FILE]);
     names.any(|it| folder.join(it).is_file())
+}
+
+/// The outermost folder below the root that has a manifest, and holds this file.
+pub fn project_around<'p>(root: &Path, path: &'p str) -> Option<&'p str> {
+    let folders = std::iter::successors(Some(folder_of(path)), |it| Some(folder_of(it)))
+        .take_while(|it| !it.is_empty());
+    folders.filter(|it| has_a_manifest(&root.join(it))).last()
 }
 
 /// The languages that have a manifest at the root, each with the first of its manifests.

@@ -12,7 +12,9 @@ use regreen_syntax::Grammar;
 use crate::revision::Revision;
 use manifests::{OF_PYTHON, root_around};
 
-pub use manifests::{family_of, has_a_manifest, language_of_runner, manifests_in, other_families};
+pub use manifests::{
+    family_of, has_a_manifest, language_of_runner, manifests_in, other_families, project_around,
+};
 
 const OTHER_MANIFESTS: &[&str] =
     &["Cargo.toml", "go.mod", "package.json", "pom.xml", "build.gradle", "build.gradle.kts"];
