@@ -127,11 +127,13 @@ function deeds.wrong()
   end)
   vim.cmd([[%substitute/`span(2, 2)`/`span(3, 4)`/ | %substitute/`\.\.\.`/`12`/ | write]])
   nvim.choose('Approve case')
+  local case = vim.api.nvim_get_current_buf()
   assert(preview():find('span(3, 4) returns 12', 1, true))
   press('ga')
   nvim.wait('the right patch', function()
     return vim.wo.diff and vim.wo.winbar:find('Confirmed', 1, true) ~= nil
   end)
+  assert(nvim.text(case):find('approved', 1, true), nvim.text(case))
   accept(source)
 end
 

@@ -4,8 +4,8 @@ import json
 import shutil
 
 import pytest
-from scripts import LOG, ROWS
 from harness import CART, CART_TESTS, FIXED_CART
+from scripts import LOG, ROWS
 from toolchains import RUNNERS, equip
 
 
@@ -59,7 +59,8 @@ def test_at_the_top_of_a_backend_and_a_frontend_the_red_one_is_repaired_applied_
     assert project.json("repair")["outcome"] == "already_green" and project.json("doctor")["ready"]
     answer = project.write({"backend/cart.py": CART}).repair()
     assert answer["root"] == str(project.root / "backend")
-    assert "several projects" in project.json("locate")["message"]
+    assert "several projects" in project.json("case", "list")["message"]
+    assert project.json("locate")["suspects"][0]["file"] == "cart.py"
     project.text("apply")
     assert project.read("backend/cart.py") == FIXED_CART
     project.text("undo")

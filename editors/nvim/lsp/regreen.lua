@@ -7,6 +7,7 @@ return {
   handlers = {
     ['window/showMessage'] = function(...)
       require('regreen.report').has_spoken = true
+      require('regreen.rules').reload()
       return vim.lsp.handlers['window/showMessage'](...)
     end,
     ['regreen/report'] = function(_, told, context)

@@ -11,6 +11,7 @@ use regreen_backends::Installed;
 use regreen_core::{Cancel, Error, Result, listed, state_folder};
 use regreen_engine::{Request, SpecFile};
 use regreen_memory::{History, WhichRun};
+use regreen_sketch::CASES;
 use regreen_syntax::language_of;
 use regreen_workspace::{Git, Workspace, has_a_manifest, project_around};
 
@@ -47,7 +48,7 @@ impl ProjectOptions {
     pub fn inner_projects(&self, tests: &[String]) -> Result<Vec<Self>> {
         let workspace = self.workspace(tests)?;
         let root = &workspace.root;
-        if self.root.is_some() || !tests.is_empty() || has_a_manifest(root) {
+        if self.root.is_some() || !tests.is_empty() || has_a_manifest(root) || root.join(CASES).exists() {
             return Ok(Vec::new());
         }
         let files = Git::tracked(&workspace).unwrap_or_default();
@@ -71,7 +72,7 @@ impl ProjectOptions {
         }
         let folders = Vec::from_iter(inner.iter().flat_map(|it| &it.root).map(|it| it.display().to_string()));
         Err(Error::Usage(format!(
-            "There are several projects here: {}. Name a test, or pass one as the root.",
+            "There are several projects here: {}. Work in one of them, or name it with --root.",
             listed(&folders)
         )))
     }

@@ -160,7 +160,8 @@ impl Failure {
         if parts[0].ends_with(':') {
             parts.extend(lines.map(str::trim).filter(|it| !it.is_empty()).take(3));
         }
-        let first: String = redact_by_looks(&parts.join(" ")).chars().take(200).collect();
+        let whole = redact_by_looks(&parts.join(" "));
+        let first: String = whole.chars().take(200).chain(whole.chars().nth(200).map(|_| '…')).collect();
         match self.kind.as_str() {
             _ if first.is_empty() => self.kind.clone(),
             "Skipped" | "Stopped" | Self::CRASH => first,

@@ -140,7 +140,13 @@ pub fn known_spec(session: &Session, arguments: &[Json]) -> Result<(Document, Kn
         (Some(path), _) => specs::about(session, &document, &path.join(".")),
         (None, position) => specs::on_line(session, &document, position.unwrap_or_default().line + 1),
     };
-    Ok((document, known.into_iter().next().ok_or("there is no spec for that place; infer one first")?))
+    Ok((
+        document,
+        known
+            .into_iter()
+            .next()
+            .ok_or("there is no spec for that place; infer one first, with the code action \"Infer spec\"")?,
+    ))
 }
 
 fn read(session: &Session, arguments: &[Json]) -> Result<(Target, Document), String> {

@@ -90,7 +90,7 @@ pub async fn take_back(session: Arc<Session>, id: u64) {
             .await;
     }
     match offer.reversal(&session.documents, session.capabilities().units) {
-        Some(edit) => edit_with(&session, Some(format!("Undo: {}", offer.patch.summary)), edit).await,
+        Some(edit) => edit_with(&session, None, edit).await,
         None => {
             let message =
                 "The patch's lines have changed since, so nothing was undone. Use the editor's own undo.";

@@ -81,11 +81,14 @@ fn states(session: &Session, known: &Known) -> String {
             format!("**Spec: {}** ({place}). {}\n\n", checked.standing(), escaped(&checked.detail))
         }
     };
+    if stale.is_some() {
+        return text;
+    }
     let (changing, staying): (Vec<Row>, Vec<Row>) = rows::of(known).into_iter().partition(Row::changes);
     for (title, rows) in [("What changes", changing), ("What stays", staying)] {
         text.extend((!rows.is_empty()).then(|| format!("**{title}**\n\n")));
         for row in rows.iter().take(MOST_SCENARIOS) {
-            let has_links = row.is_open() && stale.is_none() && session.capabilities().shows.links;
+            let has_links = row.is_open() && session.capabilities().shows.links;
             text += &scenario(&row.outcome);
             text.extend(has_links.then(|| links(&row.as_an_argument(known))));
             text += if row.is_accepted { " · accepted\n" } else { "\n" };
@@ -120,7 +123,7 @@ fn scenario(Outcome { name, now, on_reference, with_patch, generated, .. }: &Out
         State::Passed => String::new(),
         State::Failed(how) | State::Broken(how) => format!(": {}", code(how)),
     };
-    let elsewhere = [(on_reference, "on the reference"), (with_patch, "with the patch")].into_iter();
+    let elsewhere = [(on_reference, "on the earlier code"), (with_patch, "with the patch")].into_iter();
     let elsewhere: String = elsewhere
         .filter_map(|(state, place)| {
             state.as_ref().filter(|state| *state != now).map(|state| format!("; {} {place}", word(state)))

@@ -20,6 +20,7 @@ mod log;
 mod markdown;
 mod output;
 mod printed;
+mod projects;
 mod question;
 mod repair;
 mod screen;
@@ -40,6 +41,7 @@ use crate::answer::{Answer, COULD_NOT_RUN, INTERRUPTED, status_of};
 use crate::arguments::{Arguments, Command, Common};
 use crate::bar::Bar;
 use crate::output::{print, print_json, tell};
+use crate::projects::wherever_red;
 use crate::signals::on_signals;
 
 fn main() -> ExitCode {
@@ -65,7 +67,7 @@ fn main() -> ExitCode {
         Command::Gate(arguments) if arguments.tree.hook => return hook::run(&arguments, &common),
         Command::Watch => {
             return common
-                .for_tests(&[])
+                .in_one_project()
                 .and_then(|it| watch::run(&it))
                 .map_or_else(|error| fail(&error, common.json), |()| INTERRUPTED.into());
         }
@@ -92,18 +94,20 @@ fn run(command: Command, common: Common) -> Result<Answer> {
         }
         Command::Completions { shell } => Ok(printed::completions(shell)),
         Command::Schema => Ok(printed::schema()),
-        Command::Repair(arguments) => repair::wherever_red(&arguments, &common),
+        Command::Repair(arguments) => {
+            wherever_red(&arguments.tests, &common, |it| repair::repair(&arguments, it))
+        }
         Command::Gate(arguments) => gate::run(&arguments, &common),
         Command::UpdateTest { tests, apply } => {
-            repair::update_test(&tests, apply, &common.for_tests(&tests)?)
+            wherever_red(&tests, &common, |it| repair::update_test(&tests, apply, it))
         }
         Command::Answer { question, choice } => question::answer(&question, &choice, &common),
-        Command::Case(command) => case::run(&command, &common),
-        Command::Sketch(command) => sketch::run(&command, &common),
+        Command::Case(command) => case::run(&command, &common.in_one_project()?),
+        Command::Sketch(command) => sketch::run(&command, &common.in_one_project()?),
         Command::History(arguments) => history::history(&arguments, &common),
         Command::Apply { run, guess } => history::apply(run, guess, &common),
         Command::Undo { keep } => history::undo(keep, &common),
-        Command::Locate { tests } => locate(&tests, &common.for_tests(&tests)?),
+        Command::Locate { tests } => wherever_red(&tests, &common, |it| locate(&tests, it)),
         Command::Spec(command) => spec::run(&command, &common),
         Command::Tests { file } => test_list::list(file.as_deref(), &common),
         Command::Graph(arguments) => graph::query(&arguments, &common),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use regreen_api::{Branch, Committed, Engines, Outcome, Patch, Report, Request, Shard, json};
+use regreen_api::{Branch, Committed, Engines, Patch, Report, Request, Shard, json};
 use regreen_core::{Error, Result};
 use regreen_memory::History;
 use serde_json::{Value as Json, json};
@@ -12,33 +12,9 @@ use crate::arguments::Common;
 use crate::bar::Bar;
 use crate::keys::{Keyboard, confirm};
 use crate::output::print;
-use crate::text::{DIM, paint};
-use crate::{arguments, markdown, output, question, screen, text};
+use crate::{arguments, markdown, question, screen, text};
 
-/// In a repository that only holds projects, the first that has a red test. One whose tests cannot run is no reason
-/// to leave the others, but keeps the whole from being called green.
-pub fn wherever_red(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
-    let (mut green, mut trouble) = (None, None);
-    for project in common.options().inner_projects(&arguments.tests)? {
-        let folder = project.root.clone().unwrap_or_default();
-        output::tell(&paint(DIM, &format!("In {}", folder.display())));
-        match repair(arguments, &common.within(project)) {
-            Ok(answer) if answer.json["outcome"] == Outcome::AlreadyGreen.name() => green = Some(answer),
-            Err(Error::Cancelled) => return Err(Error::Cancelled),
-            Err(error) => {
-                output::tell(&paint(DIM, "Its tests could not run."));
-                trouble.get_or_insert(error);
-            }
-            Ok(mut answer) => {
-                answer.json["root"] = json!(folder.to_string_lossy());
-                return Ok(answer);
-            }
-        }
-    }
-    trouble.map(Err).or(green.map(Ok)).unwrap_or_else(|| repair(arguments, common))
-}
-
-fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
+pub fn repair(arguments: &arguments::Repair, common: &Common) -> Result<Answer> {
     let mut request = common.request(&arguments.tests)?;
     arguments.effort.override_in(&mut request.workspace.settings);
     (request.cold, request.seed, request.alternatives) =

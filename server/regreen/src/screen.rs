@@ -22,8 +22,8 @@ pub fn repair(report: &Report, detail: Detail) -> String {
     sections.push(section("Causes", report.parts.iter().map(part)));
     match (&report.guesses[..], report.best_patch(), detail) {
         ([], Some(best), _) => sections.push(patch(best)),
-        (guesses, _, Detail::OneScreen) => sections.push(guesses_in_brief(guesses)),
-        (guesses, _, Detail::Verbose) => {
+        (guesses @ [_, _, ..], _, Detail::OneScreen) => sections.push(guesses_in_brief(guesses)),
+        (guesses, ..) => {
             sections.extend((1..).zip(guesses).map(|(at, it)| guess(at, &it.summary, &it.diff(), &it.doubt)))
         }
     }
@@ -67,7 +67,7 @@ pub fn next_steps(report: &Report) -> String {
     }
     steps.extend(report.outdated.iter().map(|_| match report.outcome {
         Outcome::Outdated => {
-            "`regreen update-test` updates what the test writes out. If the change itself is wrong, mend or revert it.".into()
+            "`regreen update-test` updates the expected values. If the change itself is wrong, mend or revert it.".into()
         }
         _ => "If you meant that change, `regreen update-test` brings the test up to date instead.".into(),
     }));

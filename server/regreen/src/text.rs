@@ -28,8 +28,8 @@ pub fn error(error: &Error) -> String {
 }
 
 pub fn guess(number: usize, summary: &str, changes: &str, doubt: &Option<String>) -> String {
-    let doubt = paint(YELLOW, &format!("Doubt: {}", doubt.as_deref().unwrap_or_default()));
-    format!("{}\n{doubt}\n\n{}", paint(BOLD, &format!("Guess {number}: {summary}")), diff(changes))
+    let doubt = labelled(YELLOW, "doubt", doubt.as_deref().unwrap_or_default());
+    format!("{}\n{}{doubt}", paint(BOLD, &format!("Guess {number}: {summary}")), diff(changes))
 }
 
 pub fn gate(report: &Report) -> String {

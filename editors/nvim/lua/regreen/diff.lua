@@ -31,9 +31,9 @@ function Diff.open(files, keys)
   for _, file in ipairs(files) do
     local filetype = vim.filetype.match({ filename = file.name })
     vim.api.nvim_buf_set_name(show('tab', file.before, filetype), 'regreen://now/' .. file.name)
-    vim.cmd.diffthis()
+    vim.cmd('diffthis | setlocal wrap')
     vim.api.nvim_buf_set_name(show('rightbelow vertical', file.after, filetype), 'regreen://changed/' .. file.name)
-    vim.cmd('diffthis | silent! normal! gg]c')
+    vim.cmd('diffthis | setlocal wrap | silent! normal! gg]c')
     vim.api.nvim_buf_set_name(show('botright', ''), 'regreen://about/' .. file.name)
     vim.cmd('diffoff | setlocal wrap linebreak nonumber norelativenumber signcolumn=no winfixheight')
   end

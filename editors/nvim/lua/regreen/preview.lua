@@ -73,6 +73,7 @@ function M.follow()
   end
   say(type(told.report.cause) == 'table' and 'Cause: ' .. told.report.cause.message)
   say(told.headline)
+  say(#offer.summary > vim.o.columns / 2 - 16 and offer.summary .. '.')
   say(is_a_guess and 'Doubt: ' .. offer.doubt or offer.evidence .. '.', BADGES[offer.kind][2])
   for _, decision in ipairs(DECISIONS) do
     local action = state.action(decision[2])

@@ -42,6 +42,7 @@ function M.hear(told, client)
     list_the_suspects(root, report.suspects)
   end
   require('regreen.preview').follow()
+  require('regreen.rules').reload()
   if told.stage == 'specified' and type(report.spec) == 'table' and type(report.spec.file) == 'string' then
     local file = vim.startswith(report.spec.file, '/') and report.spec.file or vim.fs.joinpath(root, report.spec.file)
     beside(function()

@@ -37,6 +37,15 @@ function M.review(review)
   return { approved = approved }
 end
 
+--- The server writes a case as it approves it.
+function M.reload()
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_get_name(buffer):find('/.regreen/', 1, true) and not vim.bo[buffer].modified then
+      vim.cmd('silent! checktime ' .. buffer)
+    end
+  end
+end
+
 --- Its text is in the approved file. A draft that was typed in since stays open.
 ---@param moved { uri: string, text: string }
 function M.close_the_draft(moved)

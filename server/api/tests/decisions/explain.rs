@@ -71,7 +71,7 @@ fn a_slip_in_the_change_that_brought_the_test_is_its_cause() {
     let commit = project.commit("Add the cart");
     let answer = project.repair(&[]);
     assert_eq!((answer.cause(), text(&answer["cause"]["commit"])), (("slip", "cart.py", 3), &*commit));
-    assert_says(&answer["cause"]["message"], "brings the test along");
+    assert_says(&answer["cause"]["message"], "adds both the test and the code that fails it, in cart.py");
 }
 
 #[test]

@@ -74,3 +74,12 @@ fn a_lone_slip_whose_reversal_was_rejected_gets_another_patch() {
     let second = project.repair(&[BULK]).report;
     assert!(second.offers().all(|it| !it.diff().contains(FIX[0])));
 }
+
+#[test]
+fn once_the_way_back_is_rejected_a_patch_that_is_like_it_is_only_a_guess() {
+    let project = with_a_slip();
+    let first = project.repair(&[BULK]).report;
+    regreen_api::note_rejected(&project.state, &project.root, first.run.unwrap(), &first.patch.unwrap())
+        .unwrap();
+    assert_says(&project.repair(&[BULK]).is("unconfirmed")["guesses"][0]["doubt"], "ou rejected the patch");
+}

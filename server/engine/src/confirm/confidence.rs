@@ -33,6 +33,12 @@ pub(crate) fn confidence_in_the_best(
         if departures == 0 { Level::High } else { Level::Medium },
         "it only restores code with which the test passes".into(),
     );
+    // Likeness to the old code says nothing for a patch once a person has said that the old code is wrong.
+    say(
+        verifier.has_lost_the_way_back && !verifier.cases.has_a_say(),
+        Level::Low,
+        "you rejected the patch that gives the earlier code back, and nothing shows how this one should behave".into(),
+    );
     say(objection.is_some(), Level::Low, objection.unwrap_or_default().into());
     say(
         unverified > 0 && !restores,

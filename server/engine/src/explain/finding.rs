@@ -192,7 +192,7 @@ impl Judged {
         let (kind, message) = match intent {
             _ if self.is_only_suspected() => (
                 CauseKind::Slip,
-                format!("{which} brings the test along with code that fails it: it {what}."),
+                format!("{which} adds both the test and the code that fails it, in {}.", part.file.path),
             ),
             Intent::Meant | Intent::Likely => {
                 (CauseKind::Deliberate, format!("The test looks out of date. {which} {what}{sign}."))

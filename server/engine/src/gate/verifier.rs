@@ -49,6 +49,8 @@ pub(crate) struct Verifier<'l> {
     pub previews: Option<Previews<'l>>,
     gates: Gates<'l>,
     pub revisions: Revisions,
+    /// A person has rejected the patch that restores code which worked.
+    pub has_lost_the_way_back: bool,
     began: Instant,
     /// A model has found that a patch breaks a clause.
     has_vetoed: AtomicBool,
@@ -78,6 +80,7 @@ impl<'l> Verifier<'l> {
             gates: Gates::new(backend, red, baseline, index, jobs),
             models: Arc::new(ModelClient::new(Arc::clone(&project.backend), request)),
             rules: project.rules(),
+            has_lost_the_way_back: false,
             has_vetoed: AtomicBool::new(false),
             survivors: Survivors::default(),
             trail: Trail::default(),
@@ -311,6 +314,7 @@ impl<'l> Verifier<'l> {
             )
         };
         self.trail.notes.extend(run.map(note));
+        self.has_lost_the_way_back |= run.is_some() && self.restores_a_green_revision(candidate);
         run.is_some()
     }
 

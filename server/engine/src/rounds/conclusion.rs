@@ -1,9 +1,10 @@
 //! What the rounds have come to, and why there is no patch.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use regreen_backend::{Lack, Run};
-use regreen_core::{Result, Status, counted};
+use regreen_core::{Result, Status, counted, listed};
 
 use super::cause::doubt_from;
 use super::{End, Rounds};
@@ -47,7 +48,7 @@ impl Rounds<'_> {
             (Some(how), _) => Verdict::flaky(how),
             (None, Some(it)) => Verdict {
                 outcome: Outcome::Outdated,
-                message: it.cause.message.clone() + &self.how_many_are_red(),
+                message: it.cause.message.clone() + &self.how_many_are_red(it),
                 ..Verdict::default()
             },
             (None, None) => self.verdict().unwrap_or_else(|| self.no_patch(&mut trail, &effort)),
@@ -101,10 +102,17 @@ impl Rounds<'_> {
         confirm(self.verifier.survivors.all(), &self.election, against_all, &self.diagnosis.red.targets)
     }
 
-    fn how_many_are_red(&self) -> String {
+    fn how_many_are_red(&self, finding: &Finding) -> String {
+        let others = BTreeSet::from_iter(
+            finding.places().into_iter().map(|it| it.0).filter(|it| *it != finding.cause.file),
+        );
         match self.diagnosis.red.targets.len() {
             1 => String::new(),
-            count => format!(" It turns {count} tests red."),
+            count if others.is_empty() => format!(" It turns {count} tests red."),
+            count => format!(
+                " With its change to {}, it turns {count} tests red.",
+                listed(&Vec::from_iter(others))
+            ),
         }
     }
 

@@ -15,7 +15,7 @@ use regreen_search::Candidate;
 
 use crate::confirm::{Election, Examination, Oracle, Poll};
 use crate::diagnosis::Diagnosis;
-use crate::explain::Finding;
+use crate::explain::{Finding, Intent};
 use crate::gate::{Depth, Judgement, Survivor, Verifier};
 use crate::progress::Stage;
 use crate::screen::{Goal, Passer, Pause, Round, Screening};
@@ -24,6 +24,8 @@ use crate::specify::{Specs, VariedRow};
 pub(crate) use conclusion::Conclusion;
 
 const FREE_REJECTIONS: usize = 3;
+/// Only a slip in its own lines could alter the verdict, and those are searched first.
+const WORK_AFTER_A_MEANT_CHANGE: u64 = 1500;
 const MOST_IDLE_ALTERNATIVES: usize = 3;
 const MOST_RANKED_BY_A_MODEL: usize = 6;
 
@@ -102,7 +104,13 @@ impl<'l> Rounds<'l> {
             self.try_an_undo(pause)?;
         }
         while self.can_search() {
-            match self.screening.round(Goal::ANY_PASSER, pause)? {
+            let looks_meant = self.finding.as_ref().is_some_and(|it| it.intent >= Intent::Likely);
+            let goal = if looks_meant {
+                Goal::Passers { most_work: WORK_AFTER_A_MEANT_CHANGE }
+            } else {
+                Goal::ANY_PASSER
+            };
+            match self.screening.round(goal, pause)? {
                 Round::Paused => return Ok(()),
                 Round::Flaky(test) => self.end = Some(End::Flaky(test)),
                 Round::OutOfCandidates => self.end = Some(End::OutOfCandidates),

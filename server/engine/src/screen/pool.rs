@@ -14,7 +14,7 @@ use crate::snapshot::Project;
 /// When a round ends, a lane gets this long to finish its batch before its worker is killed.
 pub(super) const GRACE: Duration = Duration::from_millis(250);
 const LONGEST_WAIT_FOR_A_WORKER: Duration = Duration::from_secs(2);
-const CUT_SHORT: &str = "The tests are slow, so fewer rivals of the patch were looked for than usual. A larger --budget allows more.";
+const CUT_SHORT: &str = "The tests are slow to repeat, so fewer other patches were tried than usual. A larger --budget allows more.";
 
 pub(super) struct Shared<'l> {
     pub project: &'l Project<'l>,

@@ -64,9 +64,8 @@ impl Common {
         Self { root: project.root, ..self.clone() }
     }
 
-    /// For a command that looks for red tests in one project.
-    pub fn for_tests(&self, tests: &[String]) -> Result<Self> {
-        Ok(self.within(self.options().one_project(tests)?))
+    pub fn in_one_project(&self) -> Result<Self> {
+        Ok(self.within(self.options().one_project(&[])?))
     }
 
     /// Whether a person is there to answer.

@@ -14,8 +14,9 @@ from .channel import decode, encode
 Note = Callable[[object], None]
 
 _LOG_BYTES = 64 << 20
+# Bound now, since a test may patch them.
 _fork, _exit, _waitpid = os.fork, os._exit, os.waitpid
-_read, _write, _close = os.read, os.write, os.close
+_open, _close = open, os.close
 
 
 def leave() -> None:
@@ -49,36 +50,21 @@ def in_place(_folder: str, work: Callable[[Note], None]) -> tuple[list[Any], int
 
 def set_aside(work: Callable[[], None]) -> Callable[[], bool]:
     """Keeps a copy of this process as it is now. Calling the result has it do `work`, and says whether it did."""
-    (waiting, go), (done, finishing) = os.pipe(), os.pipe()
-    pid = _fork()
-    if pid == 0:
-        try:
-            # The copy is no child of ours, so a test that waits for its own children does not wait for it.
-            if _fork() == 0:
-                _close(go)
-                if _read(waiting, 1):
-                    work()
-                    _write(finishing, b".")
-        finally:
-            leave()
-    _waitpid(pid, 0)
-    _close(waiting)
-    _close(finishing)
 
-    def resume() -> bool:
-        try:
-            return _write(go, b".") == 1 and _read(done, 1) == b"."
-        except OSError:
-            return False
+    def wait(line: Line) -> None:
+        if line.receive():
+            work()
+            line.send(True)
 
-    return resume
+    line = beside(wait)
+    return lambda: bool(line.ask(True))
 
 
 class Line:
     """One end of a conversation between two processes."""
 
     def __init__(self, reading: int, writing: int) -> None:
-        self._reader, self._writer = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+        self._reader, self._writer = _open(reading, "rb"), _open(writing, "wb")
 
     def send(self, message: object) -> None:
         with suppress(OSError):
@@ -102,7 +88,10 @@ class Line:
 
 
 def beside(work: Callable[[Line], None]) -> Line:
-    """Does `work` in a copy of this process, which is no child of ours, and gives the line to it."""
+    """Does `work` in a copy of this process, and gives the line to it.
+
+    The copy is no child of ours, so a test that waits for its own children does not wait for it.
+    """
     (requests, asking), (hearing, answers) = os.pipe(), os.pipe()
     pid = _fork()
     if pid == 0:
