@@ -34,6 +34,11 @@ pub(crate) fn generate(diagnosis: &Diagnosis, experience: &Experience) -> Backgr
     })
 }
 
+/// For a repair whose only candidate is known already.
+pub(crate) fn no_candidates(Diagnosis { project, red, .. }: &Diagnosis) -> Search {
+    Search::new(Evidence::new(&red.observation, std::iter::empty()), Vec::new(), project.request.seed)
+}
+
 fn evidence(Diagnosis { project, red, suspects, .. }: &Diagnosis) -> Evidence {
     let (sources, index) = (&suspects.sources, project.index());
     let mut evidence = Evidence::new(&red.observation, sources.parsed());

@@ -8,6 +8,7 @@
 mod short_way;
 
 use regreen_core::Result;
+use regreen_search::Search;
 
 use crate::assist::{ask_for_views, search_and_ask};
 use crate::deliver;
@@ -104,12 +105,21 @@ fn localized(project: Project, red: Red, cause: Cause, sources: Sources) -> Diag
 /// Sets up the loop of screen, gate and confirm.
 pub(crate) fn prepare<'l>(
     diagnosis: &'l Diagnosis,
-    mut observer: Option<Observer>,
+    observer: Option<Observer>,
     memory: &'l Memory,
 ) -> Result<Rounds<'l>> {
     let search = generate(diagnosis, memory.experience());
+    prepare_with(diagnosis, || search.into_result(), observer, memory)
+}
+
+fn prepare_with<'l>(
+    diagnosis: &'l Diagnosis,
+    search: impl FnOnce() -> Search,
+    mut observer: Option<Observer>,
+    memory: &'l Memory,
+) -> Result<Rounds<'l>> {
     let specification = specify(diagnosis, memory, &mut observer)?;
-    let screening = Screening::new(diagnosis, search.into_result(), Some(&specification), observer);
+    let screening = Screening::new(diagnosis, search(), Some(&specification), observer);
     let verifier = Verifier::for_a_repair(diagnosis, specification, memory);
     Ok(Rounds::new(diagnosis, screening, verifier))
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use regreen_core::Result;
 use regreen_search::Candidate;
 
-use super::{diagnose, prepare};
+use super::{diagnose, prepare, prepare_with};
 use crate::deliver;
 use crate::diagnosis::Diagnosis;
 use crate::explain::{Intent, lone_slip};
+use crate::generate::no_candidates;
 use crate::history::Memory;
 use crate::progress::Progress;
 use crate::report::{Outcome, Report};
@@ -84,7 +85,10 @@ fn take_back(
         return Ok(None);
     }
     diagnosis.project.baseline.expect_a_gate();
-    let mut rounds = prepare(diagnosis, observer, memory)?;
+    let mut rounds = match reversal {
+        Some(_) => prepare_with(diagnosis, || no_candidates(diagnosis), observer, memory)?,
+        None => prepare(diagnosis, observer, memory)?,
+    };
     match reversal {
         Some(candidate) => rounds.try_the_foreseen(candidate)?,
         None => rounds.try_an_undo(&Pause::default())?,
