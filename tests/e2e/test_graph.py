@@ -193,4 +193,6 @@ def test_the_list_is_what_pytest_collects(project):
 def test_a_patch_comes_with_its_blast_radius(cart):
     radius = cart.repair(BULK)["patch"]["blast_radius"]
     assert [(row["symbol"], row["distance"]) for row in radius["results"][:2]] == [("total", 0), ("test_bulk", 1)]
-    assert radius["tests"] == 3 and "3 tests (test_bulk, test_few, test_many)" in cart.text("repair").stdout
+    assert (
+        radius["tests"] == 3 and "3 tests (test_bulk, test_few, test_many)" in cart.text("repair", "--verbose").stdout
+    )

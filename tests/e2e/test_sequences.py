@@ -160,7 +160,13 @@ DEEDS = {"repair": 5, "edit": 3, "answer": 2, "approve": 1, "reject": 1, "apply"
 def test_no_stale_patch_is_applied_and_the_view_matches_the_state(project, seed):
     project.write({"pyproject.toml": "", "regreen.toml": "budget = 5", SOURCE: SIZES, TEST: TESTS})
     user, done = User(project, seed), []
-    for deed in ["repair", *user.random.choices([*DEEDS, "restart"], [*DEEDS.values(), 0.5], k=STEPS)]:
+    for deed in [
+        "repair",
+        "wait",
+        "apply",
+        "undo",
+        *user.random.choices([*DEEDS, "restart"], [*DEEDS.values(), 0.5], k=STEPS),
+    ]:
         done.append(deed)
         getattr(user, deed)()
         if user.random.random() < 0.7:

@@ -21,7 +21,8 @@ def check(project, text, *arguments, file="my.feature"):
     project.write({file: text})
     answer = project.text("spec", "check", file, *arguments)
     spec = spec_command(project, "check", file, *arguments, status=answer.returncode)["spec"]
-    assert answer.returncode == (spec["verification"] == "refuted") and spec["verification"] in answer.stdout
+    words = spec["verification"].replace("sandwich", f"checked against {spec['reference']}")
+    assert answer.returncode == (spec["verification"] == "refuted") and words in answer.stdout
     return spec["verification"], spec["detail"]
 
 

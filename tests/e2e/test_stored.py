@@ -140,7 +140,8 @@ def test_the_inferred_spec_is_shown_checked_and_approved(library):
         ("may_borrow(5) is false", "failed"),
         ("may_borrow(4) is true", "passed"),
     ]
-    assert library.read(spec_command(library, "approve", draft)["spec"]["file"]) == stored(library, "draft.feature")
+    kept = [it for it in stored(library, "draft.feature").splitlines() if "What mends it" not in it]
+    assert library.read(spec_command(library, "approve", draft)["spec"]["file"]).splitlines() == kept
 
 
 def test_the_cases_keep_their_decisions_and_their_revisions(library, said):

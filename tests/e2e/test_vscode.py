@@ -181,10 +181,11 @@ def test_the_test_explorer_the_chosen_interpreter_and_the_editors_own_model(name
 
 def test_a_failure_that_another_extension_reports_offers_the_repair(names, start):
     names.env.update(CHOSEN_PYTHON=str(python("3.12")))
-    editor = start({"testing.automaticallyOpenPeekView": "failureAnywhere"}, helpers=["python"])
+    editor = start({"testing.automaticallyOpenPeekView": "never"}, helpers=["python"])
     editor.open("tests/test_names.py", 1)
     expect(editor.status).to_be_visible()
     editor.command("Test: Run All Tests")
+    editor.find(".test-error-content-widget").click()
     offer = editor.find(".zone-widget").get_by_text("Repair failing test")
     expect(offer).to_be_visible()
     editor.shoot("failure")
@@ -203,6 +204,7 @@ def test_a_wrong_guess_is_taken_back_and_its_case_waits_as_a_diff(project, start
     expect(editor.find(".tab.active", has_text=".feature")).to_be_visible()
     [case] = project.root.glob(".regreen/cases/*.feature")
     case.write_text(case.read_text().replace("span(2, 2)", "span(3, 4)").replace("`...`", "`12`"))
+    editor.command("File: Revert File")
     expect(editor.text(case.name)).to_contain_text("span(3, 4)")
     expect(editor.quick_fix()).to_contain_text("Approve case")
     editor.keys.press("Enter")

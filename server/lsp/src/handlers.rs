@@ -139,9 +139,7 @@ impl LanguageServer for Handlers {
         let paths = Vec::from_iter(paths.map(|path| real_path(&path).unwrap_or(path)));
         for path in &paths {
             drop(self.0.look_again(Some(path), Author::Anyone));
-            if path.to_str().and_then(regreen_syntax::language_of).is_some() {
-                note_a_save(&self.0, path);
-            }
+            note_a_save(&self.0, path);
         }
         diagnostics::follow_the_rules(&self.0, paths.into_iter());
         index::changed_on_disk(&self.0, params.changes.into_iter().map(|change| change.uri));

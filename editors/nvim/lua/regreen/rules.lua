@@ -40,8 +40,12 @@ end
 --- The server writes a case as it approves it.
 function M.reload()
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_get_name(buffer):find('/.regreen/', 1, true) and not vim.bo[buffer].modified then
-      vim.cmd('silent! checktime ' .. buffer)
+    local file = vim.api.nvim_buf_get_name(buffer)
+    local is_a_rule = file:find('/.regreen/', 1, true) and vim.api.nvim_buf_is_loaded(buffer) and vim.fn.filereadable(file) == 1
+    if is_a_rule and not vim.bo[buffer].modified and not vim.deep_equal(vim.fn.readfile(file), vim.fn.getbufline(buffer, 1, '$')) then
+      vim.api.nvim_buf_call(buffer, function()
+        vim.cmd('silent edit')
+      end)
     end
   end
 end

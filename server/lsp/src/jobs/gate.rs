@@ -1,6 +1,7 @@
 //! The verdict on the working tree, as it is saved.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -11,7 +12,10 @@ use tower_lsp::lsp_types::MessageType;
 use super::{Running, blocking};
 use crate::repairs::Project;
 use crate::session::{Session, Verdict};
-use crate::{diagnostics, plugin};
+use crate::{diagnostics, index, plugin};
+
+/// Running the tests writes to these folders, as to hidden ones.
+const OF_TOOLS: [&str; 4] = ["__pycache__", "node_modules", "target", "build"];
 
 impl Running {
     pub(super) async fn gate(&self) -> Result<()> {
@@ -48,6 +52,12 @@ impl Running {
 
 /// A verdict is about the files as they were.
 pub fn note_a_save(session: &Arc<Session>, file: &Path) {
+    let is_a_tools =
+        |part: &OsStr| part.as_encoded_bytes().starts_with(b".") || OF_TOOLS.iter().any(|it| part == *it);
+    let is_the_users = |root: &PathBuf| file.strip_prefix(root).is_ok_and(|it| !it.iter().any(is_a_tools));
+    if file.is_dir() || !index::roots(session).iter().any(is_the_users) {
+        return;
+    }
     // A client may tell of a change long after it was made.
     let time = file
         .metadata()

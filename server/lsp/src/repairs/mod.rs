@@ -104,9 +104,9 @@ pub enum Author {
 pub enum Effect {
     NoteTaken(Offer),
     NoteTakenBack(Offer),
+    Draw(Box<Repair>),
     /// The marks in this file have changed.
     Mark(PathBuf),
-    Draw(Box<Repair>),
     Say(MessageType, String),
     Cancel(u64),
     RepairAgain(Url, TestKey),
@@ -155,6 +155,9 @@ impl Repairs {
 fn with_what_shows(before: &Repair, now: &Repair, mut effects: Vec<Effect>) -> Vec<Effect> {
     let is_a_note = |it: &mut Effect| matches!(it, Effect::NoteTaken(_) | Effect::NoteTakenBack(_));
     let mut all = Vec::from_iter(effects.extract_if(.., is_a_note));
+    if now.looks_unlike(before) {
+        all.push(Effect::Draw(Box::new(now.clone())));
+    }
     if before.cause() != now.cause() {
         let mut files =
             Vec::from_iter(before.cause().into_iter().chain(now.cause()).map(|it| it.file.clone()));
@@ -163,9 +166,6 @@ fn with_what_shows(before: &Repair, now: &Repair, mut effects: Vec<Effect>) -> V
     }
     if before.finding() != now.finding() {
         all.push(Effect::Mark(now.test.file.clone()));
-    }
-    if now.looks_unlike(before) {
-        all.push(Effect::Draw(Box::new(now.clone())));
     }
     all.extend(effects);
     all

@@ -53,6 +53,8 @@ pub(super) struct Applied {
     pub offer: Offer,
     /// A gate or the user has since said that it is wrong.
     pub is_wrong: bool,
+    /// Its files are no longer just as it left them.
+    pub is_edited: bool,
     /// The job that was under way when it landed, which knows nothing of it.
     during: Option<u64>,
     /// The test's mark, for when the patch is taken back.
@@ -170,15 +172,20 @@ impl Repair {
     ) {
         let is_meant = |offer: &Offer| place.is_none_or(|it| offer.touches(it));
         self.offers.iter_mut().for_each(|it| it.look_again(place, documents));
-        if let Some(Applied { offer, finding, .. }) =
+        if let Some(Applied { offer, finding, during, .. }) =
             self.applied.take_if(|it| is_meant(&it.offer) && it.offer.is_out(documents))
         {
             self.finding = self.finding.take().or(finding);
             // What was found with the patch in place says nothing of the code without it.
-            if self.offer(offer.id).is_none() && self.job.is_none() && self.remark.is_none() {
-                self.drop_the_verdict(Some("The patch is taken back."));
+            let is_since =
+                if self.job.is_some() { self.job != during } else { self.offer(offer.id).is_none() };
+            if is_since && self.remark.is_none() {
+                self.stop("The patch is taken back.", effects);
             }
             effects.push(Effect::NoteTakenBack(offer));
+        }
+        if let Some(applied) = self.applied.as_mut().filter(|it| is_meant(&it.offer)) {
+            applied.is_edited = !applied.offer.has_landed(documents);
         }
         let landed =
             self.offers.iter().find(|it| self.applied.is_none() && is_meant(it) && it.has_landed(documents));
@@ -187,8 +194,13 @@ impl Repair {
             effects.push(Effect::Say(MessageType::INFO, format!("{name} is patched in its buffer.")));
             effects.push(Effect::NoteTaken(offer.clone()));
             self.chosen = Some(offer.id);
-            self.applied =
-                Some(Applied { offer, is_wrong: false, during: self.job, finding: self.finding.take() });
+            self.applied = Some(Applied {
+                offer,
+                is_wrong: false,
+                is_edited: false,
+                during: self.job,
+                finding: self.finding.take(),
+            });
         }
     }
 

@@ -97,7 +97,8 @@ fn undoing_a_patch_brings_back_the_mark_the_cause_and_the_offer() {
 fn taking_a_patch_back_keeps_what_was_typed_since() {
     let mut editor = Editor::new();
     editor.type_in("cart.py", &fixed());
-    assert!(editor.type_in("cart.py", &format!("# typed\n{}", fixed())).is_empty());
+    editor.type_in("cart.py", &format!("# typed\n{}", fixed()));
+    assert!(editor.repair().headline().starts_with("Applied, and edited since"));
     let edit = editor.repair().applied().unwrap().reversal(&editor.documents, Units::Utf8).unwrap();
     let Some(DocumentChanges::Operations(changes)) = edit.document_changes else { panic!() };
     let [DocumentChangeOperation::Edit(change)] = &changes[..] else { panic!() };
@@ -139,4 +140,14 @@ fn a_job_cannot_bring_back_what_the_user_has_declined() {
     assert!(editor.change(Change::Dismissed).iter().any(|it| matches!(it, Effect::Cancel(1))));
     assert!(editor.change(editor.found()).is_empty());
     assert_eq!(Vec::from_iter(editor.repair().actions().into_iter().map(|it| it.title)), ["Repair again"]);
+}
+
+#[test]
+fn a_repair_of_the_patched_code_ends_when_the_patch_is_taken_back() {
+    let mut editor = Editor::new();
+    editor.type_in("cart.py", &fixed());
+    let place = editor.repair().place.clone().unwrap();
+    editor.change(Change::Began { job: 2, place, keeps_offers: false });
+    assert!(editor.type_in("cart.py", CART).iter().any(|it| matches!(it, Effect::Cancel(2))));
+    assert!(editor.repair().finding().is_some());
 }

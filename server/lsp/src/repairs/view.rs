@@ -99,6 +99,9 @@ impl Repair {
             (Status::Ready | Status::Applied, Some(Kind::Provisional)) => {
                 format!("This patch is provisional, not yet fully verified: the whole suite {suite}.")
             }
+            (Status::Applied, _) if self.applied.as_ref().is_some_and(|it| it.is_edited) => {
+                "Applied, and edited since. The checks were on the text as the patch left it.".into()
+            }
             (Status::Applied, _) => "Applied in the editor. Nothing is saved for you.".into(),
             (Status::Ready, Some(Kind::Confirmed)) => String::new(),
             (Status::Ready, Some(Kind::Alternative)) => {
