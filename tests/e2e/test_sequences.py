@@ -156,7 +156,7 @@ class User:
 DEEDS = {"repair": 5, "edit": 3, "answer": 2, "approve": 1, "reject": 1, "apply": 6, "undo": 4, "cancel": 1}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 2, 13])
 def test_no_stale_patch_is_applied_and_the_view_matches_the_state(project, seed):
     project.write({"pyproject.toml": "", "regreen.toml": "budget = 5", SOURCE: SIZES, TEST: TESTS})
     user, done = User(project, seed), []

@@ -164,7 +164,15 @@ fn repair_commands(repair: &Repair, answers: Vec<Command>) -> Vec<Command> {
     let on = |offer: &Offer, title: &str, name| command(title, name, json!(offer.id));
     let current =
         Vec::from_iter(repair.offers.iter().filter(|it| it.is_current && repair.applied().is_none()));
-    let mut commands = Vec::from_iter(current.iter().map(|it| on(it, &it.title(), APPLY)));
+    let mut commands = Vec::new();
+    for (at, offer) in current.iter().enumerate() {
+        // The same edit at two places of a function has one summary.
+        let title = match current[..at].iter().filter(|it| it.title() == offer.title()).count() {
+            0 => offer.title(),
+            earlier => format!("{} ({})", offer.title(), earlier + 1),
+        };
+        commands.push(on(offer, &title, APPLY));
+    }
     if let Some(place) = repair.place.as_ref().filter(|_| repair.is_outdated()) {
         let target = json!({ "uri": place.uri, "test": repair.test.path });
         commands.push(command("Update the test's expectation", UPDATE_TEST, target));
