@@ -63,13 +63,19 @@ function deeds.accept()
   vim.cmd('help regreen-preview')
 end
 
-function deeds.guess()
+-- Skips the question, and gives the buffer of the source.
+local function preview_a_guess()
   vim.ui.select = function(_, _, on_choice)
     on_choice(nil, nil)
   end
   local source = nvim.edit('sizes.py')
   repair('test_sizes.py', 5)
   preview()
+  return source
+end
+
+function deeds.guess()
+  local source = preview_a_guess()
   assert(vim.wo.winbar:find('? Guess', 1, true), vim.wo.winbar)
   assert(about():find('Doubt: With it `span(', 1, true), about())
   press('<Tab>')
@@ -115,12 +121,7 @@ function deeds.undo()
 end
 
 function deeds.wrong()
-  vim.ui.select = function(_, _, on_choice)
-    on_choice(nil, nil)
-  end
-  local source = nvim.edit('sizes.py')
-  repair('test_sizes.py', 5)
-  preview()
+  local source = preview_a_guess()
   press('gw')
   nvim.wait('the case', function()
     return vim.bo.filetype == 'cucumber' and vim.lsp.get_clients({ bufnr = 0 })[1] ~= nil

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regreen_backend::Selector;
-use regreen_backend::conventions::is_a_test;
+use regreen_backend::conventions::may_hold_tests;
 use regreen_backends::Installed;
 use regreen_core::{Cancel, Error, Result, listed, state_folder};
 use regreen_engine::{Request, SpecFile};
 use regreen_memory::{History, WhichRun};
 use regreen_sketch::CASES;
-use regreen_syntax::language_of;
 use regreen_workspace::{Git, Workspace, has_a_manifest, project_around};
 
 /// Enough to tell that a feature is too large.
@@ -46,17 +45,17 @@ impl ProjectOptions {
     /// Where no test is named in a repository that only holds projects, as a `backend` and a `frontend`: those that
     /// have tests. One runner at the top would not find their settings.
     pub fn inner_projects(&self, tests: &[String]) -> Result<Vec<Self>> {
-        let workspace = self.workspace(tests)?;
+        if self.root.is_some() || !tests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let workspace = self.workspace(&[])?;
         let root = &workspace.root;
-        if self.root.is_some() || !tests.is_empty() || has_a_manifest(root) || root.join(CASES).exists() {
+        if has_a_manifest(root) || root.join(CASES).exists() {
             return Ok(Vec::new());
         }
         let files = Git::tracked(&workspace).unwrap_or_default();
-        let may_hold_tests = |path: &&String| {
-            language_of(path).is_some_and(|it| it.keeps_tests_in_the_source() || is_a_test(path))
-        };
         let folders: Option<BTreeSet<&str>> =
-            files.iter().filter(may_hold_tests).map(|it| project_around(root, it)).collect();
+            files.iter().filter(|it| may_hold_tests(it)).map(|it| project_around(root, it)).collect();
         Ok(folders
             .into_iter()
             .flatten()

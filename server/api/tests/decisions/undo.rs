@@ -65,12 +65,16 @@ fn a_lone_edit_that_is_not_to_blame_stays_in_compiled_code_too() {
     assert_eq!(project.repair(&[BULK]).added(), FIX);
 }
 
-#[test]
-fn a_lone_slip_whose_reversal_was_rejected_gets_another_patch() {
-    let project = compiled_with_a_slip();
+fn reject_the_first_patch(project: &Project) {
     let first = project.repair(&[BULK]).report;
     regreen_api::note_rejected(&project.state, &project.root, first.run.unwrap(), &first.patch.unwrap())
         .unwrap();
+}
+
+#[test]
+fn a_lone_slip_whose_reversal_was_rejected_gets_another_patch() {
+    let project = compiled_with_a_slip();
+    reject_the_first_patch(&project);
     let second = project.repair(&[BULK]).report;
     assert!(second.offers().all(|it| !it.diff().contains(FIX[0])));
 }
@@ -78,8 +82,6 @@ fn a_lone_slip_whose_reversal_was_rejected_gets_another_patch() {
 #[test]
 fn once_the_way_back_is_rejected_a_patch_that_is_like_it_is_only_a_guess() {
     let project = with_a_slip();
-    let first = project.repair(&[BULK]).report;
-    regreen_api::note_rejected(&project.state, &project.root, first.run.unwrap(), &first.patch.unwrap())
-        .unwrap();
+    reject_the_first_patch(&project);
     assert_says(&project.repair(&[BULK]).is("unconfirmed")["guesses"][0]["doubt"], "ou rejected the patch");
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use regreen_audit::{is_manifest, out_of_scope};
 use regreen_core::folder_of;
-use regreen_syntax::{Grammar, PYTHON, any_language_of};
+use regreen_syntax::{Grammar, PYTHON, any_language_of, language_of};
 
 /// Whether it is a test, the tests' data, or a file that may hold the runner's settings.
 pub fn is_test_support(path: &str) -> bool {
@@ -14,6 +14,10 @@ pub fn is_test_support(path: &str) -> bool {
 /// A file in no known language counts as a test where a Python file would.
 pub fn is_a_test(path: &str) -> bool {
     any_language_of(path).unwrap_or(PYTHON).is_test_path(path)
+}
+
+pub fn may_hold_tests(path: &str) -> bool {
+    language_of(path).is_some_and(|it| it.keeps_tests_in_the_source() || is_a_test(path))
 }
 
 /// The files that may set up the tests of `file` without being imported by it, the nearest first.

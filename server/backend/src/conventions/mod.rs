@@ -23,7 +23,7 @@ pub use failures::{
 pub use files::{
     fence_name, has_named_tests, hook_files, imported_name, is_a_document, is_a_snapshot, is_a_template,
     is_a_test, is_a_tool, is_always_collected, is_data, is_needed_to_build, is_test_support,
-    lies_in_the_unbuilt, module_of, names_in_a_command, words_mistaken_for,
+    lies_in_the_unbuilt, may_hold_tests, module_of, names_in_a_command, words_mistaken_for,
 };
 pub use imports::{Move, homes_of, module_word};
 pub use printed::{

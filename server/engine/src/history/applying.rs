@@ -18,7 +18,7 @@ pub fn apply(request: &Request, run: Option<i64>, patch: &Patch) -> Result<()> {
     let (root, files) = (&request.workspace.root, patch.applied()?);
     let _alone = turn_in(root);
     let kept = patch.kept();
-    if let Some(path) = changed_file(root, &kept) {
+    if let Some(path) = changed_file(root, &kept.grounds) {
         return Err(Error::Usage(format!(
             "{path} changed during the repair, so nothing was written. Run the repair again."
         )));
@@ -53,7 +53,7 @@ pub fn apply_run(state: &Path, workspace: &Workspace, run: Option<i64>, guess: O
             files.iter().map(|it| made_in(root, it).ok_or_else(|| stale(&it.path))).collect::<Result<_>>()?
         }
     };
-    changed_file(root, patch).map_or(Ok(()), |path| Err(stale(path)))?;
+    changed_file(root, &patch.grounds).map_or(Ok(()), |path| Err(stale(path)))?;
     write_and_note(root, Some((&history, id)), patch, files)?;
     history.run(id)
 }

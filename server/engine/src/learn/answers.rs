@@ -5,12 +5,9 @@ use regreen_backend::conventions::{steps_before, steps_that_expect, steps_that_r
 use regreen_core::{Error, Result};
 use regreen_memory::History;
 use regreen_sketch::WrongPatch;
-use regreen_spec::{Draft, Role};
 
-use super::archive::Archive;
-use crate::engines::Engines;
+use super::archive::{Archive, case_text};
 use crate::report::Question;
-use crate::request::Request;
 use crate::stored::{KeptCase, read_sketch};
 
 pub(super) const FROM_A_QUESTION: &str =
@@ -54,7 +51,7 @@ impl Archive<'_> {
             others.flat_map(|(_, choice)| &choice.code).filter_map(|text| WrongPatch::parse(text).ok());
         let id =
             self.keep(function.split('(').next().unwrap_or_default(), &feature_for(question, answer), wrong)?;
-        let review = Archive(&Request { engines: Engines::default(), ..self.0.clone() }).review(&id)?;
+        let review = self.review_without_a_model(&id)?;
         let case = self.approve(&review)?;
         // The case is what counts, and it is kept.
         let _ = run.map(|run| History::open(&self.0.state, self.root())?.close_question(run));
@@ -82,10 +79,6 @@ fn feature_for(question: &Question, answer: Answer) -> String {
             format!("{call} gives none of {}", results.join(", "))
         }
     };
-    let description = [FROM_A_QUESTION.to_owned()];
-    let scenarios = vec![(&*name, Role::Preserves, &actions[..])];
-    let (text, _) =
-        Draft { name: &name, description: &description, tests: &question.tests, scenarios }.write();
     let but_not: String = tempting.iter().map(|result| format!("    But not `{result}`\n")).collect();
-    text.replacen("\n  @preserves", "", 1) + &but_not
+    case_text(&name, &[FROM_A_QUESTION.to_owned()], &question.tests, &name, &actions) + &but_not
 }

@@ -5,15 +5,27 @@ use std::fs::File;
 use std::path::Path;
 use std::time::SystemTime;
 
-use regreen_core::{Error, Result};
+use regreen_core::{Action, Error, Result};
 use regreen_sandbox::IN_A_TRIAL;
 use regreen_sketch::{CASES, Case, CaseStatus, Revision, SKETCH, Sketch, Stamp, WRONG, WrongPatch};
-use regreen_spec::file_name;
+use regreen_spec::{Draft, Role, file_name};
 use regreen_workspace::{replace, write_new};
 
 use super::review::{Review, diff};
 use crate::request::Request;
 use crate::stored::{Feature, KeptCase, StoredCases, id_of, inside, read_sketch};
+
+/// A case of one scenario, without the tag that a spec would give it.
+pub(super) fn case_text(
+    name: &str,
+    description: &[String],
+    tests: &[String],
+    scenario: &str,
+    actions: &[Action],
+) -> String {
+    let draft = Draft { name, description, tests, scenarios: vec![(scenario, Role::Preserves, actions)] };
+    draft.write().0.replacen("\n  @preserves", "", 1)
+}
 
 /// Only [`Self::add`] and [`Self::review`] ask the request's model.
 pub struct Archive<'r>(pub &'r Request);

@@ -5,10 +5,10 @@ use regreen_backend::conventions::steps_that_call;
 use regreen_core::{Action, Error, Result, Verb, function_of, listed};
 use regreen_memory::{Fate, History};
 use regreen_sketch::{WrongPatch, touched};
-use regreen_spec::{Draft, Role, Spec, Store};
+use regreen_spec::{Spec, Store};
 use regreen_workspace::{read_diff, text_of};
 
-use super::archive::Archive;
+use super::archive::{Archive, case_text};
 use crate::stored::KeptCase;
 
 /// Stands for the result that only the person knows.
@@ -53,19 +53,13 @@ impl Archive<'_> {
         actions.push(Action { verb: Verb::Returns, code: UNKNOWN.into() });
         let subject = if symbol.is_empty() { &path } else { &symbol };
         let name = format!("A rule of {subject}");
-        let draft = Draft {
-            name: &name,
-            description: &[],
-            tests: &tests,
-            scenarios: vec![("Where the patch goes wrong", Role::Preserves, &actions)],
-        };
         let hints = [
             format!("this patch is wrong: {}.", wrong.summary),
             "change the call to one that it gets wrong, and write the right result in place of the dots.".into(),
             "name the rule after `Feature:`, and state it on the line below. Then save, and approve the case.".into(),
         ];
         let text = hints.map(|it| format!("{HINT} {it}\n")).concat()
-            + &draft.write().0.replacen("\n  @preserves", "", 1);
+            + &case_text(&name, &[], &tests, "Where the patch goes wrong", &actions);
         let id = self.keep(subject, &text, [wrong])?;
         self.stored()?.case(&id).cloned()
     }

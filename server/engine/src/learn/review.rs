@@ -11,8 +11,10 @@ use super::correction::{HINT, UNKNOWN};
 use super::rows::FROM_A_ROW;
 use crate::assist::draft_a_clause;
 use crate::deliver;
+use crate::engines::Engines;
 use crate::models::Transcript;
 use crate::report::Report;
+use crate::request::Request;
 use crate::specify::try_wrong;
 use crate::stored::{Feature, KeptCase, read_sketch};
 
@@ -40,6 +42,10 @@ impl Archive<'_> {
     /// Drafts a revision if the case has none that fits it. Nothing is written.
     pub fn review(&self, id: &str) -> Result<Review> {
         self.review_against(id, None)
+    }
+
+    pub(super) fn review_without_a_model(&self, id: &str) -> Result<Review> {
+        Archive(&Request { engines: Engines::default(), ..self.0.clone() }).review(id)
     }
 
     /// `also` is a patch that it is meant to reject, though another case may stand for that.

@@ -1,11 +1,9 @@
 //! One generated row of a spec, as a person has accepted or corrected it.
 
 use regreen_core::{Action, Error, Result, Verb};
-use regreen_spec::{Draft, Role, Spec, can_write, title};
+use regreen_spec::{Spec, can_write, title};
 
-use super::archive::Archive;
-use crate::engines::Engines;
-use crate::request::Request;
+use super::archive::{Archive, case_text};
 use crate::stored::{KeptCase, read_sketch};
 
 pub(super) const FROM_A_ROW: &str = "No test covers this input, and a person said which result is right.";
@@ -38,13 +36,11 @@ impl Archive<'_> {
             return Err(no_code());
         }
         let (name, description) = (title(&actions, LONGEST_NAME), [FROM_A_ROW.to_owned()]);
-        let scenarios = vec![(&*name, Role::Preserves, &actions[..])];
-        let text = Draft { name: &name, description: &description, tests: &spec.tests, scenarios }.write().0;
-        let text = text.replacen("\n  @preserves", "", 1);
+        let text = case_text(&name, &description, &spec.tests, &name, &actions);
         if !Spec::parse(&text).is_ok_and(|it| it.doubts().is_empty()) {
             return Err(no_code());
         }
         let id = self.keep(name.split('(').next().unwrap_or_default(), &text, [])?;
-        self.approve(&Archive(&Request { engines: Engines::default(), ..self.0.clone() }).review(&id)?)
+        self.approve(&self.review_without_a_model(&id)?)
     }
 }

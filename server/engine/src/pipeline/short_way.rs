@@ -85,13 +85,13 @@ fn take_back(
         return Ok(None);
     }
     diagnosis.project.baseline.expect_a_gate();
-    let mut rounds = match reversal {
-        Some(_) => prepare_with(diagnosis, || no_candidates(diagnosis), observer, memory)?,
-        None => prepare(diagnosis, observer, memory)?,
-    };
-    match reversal {
-        Some(candidate) => rounds.try_the_foreseen(candidate)?,
-        None => rounds.try_an_undo(&Pause::default())?,
+    let mut rounds;
+    if let Some(candidate) = reversal {
+        rounds = prepare_with(diagnosis, || no_candidates(diagnosis), observer, memory)?;
+        rounds.try_the_foreseen(candidate)?;
+    } else {
+        rounds = prepare(diagnosis, observer, memory)?;
+        rounds.try_an_undo(&Pause::default())?;
     }
     if !rounds.has_a_survivor() {
         return Ok(None);

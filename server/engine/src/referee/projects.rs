@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regreen_audit::is_test_file;
 use regreen_backend::Selector;
-use regreen_backend::conventions::is_a_test;
+use regreen_backend::conventions::may_hold_tests;
 use regreen_core::{Result, below};
 use regreen_syntax::language_of;
 use regreen_workspace::{Changes, Git, has_a_manifest, project_around};
@@ -42,9 +42,6 @@ pub(super) fn inside(
     files.extend(changes.files.iter().map(|it| it.path.clone()));
     let mut found = Vec::new();
     for folder in folders {
-        let may_hold_tests = |path: &str| {
-            language_of(path).is_some_and(|it| it.keeps_tests_in_the_source() || is_a_test(path))
-        };
         if files.iter().filter_map(|it| below(it, folder)).any(may_hold_tests) {
             let workspace = request.workspace.inner(folder)?;
             found.push((

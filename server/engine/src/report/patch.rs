@@ -132,7 +132,7 @@ impl Patch {
 
     /// Whether a saved file that its verdict rests on has changed since.
     pub fn has_lost_its_grounds(&self, root: &Path) -> bool {
-        changed_file(root, &KeptPatch { grounds: self.grounds.clone(), ..KeptPatch::default() }).is_some()
+        changed_file(root, &self.grounds).is_some()
     }
 
     /// The lines that it removes and adds, each with its sign.

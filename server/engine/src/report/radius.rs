@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use regreen_core::{Observed, TestInfo, counted, file_of, listed};
+use regreen_core::{Observed, TestInfo, counted, file_of, listed, ran_any};
 use regreen_graph::{Certainty, Symbol};
 use regreen_search::Candidate;
 
@@ -67,11 +67,7 @@ impl BlastRadius {
                 Some((it.file.clone(), index.graph.site(index.symbol_on(&it.file, it.line)?)?.lines))
             })
             .collect();
-        let runs_it = |test: &&Observed| {
-            spans.iter().any(|(file, span)| {
-                test.lines.get(file).is_some_and(|ran| ran.range(span.clone()).next().is_some())
-            })
-        };
+        let runs_it = |test: &&Observed| spans.iter().any(|(file, span)| ran_any(&test.lines, file, span));
         for test in seen.filter(runs_it).filter_map(|seen| tests.iter().find(|it| it.id == seen.id)) {
             let file = test.file.clone().unwrap_or_else(|| file_of(&test.id).into());
             if self.affected.iter().all(|it| it.file != file || it.symbol != test.name) {

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use regreen_core::digest;
 use regreen_core::secrets::redact;
-use regreen_memory::{Applied, KeptFile, KeptPatch, Splice};
+use regreen_memory::{Applied, KeptFile, Splice};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 fn lines(content: &[u8]) -> Vec<&[u8]> {
     content.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
-/// Only the bytes that change, and a digest kept_file all that they were verified with.
+/// Only the bytes that change, and a digest of all that they were verified with.
 pub(crate) fn kept_file(file: &Applied) -> KeptFile {
     let (old, new) = (lines(file.before.as_deref().unwrap_or_default()), lines(&file.after));
     let changes =
@@ -49,11 +49,11 @@ pub(crate) fn made_in(root: &Path, file: &KeptFile) -> Option<Applied> {
     Some(Applied { path: file.path.clone(), before, after })
 }
 
-/// The first kept_file the files that the targets ran which is no longer as it was.
-pub(crate) fn changed_file<'p>(root: &Path, patch: &'p KeptPatch) -> Option<&'p str> {
+/// The first of the files that the targets ran which is no longer as it was.
+pub(crate) fn changed_file<'p>(root: &Path, grounds: &'p [(String, String)]) -> Option<&'p str> {
     let has_changed =
         |(path, then): &&(String, String)| !fs::read(root.join(path)).is_ok_and(|now| digest(&now) == *then);
-    patch.grounds.iter().find(has_changed).map(|(path, _)| &**path)
+    grounds.iter().find(has_changed).map(|(path, _)| &**path)
 }
 
 fn mask(line: &[u8]) -> Vec<u8> {

@@ -55,7 +55,7 @@ pub fn note_a_save(session: &Arc<Session>, file: &Path) {
     let is_a_tools =
         |part: &OsStr| part.as_encoded_bytes().starts_with(b".") || OF_TOOLS.iter().any(|it| part == *it);
     let is_the_users = |root: &PathBuf| file.strip_prefix(root).is_ok_and(|it| !it.iter().any(is_a_tools));
-    if file.is_dir() || !index::roots(session).iter().any(is_the_users) {
+    if !index::roots(session).iter().any(is_the_users) || file.is_dir() {
         return;
     }
     // A client may tell of a change long after it was made.

@@ -4,14 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use regreen_api::{Patch, Request};
-use regreen_core::digest_texts;
+use regreen_core::{SETTINGS_FILE, digest_texts};
 use regreen_sketch::{CASES, Case, CaseStatus, SKETCH};
 use regreen_spec::FOLDER;
 use walkdir::WalkDir;
 
 use crate::documents::Documents;
-
-const SETTINGS: &str = "regreen.toml";
 
 /// What a job has started from.
 #[derive(Clone)]
@@ -43,8 +41,8 @@ impl Inputs {
         }
     }
 
-    /// `files` are those that the tests ran, from the root.
-    pub fn grounds_of(&self, patch: &Patch, files: &[String], documents: &Documents) -> Grounds {
+    /// `files` are those that the tests ran, from the root. What has changed since is known after `look_again`.
+    pub fn grounds_of(&self, patch: &Patch, files: &[String]) -> Grounds {
         let as_verified = |name: &String| {
             let path = self.root.join(name);
             let saved = || Documents::saved(&path).map(|it| digest_of(&it.text));
@@ -52,15 +50,13 @@ impl Inputs {
             (path, digest)
         };
         let others = files.iter().filter(|name| patch.files.iter().all(|it| it.path != **name));
-        let mut grounds = Grounds {
+        Grounds {
             root: self.root.clone(),
             files: others.map(as_verified).collect(),
             rules: self.rules.clone(),
             changed: Vec::new(),
             are_lost: patch.has_lost_its_grounds(&self.root),
-        };
-        grounds.look_again(None, documents);
-        grounds
+        }
     }
 }
 
@@ -83,8 +79,9 @@ impl Grounds {
         for (path, then) in self.files.iter().filter(|(path, _)| is_meant(path)) {
             note(path, documents.get(path).map(|it| digest_of(&it.text)) == *then);
         }
-        if place.is_none_or(|it| it.starts_with(self.root.join(".regreen")) || it == self.root.join(SETTINGS))
-        {
+        if place.is_none_or(|it| {
+            it.starts_with(self.root.join(".regreen")) || it == self.root.join(SETTINGS_FILE)
+        }) {
             note(&self.root, digest_of_the_rules(&self.root, documents) == self.rules);
         }
     }
@@ -104,7 +101,8 @@ pub fn approved_cases(root: &Path) -> Vec<(PathBuf, String)> {
 /// A spec counts as its buffer has it, like the code.
 fn digest_of_the_rules(root: &Path, documents: &Documents) -> String {
     let specs = files_in(&root.join(FOLDER)).filter_map(|path| Some(documents.get(&path)?.text.to_string()));
-    let others = [SKETCH, SETTINGS].map(|name| std::fs::read_to_string(root.join(name)).unwrap_or_default());
+    let others =
+        [SKETCH, SETTINGS_FILE].map(|name| std::fs::read_to_string(root.join(name)).unwrap_or_default());
     let texts = Vec::from_iter(specs.chain(approved_cases(root).into_iter().map(|it| it.1)).chain(others));
     digest_of(&texts.join("\0"))
 }

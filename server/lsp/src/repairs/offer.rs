@@ -99,7 +99,7 @@ impl Offer {
                 run: report.run,
                 targets: report.targets.clone(),
                 confidence: report.confidence.as_ref().filter(|_| at == 0).map(|it| it.level.name()),
-                grounds: inputs.grounds_of(patch, &files, documents),
+                grounds: inputs.grounds_of(patch, &files),
                 is_current: false,
             };
             offer.look_again(None, documents);
