@@ -64,7 +64,7 @@ mod tests {
 
     #[test]
     fn a_wrong_operator_or_a_lost_line_is_taken_back() {
-        assert_eq!(slips("return a >= 5", "return a > 5")[0], "return a >= 5");
+        assert_eq!(slips("return a >= 5", "return a > 5"), ["return a >= 5"]);
         assert_eq!(slips("g(a)\n    return a", "return a")[0], "g(a)\n    return a");
     }
 

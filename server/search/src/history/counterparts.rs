@@ -107,7 +107,10 @@ impl<'t> Counterparts<'t> {
             start += token.len();
         }
         // The old token may belong beside the new one, as `not` does in `ready = done` from `if not done`.
-        if let ([token], false) = (&old[..], edit.range.is_empty()) {
+        let is_an_operator = |token: &str| class(token) == Some((false, false));
+        if let ([token], Some(last)) = (&old[..], new.last())
+            && (matches!(*token, "!" | "-") || !is_an_operator(token) || !is_an_operator(last))
+        {
             found.push(Edit::insert(edit.range.end, format!(" {token}")));
         }
         found

@@ -1,18 +1,19 @@
-//! A file's new content, ready beside it, so that putting it in place takes one step.
+//! A file's new content, ready on its disk, so that putting it in place takes one step.
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{FileExt as _, MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{FileExt as _, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use tempfile::NamedTempFile;
 use xattr::FileExt as _;
+
+use super::nameless::Nameless;
 
 pub(crate) struct Draft {
     path: PathBuf,
     /// `None` to remove the file.
-    content: Option<NamedTempFile>,
+    content: Option<Nameless>,
     exists: bool,
     /// Last, so that the draft has left them.
     _folders: NewFolders,
@@ -35,9 +36,11 @@ impl Draft {
         let Self { path, content, exists, _folders } = self;
         match content {
             None => fs::remove_file(path),
-            Some(draft) if !exists => Ok(draft.persist_noclobber(path).map(drop)?),
-            Some(draft) if fs::metadata(&path).is_ok_and(|it| it.nlink() > 1) => overwrite(&path, &draft),
-            Some(draft) => Ok(draft.persist(path).map(drop)?),
+            Some(draft) if !exists => draft.create(&path),
+            Some(draft) if fs::metadata(&path).is_ok_and(|it| it.nlink() > 1) => {
+                overwrite(&path, &draft.file)
+            }
+            Some(draft) => draft.replace(&path),
         }
     }
 }
@@ -48,32 +51,34 @@ impl Drop for NewFolders {
     }
 }
 
-fn written_beside(path: &Path, content: &[u8], exists: bool) -> io::Result<NamedTempFile> {
-    let (folder, usual) = (path.parent().unwrap_or(path), fs::Permissions::from_mode(0o666));
+fn written_beside(path: &Path, content: &[u8], exists: bool) -> io::Result<Nameless> {
+    let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().prefix(".regreen-").permissions(usual).tempfile_in(folder)?;
+    let mut draft = Nameless::new_in(folder)?;
     let original = exists.then(|| fs::metadata(path)).transpose()?;
     if let Some(original) = &original {
         // Only root may give a file away or set a protected attribute; anyone else's draft is rightly their own.
-        let _ = fchown(&draft, Some(original.uid()), Some(original.gid()));
-        draft.as_file().set_permissions(original.permissions())?;
+        let _ = fchown(&draft.file, Some(original.uid()), Some(original.gid()));
+        draft.file.set_permissions(original.permissions())?;
         for name in xattr::list(path).into_iter().flatten() {
-            let _ = xattr::get(path, &name)
-                .and_then(|it| draft.as_file().set_xattr(&name, &it.unwrap_or_default()));
+            let _ =
+                xattr::get(path, &name).and_then(|it| draft.file.set_xattr(&name, &it.unwrap_or_default()));
         }
     }
-    draft.write_all(content)?;
+    draft.file.write_all(content)?;
     if let Some(original) = &original {
         // Python trusts bytecode whose source has the same size and was written in the same second.
         let next_second = original.modified()? + Duration::from_secs(1);
-        draft.as_file().set_modified(next_second.max(SystemTime::now()))?;
+        draft.file.set_modified(next_second.max(SystemTime::now()))?;
     }
-    draft.as_file().sync_all().map(|()| draft)
+    draft.file.sync_all().map(|()| draft)
 }
 
 /// A rename would part the file from its other names.
-fn overwrite(path: &Path, draft: &NamedTempFile) -> io::Result<()> {
-    let (old, new, file) = (fs::read(path)?, fs::read(draft)?, fs::File::options().write(true).open(path)?);
+fn overwrite(path: &Path, draft: &fs::File) -> io::Result<()> {
+    let (old, file) = (fs::read(path)?, fs::File::options().write(true).open(path)?);
+    let mut new = vec![0; draft.metadata()?.len() as usize];
+    draft.read_exact_at(&mut new, 0)?;
     let fill = |content: &[u8]| {
         file.write_all_at(content, 0)?;
         file.set_len(content.len() as u64)?;
@@ -81,6 +86,6 @@ fn overwrite(path: &Path, draft: &NamedTempFile) -> io::Result<()> {
     };
     fill(&new).inspect_err(|_| drop(fill(&old)))?;
     // Only its owner may date a file.
-    let _ = draft.as_file().metadata().and_then(|it| file.set_modified(it.modified()?));
+    let _ = draft.metadata().and_then(|it| file.set_modified(it.modified()?));
     Ok(())
 }

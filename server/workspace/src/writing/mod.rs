@@ -1,6 +1,7 @@
 //! The one writer of the user's files: source, specs, cases, the sketch and reports.
 
 mod draft;
+mod nameless;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -175,6 +176,21 @@ mod tests {
             write(&root, &files).unwrap();
             assert_eq!(contents(&root), ["a=2", "c=2", "linked=22", "new=", "twin=22"]);
         }
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn no_draft_shows_in_the_project_for_a_kill_to_leave_behind() {
+        let (_folder, root) = project(&[("a", "1"), ("b", "1")]);
+        let mut seen = Vec::new();
+        let put = |draft: Draft| {
+            seen.push(contents(&root).join(" "));
+            draft.put_in_place()
+        };
+        let files = [rewrite("a", Some("1"), Some("2")), rewrite("c", None, Some("2"))];
+        write_with(&root, &files, put).unwrap();
+        assert_eq!(seen, ["a=1 b=1", "a=2 b=1"]);
+        assert_eq!(contents(&root), ["a=2", "b=1", "c=2"]);
     }
 
     #[test]
