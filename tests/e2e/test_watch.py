@@ -118,8 +118,9 @@ def test_an_editor_runs_nothing_unless_asked_and_then_has_the_patch_ready(cart):
     client.wait_for("$/progress", lambda it: it["value"]["kind"] == "end")
     save(client, 3, CART)
     client.wait_for_message("test_bulk turned red")
-    marks = client.wait_for("textDocument/publishDiagnostics", lambda it: it["diagnostics"])
-    assert marks["uri"] == client.uri("tests/test_cart.py") and client.sent("workspace/applyEdit") == []
+    test_file = client.uri("tests/test_cart.py")
+    client.wait_for("textDocument/publishDiagnostics", lambda it: it["diagnostics"] and it["uri"] == test_file)
+    assert client.sent("workspace/applyEdit") == []
     client.run(next(action for title, action in client.actions("cart.py", 2).items() if title.startswith("Apply")))
     assert "=" in str(client.wait_for("workspace/applyEdit"))
     save(client, 4, FIXED_CART)

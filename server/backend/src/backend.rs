@@ -177,6 +177,8 @@ pub struct Costs {
     pub builds_batches: bool,
     /// A further file of tests costs a worker little.
     pub loads_files_cheaply: bool,
+    /// A run of one file of tests takes in all that share a process with it in the suite.
+    pub runs_whole_processes: bool,
     /// A worker is made from what a run of the whole suite leaves.
     pub worker_follows_the_suite: bool,
 }

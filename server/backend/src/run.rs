@@ -32,6 +32,10 @@ pub struct Job {
     pub shows_values: bool,
     /// The tests are to run even if the changes add an error that only a type checker would see.
     pub skips_the_type_check: bool,
+    /// This very code has run before, so its linters have had their say.
+    pub is_a_repeat: bool,
+    /// Once a test has failed, the runner may leave out what would take further processes. The run is then abandoned.
+    pub may_stop_when_red: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,12 +1,15 @@
 //! What a session knows of a suite, so that a repair need not run it unpatched.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use regreen_backend::{Backend, Ending, Run, Selector};
 use regreen_core::{digest, file_of};
 use regreen_search::Candidate;
 use regreen_workspace::Snapshot;
+
+use crate::forerun::Forerun;
 
 /// A suite's results, gathered over several runs. A red one counts only for these very files, and a green one may be
 /// older. So it can make a gate stricter than it should be, and never more lenient.
@@ -15,8 +18,16 @@ pub struct KnownSuite {
     pub(crate) runner: &'static str,
     pub(crate) run: Run,
     pub(crate) files: Contents,
-    /// A patch that gives back the last green text, where a worker has shown that a test fails steadily without it.
-    pub(crate) foreseen: Option<Candidate>,
+    pub(crate) foreseen: Option<Foreseen>,
+}
+
+/// A small patch that gives the last green text back.
+#[derive(Clone)]
+pub(crate) struct Foreseen {
+    pub patch: Candidate,
+    /// A test that a worker has shown to fail each time without it.
+    pub steadily_red: Option<String>,
+    pub forerun: Option<Arc<Forerun>>,
 }
 
 /// Each file's digest, and the size and date that spare reading it again.
@@ -61,17 +72,22 @@ pub(crate) fn can_be_renewed(run: &Run) -> bool {
 }
 
 /// Takes in a run of some files, and gives the files that it has renewed. A runner may run more than it is asked to.
+/// One that stopped early renews only the tests that it reached, and no file.
 pub(crate) fn merge(known: &mut Run, new: Run, files: Vec<String>) -> BTreeSet<String> {
-    let renewed: BTreeSet<String> =
-        new.results.keys().map(|id| file_of(id).to_owned()).chain(files).collect();
-    known.results.retain(|id, _| !renewed.contains(file_of(id)));
+    let renewed: BTreeSet<String> = match new.ending {
+        Some(Ending::Abandoned) => BTreeSet::new(),
+        _ => new.results.keys().map(|id| file_of(id).to_owned()).chain(files).collect(),
+    };
+    let stays = |id: &str| !renewed.contains(file_of(id)) && !new.results.contains_key(id);
+    let all = known.collection.get_or_insert_default();
+    all.tests.retain(|it| stays(&it.id));
+    known.results.retain(|id, _| stays(id));
+    known.partly_red.retain(|id, _| stays(id));
     known.results.extend(new.results);
-    known.partly_red.retain(|id, _| !renewed.contains(file_of(id)));
     known.partly_red.extend(new.partly_red);
-    let (all, new) = (known.collection.get_or_insert_default(), new.collection.unwrap_or_default());
-    all.tests.retain(|it| !renewed.contains(file_of(&it.id)));
-    all.tests.extend(new.tests);
-    all.errors.extend(new.errors);
+    let collected = new.collection.unwrap_or_default();
+    all.tests.extend(collected.tests);
+    all.errors.extend(collected.errors);
     renewed
 }
 
@@ -86,6 +102,10 @@ impl Contents {
             )
         };
         Self(snapshot.files().map(entry).collect())
+    }
+
+    pub fn newest<'p>(&self, paths: impl Iterator<Item = &'p String>) -> Option<&'p String> {
+        paths.max_by_key(|path| self.0.get(*path).map(|((_, date), _)| *date))
     }
 
     /// The files that are new, changed or gone.

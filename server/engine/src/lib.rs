@@ -10,6 +10,7 @@ mod diagnosis;
 mod edits;
 mod engines;
 mod explain;
+mod forerun;
 mod gate;
 mod generate;
 mod hindered;

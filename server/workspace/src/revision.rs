@@ -6,7 +6,7 @@ use std::sync::Arc;
 use regreen_core::below;
 
 /// New content for one file of a snapshot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub path: String,
     pub content: Vec<u8>,

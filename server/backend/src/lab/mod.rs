@@ -51,6 +51,8 @@ pub struct Lab {
     pub readable: Vec<PathBuf>,
     /// A folder of a trial tree that outlasts a reset.
     pub kept_folder: Option<&'static str>,
+    /// A name at the top of a trial tree that leads to the folder of that name in [`TrialTree::kept`].
+    pub build_folder: Option<&'static str>,
     /// Fills a new trial tree with what the user's own runs have compiled.
     pub seed_a_tree: Option<fn(&Lab, &Path, &[Change])>,
 }
@@ -73,7 +75,15 @@ impl Lab {
         let has_own_ports =
             runner.talks_to_itself() || (!sandbox.level().mounts() && tests_start_a_server(&snapshot));
         let sandbox = if has_own_ports { sandbox.with_own_ports() } else { sandbox };
-        Self { workspace, snapshot, sandbox, readable, kept_folder: None, seed_a_tree: None }
+        Self {
+            workspace,
+            snapshot,
+            sandbox,
+            readable,
+            kept_folder: None,
+            build_folder: None,
+            seed_a_tree: None,
+        }
     }
 
     pub fn workspace(&self) -> &Workspace {

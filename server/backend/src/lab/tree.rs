@@ -21,6 +21,8 @@ pub struct TrialTree {
     pub folder: PathBuf,
     /// Holds the private home and temporary folders, where the sandbox cannot mount any.
     pub scratch: PathBuf,
+    /// Outlives a reset, and belongs to this tree alone.
+    pub kept: PathBuf,
 }
 
 impl TrialTree {
@@ -33,6 +35,7 @@ impl TrialTree {
             number,
             folder: own.join("tree").join(name),
             scratch: own.join("scratch"),
+            kept: own.join("kept"),
         }
     }
 
@@ -50,6 +53,7 @@ impl TrialTree {
             self.prepare_scratch().map_err(Error::io("prepare", &self.scratch))?;
         }
         overrides.extend(self.lab.kept_folder.map(|folder| (folder.into(), Entry::Kept)));
+        overrides.extend(self.lab.build_folder.map(|name| (name.into(), Entry::Link(self.kept.join(name)))));
         // An earlier revision may have had folders that are gone.
         let folders = changes.iter().flat_map(|change| Path::new(&change.path).ancestors().skip(1));
         let is_new = |folder: &&Path| {

@@ -24,7 +24,11 @@ pub struct ToolchainBackend {
 }
 
 impl ToolchainBackend {
-    pub fn new(lab: Lab, toolchain: Arc<dyn Toolchain>) -> Self {
+    pub fn new(mut lab: Lab, toolchain: Arc<dyn Toolchain>) -> Self {
+        let snapshot = lab.snapshot();
+        lab.build_folder = toolchain
+            .build_folder()
+            .filter(|it| !snapshot.listing.contains_key(Path::new(it)) && !snapshot.is_lent(it));
         Self { lab: Arc::new(lab), toolchain }
     }
 
@@ -52,6 +56,7 @@ impl Backend for ToolchainBackend {
             cold_run: ColdRun::Batched,
             builds_batches: self.toolchain.is_compiled(),
             loads_files_cheaply: self.toolchain.loads_files_cheaply(),
+            runs_whole_processes: self.toolchain.runs_whole_processes(),
             worker_follows_the_suite: self.toolchain.needs_a_cold_run_first(),
         }
     }

@@ -37,6 +37,16 @@ pub trait Toolchain: Runner {
         false
     }
 
+    /// Whether each file of tests runs together with all that share a process with it in the suite.
+    fn runs_whole_processes(&self) -> bool {
+        false
+    }
+
+    /// The folder at the root in which the user's own builds lie, if ours are to seem to lie there too.
+    fn build_folder(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Runs the session's job with the project's own command, and fills its tally.
     fn run(&self, dir: &WorkDir, session: &mut Session) -> Result<()>;
 

@@ -39,6 +39,12 @@ pub enum End {
 }
 
 impl Session<'_> {
+    /// Whether the job has what it wants. The run then counts as abandoned.
+    pub fn stops_here(&mut self) -> bool {
+        self.is_abandoned |= self.job.may_stop_when_red && self.tally.has_failed();
+        self.is_abandoned
+    }
+
     /// Gives `read` each line, and with `false` the beginning of one that has no end yet.
     pub fn follow(
         &mut self,

@@ -63,7 +63,7 @@ impl Call {
 impl WorkDir {
     pub fn new(lab: &Arc<Lab>, cancel: &Cancel) -> Result<Self> {
         let tree = lab.lend_tree();
-        let (kept, shared) = (tree.scratch.with_file_name("kept"), lab.snapshot().slot.folder.join("shared"));
+        let (kept, shared) = (tree.kept.clone(), lab.snapshot().slot.folder.join("shared"));
         for folder in [&kept, &shared] {
             std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }

@@ -56,6 +56,7 @@ impl Backend for CommandBackend {
             cold_run: ColdRun::WholeSuite,
             builds_batches: false,
             loads_files_cheaply: false,
+            runs_whole_processes: false,
             worker_follows_the_suite: false,
         }
     }

@@ -153,6 +153,10 @@ impl Runner for Go {
 }
 
 impl Toolchain for Go {
+    fn runs_whole_processes(&self) -> bool {
+        true
+    }
+
     fn run(&self, dir: &WorkDir, session: &mut Session) -> Result<()> {
         self.test(dir, session, &[])?;
         // What `go vet` objects to may be the very bug. A patch must satisfy it all the same.
@@ -207,6 +211,9 @@ impl Go {
             let (mut hangs, most) = (0, if job.changes.is_empty() { MOST_PANICS } else { MOST_RERUNS });
             for rerun in 0.. {
                 let Some((packages, skip)) = waiting.pop() else { break };
+                if rerun > 0 && session.stops_here() {
+                    return Ok(());
+                }
                 if rerun > most || hangs > MOST_RERUNS {
                     session.tally.problem = Some("crashed or hung too often".into());
                     return Ok(());
@@ -217,10 +224,10 @@ impl Go {
                     .args(flags)
                     .args(only.iter().map(|it| format!("-run={it}")));
                 // Go links a package's tests anew for each run, unless it finds them where it is told to put them.
-                let is_repeated = skip.is_some() || only.is_some();
+                let is_repeated = skip.is_some() || only.is_some() || job.may_stop_when_red;
                 let is_single = matches!(&packages[..], [it] if !it.ends_with("..."));
                 let binary = format!("-o={}", dir.kept.join("repeated.test").display());
-                let is_vetted = skip.as_ref().is_some_and(|it| it != "^()$");
+                let is_vetted = job.is_a_repeat || skip.as_ref().is_some_and(|it| it != "^()$");
                 let call = call
                     .args((is_repeated && is_single).then_some(binary))
                     .args(is_vetted.then_some("-vet=off"))

@@ -81,6 +81,7 @@ impl Backend for Python {
             cold_run: ColdRun::Streamed,
             builds_batches: false,
             loads_files_cheaply: true,
+            runs_whole_processes: false,
             worker_follows_the_suite: false,
         }
     }

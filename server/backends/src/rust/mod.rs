@@ -21,6 +21,8 @@ use regreen_workspace::Workspace;
 use output::Output;
 use targets::Target;
 
+const TARGET: &str = "target";
+
 pub(crate) struct Cargo {
     program: PathBuf,
     rustc: PathBuf,
@@ -86,8 +88,10 @@ impl Cargo {
         // A wrapper such as sccache needs a server that the sandbox hides.
         let call =
             call.env("RUSTC_WRAPPER", "").env("CARGO_HOME", &self.home).env("CARGO_TERM_QUIET", "false");
-        let target = dir.kept.join("target");
-        timed(format_args!("seed the target folder"), || seed::seed(dir, &target));
+        let own = dir.kept.join(TARGET);
+        timed(format_args!("seed the target folder"), || seed::seed(dir, &own));
+        // The compiler reuses the user's machine code only if it is to write to the same path.
+        let target = dir.lab.build_folder.map_or(own, |name| dir.view().join(name));
         call.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target)
     }
 }
@@ -118,6 +122,14 @@ impl Runner for Cargo {
 }
 
 impl Toolchain for Cargo {
+    fn runs_whole_processes(&self) -> bool {
+        true
+    }
+
+    fn build_folder(&self) -> Option<&'static str> {
+        Some(TARGET)
+    }
+
     fn run(&self, dir: &WorkDir, session: &mut Session) -> Result<()> {
         stamps::renew(dir)?;
         let job = session.job;
@@ -134,7 +146,8 @@ impl Toolchain for Cargo {
         for _ in 0..=MOST_RERUNS {
             let call = self
                 .call(dir, &targets)
-                .args(["--no-fail-fast", "--", "--test-threads=1"])
+                .args((!job.may_stop_when_red).then_some("--no-fail-fast"))
+                .args(["--", "--test-threads=1"])
                 .args(&self.for_the_tests);
             let call = match job.only.as_ref().filter(|_| job.updates_snapshots) {
                 Some(tests) => call
@@ -151,6 +164,7 @@ impl Toolchain for Cargo {
             match end {
                 End::Exited(code) if cut.is_empty() => {
                     session.tally.check_exit(code);
+                    session.stops_here();
                     return Ok(());
                 }
                 End::Over => return Ok(()),

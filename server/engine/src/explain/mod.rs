@@ -35,7 +35,7 @@ pub(crate) use intent::Intent;
 pub(crate) use missing::{awaits_a_definition, missing_definition};
 pub(crate) use new_check::NewCheck;
 pub(crate) use probe::{job_for, own_test, test_in};
-pub(crate) use slips::{lone_slip, slips_in};
+pub(crate) use slips::{lone_slip, lone_slip_in, slips_in};
 
 /// An error may come of a rename that is older than the test. So many changes are read for one.
 const LEAST_STEPS_AFTER_AN_ERROR: usize = 5;

@@ -19,13 +19,17 @@ pub(crate) fn slips_in(past: &PastVersion) -> Vec<Candidate> {
 pub(crate) fn lone_slip(backend: &dyn Backend) -> Option<Candidate> {
     let (git, snapshot) = (Git::open(backend.workspace())?, backend.snapshot());
     let [change] = git.changes_back_to(&git.head(), snapshot, Tests::OfToday)?.try_into().ok()?;
-    if backend.role_of(&change.path) != FileRole::Source || backend.settings().protect.is_match(&change.path)
-    {
+    lone_slip_in(backend, &change.path, String::from_utf8(change.content).ok()?, Age::Uncommitted)
+}
+
+/// The patch that gives a file of code this text back, if no smaller part of the difference is a likelier slip.
+pub(crate) fn lone_slip_in(backend: &dyn Backend, path: &str, text: String, age: Age) -> Option<Candidate> {
+    if backend.role_of(path) != FileRole::Source || backend.settings().protect.is_match(path) {
         return None;
     }
-    let source = snapshot.parsed(&change.path).filter(|it| !it.tree.has_errors())?;
-    let past = PastVersion { source, text: String::from_utf8(change.content).ok()?, age: Age::Uncommitted };
-    slips_in(&past).into_iter().find(|it| it.files[0].new_text() == past.text)
+    let source = backend.snapshot().parsed(path).filter(|it| !it.tree.has_errors())?;
+    let past = PastVersion { source, text, age };
+    slips_in(&past).into_iter().next().filter(|it| it.files[0].new_text() == past.text)
 }
 
 /// New lines, new wording and a line that has gained a comment are seldom slips.

@@ -26,6 +26,19 @@ pub(super) struct UntilRejected<'a, 'g> {
     pub progress: Option<(&'a dyn Progress, Instant)>,
 }
 
+impl UntilRejected<'_, '_> {
+    pub fn tell(&mut self, done: usize, total: usize) {
+        // A slow suite's first test may be the slow one, so its start is told at once.
+        let begins_a_wait = done == 0 && !self.gates.baseline.is_quick();
+        if let Some((progress, told)) = &mut self.progress
+            && (begins_a_wait || told.elapsed() >= TELL_EVERY)
+        {
+            progress.stage(Stage::Suite { done: done.min(total), total });
+            *told = Instant::now();
+        }
+    }
+}
+
 impl Watcher for UntilRejected<'_, '_> {
     fn limit(&self, test: Option<&str>) -> Duration {
         let settings = self.gates.backend.settings();
@@ -52,14 +65,8 @@ impl Watcher for UntilRejected<'_, '_> {
     }
 
     fn saw(&mut self, run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
-        // A slow suite's first test may be the slow one, so its start is told at once.
-        let begins_a_wait = run.results.is_empty() && !self.gates.baseline.is_quick();
-        if let (Some((progress, told)), Some(collection)) = (&mut self.progress, &run.collection)
-            && (begins_a_wait || told.elapsed() >= TELL_EVERY)
-        {
-            let total = collection.tests.len();
-            progress.stage(Stage::Suite { done: run.results.len().min(total), total });
-            *told = Instant::now();
+        if let Some(collection) = &run.collection {
+            self.tell(run.results.len(), collection.tests.len());
         }
         let Some(result) = result.filter(|result| result.status != Status::Passed) else {
             return ControlFlow::Continue(());

@@ -43,7 +43,12 @@ impl<'g> Gates<'g> {
             let _stop_what_is_ahead = ahead.on_drop();
             self.baseline.go_on();
             let progress = entry.preview.map(|it| (it.previews.progress, Instant::now()));
-            self.backend.run(&job, &mut UntilRejected { progress, ..self.watcher(entry) }, cancel)
+            let mut watcher = UntilRejected { progress, ..self.watcher(entry) };
+            let early = match &self.baseline.forerun {
+                Some(forerun) => forerun.stand_for(&job, |done, total| watcher.tell(done, total), cancel)?,
+                None => None,
+            };
+            early.map_or_else(|| self.backend.run(&job, &mut watcher, cancel), Ok)
         };
         std::thread::scope(|scope| {
             let _stop_the_rest = cancel.on_drop();
@@ -55,7 +60,11 @@ impl<'g> Gates<'g> {
                     .preview
                     .is_some_and(|it| !matches!(it.candidate.family, Family::Model | Family::Agent))
                 {
-                    self.preview(entry, judgement, "the targets passed in screening", ahead, scope);
+                    let so_far = match self.red.is_unwatched {
+                        true => "the patch only takes a small edit back",
+                        false => "the targets passed in screening",
+                    };
+                    self.preview(entry, judgement, so_far, ahead, scope);
                 }
                 let run = run_whole(entry.with_scenarios(entry.job.clone()))?;
                 if self.check_first(entry, &run, known, true, judgement, cancel)? {

@@ -8,12 +8,13 @@ use regreen_search::Candidate;
 use super::{diagnose, prepare, prepare_with};
 use crate::deliver;
 use crate::diagnosis::Diagnosis;
+use crate::edits::changes_of;
 use crate::explain::{Intent, lone_slip};
 use crate::generate::no_candidates;
 use crate::history::Memory;
 use crate::progress::Progress;
 use crate::report::{Outcome, Report};
-use crate::reproduce::{Observer, Reproduction, as_the_suite_has_it, fails_each_time, reproduce};
+use crate::reproduce::{Observer, Red, Reproduction, as_the_suite_has_it, fails_each_time, reproduce};
 use crate::request::Request;
 use crate::scheduler::side_by_side;
 use crate::screen::Pause;
@@ -29,14 +30,20 @@ pub(super) fn in_a_session(
     let project = snapshot(request, progress)?;
     if let Some(foreseen) = known.foreseen.as_ref().filter(|_| project.baseline.is_known()) {
         let Some(red) = as_the_suite_has_it(&project)? else { return Ok(None) };
-        return take_back(&diagnose(project, red)?, None, Some(foreseen), memory);
+        if foreseen.steadily_red.as_ref().is_some_and(|it| red.targets.contains(it)) {
+            let diagnosis = diagnose(project, red)?;
+            return Ok(take_back(&diagnosis, None, Some(&foreseen.patch), memory)?
+                .map(|it| diagnosis.project.finish(it)));
+        }
+        return Ok(take_back_if_steady(project, red, &foreseen.patch, memory)?.1);
     }
     let (project, quick) = without_a_worker(project, memory)?;
     if quick.is_some() {
         return Ok(quick);
     }
     let Reproduction::Red(red, observer) = reproduce(&project)? else { return Ok(None) };
-    take_back(&diagnose(project, *red)?, observer.map(|it| *it), None, memory)
+    let diagnosis = diagnose(project, *red)?;
+    Ok(take_back(&diagnosis, observer.map(|it| *it), None, memory)?.map(|it| diagnosis.project.finish(it)))
 }
 
 /// Where a worker takes a build of its own, gating a lone slip's reversal costs less than screening it.
@@ -57,21 +64,58 @@ pub(super) fn without_a_worker<'r>(
         && !memory.has_rejected(&reversal)
         && let Some(red) = as_the_suite_has_it(&project)?
     {
-        let (backend, test) = (Arc::clone(&project.backend), red.targets[0].clone());
-        let repeat = || fails_each_time(&*backend, &test, &request.cancel);
-        // The diagnosis may run tests too, which must not collide.
-        let (is_steady, diagnosis) = match project.jobs {
-            1 => (repeat(), diagnose(project, red)),
-            _ => side_by_side(repeat, || diagnose(project, red)),
-        };
-        let diagnosis = diagnosis?;
-        if !is_steady? || !diagnosis.cause.red_elsewhere.is_empty() {
-            return Ok((diagnosis.project, None));
-        }
-        let report = take_back(&diagnosis, None, Some(&reversal), memory)?;
-        return Ok((diagnosis.project, report.filter(|it| it.outcome == Outcome::Repaired)));
+        return take_back_if_steady(project, red, &reversal, memory);
     }
     Ok((project, None))
+}
+
+/// Gates a reversal that no worker has tried, and meanwhile repeats the failure.
+fn take_back_if_steady<'r>(
+    project: Project<'r>,
+    red: Red,
+    reversal: &Candidate,
+    memory: &Memory,
+) -> Result<(Project<'r>, Option<Report>)> {
+    let (backend, test, cancel) =
+        (Arc::clone(&project.backend), red.targets[0].clone(), project.cancel().child());
+    let costs = backend.costs();
+    // A session may have run the test without those that it needs. A streamed gate runs it so with the patch anyway.
+    let is_seen_in_part =
+        project.baseline.is_presumed() && !costs.is_streamed() && !costs.runs_whole_processes;
+    let patch = is_seen_in_part.then(|| changes_of(&*backend, reversal)).transpose()?;
+    // Each further tree would take a build of its own, so there the repeats go in a row, and the gate after them.
+    let (has_one_job, lanes) = (project.jobs == 1, if costs.builds_batches { 1 } else { project.jobs });
+    let repeat = || fails_each_time(&*backend, &test, patch, lanes, &cancel);
+    let gate = |diagnosis: Diagnosis<'r>| -> Result<(Project<'r>, Option<Report>)> {
+        let mut report = None;
+        if diagnosis.cause.red_elsewhere.is_empty() {
+            report = take_back(&diagnosis, None, Some(reversal), memory)?;
+        }
+        report.take_if(|it| it.outcome != Outcome::Repaired);
+        if report.is_none() {
+            cancel.cancel();
+        }
+        Ok((diagnosis.project, report))
+    };
+    let (is_steady, gated) = if lanes > 1 {
+        side_by_side(repeat, || gate(diagnose(project, red)?))
+    } else {
+        // The diagnosis may run tests too, which must not collide.
+        let (is_steady, diagnosis) = match has_one_job {
+            true => (repeat(), diagnose(project, red)),
+            false => side_by_side(repeat, || diagnose(project, red)),
+        };
+        if !is_steady? {
+            return Ok((diagnosis?.project, None));
+        }
+        (Ok(true), gate(diagnosis?))
+    };
+    let (project, report) = gated?;
+    let report = match report {
+        Some(report) if is_steady? => Some(project.finish(report)),
+        _ => None,
+    };
+    Ok((project, report))
 }
 
 /// Without a `reversal`, the ways to undo a recent edit are screened.
@@ -97,5 +141,5 @@ fn take_back(
         return Ok(None);
     }
     rounds.settle_the_cause()?;
-    Ok(Some(diagnosis.project.finish(deliver::repair(diagnosis, rounds.conclude()?))))
+    Ok(Some(deliver::repair(diagnosis, rounds.conclude()?)))
 }

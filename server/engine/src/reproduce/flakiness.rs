@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use regreen_backend::{Backend, HashOrder, Job, Run, Watcher};
 use regreen_core::{Cancel, Error, Result, Status, TestResult, listed};
+use regreen_workspace::Change;
 
 use super::hash_order::open_hash_order;
 use super::red::slowest_failure;
+use crate::scheduler::in_parallel;
 use crate::snapshot::{Patience, Project};
 
 pub(crate) struct Flakiness {
@@ -55,18 +57,30 @@ pub(super) fn run_alone(
     })
 }
 
-/// For a failure that only one run of the suite has shown.
-pub(crate) fn fails_each_time(backend: &dyn Backend, test: &str, cancel: &Cancel) -> Result<bool> {
+/// For a failure that only one run has shown: whether the test fails each time on its own, and passes there with
+/// `patch`, if one is given. So many `lanes` of runs may overlap.
+pub(crate) fn fails_each_time(
+    backend: &dyn Backend,
+    test: &str,
+    patch: Option<Vec<Change>>,
+    lanes: usize,
+    cancel: &Cancel,
+) -> Result<bool> {
     const REPEATS: usize = 3;
-    for _ in 0..REPEATS {
-        let mut patience = UntilAHang(Patience::new(backend, backend.settings().hang_timeout));
-        if backend.run(&Job::only(&[test.into()]), &mut patience, cancel)?.status(test)
-            != Some(Status::Failed)
-        {
-            return Ok(false);
+    let alone = Job { skips_the_type_check: true, is_a_repeat: true, ..Job::only(&[test.into()]) };
+    let mut trials = vec![(alone.clone(), Status::Failed); REPEATS];
+    trials.extend(patch.map(|changes| (Job { changes, ..alone }, Status::Passed)));
+    let all_go_as_expected = |trials: &[(Job, Status)]| -> Result<bool> {
+        for (job, expected) in trials {
+            let mut patience = UntilAHang(Patience::new(backend, backend.settings().hang_timeout));
+            if backend.run(job, &mut patience, cancel)?.status(test) != Some(*expected) {
+                return Ok(false);
+            }
         }
-    }
-    Ok(true)
+        Ok(true)
+    };
+    let verdicts = in_parallel(trials.chunks(trials.len().div_ceil(lanes)), all_go_as_expected);
+    verdicts.into_iter().try_fold(true, |all, one| Ok(all & one?))
 }
 
 /// For red tests that no worker repeats: whether one of them passes in a further cold run.

@@ -1,14 +1,16 @@
 //! A session that stays with a project. It knows each test's latest result, and reruns what a change can reach.
 
+mod foresight;
 mod reach;
 mod standby;
 mod suite;
+mod way_back;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, Once, Weak};
 
 use regreen_backend::conventions::is_a_document;
-use regreen_backend::{Backend, Costs, private_database};
+use regreen_backend::{Backend, private_database};
 use regreen_core::secrets::is_secret_file;
 use regreen_core::{Cancel, Error, Result, Status, file_of};
 use regreen_graph::Folder;
@@ -17,24 +19,30 @@ use regreen_workspace::PrivateDatabase;
 
 use crate::engines::Engines;
 use crate::explain::own_test;
-use crate::known_suite::{Contents, KnownSuite, can_be_renewed};
+use crate::forerun::Forerun;
+use crate::known_suite::{Contents, Foreseen, KnownSuite, can_be_renewed};
 use crate::reproduce::check_for_a_database;
 use crate::request::Request;
 use crate::snapshot::{Recall, check_settings, open_backend};
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
+use way_back::{Texts, WayBack};
 
-pub use standby::Foresight;
+pub use foresight::Foresight;
 
 #[derive(Default)]
 pub struct Resident {
     /// By the runner's name.
     suites: BTreeMap<&'static str, Suite>,
     files: Contents,
+    texts: Texts,
+    /// The last check found nothing red but what has always been.
+    was_green: bool,
     /// They were red when the session began, and have been ever since.
     red_from_the_start: BTreeSet<String>,
     database: Option<Arc<PrivateDatabase>>,
     standby: Option<Standby>,
+    forerun: Weak<Forerun>,
 }
 
 /// What the tests do after a change.
@@ -85,10 +93,18 @@ impl Resident {
         let backends = [vec![Arc::clone(&first)], others.backends].concat();
         // A worker that is still starting would slow the run that the user waits for.
         self.standby.take_if(|it| it.is_starting());
-        let run = |likely: Option<&str>| self.renew(&backends, &changed, likely, &request.cancel);
+        self.forerun.upgrade().inspect(|it| it.stop());
+        let (way_back, told) =
+            (self.texts.way_back(&changed, &first).filter(|_| self.was_green), Once::new());
+        let run_ahead = || way_back.iter().for_each(WayBack::run_ahead);
+        let tell_once = |foresight: Foresight| {
+            run_ahead();
+            told.call_once(|| tell(foresight));
+        };
+        let run = |likely: Option<&str>| self.renew(&backends, &changed, likely, &run_ahead, &request.cancel);
         let (renewed, restoration) = match (&self.standby, changed.first()) {
             (Some(standby), Some(saved)) if changed.len() == 1 => {
-                standby.beside(saved, (&*first, &files), &request, tell, run)
+                standby.beside(saved, (&*first, &files), &request, &tell_once, run)
             }
             _ => (run(None), None),
         };
@@ -127,7 +143,18 @@ impl Resident {
             check.is_complete &= suite.owed.files.is_empty() && !suite.owed.is_open;
 
             let new = Vec::from_iter(red.keys().filter(|id| !self.red_from_the_start.contains(*id)).cloned());
-            let foreseen = restoration.clone().filter(|(test, _)| new.contains(test)).map(|it| it.1);
+            let failed = new.iter().find(|id| suite.run.status(id) == Some(Status::Failed));
+            let own_way_back = way_back.as_ref().filter(|_| Arc::ptr_eq(backend, &first)).zip(failed);
+            if let Some((WayBack { patch, .. }, test)) = own_way_back {
+                let so_far = "it takes back the save that turned a test red";
+                Foresight::new(test, patch, so_far, &*first, &request).into_iter().for_each(&tell_once);
+            }
+            let (steadily_red, restored) = restoration.clone().filter(|(test, _)| new.contains(test)).unzip();
+            let foreseen = match own_way_back {
+                Some((it, _)) => Some((it.patch.clone(), it.forerun.get().cloned())),
+                None => restored.map(|patch| (patch, None)),
+            };
+            let foreseen = foreseen.map(|(patch, forerun)| Foreseen { patch, steadily_red, forerun });
             let known = KnownSuite { runner, run: suite.run.clone(), files: files.clone(), foreseen };
             check.repairs.extend((!new.is_empty()).then(|| repair_of(&new, known, &suite, &request)));
             check.red.extend(red.into_iter().map(|(id, failure)| RedTest {
@@ -139,8 +166,13 @@ impl Resident {
             self.suites.insert(runner, suite);
         }
         recall.save(&request.cache, &request.workspace.root);
-        self.files = files;
-        if check.repairs.is_empty() {
+        match is_the_first {
+            true => self.texts.renew(first.snapshot().files().map(|(path, _)| path), &*first),
+            false => self.texts.renew(changed.iter().map(String::as_str), &*first),
+        }
+        self.forerun = way_back.and_then(|it| it.forerun.get().map(Arc::downgrade)).unwrap_or_default();
+        (self.files, self.was_green) = (files, check.repairs.is_empty());
+        if self.was_green {
             self.stand_by(first, &changed, &request);
         }
         release_free_memory();
@@ -152,10 +184,11 @@ impl Resident {
         backends: &[Arc<dyn Backend>],
         changed: &BTreeSet<String>,
         likely: Option<&str>,
+        before_the_rest: &dyn Fn(),
         cancel: &Cancel,
     ) -> Result<Vec<Renewed>> {
         let renew = |backend: &Arc<dyn Backend>| match self.suites.get(backend.runner().name()) {
-            Some(suite) => suite.after(changed, likely, &**backend, cancel),
+            Some(suite) => suite.after(changed, likely, before_the_rest, &**backend, cancel),
             None => Suite::first_run(&**backend, cancel),
         };
         backends.iter().map(renew).collect()
@@ -164,12 +197,16 @@ impl Resident {
     /// Where a change must be built, a worker knows no sooner than a cold run.
     fn stand_by(&mut self, backend: Arc<dyn Backend>, changed: &BTreeSet<String>, request: &Request) {
         let suite = &self.suites[backend.runner().name()];
-        let near = suite.files_near(changed, &*backend);
+        // Before any save, the file that was written last is the likeliest to be worked on.
+        let at_work = if changed.is_empty() {
+            BTreeSet::from_iter(self.files.newest(self.texts.paths()).cloned())
+        } else {
+            changed.clone()
+        };
+        let near = suite.files_near(&at_work, &*backend);
         if !self.standby.as_mut().is_some_and(|it| it.follow(&*backend, &self.files, &near)) {
             self.standby = None;
-            let Costs { builds_batches, loads_files_cheaply, .. } = backend.costs();
-            let knows_what_to_load = !near.is_empty() && (loads_files_cheaply || !changed.is_empty());
-            if backend.workers().is_some() && !builds_batches && knows_what_to_load {
+            if backend.workers().is_some() && !backend.costs().builds_batches && !near.is_empty() {
                 self.standby =
                     Some(Standby::start(backend, self.files.clone(), near, &suite.run, request.seed));
             }

@@ -6,15 +6,14 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use regreen_audit::{Gate, is_test_file};
+use regreen_audit::is_test_file;
 use regreen_backend::{Backend, FileRole, Run};
 use regreen_core::{Cancel, Result, file_of, timed};
 use regreen_search::{Age, Candidate, Family, FileEdits, PastVersion, edits_towards};
 
-use crate::explain::{own_test, slips_in};
-use crate::history::Memory;
+use super::foresight::Foresight;
+use crate::explain::slips_in;
 use crate::known_suite::Contents;
-use crate::report::{BlastRadius, Patch};
 use crate::request::Request;
 use crate::scheduler::{Background, side_by_side};
 use crate::screen::Lookout;
@@ -27,14 +26,6 @@ const HEAD_START: Duration = Duration::from_millis(200);
 const MOST_BYTES: u64 = 512 << 10;
 const MOST_DEAR_FILES: usize = 2;
 const MOST_WAYS_BACK: usize = 12;
-
-/// A test that the latest save seems to break, and a provisional patch for it.
-pub struct Foresight {
-    pub test: String,
-    /// The names by which its file's text nests it, if it is found there.
-    pub path: Option<Vec<String>>,
-    pub patch: Patch,
-}
 
 pub(super) struct Standby {
     /// The project as the worker has it.
@@ -129,16 +120,8 @@ impl Standby {
         let (answers, answered) = channel();
         let Some(patches) = self.ask(saved, now, files, answers.clone()) else { return (work(None), None) };
         let show = |answer: Answer| {
-            let candidate = &patches[answer.way_back];
-            if Memory::open(request).has_rejected(candidate) {
-                return None;
-            }
-            let so_far = "not finished yet; a test that the save breaks passed with it in screening";
-            let gates = vec![Gate::skipped("suite", so_far)];
-            let mut patch = Patch::new(now, candidate, gates, BlastRadius::default()).ok()?;
-            patch.is_provisional = true;
-            let path = own_test(now, &answer.test).map(|(_, item)| item.path);
-            tell(Foresight { test: answer.test.clone(), path, patch });
+            let so_far = "a test that the save breaks passed with it in screening";
+            tell(Foresight::new(&answer.test, &patches[answer.way_back], so_far, now, request)?);
             Some(answer)
         };
         let (shown, outcome) = match answered.recv_timeout(HEAD_START) {

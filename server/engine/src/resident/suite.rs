@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use regreen_backend::{Backend, Run};
+use regreen_backend::{Backend, Job, Run};
 use regreen_core::{Cancel, Result, Status, file_of};
 
 use super::reach::{Reach, Users};
 use crate::index::Index;
 use crate::known_suite::{can_be_renewed, merge};
-use crate::snapshot::run_files;
+use crate::snapshot::{run_files, run_unpatched};
 
 /// So many of the nearest files run first, so that a slip is known before the rest is over.
 const NEAREST_FILES: usize = 2;
@@ -41,11 +41,13 @@ impl Suite {
     }
 
     /// Every test that was red runs again. It stops after the nearest files if one of those has turned red.
-    /// The file of a test that is `likely` to have done so stands for them.
+    /// The file of a test that is `likely` to have done so stands for them. `before_the_rest` is called if more
+    /// must run than that.
     pub fn after(
         &self,
         changed: &BTreeSet<String>,
         likely: Option<&str>,
+        before_the_rest: &dyn Fn(),
         backend: &dyn Backend,
         cancel: &Cancel,
     ) -> Result<Renewed> {
@@ -68,25 +70,31 @@ impl Suite {
         if !can_be_renewed(&self.run) || first.iter().any(|it| backend.snapshot().source(it).is_err()) {
             suite.owed.is_open = true;
         } else if !first.is_empty() && !backend.costs().is_whole_suite() {
-            ran = suite.rerun(Vec::from_iter(first), backend, cancel)?;
+            let job =
+                Job { files: Vec::from_iter(first), may_stop_when_red: was_red.is_empty(), ..Job::default() };
+            ran = suite.rerun(job, backend, cancel)?;
             if failures_of(&suite.run).keys().any(|id| !was_red.contains_key(id)) {
                 return Ok((suite, ran));
             }
         }
         let Reach { files, is_open } = std::mem::take(&mut suite.owed);
+        if is_open || !files.is_empty() {
+            before_the_rest();
+        }
         if is_open {
             suite.run = run_files(backend, Vec::new(), cancel)?;
             ran = suite.run.results.keys().cloned().collect();
         } else if !files.is_empty() {
-            ran.extend(suite.rerun(files, backend, cancel)?);
+            ran.extend(suite.rerun(Job { files, ..Job::default() }, backend, cancel)?);
         }
         Ok((suite, ran))
     }
 
-    fn rerun(&mut self, files: Vec<String>, backend: &dyn Backend, cancel: &Cancel) -> Result<Vec<String>> {
-        let new = run_files(backend, files.clone(), cancel)?;
+    fn rerun(&mut self, job: Job, backend: &dyn Backend, cancel: &Cancel) -> Result<Vec<String>> {
+        let new = run_unpatched(backend, &job, cancel)?;
         let ran = new.results.keys().cloned().collect();
-        let renewed = merge(&mut self.run, new, files);
+        self.owed.add(job.files.clone());
+        let renewed = merge(&mut self.run, new, job.files);
         self.owed.files.retain(|it| !renewed.contains(it));
         Ok(ran)
     }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use regreen_backend::{Backend, Job, Run, Watcher};
 use regreen_core::{Cancel, Collection, Error, Result, Status, TestResult, file_of, locked};
 
+use crate::forerun::Forerun;
 use crate::known_suite::merge;
 
 /// Tests that hang come in families, so after one has, the others in its file get little time.
@@ -33,6 +34,8 @@ pub(crate) struct Baseline {
     others: Vec<Baseline>,
     /// What stands for a run: earlier results, and the files of tests that must run again.
     presumed: Option<(Run, Vec<String>)>,
+    /// What a session has begun on these very files.
+    pub forerun: Option<Arc<Forerun>>,
 }
 
 #[derive(Default)]
@@ -66,6 +69,7 @@ impl Baseline {
             cancel,
             others,
             presumed: None,
+            forerun: None,
         }
     }
 
@@ -183,7 +187,7 @@ impl Baseline {
     fn ready_the_gate(&self, state: MutexGuard<'_, State>) {
         let is_due = state.took.is_some() && state.expects_a_gate;
         drop(state);
-        if is_due && self.is_quick() {
+        if is_due && self.is_quick() && self.forerun.is_none() {
             self.backend.start_a_spare(&self.cancel);
         }
     }
@@ -297,8 +301,11 @@ impl Watcher for Patience {
 
 /// With none, the whole suite.
 pub(crate) fn run_files(backend: &dyn Backend, files: Vec<String>, cancel: &Cancel) -> Result<Run> {
-    let mut patience = Patience::new(backend, backend.settings().hang_timeout);
-    let run = backend.run(&Job { files, ..Job::default() }, &mut patience, cancel)?;
+    run_unpatched(backend, &Job { files, ..Job::default() }, cancel)
+}
+
+pub(crate) fn run_unpatched(backend: &dyn Backend, job: &Job, cancel: &Cancel) -> Result<Run> {
+    let run = backend.run(job, &mut Patience::new(backend, backend.settings().hang_timeout), cancel)?;
     if run.collected()?.errors.is_empty() { run.complete() } else { Ok(run) }
 }
 

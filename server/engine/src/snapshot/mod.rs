@@ -24,7 +24,9 @@ use crate::scheduler::Background;
 use crate::stored::{Rules, read_sketch};
 use secrets::learn_from_the_code;
 
-pub(crate) use baseline::{AFTER_A_HANG, Baseline, PLENTY_OF_JOBS, Patience, run_files, test_command};
+pub(crate) use baseline::{
+    AFTER_A_HANG, Baseline, PLENTY_OF_JOBS, Patience, run_files, run_unpatched, test_command,
+};
 pub use recall::recalled_calls;
 pub(crate) use recall::{Pass, Recall, forget};
 pub(crate) use secrets::open_backend;
@@ -76,6 +78,8 @@ pub(crate) fn snapshot<'r>(request: &'r Request, progress: &'r dyn Progress) -> 
     if let Some(known) = &request.known_suite
         && let Some(files) = known.files_to_rerun(&*backend, &request.selectors)
     {
+        baseline.forerun =
+            known.foreseen.as_ref().and_then(|it| it.forerun.clone()).filter(|_| files.is_empty());
         baseline.presume(known.run.clone(), files);
     }
     let baseline = Arc::new(baseline);

@@ -50,6 +50,7 @@ impl Backend for FakeBackend {
             cold_run,
             builds_batches: cold_run == ColdRun::Batched,
             loads_files_cheaply: cold_run == ColdRun::Streamed,
+            runs_whole_processes: false,
             worker_follows_the_suite: false,
         }
     }

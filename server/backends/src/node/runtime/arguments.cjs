@@ -24,6 +24,8 @@ const own = (/** @type {string} */ file) => join(__dirname, file)
 const VALUE = /^[^-]/
 const TRUTH = /^(true|false)$/
 const NUMBER = /^\d+$/
+const MOCHAS_SWITCHES = /^--(no-.*|recursive|check-leaks|exit|colors?|full-trace|forbid-(only|pending)|parallel|sort)$/
+const VITESTS_SWITCHES = /^--(no-.*|globals|dom|allowOnly)$/
 
 /**
  * Leaves out the options that a pattern names, each with the next word if that looks like its value.
@@ -40,11 +42,13 @@ function without(words, ...options) {
 }
 
 /**
- * Puts the wanted files in the place of the command's own paths. A word after an option may be its value, and stays.
- * @type {(words: string[], wanted: Wanted) => string[]}
+ * Puts the wanted files in the place of the command's own paths. A word after an option may be its value, and stays,
+ * unless the option is one of the `switches`.
+ * @type {(words: string[], wanted: Wanted, switches: RegExp) => string[]}
  */
-function narrowed(words, { files, isPart }) {
-  const mayBeAValue = (/** @type {number} */ at) => /^-[^=]*$/.test(words[at - 1] ?? '')
+function narrowed(words, { files, isPart }, switches) {
+  const mayBeAValue = (/** @type {number} */ at) =>
+    /^-[^=]*$/.test(words[at - 1] ?? '') && (!switches.test(words[at - 1]) || TRUTH.test(words[at]))
   return isPart ? [...files, ...words.filter((word, at) => word.startsWith('-') || mayBeAValue(at))] : words
 }
 
@@ -91,7 +95,7 @@ function vitest({ for_node, words: [program, ...given] }, wanted) {
     if (process.env.REGREEN_VALUES) options.push(`--reporter=${own('values.cjs')}`)
     options.push('--reporter=default', '--reporter=json', `--outputFile=${wanted.report}`, ...updating('--update'))
   }
-  return [...for_node, program, ...withOptions(narrowed(words, wanted), options)]
+  return [...for_node, program, ...withOptions(narrowed(words, wanted, VITESTS_SWITCHES), options)]
 }
 
 /** @type {Command} */
@@ -125,7 +129,7 @@ function mocha({ for_node, words: [program, ...given] }, wanted) {
     return [...for_node, program, ...withOptions([...all, ...wanted.files], options)]
   }
   const options = [`--reporter=${own('mocha.cjs')}`, '--no-bail', '--exit']
-  return [...for_node, program, ...withOptions(narrowed(words, wanted), options)]
+  return [...for_node, program, ...withOptions(narrowed(words, wanted, MOCHAS_SWITCHES), options)]
 }
 
 /** @type {Command} */
