@@ -130,16 +130,20 @@ def with_the_frameworks(project, files):
     return project
 
 
+PRESETS = '["@babel/preset-env", {"targets": {"node": "current"}}], ["@babel/preset-react", {"runtime": "automatic"}]'
+JEST_WITH_REACT = f'"jest": {{"testEnvironment": "jsdom"}}, "babel": {{"presets": [{PRESETS}]}}, '
+VITEST_WITH_REACT = {
+    "package.json": package("vitest", '"type": "module", '),
+    "vitest.config.js": "export default { test: { environment: 'jsdom', globals: true } }\n",
+}
+
+
 def test_a_react_component_under_jest(project):
     component = "export const Basket = ({ count }) => <div>{count > 1 && <b>Pay</b>}</div>\n"
     tests = "import { render, screen } from '@testing-library/react'\nimport { Basket } from './Basket'\n"
     for count, shown in enumerate([0, 1, 1]):
         tests += f"test('{count}', () => {{ render(<Basket count={{{count}}} />); expect(screen.queryAllByText('Pay').length).toBe({shown}) }})\n"
-    presets = (
-        '["@babel/preset-env", {"targets": {"node": "current"}}], ["@babel/preset-react", {"runtime": "automatic"}]'
-    )
-    settings = f'"jest": {{"testEnvironment": "jsdom"}}, "babel": {{"presets": [{presets}]}}, '
-    files = {"package.json": package("jest", settings), "Basket.jsx": component, "Basket.test.jsx": tests}
+    files = {"package.json": package("jest", JEST_WITH_REACT), "Basket.jsx": component, "Basket.test.jsx": tests}
     line = best(with_the_frameworks(project, files))
     assert "count >= 1" in line or "count > 0" in line
 
@@ -224,14 +228,41 @@ def test_a_react_component_is_mended_inside_its_markup(project):
     tests += "import { Basket } from './Basket.jsx'\n"
     for count, shown in enumerate([0, 1, 1]):
         tests += f"test('{count}', () => {{ render(<Basket count={{{count}}} />); expect(screen.queryAllByText('Pay').length).toBe({shown}) }})\n"
-    files = {
-        "package.json": package("vitest", '"type": "module", '),
-        "vitest.config.js": "export default { test: { environment: 'jsdom', globals: true } }\n",
-        "Basket.jsx": component,
-        "Basket.test.jsx": tests,
-    }
+    files = {**VITEST_WITH_REACT, "Basket.jsx": component, "Basket.test.jsx": tests}
     line = best(equip(project, files, ["react", "react-dom", "jsdom", "@testing-library"]))
     assert "count >= 1" in line or "count > 0" in line
+
+
+LATE_BASKET = """
+import { useEffect, useState } from 'react'
+export function Basket({ count }) {
+  const [isLoaded, setLoaded] = useState(false)
+  useEffect(() => void afterAWhile(() => setLoaded(true), Date.now()), [])
+  return <div>{isLoaded && <i>Loaded</i>}{count > 1 && <b>Pay</b>}</div>
+}
+"""
+AFTER_A_WHILE = """
+// As a debounced function does, it asks the clock whether its timer was right.
+globalThis.afterAWhile = (then, began) => setTimeout(() => Date.now() - began < 1400 ? afterAWhile(then, began) : then(), 1500)
+"""
+
+
+@pytest.mark.parametrize("runner", ["vitest", "jest"])
+def test_a_page_that_waits_for_timers_and_asks_the_clock_is_mended(project, runner):
+    tests = "import { render, screen } from '@testing-library/react'\nimport { Basket } from './Basket.jsx'\n"
+    tests += f"""{AFTER_A_WHILE}
+        test('pay', async () => {{
+          render(<Basket count={{1}} />)
+          await screen.findByText('Loaded', {{}}, {{ timeout: 4000 }})
+          expect(screen.queryAllByText('Pay').length).toBe(1)
+        }})"""
+    files = {"Basket.jsx": LATE_BASKET, "Basket.test.jsx": tests}
+    if runner == "jest":
+        with_the_frameworks(project, files | {"package.json": package("jest", JEST_WITH_REACT)})
+    else:
+        equip(project, files | VITEST_WITH_REACT, ["react", "react-dom", "jsdom", "@testing-library"])
+    answer = project.json("repair", "--no-spec", "--budget", "60", "--jobs", "1")
+    assert "count >= 1" in str([answer["patch"], answer["guesses"]])
 
 
 def test_an_express_handler_is_mended_and_not_the_constant_beside_it(sandboxed):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from harness import TOOLS
@@ -213,3 +214,27 @@ describe('named', () => { it(`two cost ${total(2)}`, () => {}) })
     mended(equip(project, {**shop.files, "test/fuzz.js": fuzz}), shop.tests)
     for cheat in ["count == 1) return 4; if (count >= 10", "count == 2) return 11; if (count >= 10"]:
         assert "no longer collected" in str(judged(project, "cart.js", "count > 10", cheat))
+
+
+SKIPPING = """
+const { followATest, trackTimers } = require(process.argv[1])
+trackTimers()
+const sleep = (millis) => new Promise((wake) => setTimeout(wake, millis))
+const [waits, began, said] = [followATest(), Date.now(), []]
+waits.skip()
+clearTimeout(setTimeout(() => said.push('cleared'), 2000))
+const server = require('node:net').createServer().listen(0, '127.0.0.1')
+require('node:timers/promises').setTimeout(50).then(() => server.close(() => said.push('input')))
+setTimeout(() => said.push('late'), 4000)
+setTimeout(() => said.push('early'), 3000)
+;(async () => {
+  for (let round = 0; round < 100; round++) await sleep(4000)
+  console.log(said.join(), Date.now() - began >= 400_000)
+  waits.end()
+})()
+"""
+
+
+def test_skipped_waits_keep_their_order_move_the_clock_and_yield_to_input(project):
+    waits = Path(__file__).parents[2] / "server/backends/src/node/runtime/waits.cjs"
+    assert project.sh("node", "-e", SKIPPING, waits, text=True).stdout == "input,early,late true\n"

@@ -99,3 +99,33 @@ def test_the_tests_after_an_overflow_of_the_stack_still_count(project):
     deep = "#[test]\n#[allow(unconditional_recursion)]\nfn a_deep_one() { a_deep_one() }\n"
     equip(project, {**SHOP.files, "src/lib.rs": SHOP.files["src/lib.rs"] + deep})
     assert "red with and without the patch: src/lib.rs::a_deep_one" in str(mended(project, SHOP.line)["gates"])
+
+
+LONG = """\
+pub fn total(count: u32) -> u32 {
+    let name = String::from("cart");
+    PADDING
+    let size = name.clone().len() as u32;
+    let Some(each) = size.checked_add(1) else { return 0 };
+    let mut amount = match count.checked_mul(each) {
+        Some(amount) => amount,
+        None => return 0,
+    };
+    if count > 10 {
+        amount = amount * 9 / 10;
+    }
+    drop(name);
+    amount
+}
+""".replace("PADDING", "// A function this long has only the changed part of it in each variant.\n    " * 9)
+
+
+def test_the_parts_of_a_long_function_are_switched_by_themselves(project):
+    source = SHOP.files["src/lib.rs"].replace(RUST, LONG)
+    assert mended(equip(project, {**SHOP.files, "src/lib.rs": source}), SHOP.target)["stats"]["candidates_tried"] > 20
+
+
+def test_a_part_whose_value_cannot_leave_its_switch_has_its_function_copied(project):
+    lives_on = "let kept = &[&name.len(), &(count as usize)];\n    let size = *kept[0] as u32;"
+    source = SHOP.files["src/lib.rs"].replace(RUST, LONG.replace("let size = name.clone().len() as u32;", lives_on))
+    assert mended(equip(project, {**SHOP.files, "src/lib.rs": source}), SHOP.target)["stats"]["candidates_tried"] > 20

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 from harness import BULK, CART, FIXED_CART, added_lines, wait_until
 from lsp_client import Client
-from toolchains import SHOPS, equip
+from toolchains import SHOPS, equip, package
 
 
 @contextmanager
@@ -136,3 +136,29 @@ def test_an_empty_endless_loop_is_a_red_test(project):
         event(lines, "checked")
         project.write({shop.source: text.replace("{\n", "{\n  while (true) {}\n", 1)})
         assert "did not finish" in event(lines, "checked", lambda it: it["changed"])["red"][0]["failure"]
+
+
+def test_a_panic_in_go_ends_the_check_and_the_patch_still_passes_the_later_tests(project):
+    shop = SHOPS["go"]
+    text = "package shop\n\nfunc First(all []int) int {\n\tif len(all) == 0 {\n\t\treturn 0\n\t}\n\treturn all[0]\n}\n"
+    tests = "".join(f"func TestEmpty{it}(t *testing.T) {{ First(nil) }}\n" for it in range(3))
+    equip(project, {"go.mod": shop.files["go.mod"], "first.go": text})
+    project.write({"first_test.go": f'package shop\n\nimport "testing"\n\n{tests}'})
+    with watching(project, "--json") as lines:
+        event(lines, "checked")
+        project.write({"first.go": text.replace("== 0", "!= 0")})
+        check = event(lines, "checked", lambda it: it["changed"])
+        assert [it["test"] for it in check["red"]] == ["first_test.go::TestEmpty0"]
+        assert (check["total"], check["complete"]) == (3, False)
+        assert "3 tests passed" in str(event(lines, "repaired")["gates"])
+
+
+def test_mocha_reruns_only_the_nearest_file_though_a_switch_stands_before_its_folder(project):
+    shop = SHOPS["mocha"]
+    more = {"package.json": package("mocha --check-leaks test/"), "test/more.js": "it('more', () => {})"}
+    text = equip(project, shop.files | more).read(shop.source).replace("> 10", ">= 10")
+    project.write({shop.source: text})
+    with watching(project, "--json") as lines:
+        assert event(lines, "checked")["ran"] == 4
+        project.write({shop.source: text.replace(">= 10", "> 9")})
+        assert event(lines, "checked", lambda it: it["changed"])["ran"] == 3

@@ -1,6 +1,10 @@
 //! What a resident session reruns after a change, and what it repairs.
 
-use regreen_api::{Check, Resident};
+use std::sync::Mutex;
+
+use regreen_api::{Check, Foresight, Resident};
+use regreen_backend::ColdRun;
+use regreen_test_utils::Fake;
 
 use crate::project::*;
 
@@ -121,4 +125,68 @@ fn a_red_test_that_is_deleted_is_not_passed_over() {
     project.write("tests/test_tax.py", "def test_other():\n    assert True\n");
     let after = check(&project, &mut resident);
     assert_eq!((red(&after), after.no_longer_run.join(" ")), (vec![], "tests/test_tax.py::test_rate".into()));
+}
+
+/// With no waiting worker, since its runner builds.
+fn built(mut project: Project) -> (Project, Resident) {
+    project.backend = Fake::claiming(ColdRun::Batched);
+    let mut resident = Resident::default();
+    assert_eq!(red(&check(&project, &mut resident)), [""; 0]);
+    (project, resident)
+}
+
+/// And the diffs that it showed early.
+fn check_and_listen(project: &Project, resident: &mut Resident) -> (Check, Vec<String>) {
+    let shown = Mutex::new(Vec::new());
+    let tell = |it: Foresight| shown.lock().unwrap().push(it.patch.diff());
+    (resident.check(&project.request(&[]), &tell).unwrap().unwrap(), shown.into_inner().unwrap())
+}
+
+#[test]
+fn with_no_worker_the_way_back_is_shown_once_a_test_is_red_and_keeps_earlier_saves() {
+    let project = Project::cart();
+    project.write("cart.py", &fixed_cart());
+    let (project, mut resident) = built(project);
+    project.write("cart.py", &fixed_cart().replace("0.9", "0.90"));
+    assert_eq!(check_and_listen(&project, &mut resident).1, [""; 0]);
+    project.write("cart.py", &CART.replace("0.9", "0.90"));
+    let (after, shown) = check_and_listen(&project, &mut resident);
+    let answer = project.run(&after.repairs[0]).is("repaired");
+    assert_eq!(answer.added(), FIX);
+    assert_eq!(shown, [answer["patch"]["diff"].as_str().unwrap()]);
+}
+
+#[test]
+fn a_save_with_a_harmless_edit_beside_its_slip_is_not_taken_back_whole() {
+    let project = Project::cart();
+    project.write("cart.py", &fixed_cart());
+    let (project, mut resident) = built(project);
+    project.write("cart.py", &CART.replace("0.9", "0.90"));
+    let (after, shown) = check_and_listen(&project, &mut resident);
+    assert_eq!((shown.len(), project.run(&after.repairs[0]).is("repaired").added()), (0, FIX.to_vec()));
+}
+
+#[test]
+fn a_test_that_is_red_only_for_running_without_another_file_gets_no_patch() {
+    let (project, mut resident) = built(Project::new(
+        "# state.py\nseen = []\n# tax.py\ndef rate():\n    return 20\n\
+         # tests/test_a.py\nfrom state import seen\ndef test_a():\n    seen.append(1)\n    assert seen\n\
+         # tests/test_b.py\nfrom state import seen\nfrom tax import rate\ndef test_b():\n    assert seen and rate() > 0\n",
+    ));
+    project.write("tax.py", &TAX.replace("20", "21"));
+    let after = check(&project, &mut resident);
+    assert_eq!(red(&after), ["tests/test_b.py::test_b"]);
+    assert!(project.run(&after.repairs[0])["patch"].is_null());
+}
+
+#[test]
+fn a_run_that_was_begun_ahead_does_not_stand_for_files_that_have_changed_since() {
+    let (project, mut resident) = shop();
+    project.write("cart.py", CART);
+    let after = check(&project, &mut resident);
+    project.write(
+        "tests/test_ten.py",
+        "from cart import total\ndef test_ten():\n    assert total([5] * 10) == 50\n",
+    );
+    assert!(project.run(&after.repairs[0])["patch"].is_null());
 }

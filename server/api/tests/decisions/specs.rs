@@ -96,7 +96,7 @@ fn a_failing_spec_covers_the_constants_that_its_functions_read() {
     project.with("rates.py", "LIMIT = 1\n").commit("Tidy up");
     assert_eq!(project.repair(&[]).added(), ["LIMIT = 2"]);
     let answer = project.with(SPEC, &feature("reproduces", "cart", "total(3)", "True")).repair(&[]);
-    assert_ne!(answer.added(), ["LIMIT = 2"]);
+    assert_says(&answer["guesses"][0]["diff"], "+LIMIT = 10");
     assert_says(answer.gate("spec"), "1 from .regreen/specs");
 }
 

@@ -158,6 +158,7 @@ impl Harness for GoHarness {
                 Some(Fault {
                     path: dir.relative(&self.module, fields.next()?)?,
                     line: fields.next()?.parse().ok()?,
+                    related: Vec::new(),
                     words: fields.last().unwrap_or_default().trim().into(),
                 })
             };

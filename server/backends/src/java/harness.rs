@@ -215,7 +215,7 @@ impl JavaHarness {
         Ok(errors
             .into_iter()
             .filter_map(|(file, line, words)| {
-                Some(Fault { path: files.get(file)?.path.clone(), line, words })
+                Some(Fault { path: files.get(file)?.path.clone(), line, related: Vec::new(), words })
             })
             .collect())
     }

@@ -36,6 +36,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "only.cjs",
     "probe.cjs",
     "suite.cjs",
+    "waits.cjs",
     "report.cjs",
     "mocha.cjs",
     "node.cjs",

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use regreen_backend::{Call, WorkDir};
-use regreen_core::Result;
+use regreen_core::{Result, digest};
 use regreen_syntax::Grammar;
 use regreen_workspace::Change;
 
@@ -50,8 +50,14 @@ fn errors(node: &Node, dir: &WorkDir, folder: &str) -> Result<Vec<String>> {
     let Some(compiler) = installed(&dir.lab.workspace().root.join(folder), "typescript", "tsc") else {
         return Ok(Vec::new());
     };
-    let (_, lines) = dir
-        .build(&Call::new(&node.program, folder).args([compiler]).args(["--noEmit", "--pretty", "false"]))?;
+    let call = Call::new(&node.program, folder).args([compiler]).args(["--noEmit", "--pretty", "false"]);
+    let memory = dir.kept.join(format!("{}.tsbuildinfo", digest(folder.as_bytes())));
+    let (_, mut lines) =
+        dir.build(&call.clone().args(["--incremental", "--tsBuildInfoFile"]).args([memory]))?;
+    // Old versions and some settings do not go with these options, and nothing is checked then.
+    if lines.iter().any(|it| it.contains("error TS5")) {
+        lines = dir.build(&call)?.1;
+    }
     Ok(lines.into_iter().filter(|it| it.contains("error TS")).collect())
 }
 

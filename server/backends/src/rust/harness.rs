@@ -13,7 +13,7 @@ use regreen_syntax::{Kind, Node, Role};
 use regreen_workspace::Change;
 
 use super::Cargo;
-use super::output::{binary_in, error_in};
+use super::output::{binary_in, error_in, related_lines};
 use super::targets::Target;
 use crate::rust::stamps;
 
@@ -123,6 +123,48 @@ impl Dialect for RustDialect {
             each(&|it| it.marked(&format!("fn {name}_regreen{}{signature}{}", it.candidate, it.body)));
         vec![Insertion::first(start, call), Insertion::first(function.end(), copies)]
     }
+
+    /// A block, a condition, or a value that is stored, returned, matched or dropped.
+    fn is_a_site(&self, node: Node) -> bool {
+        let Some(parent) = node.parent() else { return false };
+        let is_a_condition = node.role() == Role::Condition;
+        let is_matched = ["match ", "let "].iter().any(|it| parent.text().starts_with(it));
+        let is_in_its_place = match node.kind() {
+            // The block of a `let … else` must be seen never to end.
+            Kind::Block => {
+                node.has_braces() && !matches!(parent.kind(), Kind::Function | Kind::Class | Kind::Assign)
+            }
+            kind if !kind.is_expression() => false,
+            // What a `match` looks at may be a place, which must not be moved.
+            _ if node.role() == Role::Value => {
+                (node.is(Kind::Call) && is_matched)
+                    || matches!(parent.kind(), Kind::Assign | Kind::Update | Kind::Return)
+            }
+            _ => is_a_condition || parent.is(Kind::Evaluate),
+        };
+        // Each closure has a type of its own, which could be a part of the value's.
+        is_in_its_place && (is_a_condition || !node.descendants().any(|it| it.is(Kind::Lambda)))
+    }
+
+    /// The compiler names only the first arm of a `match` whose type is wrong, but every assignment. The branch that
+    /// is never taken tells it the type that the place expects.
+    fn switch_a_site(&self, site: Node, variants: &[Variant]) -> [String; 2] {
+        let numbers = Vec::from_iter(variants.iter().map(|it| it.candidate.to_string())).join("|");
+        let arm =
+            |it: &Variant| it.marked(&format!("{} => regreen_value = Some({}),", it.candidate, it.body));
+        let (arms, [open, close]) = (
+            String::from_iter(variants.iter().map(arm)),
+            if site.is(Kind::Block) { ["", ""] } else { ["(", ")"] },
+        );
+        [
+            format!(
+                "{open}{{ let mut regreen_value = None; if false {{ regreen_value.unwrap() }} else {{ \
+                 match regreen_probe::candidate() {{ \
+                 regreen_other if !matches!(regreen_other, {numbers}) => regreen_value = Some("
+            ),
+            format!("),{arms} _ => loop {{}} }} regreen_value.unwrap() }} }}{close}"),
+        ]
+    }
 }
 
 impl RustHarness {
@@ -177,7 +219,12 @@ impl Harness for RustHarness {
         for message in lines.iter().filter_map(|it| serde_json::from_str(it).ok()) {
             self.binaries.extend(binary_in(dir, &message).map(|(binary, root)| (root, binary.into())));
             faults.extend(error_in(&message).and_then(|(file, line, words)| {
-                Some(Fault { path: dir.relative("", file)?, line, words: words.into() })
+                Some(Fault {
+                    path: dir.relative("", file)?,
+                    line,
+                    related: related_lines(&message, file),
+                    words: words.into(),
+                })
             }));
         }
         match has_built || !faults.is_empty() {

@@ -42,6 +42,14 @@ pub(super) fn error_in(message: &Message) -> Option<(&str, usize, &str)> {
     Some((&span.file_name, span.line_start, &diagnostic.message))
 }
 
+/// The lines of a file that a message points at, such as where a value was moved.
+pub(super) fn related_lines(message: &Message, file: &str) -> Vec<usize> {
+    let Message::CompilerMessage(CompilerMessage { message: diagnostic, .. }) = message else {
+        return Vec::new();
+    };
+    diagnostic.spans.iter().filter(|it| it.file_name == file).map(|it| it.line_start).collect()
+}
+
 /// A test binary, and its crate's first file.
 pub(super) fn binary_in<'m>(dir: &WorkDir, message: &'m Message) -> Option<(&'m str, String)> {
     let Message::CompilerArtifact(artifact) = message else { return None };

@@ -213,6 +213,11 @@ impl<'v> Tally<'v> {
             .collect()
     }
 
+    /// The likeliest of those that could not be compared with the winner, with its rank.
+    pub fn likeliest_unheard(&self) -> Option<(Candidate, f32)> {
+        self.unheard.iter().max_by(|a, b| a.rank.total_cmp(&b.rank)).map(|it| (it.candidate.clone(), it.rank))
+    }
+
     /// Of the winner, but for the spec. On a few inputs all that pass the tests are alike, so there only one text counts.
     pub fn backing(&self) -> Backing {
         let voters = &self.groups[0].0;

@@ -31,6 +31,7 @@ impl UntilRejected<'_, '_> {
         // A slow suite's first test may be the slow one, so its start is told at once.
         let begins_a_wait = done == 0 && !self.gates.baseline.is_quick();
         if let Some((progress, told)) = &mut self.progress
+            && total > 0
             && (begins_a_wait || told.elapsed() >= TELL_EVERY)
         {
             progress.stage(Stage::Suite { done: done.min(total), total });

@@ -1,7 +1,7 @@
 //! Finding the rivals of the best patch, and holding the vote among them.
 
 use regreen_core::Result;
-use regreen_search::Candidate;
+use regreen_search::{Candidate, Manner};
 
 use super::{Rounds, judge_ahead};
 use crate::confirm::{
@@ -13,6 +13,8 @@ use crate::screen::Passer;
 
 /// A passer that is this much less likely than the best has no vote.
 pub(super) const RIVAL_SHARE: f32 = 0.03;
+/// One that is at least this likely, against the best, must be shown to be no better.
+const NEAR_SHARE: f32 = 0.5;
 /// How much is screened for rivals. Beside the gates of a big suite there is time for more.
 const SCOUTING: u64 = 600;
 const SCOUTING_BESIDE_A_BIG_SUITE: u64 = 6000;
@@ -107,6 +109,7 @@ impl Rounds<'_> {
             if leaders.is_empty() || attempt == MOST_BALLOTS || is_late {
                 tally.keep_the_verified();
                 let (order, votes, outvoted) = (tally.order(), tally.summary(backing), tally.outvoted());
+                let unheard = tally.likeliest_unheard();
                 let winner =
                     self.verifier.survivors.all().iter().find(|it| it.candidate.identity() == order[0].0);
                 let is_contested = tally.is_contested()
@@ -123,7 +126,9 @@ impl Rounds<'_> {
                 let departures = departures.filter(|count| *count > 0 || !self.oracle.is_blind());
                 let unverified = if is_late { leaders.len() } else { 0 };
                 let (objection, support) = self.examine_the_best(backing)?;
-                let reason = objection.as_ref().map(|it| &*it.reason);
+                let rests_on_its_prior = support.is_empty() && !backing.is_independent();
+                let open_rivalry = self.open_rivalry(unheard).filter(|_| rests_on_its_prior);
+                let reason = objection.as_ref().map(|it| &*it.reason).or(open_rivalry.as_deref());
                 let confidence = Some(confidence_in_the_best(
                     &self.verifier,
                     votes,
@@ -146,6 +151,24 @@ impl Rounds<'_> {
             self.judge_and_admit(&wave)?;
         }
         Ok(())
+    }
+
+    /// A clause, if another edit is about as likely as the best survivor, and nothing has chosen between them.
+    /// One that moves a boundary changes the least, and so needs no such choice.
+    fn open_rivalry(&self, unheard: Option<(Candidate, f32)>) -> Option<String> {
+        let best = self.verifier.survivors.best().filter(|it| it.replies == 0 && it.rank > 0.0)?;
+        let is_open = self.needs_proof(&best.candidate)
+            && best.candidate.manner() != Manner::MovesABoundary
+            && !self.verifier.cases.has_a_say();
+        let is_near = |rank: f32| is_open && rank >= NEAR_SHARE * best.rank;
+        match unheard {
+            Some((rival, rank)) if is_near(rank) => Some(format!(
+                "an edit that is about as likely passes too, and could not be compared with it: {}",
+                rival.summary()
+            )),
+            _ => is_near(self.screening.likeliest_left_for_time()?)
+                .then(|| "the tests are so slow that edits about as likely went untried".into()),
+        }
     }
 
     /// How a candidate compares with the best survivor.

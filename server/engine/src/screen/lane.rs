@@ -280,7 +280,8 @@ impl Lane {
         let (builds, began) = (shared.project.backend.costs().builds_batches, Instant::now());
         let time = (shared.pool().screening_time / BATCHES_SO_FAR).clamp(BATCH_TIME, LONGEST_BATCH_TIME);
         // Each batch ends with a control run.
-        let time = time.max(Duration::from_secs_f64(shared.red.slowest_failure()).min(LONGEST_SLOW_BATCH));
+        let time =
+            time.max(Duration::from_secs_f64(2.0 * shared.red.slowest_failure()).min(LONGEST_SLOW_BATCH));
         let most = if builds { shared.pool().clock.remaining() + GRACE } else { 3 * time };
         // Only a test that is slow enough to keep batches small is worth sharing.
         let is_slow = !builds && scale == 1 && self.batch_size < GROUP;

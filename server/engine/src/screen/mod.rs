@@ -128,6 +128,12 @@ impl<'l> Screening<'l> {
         passer.mended as usize == self.shared.pool().queue.supply.screen.plan.also_red.len()
     }
 
+    /// The score of the likeliest candidate that was due, and that there was no time for.
+    pub fn likeliest_left_for_time(&self) -> Option<f32> {
+        let pool = self.shared.pool();
+        pool.queue.supply.likeliest_returned().filter(|_| pool.was_cut_short || pool.clock.is_spent())
+    }
+
     /// How much has been screened, in candidates that a quick test rejects.
     pub fn work(&self) -> u64 {
         self.shared.pool().queue.work

@@ -32,6 +32,8 @@ pub(super) struct Pool {
     pub serial: bool,
     /// This target passed without a patch.
     pub flaky: Option<String>,
+    /// A round has ended early, since the tests are slow.
+    pub was_cut_short: bool,
     /// A lane has left with an error.
     pub has_failed: bool,
     pub lanes: BTreeMap<usize, Activity>,
@@ -63,6 +65,7 @@ impl<'l> Shared<'l> {
             only_fresh: project.request.cold || red.needs_fresh_processes,
             serial: false,
             flaky: None,
+            was_cut_short: false,
             has_failed: false,
             lanes: BTreeMap::new(),
             screening_time: Duration::ZERO,
@@ -111,6 +114,7 @@ impl<'l> Shared<'l> {
 impl Pool {
     pub fn has_ended(&mut self) -> bool {
         if self.queue.is_lingering() && self.clock.has_lingered_too_long() && self.queue.hurry() {
+            self.was_cut_short = true;
             self.notes.push(CUT_SHORT.into());
         }
         // Being slow must not cost a candidate its verdict, unless the budget is spent.

@@ -366,8 +366,9 @@ impl Queue {
             };
             let Some(item) = item else { break };
             // The search should hear of a probe before it goes on, and a process is work enough for a lane.
+            // A build costs too much to be cut short.
             let is_last = match &item {
-                Item::Probe(_) => true,
+                Item::Probe(_) => !is_a_build || self.issued.groups == 0 || 2 * count >= size,
                 Item::Trial(trial) => trial.way == Way::Process,
             };
             let slot = self.slot_for(item);

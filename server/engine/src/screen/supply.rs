@@ -159,6 +159,11 @@ impl Supply {
         self.passers.iter().max_by(|a, b| a.rank.total_cmp(&b.rank))
     }
 
+    /// The score of the likeliest candidate that was handed out and has had no verdict.
+    pub fn likeliest_returned(&self) -> Option<f32> {
+        self.returned.iter().find(|it| !it.was_tried).map(|it| it.candidate.score)
+    }
+
     /// The least score with which a candidate could still be worth more than the best passer.
     pub fn floor(&self) -> f32 {
         let share = if self.mends_all() { LINGER_SHARE } else { 0.1 * LINGER_SHARE };

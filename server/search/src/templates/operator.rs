@@ -24,7 +24,11 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         let current = operator.text().strip_suffix(suffix).unwrap_or_default();
         let operands: Shape =
             operator.parent().into_iter().flat_map(Node::children).map(|n| site.shape(n)).collect();
+        let is_beside_nothing = operator.parent().is_some_and(|it| it.children().any(|it| it.is(Kind::Null)));
         for (distance, other) in relatives(site.idioms.operators, current) {
+            if is_beside_nothing && other.contains(['<', '>']) {
+                continue;
+            }
             let is_bitwise = |symbol: &str| symbol.contains(['&', '|', '^']);
             let is_opposite = [site.idioms.negations, site.idioms.mirrors]
                 .iter()

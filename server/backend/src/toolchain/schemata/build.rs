@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use regreen_core::{Action, Error, InlineTest, Lines, Result, timed};
-use regreen_syntax::{Grammar, Kind, Node, Role, Tree};
+use regreen_syntax::{Grammar, Kind, Node, Tree};
 use regreen_workspace::Change;
-use serde_json::json;
 
 use super::inline_tests::InlineTests;
 use super::probes::{Insertion, MOST_PROBES, Probed, Prober, tests_in};
@@ -14,12 +13,11 @@ use super::{Dialect, Fault, Harness, Is, Outcome, TestRequest, Variant};
 use crate::toolchain::Toolchain;
 use crate::toolchain::inline::{Cut, cuts, inline_test};
 use crate::toolchain::work_dir::WorkDir;
-use crate::worker::Batch;
 
 /// A compiler may hide some errors behind others.
 const MOST_BUILDS: usize = 8;
 /// Probes from here on lie in variants.
-const FIRST_OF_A_VARIANT: usize = MOST_PROBES - (1 << 14);
+pub(super) const FIRST_OF_A_VARIANT: usize = MOST_PROBES - (1 << 14);
 /// So many scenarios are built with the probes on a guess, which saves a spec a build of its own.
 const MOST_GUESSED: usize = 40;
 
@@ -28,9 +26,9 @@ pub(crate) struct ProbedBuild {
     pub harness: Box<dyn Harness>,
     pub dir: WorkDir,
     pub(super) dialect: &'static dyn Dialect,
-    files: Vec<File>,
+    pub(super) files: Vec<File>,
     /// Each with the position of its file.
-    probes: Vec<(usize, Probed)>,
+    pub(super) probes: Vec<(usize, Probed)>,
     pub(super) inline_tests: InlineTests,
     /// What stands for the snapshot's own files.
     changes: Vec<Change>,
@@ -38,25 +36,27 @@ pub(crate) struct ProbedBuild {
     built: Vec<Change>,
 }
 
-struct File {
-    path: String,
-    grammar: Grammar,
-    tree: Tree,
-    insertions: Vec<Insertion>,
-    probes: Range<usize>,
+pub(super) struct File {
+    pub path: String,
+    pub grammar: Grammar,
+    pub tree: Tree,
+    pub insertions: Vec<Insertion>,
+    pub probes: Range<usize>,
     cuts: Vec<Cut>,
 }
 
-/// A candidate that is ready to run.
-#[derive(Default)]
-pub(super) struct BuiltCandidate {
-    pub variants: String,
-    /// Each with its number.
-    pub probes: Vec<(usize, i32)>,
-}
+/// A function or a site: the position of its file, and its node.
+pub(super) type Place = (usize, u32);
+pub(super) type Switches = BTreeMap<Place, Vec<Variant>>;
 
-/// By file and function.
-type Switches = BTreeMap<(usize, u32), Vec<Variant>>;
+/// How a build has ended.
+#[derive(Default)]
+pub(super) struct Built {
+    /// The candidates that went, and whether each is to blame.
+    pub dropped: Vec<(usize, bool)>,
+    /// The functions that do not build with their sites switched. With any, nothing is built.
+    pub to_copy: Vec<Place>,
+}
 
 impl File {
     /// Those of the functions that do not build with them. If that is tried in vain, all go.
@@ -184,82 +184,8 @@ impl ProbedBuild {
         numbers.into_iter().flatten().filter(move |it| (first..=last).contains(&self.probes[*it].1.lines[0]))
     }
 
-    /// Builds a batch. A candidate is `Err(true)` if it does not compile, and `Err(false)` if it cannot be switched.
-    pub(super) fn enter(&mut self, batch: &Batch) -> Result<Vec<Result<BuiltCandidate, bool>>> {
-        let places: Vec<Option<(usize, u32)>> = batch
-            .units
-            .iter()
-            .map(|unit| {
-                let position =
-                    self.files.iter().position(|it| it.path == unit.file && !it.insertions.is_empty())?;
-                let is_it = |it: &Node| {
-                    (it.is(Kind::Function) || self.files[position].grammar.is_swapped_alone(*it))
-                        && [it.line(), it.last_line()] == unit.lines
-                        && it.child(Role::Name).map_or("", Node::text) == unit.name
-                };
-                Some((
-                    position,
-                    self.files[position]
-                        .tree
-                        .root()
-                        .descendants()
-                        .find(is_it)
-                        .filter(|it| self.dialect.may_probe(*it))?
-                        .id(),
-                ))
-            })
-            .collect();
-        let mut switches = Switches::new();
-        let mut enter = |candidate: usize, swaps: &[(usize, String)]| {
-            let (mut built, mut variants) = (BuiltCandidate::default(), Vec::new());
-            for (unit, text) in swaps {
-                let place = places[*unit].ok_or(false)?;
-                variants.push((
-                    place,
-                    Variant { candidate, body: self.body(place.0, text, &mut built).ok_or(true)? },
-                ));
-            }
-            if self.harness.takes_variants() {
-                let keyed = variants.iter().map(|((file, function), it)| {
-                    let file = &self.files[*file];
-                    Some((
-                        format!("{}:{function}", file.path),
-                        json!(file.grammar.as_plain_javascript(&it.body)?),
-                    ))
-                });
-                built.variants =
-                    json!(keyed.collect::<Option<serde_json::Map<_, _>>>().ok_or(false)?).to_string();
-            } else {
-                variants
-                    .into_iter()
-                    .for_each(|(place, variant)| switches.entry(place).or_default().push(variant));
-            }
-            Ok(built)
-        };
-        let mut all_built: Vec<_> =
-            batch.candidates.iter().zip(1..).map(|(swaps, number)| enter(number, swaps)).collect();
-        if !switches.is_empty() || self.inline_tests.are_new {
-            for (candidate, is_its_fault) in self.build(switches)? {
-                all_built[candidate - 1] = Err(is_its_fault);
-            }
-        }
-        Ok(all_built)
-    }
-
-    fn body(&self, file: usize, function: &str, built: &mut BuiltCandidate) -> Option<String> {
-        let File { grammar, tree, .. } = &self.files[file];
-        let tree = Some(tree.language().parse(function.into())).filter(|it| !it.has_errors())?;
-        let body = tree.root().descendants().find(|it| it.is(Kind::Function))?.child(Role::Body)?;
-        let first = FIRST_OF_A_VARIANT + built.probes.len();
-        let (insertions, probed) =
-            Prober { dialect: self.dialect, grammar: *grammar, first, tests: &[], is_sparse: true }
-                .probe(body);
-        built.probes.extend((first..).zip(probed.iter().map(|it| it.weight)));
-        Some(Insertion::apply(tree.text(), body.range(), insertions))
-    }
-
-    /// Drops what does not compile until the rest does. Gives the candidates that went, and whether each is to blame.
-    fn build(&mut self, mut switches: Switches) -> Result<Vec<(usize, bool)>> {
+    /// Drops what does not compile until the rest does.
+    pub(super) fn build(&mut self, mut switches: Switches) -> Result<Built> {
         let mut dropped = Vec::new();
         if std::mem::take(&mut self.inline_tests.are_new) {
             self.harness.restart();
@@ -274,23 +200,34 @@ impl ProbedBuild {
                 timed(format_args!("build {count} variants"), || self.harness.build(&self.dir, &self.built))?;
             if faults.is_empty() {
                 self.built.extend(self.harness.support());
-                return Ok(dropped);
+                return Ok(Built { dropped, to_copy: Vec::new() });
             }
-            let Fault { path, line, words } = &faults[0];
+            let Fault { path, line, words, .. } = &faults[0];
             tracing::debug!(target: "regreen", "of {} faults, the first is at {path}:{line}: {words}", faults.len());
             let (mut invalid, mut broken, mut lost_a_test) = (HashSet::new(), HashSet::new(), false);
+            let mut to_copy = Vec::new();
             let built: BTreeMap<&String, &Change> = self.built.iter().map(|it| (&it.path, it)).collect();
             for change in built.into_values().filter(|it| faults.iter().any(|fault| fault.path == it.path)) {
                 let owners = Variant::owners(&String::from_utf8_lossy(&change.content));
+                let owner_of = |line: &usize| owners.get(line.saturating_sub(1)).copied().unwrap_or_default();
+                let file = self.files.iter().position(|it| it.path == change.path);
                 for fault in faults.iter().filter(|it| it.path == change.path) {
-                    match owners.get(fault.line.saturating_sub(1)) {
-                        Some(&owner) if self.inline_tests.refuse(owner, &fault.words) => lost_a_test = true,
-                        Some(&owner) if owner > 0 => drop(invalid.insert(owner)),
-                        _ => broken.extend(self.files.iter().position(|it| it.path == change.path)),
+                    let owner = [fault.line].iter().chain(&fault.related).map(owner_of).find(|it| *it > 0);
+                    match owner {
+                        Some(owner) if self.inline_tests.refuse(owner, &fault.words) => lost_a_test = true,
+                        Some(owner) => drop(invalid.insert(owner)),
+                        None => {
+                            let line = Variant::line_without_any(&owners, fault.line) as u32;
+                            to_copy.extend(file.and_then(|it| self.function_with_sites(it, line, &switches)));
+                            broken.extend(file);
+                        }
                     }
                 }
             }
             let is_blamed = !invalid.is_empty() || lost_a_test;
+            if !to_copy.is_empty() && !is_blamed {
+                return Ok(Built { dropped, to_copy });
+            }
             if !is_blamed && faults.iter().any(|it| self.inline_tests.refuse_all(&it.path, &it.words)) {
                 continue;
             }
@@ -318,18 +255,36 @@ impl ProbedBuild {
         Err(Error::Runner { problem: "could not build the tests with probes".into(), output: String::new() })
     }
 
+    /// The function around a line, if one of its sites is switched.
+    fn function_with_sites(&self, file: usize, line: u32, switches: &Switches) -> Option<Place> {
+        let switched =
+            switches.range((file, 0)..(file + 1, 0)).map(|((_, id), _)| self.files[file].tree.node(*id));
+        let mut functions =
+            switched.filter(|it| self.dialect.is_a_site(*it)).filter_map(Node::outermost_function);
+        functions.find(|it| (it.line()..=it.last_line()).contains(&line)).map(|it| (file, it.id()))
+    }
+
     fn text(&self, position: usize, switches: &Switches) -> Option<Change> {
         let File { path, tree, insertions, .. } =
             Some(&self.files[position]).filter(|it| !it.insertions.is_empty())?;
-        let own = switches.range((position, 0)..(position + 1, 0));
-        let mut all: Vec<Insertion> = own
-            .flat_map(|((_, function), variants)| self.dialect.switch(tree.node(*function), variants))
-            .collect();
+        let (mut all, mut openings, mut closings) = (Vec::new(), Vec::new(), Vec::new());
+        for ((_, id), variants) in switches.range((position, 0)..(position + 1, 0)) {
+            let node = tree.node(*id);
+            if self.dialect.is_a_site(node) {
+                let [before, after] = self.dialect.switch_a_site(node, variants);
+                openings.push(Insertion::new(node.start(), before));
+                closings.push(Insertion::first(node.end(), after));
+            } else {
+                all.extend(self.dialect.switch(node, variants));
+            }
+        }
         all.extend(insertions.iter().cloned().chain(self.inline_tests.insertions(
             path,
             tree,
             self.dialect.scenario_runtime(),
         )));
+        // A site's switch lies inside whatever else begins or ends with it.
+        all.extend(openings.into_iter().chain(closings.into_iter().rev()));
         Some(Change {
             path: path.clone(),
             content: self

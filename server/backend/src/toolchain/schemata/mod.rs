@@ -8,6 +8,7 @@ mod probes;
 mod scenarios;
 mod screen;
 mod server;
+mod variants;
 mod worker;
 
 use std::time::Duration;
@@ -53,9 +54,19 @@ pub trait Dialect: Sync {
 
     /// Makes a function run the variant of the candidate that is chosen.
     fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion>;
+
+    /// Whether this part of a function can be switched by itself, which spares compiling the rest for each candidate.
+    fn is_a_site(&self, _node: Node) -> bool {
+        false
+    }
+
+    /// What goes before and after a site, to make it give way to the variant of the candidate that is chosen.
+    fn switch_a_site(&self, _site: Node, _variants: &[Variant]) -> [String; 2] {
+        Default::default()
+    }
 }
 
-/// A candidate's body for one function.
+/// A candidate's body for one function, or its code for one site.
 pub struct Variant {
     /// Counted from 1.
     pub candidate: usize,
@@ -95,6 +106,8 @@ pub trait Harness: Send {
 pub struct Fault {
     pub path: String,
     pub line: usize,
+    /// Further lines of the file that the compiler points at.
+    pub related: Vec<usize>,
     pub words: String,
 }
 
@@ -107,6 +120,8 @@ pub struct TestRequest<'t> {
     pub time: Duration,
     /// Whether to report the probes that ran.
     pub records: bool,
+    /// Whether time is to jump while the test only waits for a timer.
+    pub skips_waits: bool,
     /// For a harness that takes variants: JSON.
     pub variants: &'t str,
     /// The values for the evaluations of a forced expression, in order and between commas. An empty one forces nothing.
@@ -128,6 +143,8 @@ pub struct Outcome {
     pub said: String,
     /// Whether the server ends after this answer, as the test is still blocked in it.
     pub is_last: bool,
+    /// Said with the probes that ran.
+    pub can_skip_waits: bool,
 }
 
 impl Outcome {
@@ -164,5 +181,28 @@ impl Variant {
             owner
         };
         text.split('\n').map(own).collect()
+    }
+
+    /// What a line that belongs to no candidate was before any variant was added, given the [`Self::owners`].
+    fn line_without_any(owners: &[usize], line: usize) -> usize {
+        let before = &owners[..line.min(owners.len())];
+        let ends = before.windows(2).filter(|it| it[0] > 0 && it[1] == 0).count();
+        line.saturating_sub(before.iter().filter(|it| **it > 0).count() + 2 * ends)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_after_variants_is_traced_to_where_it_was() {
+        let variant = |candidate| Variant { candidate, body: String::new() }.marked("x\ny");
+        let text = format!("one\ntwo{}{} still two\nthree", variant(1), variant(2));
+        let owners = Variant::owners(&text);
+        let was = |words: &str| {
+            Variant::line_without_any(&owners, 1 + text.lines().position(|it| it.contains(words)).unwrap())
+        };
+        assert_eq!(["one", "two", "still", "three"].map(was), [1, 2, 2, 3]);
     }
 }

@@ -21,6 +21,7 @@ pub struct Insertion {
 
 /// A statement that has a probe.
 pub(super) struct Probed {
+    pub start: usize,
     /// Its own line, and those of the clauses that it tests.
     pub lines: Vec<u32>,
     /// How many statements it stands for.
@@ -110,7 +111,11 @@ impl Prober<'_> {
                 let clauses = std::iter::successors(Some(statement), |it| {
                     it.child(Role::Otherwise).filter(|it| it.is(Kind::ElseIf))
                 });
-                probed.push(Probed { lines: clauses.map(Node::line).collect(), weight: 1 });
+                probed.push(Probed {
+                    start: statement.start(),
+                    lines: clauses.map(Node::line).collect(),
+                    weight: 1,
+                });
             }
         }
         ([closings, openings].concat(), probed)

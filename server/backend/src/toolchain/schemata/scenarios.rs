@@ -42,6 +42,7 @@ impl SchemataWorker {
             steps: STEPS,
             time: TIME,
             records: candidate == 0,
+            skips_waits: false,
             variants,
             forced: "",
         }

@@ -1,5 +1,6 @@
 //! Observing tests and screening candidates on a build with probes.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
@@ -7,8 +8,9 @@ use regreen_core::{
     Collection, Failure, Lines, Observation, Observed, Result, Scope, Shape, Status, TypeInfo, parts,
 };
 
-use super::build::{BuiltCandidate, ProbedBuild};
+use super::build::ProbedBuild;
 use super::scenarios::Results;
+use super::variants::BuiltCandidate;
 use super::{Is, Outcome, TestRequest};
 use crate::toolchain::inline::failure_in;
 use crate::worker::{
@@ -25,8 +27,10 @@ const LEAST_TIME: Duration = Duration::from_millis(250);
 const SLOW_HANG: Duration = Duration::from_millis(100);
 /// A first test pays for loading and linking.
 const WARMING_UP: Duration = Duration::from_secs(1);
-/// For a batch that had to be built, beyond the time that this took.
-const LONGEST_SCREENING: Duration = Duration::from_secs(5);
+/// For a batch that had to be built, beyond the time that this took. What is left of it must be built again, so it
+/// ends sooner only for the sake of a candidate that has passed.
+const LONGEST_SCREENING: Duration = Duration::from_secs(20);
+const LONGEST_WITH_A_PASSER: Duration = Duration::from_secs(5);
 /// A test may wait only on the way to its pass. So many candidates that wait may do so to no end.
 const MOST_VAIN_WAITS: usize = 3;
 const CONTROL_EVERY: usize = 32;
@@ -47,6 +51,7 @@ pub(crate) struct SchemataWorker {
     /// By test, how long it has been seen to wait and then to end.
     waits: HashMap<String, Duration>,
     vain_waits: usize,
+    skips_waits: bool,
     /// By test, the lines that it was seen to run.
     pub(super) ran: HashMap<String, Lines>,
     /// By name, what scenarios did while facts were gathered.
@@ -66,6 +71,7 @@ impl SchemataWorker {
             leaks: 0,
             waits: HashMap::new(),
             vain_waits: 0,
+            skips_waits: false,
             ran: HashMap::new(),
             tried: HashMap::new(),
             results: HashMap::new(),
@@ -86,6 +92,7 @@ impl SchemataWorker {
                     steps,
                     time,
                     records: true,
+                    skips_waits: false,
                     variants: "",
                     forced: "",
                 })?,
@@ -158,10 +165,19 @@ impl SchemataWorker {
         let Plan { targets, guards, also_red, .. } = &mut self.plan;
         targets.iter_mut().chain(guards).chain(also_red).for_each(|it| it.steps += least);
         let (plan, mut calibration) = (self.plan.clone(), Calibration::default());
+        let longest_wait = self.probed.dir.lab.workspace().settings.hang_timeout;
+        let (mut can_skip_waits, mut ends) = (false, Vec::new());
         for (position, test) in plan.targets.iter().chain(&plan.guards).enumerate() {
             let (trial, began) = (budgeted(test, 0, "", 1), Instant::now());
+            let may_wait = position < plan.targets.len() && !hangs(test);
+            let patience = WARMING_UP + if may_wait { longest_wait } else { Duration::ZERO };
             let outcome =
-                self.probed.run(&TestRequest { records: true, time: trial.time + WARMING_UP, ..trial })?;
+                self.probed.run(&TestRequest { records: true, time: trial.time + patience, ..trial })?;
+            if may_wait && outcome.is == Is::Failed && began.elapsed() > trial.time + WARMING_UP {
+                self.waits.insert(test.id.clone(), began.elapsed());
+            }
+            can_skip_waits |= outcome.can_skip_waits;
+            ends.push((test, outcome.is, outcome.clock));
             self.reached.extend(outcome.hits.iter().map(|(probe, _)| probe));
             match (position.checked_sub(plan.targets.len()), outcome.is) {
                 (None, Is::Failed | Is::Stopped) => {
@@ -180,7 +196,19 @@ impl SchemataWorker {
                 }
             }
         }
+        self.skips_waits = can_skip_waits && self.end_alike_without_waits(&ends)?;
         Ok(calibration)
+    }
+
+    /// Whether each unpatched test still ends in this way, and at this statement.
+    fn end_alike_without_waits(&mut self, ends: &[(&PlannedTest, Is, u64)]) -> Result<bool> {
+        for &(test, is, clock) in ends.iter().filter(|(_, is, _)| matches!(is, Is::Passed | Is::Failed)) {
+            let outcome = self.probed.run(&TestRequest { skips_waits: true, ..budgeted(test, 0, "", 1) })?;
+            if outcome.is != is || (is == Is::Failed && outcome.clock != clock) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub(super) fn screen_batch(&mut self, batch: &Batch) -> Result<Screened> {
@@ -191,15 +219,19 @@ impl SchemataWorker {
         let (time, build) = (Duration::from_secs_f64(batch.seconds), began - building);
         let is_built = !self.probed.harness.takes_variants();
         // A batch that overruns is ended with all its verdicts, so one more candidate and a control must fit.
-        let has_time = |dearest: Duration| match is_built {
-            true => began.elapsed() < build + LONGEST_SCREENING && building.elapsed() + 3 * dearest < time,
-            false => began.elapsed() < time,
+        let has_time = |dearest: Duration, verdicts: &[Verdict]| {
+            let longest =
+                if verdicts.contains(&Verdict::Passed) { LONGEST_WITH_A_PASSER } else { LONGEST_SCREENING };
+            match is_built {
+                true => began.elapsed() < build + longest && building.elapsed() + 3 * dearest < time,
+                false => began.elapsed() < time,
+            }
         };
         let (mut dearest, mut is_controlled) = (Duration::ZERO, false);
-        while verdicts.len() < all_built.len() && (verdicts.is_empty() || has_time(dearest)) {
+        while verdicts.len() < all_built.len() && (verdicts.is_empty() || has_time(dearest, &verdicts)) {
             let (first, is_isolated) = (verdicts.len(), self.leaks >= LEAKS_BEFORE_ISOLATING);
             let end = all_built.len().min(first + if is_isolated { 1 } else { CONTROL_EVERY });
-            while verdicts.len() < end && (verdicts.len() == first || has_time(dearest)) {
+            while verdicts.len() < end && (verdicts.len() == first || has_time(dearest, &verdicts)) {
                 let (position, judging) = (verdicts.len(), Instant::now());
                 verdicts.push(self.judge(batch, position, &all_built[position])?);
                 dearest = dearest.max(judging.elapsed());
@@ -231,7 +263,12 @@ impl SchemataWorker {
         let Some(target) = self.plan.targets.first() else { return Ok(Control::Same) };
         let trial = budgeted(target, 0, "", 1);
         let warming_up = if hangs(target) { Duration::ZERO } else { WARMING_UP };
-        let outcome = self.probed.run(&TestRequest { time: trial.time + warming_up, ..trial })?;
+        let waiting = 2 * self.waits.get(&target.id).copied().unwrap_or_default();
+        let outcome = self.probed.run(&TestRequest {
+            time: trial.time + warming_up + waiting,
+            skips_waits: self.skips_waits,
+            ..trial
+        })?;
         Ok(if matches!(outcome.is, Is::Failed | Is::Stopped) { Control::Same } else { Control::Differs })
     }
 
@@ -246,15 +283,21 @@ impl SchemataWorker {
             Err(true) => return Ok(Verdict::Invalid),
             Err(false) => return Ok(Verdict::Unswappable),
         };
-        let Self { probed, plan, clocks, reached, waits, vain_waits, .. } = self;
+        let Self { probed, plan, clocks, reached, waits, vain_waits, skips_waits, .. } = self;
         let longest = probed.dir.lab.workspace().settings.hang_timeout;
         let is_a_favourite = position < batch.favourites && !plan.targets.iter().any(hangs);
         let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
+        let skips_waits = Cell::new(*skips_waits);
         let mut run = |test: &PlannedTest, records: bool, deserves_more: &dyn Fn(&Outcome) -> bool| {
             let known = waits.get(&test.id).copied().unwrap_or_default();
             let mut with = |scale: u64, more_time: Duration| {
                 let trial = budgeted(test, position + 1, &built.variants, scale);
-                probed.run(&TestRequest { records, time: trial.time + more_time, ..trial })
+                probed.run(&TestRequest {
+                    records,
+                    skips_waits: skips_waits.get(),
+                    time: trial.time + more_time,
+                    ..trial
+                })
             };
             let first = with(1, 2 * known)?;
             if first.is != Is::Stopped {
@@ -274,7 +317,12 @@ impl SchemataWorker {
         };
         let mut progress = None;
         for (passed, (target, clock)) in plan.targets.iter().zip(&*clocks).enumerate() {
-            let outcome = run(target, false, &|it| passed > 0 || it.clock > *clock || is_a_favourite)?;
+            let deserves_more = |it: &Outcome| passed > 0 || it.clock > *clock || is_a_favourite;
+            let mut outcome = run(target, false, &deserves_more)?;
+            // The unpatched test never got so far, so nothing shows that the rest of it can do without its waits.
+            if outcome.is != Is::Passed && outcome.clock > *clock && skips_waits.replace(false) {
+                outcome = run(target, false, &deserves_more)?;
+            }
             let further = outcome.clock.saturating_sub(*clock) as f32 / (outcome.clock + 1) as f32;
             progress = match outcome.is {
                 Is::Passed => continue,
@@ -342,6 +390,7 @@ pub(super) fn budgeted<'t>(
         steps: test.steps * scale,
         time,
         records: false,
+        skips_waits: false,
         variants,
         forced: "",
     }

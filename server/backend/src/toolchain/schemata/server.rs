@@ -1,8 +1,8 @@
 //! The processes that run single tests on request.
 //!
-//! A request is a line of fields between tabs: the candidate, the budgets of steps and of milliseconds, whether to
-//! record probes, the test's name, its variants, and the values to force. The answer is a line of JSON. A server first
-//! says `{}`.
+//! A request is a line of fields between tabs: the candidate, the budgets of steps and of milliseconds, the manner (1 to
+//! record probes, plus 2 to skip waits), the test's name, its variants, and the values to force. The answer is a line of
+//! JSON. A server first says `{}`.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -30,12 +30,12 @@ impl Servers {
         start: impl FnOnce() -> Result<Process>,
     ) -> Result<Outcome> {
         let mut process = self.take(dir, key, start)?;
-        let TestRequest { candidate, steps, time, records, variants, forced, .. } = *trial;
+        let TestRequest { candidate, steps, time, records, skips_waits, variants, forced, .. } = *trial;
         process.send_line(
             format!(
                 "{candidate}\t{steps}\t{}\t{}\t{}\t{variants}\t{forced}",
                 time.as_millis(),
-                u8::from(records),
+                u8::from(records) + 2 * u8::from(skips_waits),
                 name.replace(['\t', '\n'], " ")
             )
             .into_bytes(),

@@ -4,14 +4,17 @@
 
 const { readSync, writeSync } = require('node:fs')
 const { adopt, adoptJests, api, run } = require('./suite.cjs')
+const { canSkip, followATest, trackTimers } = require('./waits.cjs')
 
 const now = Date.now
 const { setTimeout, clearTimeout } = globalThis
 const AFTER_A_HANG = 300
+const LONGEST_WINDING_UP = 80
 const HIT = 'globalThis.process.__regreen.hit'
 const LONGEST_SHOWN = 400
 const MOST_SEEN = 20
 const LONGEST_WORDS = 1 << 15
+const [RECORDS, SKIPS_WAITS] = [1, 2]
 
 let patience = Number(process.env.REGREEN_TRIPWIRE ?? 0)
 let [steps, clock, budget, deadline, stopped] = [0, 0, Infinity, Infinity, false]
@@ -148,22 +151,38 @@ async function serve(console, context, runOne = run) {
   say({})
   Error.stackTraceLimit = 1
   for (const request of requests()) {
-    const [, most, millis, records, name, variants, values] = request.split('\t')
+    const [, most, millis, manner, name, variants, values] = request.split('\t')
     ;[steps, clock, budget, deadline, stopped] = [0, 0, Number(most), now() + Number(millis), false]
-    ;[hits, seen, wrapped] = [records === '1' ? new Map() : null, new Map(), new Map()]
+    ;[hits, seen, wrapped] = [Number(manner) & RECORDS ? new Map() : null, new Map(), new Map()]
     ;[bodies, said, forced] = [JSON.parse(variants || '{}'), '', values.split(',')]
     isOn = hits !== null || variants !== ''
-    const timer = setTimeout(() => end('stopped'), Number(millis))
-    const is = await new Promise((resolve) => {
-      end = resolve
-      runOne(name, context).then((found) => resolve(found ? 'passed' : 'missing'), () => resolve('failed'))
-    })
-    clearTimeout(timer)
+    /** @type {(ending: Promise<string>, patience: number) => Promise<string>} */
+    const within = async (ending, patience) => {
+      const timer = setTimeout(() => end('stopped'), patience)
+      const is = await new Promise((resolve) => {
+        end = resolve
+        ending.then(resolve)
+      })
+      clearTimeout(timer)
+      return is
+    }
+    const waits = followATest()
+    if (Number(manner) & SKIPS_WAITS) waits.skip()
+    const ending = runOne(name, context).then((found) => (found ? 'passed' : 'missing'), () => 'failed')
+    const is = await within(ending, Number(millis))
+    if (is === 'stopped') {
+      // It would wake up in the next test, and spoil that.
+      stopped = true
+      waits.skip()
+      await within(ending, LONGEST_WINDING_UP)
+    }
+    waits.end()
     const shapes = [...seen].map(([place, { shapes }]) => [
       place,
       Object.fromEntries(Object.entries(shapes).map(([name, all]) => [name, [...all]])),
     ])
-    say({ is: stopped ? 'stopped' : is, steps, clock, hits: [...(hits ?? [])], seen: shapes, said: hex(said) })
+    const counts = { steps, clock, hits: [...(hits ?? [])], seen: shapes }
+    say({ is: stopped ? 'stopped' : is, ...counts, said: hex(said), can_skip_waits: hits !== null && canSkip() })
   }
 }
 
@@ -197,6 +216,7 @@ function force(terms, was) {
   return wanted ? JSON.parse(wanted) : was
 }
 
+if (process.env.REGREEN_RUNNER) trackTimers()
 Object.assign(process, {
   __regreen: { hit, step, hear, show, force, enter, serve, adopt, adoptJests, api, isOn: () => isOn },
 })

@@ -2,6 +2,7 @@
 'use strict'
 
 const { format } = require('node:util')
+const { setRealm } = require('./waits.cjs')
 
 /**
  * @typedef {{before: Function[], after: Function[], beforeEach: Function[], afterEach: Function[]}} Hooks
@@ -191,6 +192,7 @@ async function adopt(beforeEach, afterEach, context) {
 
 /** @param {any} global The test file's own. */
 function adoptJests(global) {
+  setRealm(global)
   const state = Object.getOwnPropertySymbols(global).find((it) => it.description === 'JEST_STATE_SYMBOL')
   /** @type {{type: string, fn: Function}[]} */
   const hooks = (state && global[state].rootDescribeBlock.hooks) ?? []

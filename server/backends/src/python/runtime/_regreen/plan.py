@@ -15,7 +15,7 @@ from .project import Project
 from .suite import Case, Stopped
 from .swap import LiveFunctions
 
-_FIRST_RUN_SECONDS = 0.02
+FIRST_RUN_SECONDS = 0.02
 _REPEATS, _REPEAT_SECONDS = 20, 0.02
 _FRESH_REPEATS, _FRESH_REPEAT_SECONDS = 20, 2.0
 _REVERSAL_SECONDS = 0.3
@@ -38,6 +38,7 @@ class Planned:
         self.seconds: float = description["seconds"]
         self.unpatched: list[object] = [description["kind"], description["line"]]
         self.line: int = description["line"]
+        self.has_passed = False
         try:
             self.call = case.find_shortcut() or case.run
         except Exception:
@@ -49,6 +50,10 @@ class Planned:
 
     def run(self, budget: Budget, scale: int) -> BaseException | None:
         return budget.run(self.call, self.steps * scale, self.seconds, self.case.filename, self.line)
+
+    def note_a_pass(self, seconds: float) -> None:
+        """For a test that is red unpatched."""
+        self.has_passed, self.seconds = True, max(self.seconds, seconds)
 
     def start(self, budget: Budget, scale: int) -> None:
         """For a run that is already under way."""
@@ -79,6 +84,8 @@ class Plan:
         """A scenario that makes just the call at which the first target fails."""
         self.isolate: bool = request["isolate"]
         """Whether each candidate needs a fork of its own."""
+        self.unreached: dict[tuple[tuple[str, int], ...], int] = {}
+        """By the functions that a candidate changes, how many of their unpatched lines no test runs."""
 
     @property
     def lead(self) -> Planned:
@@ -159,7 +166,7 @@ class Plan:
             if test.unpatched[0] == STOPPED:
                 note({"signature": test.unpatched, "seconds": 0.0 if test.direct else 0.002})
                 continue
-            test.seconds += _FIRST_RUN_SECONDS
+            test.seconds += FIRST_RUN_SECONDS
             started = now()
             signature = test.signature(test.run(budget, 1))
             note({"signature": signature, "seconds": now() - started})

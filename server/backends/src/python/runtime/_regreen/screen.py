@@ -12,8 +12,8 @@ from typing import Any
 from .budget import Budget
 from .channel import Json, cpu_time, now
 from .forks import Note, leave
-from .plan import STOPPED, Plan, Planned
-from .priming import Priming
+from .plan import FIRST_RUN_SECONDS, STOPPED, Plan, Planned
+from .priming import Priming, Start
 from .staging import Stage, Swaps
 from .state import State
 from .suite import Stopped
@@ -170,8 +170,18 @@ class Batch:
         notes, _ = self._plan.fork(self._confirm)
         reply: Json = {"event": "confirmed", "passed": False, "unreached": None, "mended": 0}
         for note in notes:
-            reply.update(note)
+            if "timed" in note:
+                self._plan.also_red[note["timed"]].note_a_pass(note["seconds"])
+            elif "unreached_before" in note:
+                self._plan.unreached[self._changed_functions()] = note["unreached_before"]
+            else:
+                reply.update(note)
+        if reply["unreached"] is not None:
+            reply["unreached"] -= self._plan.unreached.get(self._changed_functions(), 0)
         return reply
+
+    def _changed_functions(self) -> tuple[Start, ...]:
+        return tuple((self._places[unit]["file"], self._places[unit]["lines"][0]) for unit, _ in self._candidates[0])
 
     def _confirm(self, note: Note, budget: Budget) -> None:
         swaps, scale = self._candidates[0], self._scale * _AFTER_A_PASS * 2
@@ -187,14 +197,25 @@ class Batch:
             repeats += 1
         once = (now() - started) / repeats + sum(guard.seconds for guard in guards)
         note({"passed": True})
-        note({"mended": sum(test.run(budget, _AFTER_A_PASS) is None for test in self._plan.also_red)})
+        self._count_the_mended(note, budget)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_REAL, 0.1 + 5 * once)
-        unreached = _unreached(codes, tests)
-        note({"unreached": unreached})
-        if all(target.unpatched[0] != STOPPED for target in self._plan.targets):
+        note({"unreached": _unreached(codes, tests)})
+        ends = all(target.unpatched[0] != STOPPED for target in self._plan.targets)
+        if ends and self._changed_functions() not in self._plan.unreached:
             originals = [self._units[unit].restore() for unit, _ in swaps]
-            note({"unreached": unreached - _unreached(list(filter(None, originals)), tests)})
+            note({"unreached_before": _unreached(list(filter(None, originals)), tests)})
+
+    def _count_the_mended(self, note: Note, budget: Budget) -> None:
+        mended = 0
+        for position, test in enumerate(self._plan.also_red):
+            # Only its time to fail is known, and a pass may take far longer.
+            test.seconds += 0 if test.has_passed else self._plan.lead.seconds + FIRST_RUN_SECONDS
+            began = now()
+            if test.run(budget, _AFTER_A_PASS) is None:
+                mended += 1
+                note({"mended": mended})
+                note({"timed": position, "seconds": now() - began})
 
 
 def _unreached(codes: list[CodeType], tests: list[Planned]) -> int:
