@@ -101,3 +101,12 @@ def test_a_package_that_never_built_is_not_held_against_a_patch(project):
     shop = SHOPS["go"]
     answer = mended(equip(project, {**shop.files, "examples/demo/main.go": example}), shop.tests)
     assert "red with and without the patch: ./examples/demo" in str(answer["gates"])
+
+
+def test_a_typo_that_breaks_the_build_of_a_package_in_a_folder_is_taken_back_at_once(project):
+    files = SHOPS["go"].files
+    text = files["cart.go"].replace("> 10", ">= 10")
+    equip(project, {"go.mod": files["go.mod"], "shop/cart.go": text, "shop/cart_test.go": files["cart_test.go"]})
+    project.commit()
+    answer = project.write({"shop/cart.go": text.replace("count * 5", "coun * 5")}).repair()
+    assert "+\tamount := count * 5" in answer["patch"]["diff"] and answer["stats"]["candidates_tried"] < 5

@@ -129,3 +129,7 @@ def test_a_part_whose_value_cannot_leave_its_switch_has_its_function_copied(proj
     lives_on = "let kept = &[&name.len(), &(count as usize)];\n    let size = *kept[0] as u32;"
     source = SHOP.files["src/lib.rs"].replace(RUST, LONG.replace("let size = name.clone().len() as u32;", lives_on))
     assert mended(equip(project, {**SHOP.files, "src/lib.rs": source}), SHOP.target)["stats"]["candidates_tried"] > 20
+
+
+def test_a_failure_shows_both_values(project):
+    assert equip(project, SHOP.files).json("locate", SHOP.target)["failure"].endswith("failed left: 50 right: 45")

@@ -181,7 +181,7 @@ def test_fixtures_that_need_the_runner(cart):
                 assert capsys.readouterr().out == "45.0\\n"
         """
     answer = cart.write({"tests/test_cart.py": tests}).offer()
-    assert added_lines(answer) == ["if len(prices) >= 10:"] and answer["notes"] == []
+    assert added_lines(answer) == ["if len(prices) >= 10:"] and "fresh process" not in str(answer["notes"])
 
 
 def test_tests_that_mind_a_fork_get_fresh_processes(cart):

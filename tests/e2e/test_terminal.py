@@ -78,3 +78,16 @@ def test_a_test_that_is_out_of_date_is_updated_in_the_same_run(cart):
     terminal = Terminal(cart, "repair").read_until("Update the test?").press("y")
     terminal.read_until("Write this update?").press("y").end()
     assert cart.read("cart.py") == CHANGED and "== 40" in cart.read("tests/test_cart.py")
+
+
+def test_beside_a_slip_only_the_outdated_test_is_named_for_an_update(project):
+    code = 'def status():\n    return "sold out"\n\n\ndef packs(count):\n    return count - 1\n'
+    tests = 'from stock import *\ndef test_status():\n    assert status() == "sold out"\n'
+    tests += "def test_packs():\n    assert packs(7) == 6\n"
+    project.write({"pyproject.toml": "", "stock.py": code, "test_stock.py": tests}).commit()
+    code = code.replace("sold out", "currently unavailable")
+    project.write({"stock.py": code}).commit()
+    project.write({"stock.py": code.replace("- 1", "+ 1")})
+    said = project.text("repair").stdout
+    assert "`regreen update-test test_stock.py::test_status`" in said, said
+    assert "`regreen repair test_stock.py::test_packs --apply`" in said

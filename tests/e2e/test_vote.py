@@ -77,7 +77,7 @@ def test_an_edited_case_gates_nothing_until_it_is_approved_again_and_a_broken_on
 
 def test_no_input_is_generated_without_a_sandbox(sizes):
     sizes.env["REGREEN_SANDBOX"] = "copy"
-    result = sizes.repair()
+    result = sizes.repair(outcome="unconfirmed")
     assert result["question"] is None and "without a closed sandbox" in " ".join(result["confidence"]["reasons"])
 
 

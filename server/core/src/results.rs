@@ -157,7 +157,10 @@ impl Failure {
         let is_a_frame = |line: &str| line.starts_with("\tat ") || line.starts_with("    at ");
         let mut lines = self.message.lines().take_while(|it| !is_a_frame(it));
         let mut parts = vec![lines.next().unwrap_or_default().trim_end()];
-        if parts[0].ends_with(':') {
+        let has_two_sides = lines.clone().next().is_some_and(|it| it.starts_with("  left: "));
+        if has_two_sides {
+            parts.extend(lines.map(str::trim).take(2));
+        } else if parts[0].ends_with(':') {
             parts.extend(lines.map(str::trim).filter(|it| !it.is_empty()).take(3));
         }
         let whole = redact_by_looks(&parts.join(" "));

@@ -61,15 +61,24 @@ pub fn next_steps(report: &Report) -> String {
             steps.push(format!("If you judge a guess right, `regreen apply {run} --guess N` writes it."));
         }
         _ if report.partial.is_some() => {
-            steps.push("To write the patch of a cause, name its tests and pass --apply.".into())
+            let mended = report.parts.iter().filter(|it| it.patch.is_some());
+            steps.extend(mended.map(|it| format!("`regreen repair {} --apply` mends that cause.", named(it))))
         }
         _ => {}
     }
+    let outdated = report.parts.iter().filter(|it| it.outdated.is_some());
+    // With no test named, it would also take in those that a slip has broken.
+    let update = match outdated.clone().count() < report.parts.len() {
+        true => format!("regreen update-test {}", Vec::from_iter(outdated.map(named)).join(" ")),
+        false => "regreen update-test".into(),
+    };
     steps.extend(report.outdated.iter().map(|_| match report.outcome {
         Outcome::Outdated => {
-            "`regreen update-test` updates the expected values. If the change itself is wrong, mend or revert it.".into()
+            format!(
+                "`{update}` updates the expected values. If the change itself is wrong, mend or revert it."
+            )
         }
-        _ => "If you meant that change, `regreen update-test` brings the test up to date instead.".into(),
+        _ => format!("If you meant that change, `{update}` brings the test up to date instead."),
     }));
     match steps.is_empty() {
         true => String::new(),
@@ -78,6 +87,11 @@ pub fn next_steps(report: &Report) -> String {
             labelled(CYAN, "next", &format!("Nothing was changed. {}", steps.join("\n      ")))
         ),
     }
+}
+
+/// Its targets, as the words of a command.
+fn named(report: &Report) -> String {
+    plain(&shlex::try_join(report.targets.iter().map(String::as_str)).unwrap_or_default())
 }
 
 /// Without a change to blame, the line that a confirmed patch mends is all that is known of the cause.

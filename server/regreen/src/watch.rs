@@ -159,22 +159,26 @@ fn in_words(check: &Check) -> String {
     };
     let ran = match (check.ran == check.total, check.is_complete) {
         (true, _) => format!("Ran {}", counted(check.total, "test")),
+        // The tests of what does not load are not counted.
+        _ if check.red.iter().any(|it| file_of(&it.id) == it.id) => {
+            format!("Ran {}", counted(check.ran, "test"))
+        }
         (false, true) => format!("Ran the {} of {} tests that this can reach", check.ran, check.total),
         (false, false) => format!("Ran the nearest {} of {} tests", check.ran, check.total),
     };
     let mut lines = vec![format!("\n{}: {}.", plain(&(cause + &ran)), verdict_of(check))];
     let dropped = format!("  Red before, and now skipped or gone: {}", listed(&check.no_longer_run));
     lines.extend((!check.no_longer_run.is_empty()).then(|| paint(YELLOW, &dropped)));
-    lines.extend(
-        (!check.turned_green.is_empty())
-            .then(|| paint(GREEN, &format!("  Green again: {}", listed(&check.turned_green)))),
-    );
     let (new, old): (Vec<_>, Vec<_>) = check.red.iter().partition(|it| it.is_new);
     for test in new.iter().chain(&old).take(MOST_SHOWN) {
         lines.push(format!("  {}\n    {}", paint(RED, &test.id), plain(&test.failure)));
     }
     lines.extend(
         (check.red.len() > MOST_SHOWN).then(|| format!("  and {} more", check.red.len() - MOST_SHOWN)),
+    );
+    lines.extend(
+        (!check.turned_green.is_empty())
+            .then(|| paint(GREEN, &format!("  Green again: {}", listed(&check.turned_green)))),
     );
     if check.changed.is_empty() && !old.is_empty() {
         lines.push("Only what turns red from now on is repaired. For these, run `regreen repair`.".into());

@@ -63,11 +63,9 @@ fn restoring_a_green_revision_is_no_guess_however_thin_the_tests() {
 
 #[test]
 fn a_rewrite_is_a_guess_while_a_like_rival_cannot_be_compared_with_it() {
-    // A constant cannot be swapped in a worker, so no input compares a patch to it with another.
-    let project = Project::lib("LIMIT = 1\ndef fits(n):\n    return n <= LIMIT\n", &["fits(10)"]);
-    project.commit("Add a limit");
-    project.replace("lib.py", "LIMIT = 1", "LIMIT = 2");
-    project.commit("Tidy up");
+    let project = Project::sizes();
+    // With the network open, no input is generated.
+    project.write("regreen.toml", "network = true\n");
     assert_says(
         &project.repair(&[]).is("unconfirmed")["guesses"][0]["doubt"],
         "could not be compared with it",

@@ -184,7 +184,10 @@ impl Go {
     fn test(&self, dir: &WorkDir, session: &mut Session, flags: &[&str]) -> Result<()> {
         let mut modules: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         let job = session.job;
-        for (file, module) in job.files.iter().filter_map(|it| Some((it, dir.home_of(it, "go.mod")?))) {
+        // A package that does not build has no tests to name, and goes by `./` and its folder.
+        let as_a_file = |it: &String| it.strip_prefix("./").map_or(it.clone(), |it| path_in(it, "_test.go"));
+        let files = Vec::from_iter(job.files.iter().map(as_a_file));
+        for (file, module) in files.iter().filter_map(|it| Some((it, dir.home_of(it, "go.mod")?))) {
             modules.entry(module).or_default().insert(package(module, folder_of(file)));
         }
         let manifests = dir

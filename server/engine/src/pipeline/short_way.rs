@@ -64,7 +64,8 @@ pub(super) fn without_a_worker<'r>(
         && !memory.has_rejected(&reversal)
         && let Some(red) = as_the_suite_has_it(&project)?
     {
-        return take_back_if_steady(project, red, &reversal, memory);
+        let (project, report) = take_back_if_steady(project, red, &reversal, memory)?;
+        return Ok((project, report.filter(|it| it.outcome == Outcome::Repaired)));
     }
     Ok((project, None))
 }
@@ -91,7 +92,6 @@ fn take_back_if_steady<'r>(
         if diagnosis.cause.red_elsewhere.is_empty() {
             report = take_back(&diagnosis, None, Some(reversal), memory)?;
         }
-        report.take_if(|it| it.outcome != Outcome::Repaired);
         if report.is_none() {
             cancel.cancel();
         }

@@ -20,13 +20,13 @@ use regreen_workspace::PrivateDatabase;
 use crate::engines::Engines;
 use crate::explain::own_test;
 use crate::forerun::Forerun;
-use crate::known_suite::{Contents, Foreseen, KnownSuite, can_be_renewed};
+use crate::known_suite::{Contents, KnownSuite, can_be_renewed};
 use crate::reproduce::check_for_a_database;
 use crate::request::Request;
 use crate::snapshot::{Recall, check_settings, open_backend};
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
-use way_back::{Texts, WayBack};
+use way_back::{Texts, WayBack, foreseen};
 
 pub use foresight::Foresight;
 
@@ -149,12 +149,8 @@ impl Resident {
                 let so_far = "it takes back the save that turned a test red";
                 Foresight::new(test, patch, so_far, &*first, &request).into_iter().for_each(&tell_once);
             }
-            let (steadily_red, restored) = restoration.clone().filter(|(test, _)| new.contains(test)).unzip();
-            let foreseen = match own_way_back {
-                Some((it, _)) => Some((it.patch.clone(), it.forerun.get().cloned())),
-                None => restored.map(|patch| (patch, None)),
-            };
-            let foreseen = foreseen.map(|(patch, forerun)| Foreseen { patch, steadily_red, forerun });
+            let restoration = restoration.clone().filter(|(test, _)| new.contains(test));
+            let foreseen = foreseen(own_way_back.map(|(it, _)| it), restoration);
             let known = KnownSuite { runner, run: suite.run.clone(), files: files.clone(), foreseen };
             check.repairs.extend((!new.is_empty()).then(|| repair_of(&new, known, &suite, &request)));
             check.red.extend(red.into_iter().map(|(id, failure)| RedTest {

@@ -7,9 +7,11 @@ use regreen_audit::is_test_file;
 use regreen_backend::{Backend, FileRole};
 use regreen_search::{Age, Candidate};
 
+use super::standby::Restoration;
 use crate::edits::changes_of;
 use crate::explain::lone_slip_in;
 use crate::forerun::Forerun;
+use crate::known_suite::Foreseen;
 
 /// The project's code as the last check saw it, by path.
 #[derive(Default)]
@@ -56,4 +58,11 @@ impl WayBack {
             self.forerun.get_or_init(|| Arc::new(Forerun::start(Arc::clone(backend), changes)));
         }
     }
+}
+
+/// What a repair need not find again, from the save's text and from the waiting worker.
+pub(super) fn foreseen(way_back: Option<&WayBack>, restoration: Option<Restoration>) -> Option<Foreseen> {
+    let (steadily_red, restored) = restoration.unzip();
+    let patch = way_back.map(|it| it.patch.clone()).or(restored)?;
+    Some(Foreseen { patch, steadily_red, forerun: way_back.and_then(|it| it.forerun.get().cloned()) })
 }

@@ -108,7 +108,7 @@ impl Sandbox {
     pub fn assumed_closed(settings: &Settings) -> Self {
         Self {
             level: Level::Bubblewrap,
-            network: false,
+            network: settings.network,
             has_own_ports: false,
             memory: u64::from(settings.memory_mb.get()) << 20,
             passed_over: Vec::new(),
