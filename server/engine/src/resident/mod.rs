@@ -94,8 +94,8 @@ impl Resident {
         // A worker that is still starting would slow the run that the user waits for.
         self.standby.take_if(|it| it.is_starting());
         self.forerun.upgrade().inspect(|it| it.stop());
-        let (way_back, told) =
-            (self.texts.way_back(&changed, &first).filter(|_| self.was_green), Once::new());
+        let way_back = if self.was_green { self.texts.way_back(&changed, &first) } else { None };
+        let told = Once::new();
         let run_ahead = || way_back.iter().for_each(WayBack::run_ahead);
         let tell_once = |foresight: Foresight| {
             run_ahead();
@@ -145,7 +145,7 @@ impl Resident {
             let new = Vec::from_iter(red.keys().filter(|id| !self.red_from_the_start.contains(*id)).cloned());
             let failed = new.iter().find(|id| suite.run.status(id) == Some(Status::Failed));
             let own_way_back = way_back.as_ref().filter(|_| Arc::ptr_eq(backend, &first)).zip(failed);
-            if let Some((WayBack { patch, .. }, test)) = own_way_back {
+            if let Some((WayBack { patch, .. }, test)) = own_way_back.filter(|_| !told.is_completed()) {
                 let so_far = "it takes back the save that turned a test red";
                 Foresight::new(test, patch, so_far, &*first, &request).into_iter().for_each(&tell_once);
             }

@@ -170,11 +170,7 @@ impl Standby {
 
     /// The texts that differ from the worker's. `None` if one of them is not the project's code.
     fn differences(&self, now: &dyn Backend, files: &Contents) -> Option<BTreeMap<String, String>> {
-        let with_its_text = |path: String| {
-            let is_code = now.role_of(&path) == FileRole::Source && !is_test_file(&path);
-            let text = now.snapshot().source(&path).ok().filter(|_| is_code)?.text;
-            Some((path, text))
-        };
+        let with_its_text = |path: String| code_in(now, &path).map(|text| (path, text));
         super::noticeable(self.files.differences(files), now).into_iter().map(with_its_text).collect()
     }
 
@@ -194,6 +190,12 @@ impl Drop for Standby {
     fn drop(&mut self) {
         self.cancel.cancel();
     }
+}
+
+/// A file's text, if it is of the project's code and no test.
+pub(super) fn code_in(backend: &dyn Backend, path: &str) -> Option<String> {
+    let is_code = backend.role_of(path) == FileRole::Source && !is_test_file(path);
+    Some(is_code.then(|| backend.snapshot().source(path))?.ok()?.text)
 }
 
 fn answer(mut lookout: Lookout, asked: &Receiver<Question>) -> Result<()> {

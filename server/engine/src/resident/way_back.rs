@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use regreen_audit::is_test_file;
-use regreen_backend::{Backend, FileRole};
+use regreen_backend::Backend;
 use regreen_search::{Age, Candidate};
 
-use super::standby::Restoration;
+use super::standby::{Restoration, code_in};
 use crate::edits::changes_of;
 use crate::explain::lone_slip_in;
 use crate::forerun::Forerun;
@@ -26,10 +25,9 @@ pub(super) struct WayBack {
 impl Texts {
     pub fn renew<'p>(&mut self, paths: impl Iterator<Item = &'p str>, backend: &dyn Backend) {
         for path in paths {
-            let is_code = backend.role_of(path) == FileRole::Source && !is_test_file(path);
-            match is_code.then(|| backend.snapshot().source(path)) {
-                Some(Ok(source)) => self.0.insert(path.into(), source.text),
-                _ => self.0.remove(path),
+            match code_in(backend, path) {
+                Some(text) => self.0.insert(path.into(), text),
+                None => self.0.remove(path),
             };
         }
     }
