@@ -38,6 +38,28 @@ def test_the_expectation_is_updated_only_when_asked_and_is_never_called_a_repair
     assert "(30, 135)" in green.read("tests/test_cart.py")
 
 
+@pytest.mark.parametrize("slip_is_committed", [False, True])
+def test_a_slip_beside_new_wording_is_repaired_and_its_test_is_not_updated(project, slip_is_committed):
+    code = 'def greet(name):\n    return f"Hello, {name}"\n\n\ndef is_adult(age):\n    return age >= 18\n'
+    tests = (
+        "from club import greet, is_adult\n\n\n"
+        'def test_greeting():\n    assert greet("Ann") == "Hello, Ann"\n\n\n'
+        "def test_adult():\n    assert [is_adult(17), is_adult(18)] == [False, True]\n"
+    )
+    project.write({"club.py": code, "test_club.py": tests}).commit()
+    project.write({"club.py": code.replace(">=", ">")})
+    if slip_is_committed:
+        project.commit("wip")
+    project.write({"club.py": code.replace(">=", ">").replace("Hello,", "Welcome back,")})
+
+    updated = project.json("update-test")
+    assert added_lines({"patch": updated["partial"]}) == ['assert greet("Ann") == "Welcome back, Ann"']
+    assert "A slip seems to break test_club.py::test_adult" in updated["message"]
+    assert project.json("update-test", "test_club.py::test_adult")["outcome"] == "updated"
+    repaired = project.json("repair")
+    assert added_lines({"patch": repaired["partial"]}) == ["return age >= 18"] and repaired["outdated"]
+
+
 def test_a_failure_without_a_plain_expected_value_is_left_to_the_user(green):
     green.write({"cart.py": CHANGED, "tests/test_cart.py": CART_TESTS.replace("10) == 45", "10) > 44")})
     result = green.json("update-test", BULK)

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use regreen_core::Value;
 use regreen_syntax::{Code, Habits, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
 
+use crate::compiler::is_no_value;
 use crate::scope::{Scope, callee_name, is_read};
 use crate::{Evidence, Source};
 
@@ -27,6 +28,7 @@ pub(crate) struct Site<'a> {
     pub style: Style,
     patterns: &'a Patterns,
     nodes: Vec<Node<'a>>,
+    values: Vec<Node<'a>>,
     occurrences: OnceCell<HashMap<&'a str, Vec<Node<'a>>>>,
     terms: RefCell<HashMap<Option<u32>, Vec<Term>>>,
     literals: RefCell<HashMap<Kind, Vec<Node<'a>>>>,
@@ -50,6 +52,11 @@ impl<'a> Site<'a> {
         let region = step.outermost_function().unwrap_or(step);
         let style = source.style.refined_by(region).refined_by(step);
         let (scope, idioms) = (Scope::around(step, &source.path, evidence), source.tree.language().idioms());
+        let mut nodes = relevant_nodes(step, evidence);
+        let mut values = Vec::from_iter(nodes.iter().copied().filter(|node| is_value(*node)));
+        values.retain(|node| !is_no_value(*node, |name| scope.binds(name)));
+        values.truncate(MOST_EXPRESSIONS);
+        nodes.retain(|node| !node.is(Kind::Name) || !is_no_value(*node, |name| scope.binds(name)));
         Self {
             source,
             step,
@@ -59,7 +66,8 @@ impl<'a> Site<'a> {
             idioms,
             style,
             patterns,
-            nodes: relevant_nodes(step, evidence),
+            nodes,
+            values,
             occurrences: OnceCell::new(),
             terms: RefCell::default(),
             literals: RefCell::default(),
@@ -89,7 +97,7 @@ impl<'a> Site<'a> {
 
     /// The expressions whose value the statement uses.
     pub fn values(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        self.nodes().filter(|node| is_value(*node)).take(MOST_EXPRESSIONS)
+        self.values.clone().into_iter()
     }
 
     /// The expressions that choose a branch, a turn of a loop or an element.

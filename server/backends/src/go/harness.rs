@@ -1,6 +1,6 @@
 //! One test binary for each package, with each variant as a closure in its function.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regreen_backend::{
     Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
@@ -162,8 +162,8 @@ impl Harness for GoHarness {
                     words: fields.last().unwrap_or_default().trim().into(),
                 })
             };
-            let faults: Vec<Fault> =
-                lines.iter().filter(|it| !it.starts_with('\t')).filter_map(fault).collect();
+            let faults =
+                first_hand(lines.iter().filter(|it| !it.starts_with('\t')).filter_map(fault).collect());
             return if faults.is_empty() {
                 Err(Error::Runner { problem: "could not build the tests".into(), output: lines.join("\n") })
             } else {
@@ -184,5 +184,41 @@ impl Harness for GoHarness {
 
     fn restart(&mut self) {
         self.servers.clear();
+    }
+}
+
+/// After a syntax error the parser may lose its place, and then objects to each variant that follows in the file.
+fn first_hand(mut faults: Vec<Fault>) -> Vec<Fault> {
+    const LOST: [&str; 3] =
+        ["method has no receiver", "after top level declaration", "outside function body"];
+    let (mut begun, mut lost) = (BTreeSet::new(), BTreeSet::new());
+    faults.retain(|it| {
+        if !begun.insert(it.path.clone()) && LOST.iter().any(|words| it.words.contains(words)) {
+            lost.insert(it.path.clone());
+        }
+        !lost.contains(&it.path)
+    });
+    faults
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_follows_from_a_syntax_error_blames_no_other_variant() {
+        let faults = [
+            ("a.go", 3, "syntax error: unexpected name format, expected )"),
+            ("a.go", 9, "method has no receiver"),
+            ("a.go", 9, "syntax error: unexpected {, expected name"),
+            ("b.go", 4, "syntax error: unexpected )"),
+        ];
+        let fault = |(path, line, words): (&str, usize, &str)| Fault {
+            path: path.into(),
+            line,
+            related: Vec::new(),
+            words: words.into(),
+        };
+        assert_eq!(Vec::from_iter(first_hand(faults.map(fault).into()).iter().map(|it| it.line)), [3, 4]);
     }
 }

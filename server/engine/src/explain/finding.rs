@@ -103,6 +103,18 @@ impl Finding {
         }
     }
 
+    /// Whether a change that may have been meant has several parts, of which one could be a slip all the same.
+    pub(super) fn may_hide_a_slip(&self) -> bool {
+        self.intent > Intent::Slip && self.change.as_ref().is_some_and(|it| it.breakage.parts.len() > 1)
+    }
+
+    /// Whether a run has shown that a change which brings nothing new breaks the targets.
+    pub(super) fn is_surely_a_slip(&self) -> bool {
+        let brings_nothing =
+            |it: &Arc<Judged>| it.breakage.was_green && it.novelty.nature <= Nature::OffByOne;
+        self.cause.kind == CauseKind::Slip && self.change.as_ref().is_some_and(brings_nothing)
+    }
+
     /// Whether a patch to the code could be the right answer.
     pub fn calls_for_a_search(&self) -> bool {
         self.intent < Intent::Meant && !self.change.as_ref().is_some_and(|it| it.is_data)

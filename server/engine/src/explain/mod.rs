@@ -12,6 +12,7 @@ mod groups;
 mod intent;
 mod merge;
 mod missing;
+mod mixed;
 mod nature;
 mod new_check;
 mod probe;
@@ -33,6 +34,7 @@ use probe::Prober;
 pub(crate) use finding::{Finding, Remedy};
 pub(crate) use intent::Intent;
 pub(crate) use missing::{awaits_a_definition, missing_definition};
+pub(crate) use mixed::broken_by_a_slip;
 pub(crate) use new_check::NewCheck;
 pub(crate) use probe::{job_for, own_test, test_in};
 pub(crate) use slips::{lone_slip, lone_slip_in, slips_in};
@@ -67,6 +69,13 @@ pub(crate) fn explain(project: &Project, red: &Red, sources: &mut Sources) -> Re
     // One change may break tests that have no code in common.
     if cause.groups.wide.len() > 1 && cause.finding.as_ref().is_some_and(Finding::holds_for_all_targets) {
         cause.groups.wide = vec![red.targets.clone()];
+    }
+    if cause.groups.wide.len() == 1 && cause.finding.as_ref().is_some_and(Finding::may_hide_a_slip) {
+        let slipped = broken_by_a_slip(project, red, sources)?;
+        if !slipped.is_empty() {
+            let others = red.targets.iter().filter(|it| !slipped.contains(it)).cloned().collect();
+            cause.groups.wide = vec![slipped, others];
+        }
     }
     Ok(cause)
 }

@@ -11,7 +11,7 @@ use super::hash_order::orders_a_set;
 use crate::snapshot::Project;
 
 /// A failure that is steady enough to repair.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Red {
     /// What must pass. Whatever was red, if the user named nothing.
     pub selectors: Vec<Selector>,
@@ -50,6 +50,13 @@ impl Red {
         let selectors = targets.iter().cloned().map(Selector::Id).collect();
         let collected = project.baseline.collection()?.tests;
         Ok(Self { selectors, targets: targets.to_vec(), collected, ..Self::default() })
+    }
+
+    /// As if only these of the targets had been named.
+    pub fn of_only(&self, targets: &[String]) -> Self {
+        let selectors = targets.iter().cloned().map(Selector::Id).collect();
+        let failing = self.failing.iter().filter(|it| targets.contains(&it.id)).cloned().collect();
+        Self { selectors, targets: targets.to_vec(), failing, ..self.clone() }
     }
 
     /// The files that the failing tests are in, ran or imported.

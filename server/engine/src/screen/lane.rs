@@ -10,7 +10,7 @@ use regreen_core::{Error, ProbeRequest, Result, Row, timed};
 use regreen_search::Candidate;
 
 use super::plan::Screen;
-use super::pool::{Activity, GRACE, Pool, Shared, Stops};
+use super::pool::{Activity, GRACE, Pool, SMALLEST_BUILD, Shared, Stops};
 use super::process::passes_in_a_process;
 use super::queue::{Answer, Claim, GROUP, LARGEST_BUILD, Task};
 use super::supply::Way;
@@ -26,7 +26,6 @@ const LONGEST_BATCH_TIME: Duration = Duration::from_millis(160);
 const LONGEST_SLOW_BATCH: Duration = Duration::from_millis(500);
 const BATCHES_SO_FAR: u32 = 25;
 const LARGEST_BATCH: usize = 1024;
-const SMALLEST_BUILD: usize = 50;
 /// After this many batches have left their mark on the next run, candidates get a fork each.
 const LEAKS_BEFORE_ISOLATING: u32 = 4;
 const MOST_DEATHS: u32 = 3;
@@ -212,7 +211,8 @@ impl Lane {
     /// Does one piece of work, or waits a moment for some.
     fn step(&mut self, shared: &Shared) -> Result<()> {
         let (mut pool, began) = (shared.pool(), Instant::now());
-        let Some(claim) = pool.claim(self.batch_size) else {
+        let most = self.batch_size.min(pool.fitting_into_a_build());
+        let Some(claim) = pool.claim(most) else {
             if !pool.has_ended() {
                 drop(shared.wait(pool));
             }
@@ -312,6 +312,7 @@ impl Lane {
                 return Ok(Vec::new());
             }
         } else if builds {
+            shared.pool().note_a_build(candidates.len(), began.elapsed());
             let size = if count < candidates.len() { 3 * count } else { 3 * self.batch_size };
             self.batch_size = size.clamp(SMALLEST_BUILD, LARGEST_BUILD);
         } else if scale == 1 && (count < candidates.len() || count == self.batch_size) {

@@ -13,6 +13,7 @@ use crate::snapshot::Project;
 
 /// When a round ends, a lane gets this long to finish its batch before its worker is killed.
 pub(super) const GRACE: Duration = Duration::from_millis(250);
+pub(super) const SMALLEST_BUILD: usize = 50;
 const LONGEST_WAIT_FOR_A_WORKER: Duration = Duration::from_secs(2);
 const CUT_SHORT: &str = "The tests are slow to repeat, so fewer other patches were tried than usual. A larger --budget allows more.";
 
@@ -40,6 +41,8 @@ pub(super) struct Pool {
     pub screening_time: Duration,
     /// The part of that which went into builds.
     pub building_time: Duration,
+    /// How many candidates the largest batch that was built had, and how long it took.
+    largest_build: Option<(usize, Duration)>,
     pub notes: Vec<String>,
 }
 
@@ -70,6 +73,7 @@ impl<'l> Shared<'l> {
             lanes: BTreeMap::new(),
             screening_time: Duration::ZERO,
             building_time: Duration::ZERO,
+            largest_build: None,
             notes: Vec::new(),
         };
         Self { project, red, changed: Condvar::new(), pool: Mutex::new(pool) }
@@ -120,6 +124,17 @@ impl Pool {
         // Being slow must not cost a candidate its verdict, unless the budget is spent.
         let is_paused = self.clock.is_paused() && !self.queue.awaits_a_process();
         self.queue.is_over() || self.flaky.is_some() || self.has_failed || self.clock.is_out() || is_paused
+    }
+
+    pub fn note_a_build(&mut self, count: usize, took: Duration) {
+        self.largest_build = self.largest_build.max(Some((count, took)));
+    }
+
+    /// A batch that is still being built when the budget ends is lost as a whole.
+    pub fn fitting_into_a_build(&self) -> usize {
+        let fitting =
+            |(count, took): (usize, Duration)| count as f64 * self.clock.remaining().div_duration_f64(took);
+        self.largest_build.map_or(usize::MAX, |it| SMALLEST_BUILD.max(fitting(it) as usize))
     }
 
     pub fn claim(&mut self, most: usize) -> Option<Claim> {

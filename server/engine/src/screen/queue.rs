@@ -17,7 +17,7 @@ use super::swaps::probe_request;
 pub(crate) const GROUP: usize = 96;
 /// A build has a fixed cost, which larger groups spread.
 const FIRST_BUILD: usize = 200;
-pub(super) const LARGEST_BUILD: usize = 1600;
+pub(super) const LARGEST_BUILD: usize = 5000;
 
 const FIRST_TRY: Way = Way::Warm { scale: 1 };
 
@@ -345,8 +345,11 @@ impl Queue {
     /// False if nothing is left.
     fn issue_a_group(&mut self) -> bool {
         let is_a_build = self.builds && !self.supply.never_warm;
-        let size =
-            if is_a_build { (FIRST_BUILD * (1 + 2 * self.issued.groups)).min(LARGEST_BUILD) } else { GROUP };
+        let size = if is_a_build {
+            (FIRST_BUILD * (1 + self.issued.groups).pow(2)).min(LARGEST_BUILD)
+        } else {
+            GROUP
+        };
         let floor = match self.round.goal {
             Goal::Rivals { least, .. } => least,
             Goal::AnUndo | Goal::Passers { .. } => self.supply.floor(),

@@ -20,6 +20,8 @@ pub(crate) fn shape(scope: &Scope, node: Node, depth: usize) -> Shape {
     let written = |it: Node| language.shape_of_type(it.text(), depth);
     let of = |it: Node, depth: usize| if depth == 0 { scope.shape(it) } else { shape(scope, it, depth) };
     let found = || match node.kind() {
+        // Go's name for an error.
+        Kind::Name if node.text() == "err" && language.idioms().null == "nil" => Some(Shape::OBJECT),
         Kind::Name => {
             let is_its = |it: &Node| it.start() <= node.start() && reaches(*it, node);
             let name = scope

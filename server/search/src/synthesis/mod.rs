@@ -8,7 +8,7 @@ mod condition;
 mod expression;
 
 use regreen_core::Row;
-use regreen_syntax::{Code, Kind, Node, Role};
+use regreen_syntax::{Code, Habits, Kind, Node, Role, Shape};
 
 use crate::Location;
 use crate::proposals::{Proposal, Proposals};
@@ -46,7 +46,12 @@ pub(crate) fn probes(site: &Site, location: &Location) -> Vec<Probe> {
         |node: Node| node.descendants().any(|n| matches!(n.kind(), Kind::Yield | Kind::OtherExpression));
     let is_a_function = |node: Node| matches!(node.kind(), Kind::Function | Kind::Lambda);
     let conditions = site.conditions().map(|node| (node, true));
-    let values = value.map(|node| (node, site.shape(node) == regreen_syntax::Shape::BOOL));
+    // Compiled code takes only numbers and truth values, and each probe costs it a build.
+    let can_be_forced = |node: &Node| {
+        let gives_several = site.step.child(Role::Target).is_some_and(|it| it.is(Kind::Tuple));
+        !site.has(Habits::TYPED) || (site.shape(*node).may_be(Shape::NUMBER | Shape::BOOL) && !gives_several)
+    };
+    let values = value.filter(can_be_forced).map(|node| (node, site.shape(node) == Shape::BOOL));
     conditions
         .chain(values)
         .filter(|(node, _)| !suspends(*node) && node.ancestors().any(is_a_function))

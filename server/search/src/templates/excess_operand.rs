@@ -11,7 +11,7 @@
 //! +    return day in ("Sat", "Sun")
 //! ```
 
-use regreen_syntax::{Kind, Node, Role};
+use regreen_syntax::{Habits, Kind, Node, Role};
 
 use crate::proposals::Proposals;
 use crate::site::Site;
@@ -41,11 +41,12 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             {
                 out.replace(node, &left.code(), 0.05);
             }
+            (Kind::Tuple, _) if site.has(Habits::TYPED) => {}
             (Kind::List | Kind::Tuple | Kind::Set | Kind::Map, _)
                 if !node.is_target() && node.children().count() > 1 =>
             {
                 site.nodes()
-                    .filter(|element| element.parent() == Some(node))
+                    .filter(|element| element.parent() == Some(node) && element.role() != Role::Type)
                     .for_each(|element| out.remove_element(element, 0.45));
             }
             (Kind::IfClause, _) => {

@@ -65,6 +65,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     let rest =
         std::iter::successors(Some(statement), |it| it.next_sibling()).take_while(|it| !it.kind().is_jump());
     let end = rest.take(MOST_GUARDED).last().unwrap_or(statement);
+    let is_optional = |last: &Node| site.can_do_without(statement, *last);
+    let ends = Vec::from_iter([statement, end].into_iter().filter(is_optional));
     let elsewhere = guards_elsewhere(site, statement);
     // To pass over a `raise` hides an error far more often than it mends one.
     let skipping = if statement.is(Kind::Raise) { 0.02 } else { 0.13 };
@@ -87,14 +89,13 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         out.speculative = true;
         // What only makes sense away from an edge may be a loop, or the rest of the block.
-        for last in [statement, end]
-            .into_iter()
+        for last in ends.iter().copied()
             .filter(|it| predicate.weight > LEAST_WEIGHT_FOR_A_BLOCK && (*it != statement || !can_be_skipped))
         {
             let guarded = site.form(forms.when, &[&predicate.code.text, &site.lines_of(statement, last)]);
             out.rewrite(statement, last, &guarded, 0.3 * skipping * predicate.weight);
         }
-        if can_be_skipped {
+        if can_be_skipped && ends.contains(&statement) {
             out.rewrite(
                 statement,
                 statement,
@@ -193,15 +194,16 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
             || value.length() == Some(0)
             || value.number().is_some_and(|n| [0.0, 1.0, -1.0].contains(&n))
     };
+    let can_return = |shape: Shape| site.can_return(statement, shape);
     let named = site.evidence.compared().chain(site.evidence.test_literals.iter().take(3));
     let shapes: Shape = results.iter().map(|result| site.shape(*result)).collect();
     for (code, shape) in
-        named.filter(is_neutral).filter_map(|value| Some((site.literal(value)?, value.shape())))
+        named.filter(is_neutral).filter(|it| can_return(it.shape())).filter_map(|value| Some((site.literal(value)?, value.shape())))
     {
         let fits = shape == Shape::NULL || shapes.affinity(shape) >= 0.5 || shapes.is_empty();
         add(site.form(forms.give_back, &[&code.text]), if fits { 1.0 } else { 0.3 });
     }
-    for (shape, blank) in site.idioms.blanks {
+    for (shape, blank) in site.idioms.blanks.iter().filter(|(shape, _)| can_return(*shape)) {
         let weight = if shapes.intersects(*shape) {
             0.7
         } else if *shape == Shape::NULL {
@@ -211,10 +213,11 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
         };
         add(site.form(forms.give_back, &[&site.fill(blank, &[]).text]), weight);
     }
-    if shapes.may_be(Shape::BOOL) {
+    if shapes.may_be(Shape::BOOL) && can_return(Shape::BOOL) {
         add(site.form(forms.give_back, &[site.idioms.booleans[1]]), 0.5);
     }
-    for result in results.iter().filter(|result| result.descendants().count() <= 3).take(4) {
+    let is_small = |result: &&Node| result.descendants().count() <= if can_return(Shape::VALUE) { 3 } else { 5 };
+    for result in results.iter().filter(is_small).take(4) {
         add(site.form(forms.give_back, &[result.text()]), 0.6);
     }
     // What the function makes of its items, made of none.
@@ -226,7 +229,7 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
             add(site.form(forms.give_back, &[&format!("{}({})", callee.text(), none.text)]), 0.6);
         }
     }
-    for variable in site.scope.variables(statement).iter().filter(|variable| variable.is_local).take(4) {
+    for variable in site.scope.variables(statement).iter().filter(|it| it.is_local && can_return(it.shape)).take(4) {
         add(site.form(forms.give_back, &[variable.name]), 0.25 * shapes.affinity(variable.shape));
     }
     exits

@@ -15,7 +15,7 @@
 //! +    return True
 //! ```
 
-use regreen_syntax::{Kind, Node, Role, Shape};
+use regreen_syntax::{Habits, Kind, Node, Role, Shape};
 
 use crate::proposals::Proposals;
 use crate::site::{Site, own_nodes};
@@ -23,6 +23,11 @@ use crate::site::{Site, own_nodes};
 const MOST_ELEMENTS: usize = 6;
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
+    let mut exchange = |a: Node, b: Node, prior: f32| {
+        if site.can_stand_for(a, b) && site.can_stand_for(b, a) {
+            out.exchange(a, b, prior);
+        }
+    };
     for node in site.nodes() {
         let parts: Vec<Node> = match (node.kind(), node.binary()) {
             (_, Some((left, operator, right))) => {
@@ -34,8 +39,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 if commutes || has_mirror { Vec::new() } else { vec![left, right] }
             }
             (Kind::Conditional, _) => node.children().filter(|part| part.role() != Role::Condition).collect(),
+            (Kind::Pair, _) if site.has(Habits::TYPED) => Vec::new(),
             (Kind::Arguments | Kind::Tuple | Kind::List | Kind::Slice | Kind::Pair, _) => {
-                node.children().collect()
+                node.children().filter(|part| part.role() != Role::Type).collect()
             }
             (Kind::Index, _) => node.children().filter(|part| part.role() == Role::Key).collect(),
             (Kind::Text, _) => node.children().filter_map(|field| field.children().next()).collect(),
@@ -46,7 +52,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             _ => Vec::new(),
         };
         let value = |part: Node<'_>| {
-            if part.is(Kind::NamedArgument) { part.child(Role::Value).map(Node::id) } else { Some(part.id()) }
+            let is_named = matches!(part.kind(), Kind::NamedArgument | Kind::Pair);
+            if is_named { part.child(Role::Value).map(Node::id) } else { Some(part.id()) }
         };
         let parts: Vec<Node> = parts
             .into_iter()
@@ -59,7 +66,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             _ => 0.75 / (parts.len() as f32 - 1.0).sqrt(),
         };
         for (position, a) in parts.iter().enumerate() {
-            parts[position + 1..].iter().for_each(|b| out.exchange(*a, *b, prior));
+            parts[position + 1..].iter().for_each(|b| exchange(*a, *b, prior));
         }
     }
     let is_alike =
@@ -77,7 +84,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             if let (Some(a), Some(b)) =
                 (part(site.step, role).filter(is_sound), part(other, role).filter(is_sound))
             {
-                if a.start() < b.start() { out.exchange(a, b, prior) } else { out.exchange(b, a, prior) }
+                if a.start() < b.start() { exchange(a, b, prior) } else { exchange(b, a, prior) }
             }
         }
     }

@@ -11,7 +11,7 @@
 //! +    return word.strip()
 //! ```
 
-use regreen_syntax::{Kind, Node, Role};
+use regreen_syntax::{Habits, Kind, Node, Role, Shape};
 
 use crate::proposals::Proposals;
 use crate::site::Site;
@@ -23,6 +23,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 let receiver = node.child(Role::Callee).and_then(|callee| callee.child(Role::Object));
                 receiver.into_iter().chain(node.arguments()).collect()
             }
+            // An owner has another type than its field, unless it is a link of a chain.
+            Kind::Member if site.has(Habits::TYPED) && !site.shape(node).may_be(Shape::OBJECT) => Vec::new(),
             Kind::Member | Kind::Index => {
                 node.children().filter(|part| matches!(part.role(), Role::Object | Role::Key)).collect()
             }

@@ -241,6 +241,11 @@ impl Lowering<'_> {
                 .iter_mut()
                 .filter(|it| it.role == Role::Object)
                 .for_each(|path| *path = Part::leaf(Kind::Type, Role::Object, path.range.clone())),
+            (_, "composite_literal") if raw.child_by_field_name("type").is_some_and(is_named_type) => {
+                let pairs = part.children.iter_mut().filter(|it| it.kind == Kind::Pair);
+                let keys = pairs.filter_map(|it| it.children.first_mut()).filter(|it| it.kind == Kind::Name);
+                keys.for_each(|it| it.kind = Kind::Label);
+            }
             (_, "object") => part.children = part.children.drain(..).map(named_function).collect(),
             _ => {}
         }
@@ -277,6 +282,11 @@ impl Lowering<'_> {
         call.children.extend(arguments());
         call
     }
+}
+
+/// The keys in a literal of such a type are mostly the fields of a struct.
+fn is_named_type(written: Raw) -> bool {
+    ["type_identifier", "qualified_type", "generic_type"].contains(&written.kind())
 }
 
 /// Whether the value of the block that this ends is dropped.

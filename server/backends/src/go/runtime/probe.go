@@ -28,11 +28,12 @@ var (
 	deadline      = time.Duration(1 << 62)
 	began         = time.Now()
 	hasFailed     = func() bool { return false }
+	endSoon       = func() {}
 )
 
 const (
 	stepsPerLookAtTheTime = 8
-	// For a test whose time is up to reach a probe.
+	// For a test whose time is up to reach a probe, and for one that is stopped to end.
 	grace = 50 * time.Millisecond
 )
 
@@ -46,7 +47,9 @@ func Hit(probe int) {
 	}
 	isLate := steps%stepsPerLookAtTheTime == 0 && time.Since(began) > deadline
 	if isLate || steps > budget || atomic.LoadInt32(&stopped) != 0 {
-		atomic.StoreInt32(&stopped, 1)
+		if atomic.CompareAndSwapInt32(&stopped, 0, 1) {
+			endSoon()
+		}
 		panic(stop{})
 	}
 }
@@ -83,6 +86,10 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 	channel := os.Stdin
 	os.Stdin, _ = os.Open(os.DevNull)
 	os.Stdout, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	watchdog := time.AfterFunc(time.Hour, func() { answer(channel, "stopped", true) })
+	watchdog.Stop()
+	// Code may recover from a stop and go on, as fmt does around a String method.
+	endSoon = func() { watchdog.Reset(grace) }
 	fmt.Fprintln(channel, "{}")
 	for {
 		line, err := requests.ReadString('\n')
@@ -106,15 +113,11 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 		limit := time.Duration(millis) * time.Millisecond
 		deadline = time.Since(began) + limit
 		// While no timer is pending, Go ends a deadlock at once. Its probes are then lost, so a run that records waits.
-		var watchdog *time.Timer
 		if hits != nil {
-			watchdog = time.AfterFunc(limit+grace, func() {
-				answer(channel, "stopped", true)
-				os.Exit(0)
-			})
+			watchdog.Reset(limit + grace)
 		}
 		found, passed := run(top, strings.Join(names, "/"))
-		if watchdog != nil && !watchdog.Stop() {
+		if isWatched := hits != nil || stopped != 0; !watchdog.Stop() && isWatched {
 			select {}
 		}
 		deadline = 1 << 62
@@ -125,6 +128,9 @@ func Serve(run func(name, pattern string) (found, passed bool)) {
 func answer(channel *os.File, is string, isLast bool) {
 	const line = `{"is":%q,"steps":%d,"clock":%d,"hits":[%s],"said":"%.32768x","is_last":%t}` + "\n"
 	fmt.Fprintf(channel, line, is, steps, clock, taken(), said, isLast)
+	if isLast {
+		os.Exit(0)
+	}
 }
 
 func verdict(found, passed bool) string {

@@ -18,7 +18,7 @@ use regreen_syntax::{PROSE, apply};
 use super::on_a_failure;
 use crate::deliver;
 use crate::diagnosis::Diagnosis;
-use crate::explain::{Finding, job_for, own_test};
+use crate::explain::{Finding, broken_by_a_slip, job_for, own_test};
 use crate::progress::Progress;
 use crate::report::{BlastRadius, Outcome, Patch, Report};
 use crate::request::Request;
@@ -45,6 +45,8 @@ struct Updating<'d> {
     failing: Vec<(String, Failure)>,
     /// Those that must be updated by hand, as they failed at first.
     left: Vec<(String, Failure)>,
+    /// Those that a slip breaks, which are left from the start.
+    slipped: &'d [String],
     passed: usize,
     runs: usize,
     has_met_a_secret: bool,
@@ -54,7 +56,8 @@ struct Updating<'d> {
 pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<Report> {
     on_a_failure(request, progress, |diagnosis, _| {
         let report = deliver::failure(diagnosis);
-        Ok(match Updating::of(diagnosis).finish()? {
+        let slipped = broken_by_a_slip(&diagnosis.project, &diagnosis.red, &diagnosis.suspects.sources)?;
+        Ok(match Updating::of(diagnosis, &slipped).finish()? {
             Updated::Not(message) => Report { message, ..report },
             Updated::InPart(patch, message) => Report { message, partial: Some(patch), ..report },
             Updated::Wholly(patch) => Report {
@@ -71,7 +74,7 @@ pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<
 }
 
 impl<'d> Updating<'d> {
-    fn of(diagnosis: &'d Diagnosis<'d>) -> Self {
+    fn of(diagnosis: &'d Diagnosis<'d>, slipped: &'d [String]) -> Self {
         let failing =
             diagnosis.red.failing.iter().map(|it| (it.id.clone(), it.failure.clone().unwrap_or_default()));
         let finding = diagnosis.cause.finding.as_ref();
@@ -79,8 +82,9 @@ impl<'d> Updating<'d> {
             diagnosis,
             finding,
             texts: Texts::new(),
+            left: failing.clone().filter(|it| slipped.contains(&it.0)).collect(),
             failing: failing.collect(),
-            left: Vec::new(),
+            slipped,
             passed: 0,
             runs: 0,
             has_met_a_secret: false,
@@ -136,6 +140,11 @@ impl<'d> Updating<'d> {
     }
 
     fn by_hand(&self, test: &str, failure: &Failure) -> String {
+        if self.slipped.iter().any(|it| it == test) {
+            return format!(
+                "A slip seems to break {test}, so `regreen repair` is for it. To update it all the same, name it."
+            );
+        }
         if self.has_met_a_secret {
             return "What the code gives holds a secret, which must not be written into a test. Update it by hand.".into();
         }
@@ -321,7 +330,9 @@ impl<'d> Updating<'d> {
         if !self.failing.iter().any(uses_one) {
             return Ok(None);
         }
-        let run = self.run(&Job { updates_snapshots: true, ..job_for(&self.diagnosis.red) })?;
+        let mut job = Job { updates_snapshots: true, ..job_for(&self.diagnosis.red) };
+        job.only.iter_mut().for_each(|ids| ids.retain(|it| !self.slipped.contains(it)));
+        let run = self.run(&job)?;
         let texts = Texts::from_iter(
             run.rewritten.into_iter().filter_map(|it| Some((it.path, String::from_utf8(it.content).ok()?))),
         );

@@ -154,6 +154,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
             ],
         ),
         (S::LIST, &["vec", "to_vec"]),
+        (S::OBJECT, &["Ok", "Err", "Some"]),
         (
             S::ITERATOR,
             &[

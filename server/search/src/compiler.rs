@@ -1,0 +1,155 @@
+//! What a compiler is sure to refuse. Such a candidate would only take another's place in a build.
+//! In a language that is not compiled, nothing is ruled out here.
+
+use regreen_syntax::{Habits, Kind, Node, Role, Shape};
+
+use crate::scope::{declares, is_read};
+use crate::site::Site;
+
+impl Site<'_> {
+    /// Whether the statements from `first` to `last` may be dropped, or put under a condition. They may not if later
+    /// code reads what they declare, or if they end a function with its result.
+    pub fn can_do_without(&self, first: Node, last: Node) -> bool {
+        if !self.has(Habits::TYPED) {
+            return true;
+        }
+        let ends_with_the_result = last.is(Kind::Return)
+            && last.child(Role::Value).is_some()
+            && last.parent().and_then(Node::parent).and_then(result_type).is_some()
+            && last.next_sibling().is_none()
+            && first
+                .previous_sibling()
+                .is_none_or(|it| !it.is(Kind::Return) && it.child(Role::Body).is_none());
+        let run = std::iter::successors(Some(first), |it| it.next_sibling().filter(|_| *it != last));
+        let targets = run.filter(|it| declares(*it)).filter_map(|it| it.child(Role::Target));
+        let is_read_later = |name: Node| {
+            let later = std::iter::successors(last.next_sibling(), |it| it.next_sibling());
+            self.scope.bound(name.text()).count() == 1
+                && later.flat_map(Node::descendants).any(|it| is_read(it) && it.text() == name.text())
+        };
+        !ends_with_the_result
+            && !targets.flat_map(Node::descendants).filter(|it| it.is(Kind::Name)).any(is_read_later)
+    }
+
+    /// Whether an expression may stand in another's place, by its type and by the variables that it reads.
+    pub fn can_stand_for(&self, moved: Node, place: Node) -> bool {
+        if !self.has(Habits::TYPED) {
+            return true;
+        }
+        let known = self.scope.variables(place);
+        let is_known = |name: Node| {
+            known.iter().any(|it| it.name == name.text())
+                || !self.scope.binds(name.text())
+                || self.scope.bound(name.text()).any(|it| moved.contains(it))
+        };
+        let shapes = [moved, place].map(|it| self.shape(it));
+        (place.parent_is(Kind::Arguments) || shapes[0].affinity(shapes[1]) > 0.1)
+            && moved.descendants().filter(|it| is_read(*it)).all(is_known)
+    }
+
+    /// Whether the function around a statement may return a value of this shape.
+    pub fn can_return(&self, statement: Node, shape: Shape) -> bool {
+        let owner = statement.ancestors().find(|it| matches!(it.kind(), Kind::Function | Kind::Lambda));
+        let Some(written) = owner.and_then(result_type).filter(|_| self.has(Habits::TYPED)) else {
+            return true;
+        };
+        let wanted = self.source.tree.language().shape_of_type(written, 0);
+        let simple = Shape::NUMBER | Shape::BOOL | Shape::TEXT;
+        let are_both_simple = simple.intersects(wanted) && simple.intersects(shape);
+        let gives_several = written.starts_with('(') && written.contains(',');
+        if gives_several { shape == Shape::TUPLE } else { !are_both_simple || wanted.affinity(shape) > 0.1 }
+    }
+}
+
+/// Whether a node only looks like a value: a package before its member, or Go's list of results.
+pub(crate) fn is_no_value(node: Node, is_a_variable: impl Fn(&str) -> bool) -> bool {
+    if !node.tree().language().idioms().habits.contains(Habits::TYPED) {
+        return false;
+    }
+    let name = node.text();
+    let is_imported = |import: Node| {
+        import.is(Kind::Import)
+            && ["\"", "/"].iter().any(|it| import.text().contains(&format!("{it}{name}\"")))
+    };
+    match node.kind() {
+        Kind::Tuple => !name.starts_with('('),
+        Kind::Name if node.role() == Role::Object && node.parent_is(Kind::Member) && !is_a_variable(name) => {
+            node.tree().root().children().any(is_imported)
+        }
+        _ => false,
+    }
+}
+
+fn result_type<'t>(function: Node<'t>) -> Option<&'t str> {
+    let written =
+        function.child(Role::Type).filter(|_| function.is(Kind::Function) || function.is(Kind::Lambda));
+    written.map(Node::text).filter(|it| !["void", "()"].contains(it))
+}
+
+#[cfg(test)]
+mod tests {
+    use regreen_syntax::{apply, language_of};
+
+    use crate::proposals::Proposals;
+    use crate::site::{Patterns, Site};
+    use crate::templates::TEMPLATES;
+    use crate::{Evidence, Source};
+
+    /// The text of each candidate at any statement, on one line.
+    fn candidates(path: &str, text: &str) -> Vec<String> {
+        let source = Source::parse(path, language_of(path).unwrap(), text.into());
+        let (evidence, patterns, mut all) = (Evidence::default(), Patterns::default(), Vec::new());
+        for step in source.tree.root().descendants().filter(|it| it.kind().is_step()) {
+            let site = Site::new(&source, step, &evidence, &patterns);
+            let mut out = Proposals::new(&site);
+            TEMPLATES.iter().for_each(|it| (it.propose)(&site, &mut out));
+            all.extend(out.found.iter().map(|it| apply(text, &it.edits)));
+        }
+        all.iter().map(|it| Vec::from_iter(it.split_whitespace()).join(" ")).collect()
+    }
+
+    #[track_caller]
+    fn check(all: &[String], made: &[&str], never_made: &[&str]) {
+        for (parts, is_made) in [(made, true), (never_made, false)] {
+            for part in parts {
+                assert_eq!(all.iter().any(|it| it.contains(part)), is_made, "{part}");
+            }
+        }
+    }
+
+    #[test]
+    fn go_keeps_its_packages_keys_and_results_in_place() {
+        let text = "package a\n\nimport \"strings\"\n\nfunc f(a, b string) (Span, error) {\n\tc := strings.Trim(a, b)\n\t\
+            err := check(c)\n\tif err != nil {\n\t\treturn Span{}, err\n\t}\n\treturn Span{From: a, To: c}, nil\n}\n";
+        check(
+            &candidates("a.go", text),
+            &[
+                "Span{From: c, To: a}",
+                "Span{To: c}",
+                "strings.Trim(b, a)",
+                "\"\" { return Span{}, err } return",
+            ],
+            &[
+                "a.Trim",
+                "Span{a: a",
+                "a: From",
+                "From: a{",
+                "nil)[",
+                "return false",
+                "return 0",
+                "!err",
+                "{ err := check(c) if",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_declaration_that_is_read_and_the_last_result_stay() {
+        let text = "fn f(a: f64) -> f64 {\n    let b = a * 2.0;\n    let c = b + 1.0;\n    g(c);\n    return c;\n}\n";
+        check(
+            &candidates("a.rs", text),
+            &["1.0; return c;", "let c = a + 1.0"],
+            &["f64 { let c = b + 1.0; g(c);", "let b = b + 1.0", "return false", "{ return c; } }"],
+        );
+    }
+}
