@@ -3,7 +3,8 @@
     python tests/benchmarks/saves.py REGREEN PROJECTS.json OUT.jsonl [NAME...]
     python tests/benchmarks/saves.py REGREEN PROJECTS.json --endure NAME
 
-Each save comes once the session has gone quiet. `--endure` makes 500 saves, and gives the memory and the idle CPU.
+Each save comes once the session has gone quiet. A slip is saved twice: first as the only edit since the session began,
+and then after a harmless edit to its file. `--endure` makes 500 saves, and gives the memory and the idle CPU.
 """
 
 import json
@@ -20,6 +21,7 @@ from commits import each_project, own_environment, timed
 from slips import file_command, time_cold, with_the_slip
 
 Json = dict[str, Any]
+ROW = "{project}: {outcome}, {verified:.2f} / {cold:.2f} s, shown {shown:.2f} / {cold_file:.2f} s"
 
 
 class Watch:
@@ -94,6 +96,18 @@ def time_a_slip(watch: Watch, file: Path, slip: dict[str, str]) -> Json:
     return {"outcome": answer["outcome"], "verified": done - saved, "shown": min([*watch.shown, done]) - saved}
 
 
+def time_after_an_edit(watch: Watch, file: Path, slip: dict[str, str]) -> Json:
+    text = file.read_text()
+    try:
+        # No cache knows this text.
+        file.write_text(f"{text}\n{'#' if file.suffix == '.py' else '//'} {time.time()}\n")
+        watch.next()
+        return time_a_slip(watch, file, slip)
+    finally:
+        file.write_text(text)
+        watch.next()
+
+
 def endure(watch: Watch, file: Path, slip: dict[str, str]) -> None:
     text = file.read_text()
     try:
@@ -130,15 +144,13 @@ def main(regreen: str, projects: str, out: str, *names: str) -> None:
             watch.next()
             if out == "--endure":
                 endure(watch, folder / project["slips"][0]["file"], project["slips"][0])
-            for row, slip in zip(rows, project["slips"], strict=False):
-                row |= time_a_slip(watch, folder / slip["file"], slip)
-                print(
-                    "{project}: {outcome}, {verified:.2f} / {cold:.2f} s, shown {shown:.2f} / {cold_file:.2f} s".format(
-                        **row
-                    )
-                )
-                with open(out, "a") as results:
-                    print(json.dumps(row), file=results)
+            for timer in (time_a_slip, time_after_an_edit):
+                for cold, slip in zip(rows, project["slips"], strict=False):
+                    row = cold | {"after_an_edit": timer is time_after_an_edit}
+                    row |= timer(watch, folder / slip["file"], slip)
+                    print(ROW.format(**row))
+                    with open(out, "a") as results:
+                        print(json.dumps(row), file=results)
         finally:
             watch.stop()
 

@@ -110,3 +110,14 @@ def test_a_typo_that_breaks_the_build_of_a_package_in_a_folder_is_taken_back_at_
     project.commit()
     answer = project.write({"shop/cart.go": text.replace("count * 5", "coun * 5")}).repair()
     assert "+\tamount := count * 5" in answer["patch"]["diff"] and answer["stats"]["candidates_tried"] < 5
+
+
+def test_a_lone_slip_runs_the_suite_once_and_a_test_that_was_red_before_is_told_apart(project):
+    text = "package shop\n\nfunc First(all []int) int {\n\tif len(all) == 0 {\n\t\treturn 0\n\t}\n\treturn all[0]\n}\n"
+    tests = "".join(f"func TestEmpty{it}(t *testing.T) {{ First(nil) }}\n" for it in range(20))
+    tests += "func TestOld(t *testing.T) { t.Fail() }\n"
+    project.write({"go.mod": "module shop\n\ngo 1.20\n", "first.go": text})
+    project.write({"first_test.go": f'package shop\n\nimport "testing"\n\n{tests}'}).commit()
+    project.write({"first.go": text.replace("== 0", "!= 0")})
+    suite = next(it for it in project.repair("first_test.go::TestEmpty7")["gates"] if it["name"] == "suite")
+    assert suite["detail"] == "20 tests passed; red with and without the patch: first_test.go::TestOld"

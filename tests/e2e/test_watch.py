@@ -153,6 +153,48 @@ def test_a_panic_in_go_ends_the_check_and_the_patch_still_passes_the_later_tests
         assert "3 tests passed" in str(event(lines, "repaired")["gates"])
 
 
+def test_a_run_on_the_very_files_stands_for_the_suite_and_the_target_still_runs(project):
+    shop = SHOPS["go"]
+    slip = equip(project, shop.files).read(shop.source)
+    project.write({shop.source: slip.replace("> 10", ">= 10")})
+    with watching(project, "--json") as lines:
+        event(lines, "checked")
+        project.write({shop.source: slip})
+        gates = {it["name"]: it["detail"] for it in event(lines, "repaired")["gates"]}
+    assert "from this session's run" in gates["suite"] and "passed in a fresh process" in gates["target"]
+
+
+def test_an_older_run_does_not_stand_for_other_files(cart):
+    tests = "from other import LIMIT\n\n\ndef test_other():\n    assert LIMIT\n"
+    cart.write({"cart.py": FIXED_CART, "other.py": "LIMIT = 1\n", "tests/test_other.py": tests})
+    with watching(cart, "--json") as lines:
+        event(lines, "checked")
+        cart.write({"other.py": "LIMIT = 2\n"})
+        event(lines, "checked", lambda it: it["changed"])
+        cart.write({"cart.py": CART})
+        assert "this session's run" not in str(event(lines, "repaired")["gates"])
+
+
+@pytest.mark.parametrize("runner", ["node", "mocha", "junit4"])
+def test_one_worker_holds_many_files_and_finds_the_slip(project, runner):
+    shop, more = SHOPS[runner], {}
+    if runner != "junit4":
+        test_file = shop.target.split("::")[0]
+        folder, suffix = test_file.rpartition("/")[0] or ".", test_file.split("/")[-1].partition(".")[2]
+        # The same titles in other files, where they check nothing of the amount.
+        harmless = shop.files[test_file].replace("total(10)", "45")
+        assert harmless != shop.files[test_file]
+        more = {f"{folder}/a{it}.{suffix}": harmless for it in range(5)}
+    slip = equip(project, shop.files | more).read(shop.source)
+    project.write({shop.source: slip.replace("> 10", ">= 10")}).env["REGREEN_LOG"] = "1"
+    with watching(project, stderr=subprocess.STDOUT) as lines:
+        wait_until(lambda: "standby: start" in str(lines), "the worker", seconds=200)
+        project.write({shop.source: slip})
+        wait_until(lambda: "`regreen apply 1` writes the patch.\n" in lines, "a patch", seconds=200)
+    assert "passed with it in screening" in str(lines)
+    assert sum("start a server" in it and "close" in it for it in lines) == 1
+
+
 def test_mocha_reruns_only_the_nearest_file_though_a_switch_stands_before_its_folder(project):
     shop = SHOPS["mocha"]
     more = {"package.json": package("mocha --check-leaks test/"), "test/more.js": "it('more', () => {})"}

@@ -175,8 +175,12 @@ pub struct Costs {
     pub cold_run: ColdRun,
     /// Each batch of candidates takes a build.
     pub builds_batches: bool,
+    /// Its worker holds the compiler, so that such a build takes far less than a cold run.
+    pub builds_quickly: bool,
     /// A further file of tests costs a worker little.
     pub loads_files_cheaply: bool,
+    /// A worker that is given many files of tests can hold them in one process, at some risk that they then differ.
+    pub can_share_a_process: bool,
     /// A run of one file of tests takes in all that share a process with it in the suite.
     pub runs_whole_processes: bool,
     /// A worker is made from what a run of the whole suite leaves.
@@ -228,6 +232,11 @@ pub struct HashOrder {
 }
 
 impl Costs {
+    /// Whether a worker needs about as long as a cold run for its first verdict on new code.
+    pub fn builds_slowly(self) -> bool {
+        self.builds_batches && !self.builds_quickly
+    }
+
     pub fn is_streamed(self) -> bool {
         self.cold_run == ColdRun::Streamed
     }

@@ -10,7 +10,7 @@ use regreen_workspace::Change;
 use crate::names::{Addition, Grounded};
 use crate::worker::Generated;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
     /// Empty for the whole suite.
     pub files: Vec<String>,

@@ -1,36 +1,56 @@
-//! A cold run of the whole suite with a patch, begun before any gate has asked for it.
+//! A cold run of the whole suite with a patch, begun before any gate has asked for it. Where the patch gives back the
+//! very files on which a session has just run the suite, it is that run.
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use regreen_backend::{Backend, Ending, Job, Limits, Run, Watcher};
+use regreen_backend::{Backend, Ending, Job, Run, Watcher};
 use regreen_core::{Cancel, Result, Status, TestResult, locked};
 use regreen_workspace::Change;
 
+use crate::patience::UntilAHang;
 use crate::scheduler::Background;
 
 const POLL: Duration = Duration::from_millis(5);
 
 pub(crate) struct Forerun {
-    changes: Vec<Change>,
+    job: Job,
+    /// It was made before the edit that the patch takes back, so it cannot speak for the targets as they are now.
+    is_older: bool,
     /// How many tests have ended, of how many.
     counts: Arc<Mutex<Option<(usize, usize)>>>,
     cancel: Cancel,
     run: Background<Option<Run>>,
 }
 
-struct Counter(Limits, Arc<Mutex<Option<(usize, usize)>>>);
+struct Counter(UntilAHang, Arc<Mutex<Option<(usize, usize)>>>);
 
 impl Forerun {
     pub fn start(backend: Arc<dyn Backend>, changes: Vec<Change>) -> Self {
-        let (cancel, counts) = (Cancel::default(), Arc::default());
+        let (job, cancel, counts) = (Job { changes, ..Job::default() }, Cancel::default(), Arc::default());
         let run = Background::start({
-            let (job, cancel) = (Job { changes: changes.clone(), ..Job::default() }, cancel.clone());
-            let mut counter = Counter(Limits::until_a_hang(backend.settings()), Arc::clone(&counts));
+            let (job, cancel) = (job.clone(), cancel.clone());
+            // The gate has more patience, and makes a run of its own.
+            let patience = UntilAHang::new(&*backend, backend.settings().hang_timeout);
+            let mut counter = Counter(patience, Arc::clone(&counts));
             move || backend.run(&job, &mut counter, &cancel).ok()
         });
-        Self { changes, counts, cancel, run }
+        Self { job, is_older: false, counts, cancel, run }
+    }
+
+    /// The caller vouches that `run` had the files which these changes give.
+    pub fn from_an_older(run: Run, changes: Vec<Change>) -> Self {
+        let (job, run) = (Job { changes, ..Job::default() }, Background::start(move || Some(run)));
+        Self { job, is_older: true, counts: Arc::default(), cancel: Cancel::default(), run }
+    }
+
+    pub fn is_older(&self) -> bool {
+        self.is_older
+    }
+
+    pub fn is_of(&self, job: &Job) -> bool {
+        *job == self.job
     }
 
     pub fn stop(&self) {
@@ -45,13 +65,7 @@ impl Forerun {
         mut tell: impl FnMut(usize, usize),
         cancel: &Cancel,
     ) -> Result<Option<Run>> {
-        let asks_no_more = job.files.is_empty()
-            && job.only.is_none()
-            && job.removed.is_empty()
-            && job.ground.is_empty()
-            && job.generated.is_empty()
-            && job.env.is_empty();
-        if job.changes != self.changes || !asks_no_more {
+        if !self.is_of(job) {
             self.stop();
             return Ok(None);
         }
@@ -62,12 +76,12 @@ impl Forerun {
             }
             std::thread::sleep(POLL);
         }
-        let is_whole = |run: &Run| {
-            run.ending == Some(Ending::Complete)
-                && run.results.values().all(|it| it.status != Status::Unfinished)
-        };
-        Ok(self.run.wait().clone().filter(is_whole))
+        Ok(self.run.wait().clone().filter(has_every_verdict))
     }
+}
+
+pub(crate) fn has_every_verdict(run: &Run) -> bool {
+    run.ending == Some(Ending::Complete) && run.results.values().all(|it| it.status != Status::Unfinished)
 }
 
 impl Drop for Forerun {
@@ -83,10 +97,6 @@ impl Watcher for Counter {
 
     fn saw(&mut self, run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
         *locked(&self.1) = run.collection.as_ref().map(|it| (run.results.len(), it.tests.len()));
-        // The gate has more patience, and makes a run of its own.
-        match result {
-            Some(result) if result.status == Status::Unfinished => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        }
+        self.0.saw(run, result)
     }
 }

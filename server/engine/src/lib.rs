@@ -21,6 +21,7 @@ mod learn;
 mod localize;
 mod models;
 mod operations;
+mod patience;
 mod pipeline;
 mod progress;
 mod referee;

@@ -25,7 +25,7 @@ use crate::request::Request;
 use crate::retry::with_retries;
 use crate::rounds::Rounds;
 use crate::screen::{Pause, Screening};
-use crate::snapshot::{Project, snapshot};
+use crate::snapshot::{Project, snapshot, snapshot_with};
 use crate::specify::{failing_cases, specify};
 
 pub(crate) const REPAIR: &str = "repair";
@@ -43,11 +43,18 @@ pub fn repair(request: &Request, progress: &dyn Progress) -> Result<Report> {
 }
 
 fn run(request: &Request, memory: &Memory, progress: &dyn Progress) -> Result<Report> {
-    let (project, quick) = short_way::without_a_worker(snapshot(request, progress)?, memory)?;
+    let project = snapshot_with(request, progress, |backend| short_way::is_likely(request, backend))?;
+    let (mut project, quick) = short_way::without_a_worker(project, memory)?;
     match quick {
         Some(report) if request.alternatives.is_none() => return Ok(report),
         Some(report) => progress.verified(&memory.record(REPAIR, report)),
         None => {}
+    }
+    if project.baseline.is_presumed() {
+        let began = project.began;
+        drop(project);
+        project = snapshot(request, progress)?;
+        project.began = began;
     }
     let (red, observer) = match reproduce(&project)? {
         Reproduction::Red(red, observer) => (*red, observer.map(|it| *it)),

@@ -2,7 +2,6 @@
 //! Nothing here runs a test; the caller screens each candidate and reports back.
 
 mod candidate;
-mod compiler;
 mod evidence;
 mod history;
 mod manner;

@@ -55,7 +55,9 @@ impl Backend for ToolchainBackend {
         Costs {
             cold_run: ColdRun::Batched,
             builds_batches: self.toolchain.is_compiled(),
+            builds_quickly: self.toolchain.builds_quickly(),
             loads_files_cheaply: self.toolchain.loads_files_cheaply(),
+            can_share_a_process: self.toolchain.can_share_a_process(),
             runs_whole_processes: self.toolchain.runs_whole_processes(),
             worker_follows_the_suite: self.toolchain.needs_a_cold_run_first(),
         }

@@ -32,9 +32,19 @@ pub trait Toolchain: Runner {
         true
     }
 
+    /// Whether a harness holds the compiler in its own process.
+    fn builds_quickly(&self) -> bool {
+        false
+    }
+
     /// False where each file of tests is a process or a binary of its own.
     fn loads_files_cheaply(&self) -> bool {
         false
+    }
+
+    /// Whether a harness serves many files of tests from one process.
+    fn can_share_a_process(&self) -> bool {
+        self.loads_files_cheaply()
     }
 
     /// Whether each file of tests runs together with all that share a process with it in the suite.

@@ -31,7 +31,7 @@ impl Scenarios<'_> {
 }
 
 /// A test file that is in no tree. It runs as if it stood beside a real one, after the project's own tests.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Generated {
     pub path: String,
     pub text: Arc<str>,

@@ -55,7 +55,9 @@ impl Backend for CommandBackend {
         Costs {
             cold_run: ColdRun::WholeSuite,
             builds_batches: false,
+            builds_quickly: false,
             loads_files_cheaply: false,
+            can_share_a_process: false,
             runs_whole_processes: false,
             worker_follows_the_suite: false,
         }

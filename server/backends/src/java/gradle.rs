@@ -104,6 +104,10 @@ impl Runner for Gradle {
 }
 
 impl Toolchain for Gradle {
+    fn builds_quickly(&self) -> bool {
+        true
+    }
+
     fn loads_files_cheaply(&self) -> bool {
         true
     }

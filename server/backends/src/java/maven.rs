@@ -83,6 +83,10 @@ impl Runner for Maven {
 }
 
 impl Toolchain for Maven {
+    fn builds_quickly(&self) -> bool {
+        true
+    }
+
     fn loads_files_cheaply(&self) -> bool {
         true
     }

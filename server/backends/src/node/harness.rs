@@ -1,13 +1,13 @@
-//! A warm process for each file of tests. Every function asks at its entry for a variant, and evaluates it in its own
+//! A warm process for each file of tests, or one for many. Every function asks at its entry for a variant, and evaluates it in its own
 //! scope, so a batch needs no build and no module is loaded twice.
 
 use std::collections::HashMap;
 use std::time::SystemTime;
 
 use regreen_backend::{
-    Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
+    Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Toolchain, Variant, WorkDir,
 };
-use regreen_core::{Error, Result, RunnerChoice, parts};
+use regreen_core::{Error, Result, RunnerChoice, file_of};
 use regreen_syntax::{Grammar, Kind, Node, Role};
 use regreen_workspace::Change;
 use serde_json::json;
@@ -19,11 +19,16 @@ const TITLE: &str = "regreen serves";
 const DEFINERS: [&str; 6] = ["describe", "suite", "context", "it", "test", "specify"];
 const HOOKS: [&str; 6] = ["before", "after", "beforeAll", "afterAll", "beforeEach", "afterEach"];
 
+/// More files than this share a process, if their runner allows it.
+const MOST_PROCESSES: usize = 4;
+
 pub(super) struct NodeDialect;
 
 pub(super) struct NodeHarness {
     /// By file of tests.
     calls: HashMap<String, (RunnerChoice, Call)>,
+    /// The calls are all the same, and one server has every file.
+    is_shared: bool,
     /// The probes pass through the project's own build, once.
     steps: Option<Call>,
     /// What that wrote, which a reset of the tree must not remove.
@@ -44,7 +49,7 @@ impl Dialect for NodeDialect {
             all.extend(
                 file.descendants()
                     .filter_map(definer)
-                    .map(|it| Insertion::new(it.start(), format!("{OURS}.api."))),
+                    .map(|it| Insertion::new(it.start(), format!("{OURS}.apiOf({}).", json!(path)))),
             );
         } else if !file.tree().language().is_test_path(path) {
             all.extend(
@@ -81,6 +86,11 @@ impl Dialect for NodeDialect {
     }
 }
 
+/// Jest and Vitest give each file modules of its own.
+pub(super) fn can_share(runner: RunnerChoice) -> bool {
+    matches!(runner, RunnerChoice::Mocha | RunnerChoice::Node)
+}
+
 /// The name that a call which defines a test, a group or a hook begins with.
 fn definer(call: Node) -> Option<Node> {
     let arguments = call.is(Kind::Call).then(|| call.arguments())?;
@@ -91,8 +101,22 @@ fn definer(call: Node) -> Option<Node> {
         || (arguments.len() == 2 && arguments[0].is(Kind::Text) && arguments[1].is(Kind::Name));
     // In `it(…).timeout(5)` and `it.each(rows)(…)` only one of the calls has the body.
     ((DEFINERS.contains(&name.text()) && has_a_body)
-        || (HOOKS.contains(&name.text()) && name.parent() == Some(call) && !arguments.is_empty()))
+        || (is_a_hook(name) && name.parent() == Some(call) && !arguments.is_empty()))
     .then_some(name)
+}
+
+/// A file may have a function of its own by such a name, as from the package `after`.
+fn is_a_hook(name: Node) -> bool {
+    let defines_it = |statement: Node| match statement.kind() {
+        Kind::Import => statement.text().split_whitespace().nth(1) == Some(name.text()),
+        Kind::Function => statement.child(Role::Name).is_some_and(|it| it.text() == name.text()),
+        _ => statement.children().any(|it| {
+            it.role() == Role::Target
+                && it.text() == name.text()
+                && it.next_sibling().is_some_and(|value| value.is(Kind::Call))
+        }),
+    };
+    HOOKS.contains(&name.text()) && !name.tree().root().children().any(defines_it)
 }
 
 fn entry(function: Node, path: &str) -> Vec<Insertion> {
@@ -164,15 +188,18 @@ impl NodeHarness {
         if node.started.get().is_none() {
             dir.tree.reset(&[], &dir.cancel)?;
         }
+        let is_shared = files.len() > MOST_PROCESSES && node.can_share_a_process();
+        let all = Vec::from_iter(files.iter().map(String::as_str));
         for file in files {
             let known = node.runners_for(dir, node.package_of(file))?;
             let runner = &known[node.places_of(file, &known)[0]];
-            let purpose = Purpose { mode: Mode::Serve, notes: "".as_ref(), files: &[file], has_probes: true };
+            let files = if is_shared { &all[..] } else { &[file.as_str()] };
+            let purpose = Purpose { mode: Mode::Serve, notes: "".as_ref(), files, has_probes: true };
             let call = node.with_orders(dir, runner.call(&node.program, dir), purpose);
             calls.insert(file.clone(), (runner.runner, call));
             steps = steps.or_else(|| node.build_before(dir, runner, true));
         }
-        Ok(Self { calls, steps, output: Vec::new(), servers: Servers::default() })
+        Ok(Self { calls, is_shared, steps, output: Vec::new(), servers: Servers::default() })
     }
 
     fn run_the_steps(&mut self, dir: &WorkDir) -> Result<()> {
@@ -227,6 +254,7 @@ impl Harness for NodeHarness {
             Some(RunnerChoice::Mocha) => format!(
                 "(globalThis.it||globalThis.test)('{TITLE}',function(){{this.timeout(0);return {OURS}.serve(console)}})"
             ),
+            Some(_) if self.is_shared => return text,
             Some(_) => format!("setImmediate(()=>{OURS}.serve(console))"),
         };
         format!("{text}\n;{serve}\n")
@@ -251,14 +279,37 @@ impl Harness for NodeHarness {
     }
 
     fn run(&mut self, dir: &WorkDir, trial: &TestRequest) -> Result<Outcome> {
-        let (file, name) = parts(trial.test);
+        let file = file_of(trial.test);
         let Some((_, call)) = self.calls.get(file) else {
             return Ok(Outcome { is: Is::Missing, ..Outcome::default() });
         };
-        self.servers.ask(dir, file, name, trial, || dir.serve(call))
+        self.servers.ask(dir, if self.is_shared { "" } else { file }, trial.test, trial, || dir.serve(call))
     }
 
     fn restart(&mut self) {
         self.servers.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use regreen_syntax::language_of;
+
+    use super::*;
+
+    #[test]
+    fn a_files_own_function_is_not_taken_for_a_hook() {
+        for (head, count) in [
+            ("", 2),
+            ("const { after } = require('node:test')", 2),
+            ("import { after } from 'node:test'", 2),
+            ("var a = require('a'), after = require('after')", 1),
+            ("import after from 'after'", 1),
+            ("function after(count, done) {}", 1),
+        ] {
+            let tree =
+                language_of("a.js").unwrap().parse(format!("{head}\nit('a', (done) => after(2, done))\n"));
+            assert_eq!(tree.root().descendants().filter_map(definer).count(), count, "{head}");
+        }
     }
 }

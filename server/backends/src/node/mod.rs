@@ -36,6 +36,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "only.cjs",
     "probe.cjs",
     "suite.cjs",
+    "together.cjs",
     "waits.cjs",
     "report.cjs",
     "mocha.cjs",
@@ -191,6 +192,10 @@ impl Runner for Node {
 impl Toolchain for Node {
     fn is_compiled(&self) -> bool {
         false
+    }
+
+    fn can_share_a_process(&self) -> bool {
+        matches!(self.started.get().map(Vec::as_slice), Some([only]) if harness::can_share(only.runner))
     }
 
     fn run(&self, dir: &WorkDir, session: &mut Session) -> Result<()> {

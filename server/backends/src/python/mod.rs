@@ -80,7 +80,9 @@ impl Backend for Python {
         Costs {
             cold_run: ColdRun::Streamed,
             builds_batches: false,
+            builds_quickly: false,
             loads_files_cheaply: true,
+            can_share_a_process: true,
             runs_whole_processes: false,
             worker_follows_the_suite: false,
         }

@@ -11,7 +11,7 @@ use regreen_workspace::Change;
 
 use super::judgement::{Culprit, Objection};
 use super::runs::Gates;
-use crate::snapshot::Patience;
+use crate::patience::Patience;
 
 impl Gates<'_> {
     /// Every target must have run and passed, and so must every other test that the user named,
@@ -91,9 +91,14 @@ impl Gates<'_> {
         let mut now_skipped = Vec::new();
         for &id in &not_passed {
             let mut unpatched = if known.contains(id.as_str()) { self.unpatched(id)? } else { None };
-            if known.contains(id.as_str()) && unpatched.is_none_or(|status| status == Status::Unfinished) {
-                let open: Vec<String> =
-                    not_passed.iter().filter(|id| self.is_open(id)).map(|id| (*id).clone()).collect();
+            // A presumed baseline may not have got so far.
+            let may_be_old = |id: &str| {
+                known.contains(id)
+                    || (self.baseline.is_presumed() && run.status(id).is_some_and(Status::is_red))
+            };
+            if may_be_old(id) && unpatched.is_none_or(|status| status == Status::Unfinished) {
+                let open = not_passed.iter().filter(|id| may_be_old(id) && self.is_open(id));
+                let open = Vec::from_iter(open.map(|id| (*id).clone()));
                 unpatched = self.look_again(&open, cancel)?.get(id).copied();
             }
             let could_not_import = before.errors.contains_key(file_of(id));

@@ -13,8 +13,9 @@ use regreen_workspace::Change;
 
 use super::runs::Gates;
 use super::whole::Known;
+use crate::patience::Patience;
 use crate::report::BlastRadius;
-use crate::snapshot::{Baseline, Patience};
+use crate::snapshot::Baseline;
 
 /// No further test starts after so long, and none gets longer.
 const TIME: Duration = Duration::from_millis(700);

@@ -16,9 +16,10 @@ use super::judgement::Judgement;
 use super::previews::Preview;
 use crate::hindered::hindered_tests;
 use crate::index::Index;
+use crate::patience::Patience;
 use crate::report::BlastRadius;
 use crate::reproduce::Red;
-use crate::snapshot::{Baseline, Patience};
+use crate::snapshot::Baseline;
 use crate::specify::SpecGate;
 
 /// A test that passed unpatched gets this many times as long, and a little more.

@@ -7,8 +7,8 @@ use regreen_backend::{Run, Watcher};
 use regreen_core::{Status, TestResult};
 
 use super::runs::{Gates, TIMES_THE_BASELINE};
+use crate::patience::{AFTER_A_HANG, Patience};
 use crate::progress::{Progress, Stage};
-use crate::snapshot::{AFTER_A_HANG, Patience};
 use crate::specify::SpecGate;
 
 const TELL_EVERY: Duration = Duration::from_millis(250);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use regreen_backend::{Backend, Selector};
 use regreen_core::Result;
 use regreen_search::Candidate;
 
@@ -52,15 +53,7 @@ pub(super) fn without_a_worker<'r>(
     project: Project<'r>,
     memory: &Memory,
 ) -> Result<(Project<'r>, Option<Report>)> {
-    let (costs, request) = (project.backend.costs(), project.request);
-    let is_worth_it = costs.builds_batches && !costs.worker_follows_the_suite;
-    let is_wanted = request.engines.search
-        && !request.engines.more
-        && request.case.is_none()
-        && request.shard.is_none_or(|it| it.count == 1);
-    if is_worth_it
-        && is_wanted
-        && let Some(reversal) = lone_slip(project.backend())
+    if let Some(reversal) = reversal_for(project.request, project.backend())
         && !memory.has_rejected(&reversal)
         && let Some(red) = as_the_suite_has_it(&project)?
     {
@@ -68,6 +61,22 @@ pub(super) fn without_a_worker<'r>(
         return Ok((project, report.filter(|it| it.outcome == Outcome::Repaired)));
     }
     Ok((project, None))
+}
+
+/// Whether a repair of single tests is likely to end with a lone slip's reversal. The suite then runs only with that.
+pub(super) fn is_likely(request: &Request, backend: &dyn Backend) -> bool {
+    !request.selectors.is_empty()
+        && request.selectors.iter().all(|it| matches!(it, Selector::Id(_) | Selector::Defined { .. }))
+        && request.alternatives.is_none()
+        && reversal_for(request, backend).is_some()
+}
+
+fn reversal_for(request: &Request, backend: &dyn Backend) -> Option<Candidate> {
+    let is_wanted = request.engines.search
+        && !request.engines.more
+        && request.case.is_none()
+        && request.shard.is_none_or(|it| it.count == 1);
+    (backend.costs().builds_slowly() && is_wanted).then(|| lone_slip(backend))?
 }
 
 /// Gates a reversal that no worker has tried, and meanwhile repeats the failure.
@@ -80,9 +89,10 @@ fn take_back_if_steady<'r>(
     let (backend, test, cancel) =
         (Arc::clone(&project.backend), red.targets[0].clone(), project.cancel().child());
     let costs = backend.costs();
-    // A session may have run the test without those that it needs. A streamed gate runs it so with the patch anyway.
-    let is_seen_in_part =
-        project.baseline.is_presumed() && !costs.is_streamed() && !costs.runs_whole_processes;
+    // A session may have run the test without those that it needs. Some gates run it so with the patch anyway.
+    let is_gated_alone =
+        costs.is_streamed() || project.baseline.forerun.as_ref().is_some_and(|it| it.is_older());
+    let is_seen_in_part = project.baseline.is_presumed() && !is_gated_alone && !costs.runs_whole_processes;
     let patch = is_seen_in_part.then(|| changes_of(&*backend, reversal)).transpose()?;
     // Each further tree would take a build of its own, so there the repeats go in a row, and the gate after them.
     let (has_one_job, lanes) = (project.jobs == 1, if costs.builds_batches { 1 } else { project.jobs });

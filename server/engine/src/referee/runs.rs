@@ -11,8 +11,8 @@ use super::cache;
 use super::sides::{Crossing, Sides};
 use super::states::Suite;
 use crate::gate::additions;
+use crate::patience::Patience;
 use crate::progress::{Progress, Stage};
-use crate::snapshot::Patience;
 
 pub(super) struct Base {
     pub run: Run,

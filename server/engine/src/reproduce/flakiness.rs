@@ -1,16 +1,16 @@
 //! Running red tests again, to tell those that no patch should turn green.
 
-use std::ops::ControlFlow;
 use std::time::Duration;
 
-use regreen_backend::{Backend, HashOrder, Job, Run, Watcher};
+use regreen_backend::{Backend, HashOrder, Job};
 use regreen_core::{Cancel, Error, Result, Status, TestResult, listed};
 use regreen_workspace::Change;
 
 use super::hash_order::open_hash_order;
 use super::red::slowest_failure;
+use crate::patience::UntilAHang;
 use crate::scheduler::in_parallel;
-use crate::snapshot::{Patience, Project};
+use crate::snapshot::Project;
 
 pub(crate) struct Flakiness {
     pub test: String,
@@ -42,7 +42,7 @@ pub(super) fn run_alone(
     limit: Duration,
     cancel: &Cancel,
 ) -> Result<Vec<TestResult>> {
-    let run = backend.run(&Job::only(tests), &mut UntilAHang(Patience::new(backend, limit)), cancel)?;
+    let run = backend.run(&Job::only(tests), &mut UntilAHang::new(backend, limit), cancel)?;
     let results: Vec<TestResult> = tests.iter().filter_map(|id| run.results.get(id).cloned()).collect();
     if results.len() == tests.len() || results.iter().any(|result| result.status.is_red()) {
         return Ok(results);
@@ -67,12 +67,12 @@ pub(crate) fn fails_each_time(
     cancel: &Cancel,
 ) -> Result<bool> {
     const REPEATS: usize = 3;
-    let alone = Job { skips_the_type_check: true, is_a_repeat: true, ..Job::only(&[test.into()]) };
-    let mut trials = vec![(alone.clone(), Status::Failed); REPEATS];
+    let alone = Job { skips_the_type_check: true, may_stop_when_red: true, ..Job::only(&[test.into()]) };
+    let mut trials = vec![(Job { is_a_repeat: true, ..alone.clone() }, Status::Failed); REPEATS];
     trials.extend(patch.map(|changes| (Job { changes, ..alone }, Status::Passed)));
     let all_go_as_expected = |trials: &[(Job, Status)]| -> Result<bool> {
         for (job, expected) in trials {
-            let mut patience = UntilAHang(Patience::new(backend, backend.settings().hang_timeout));
+            let mut patience = UntilAHang::new(backend, backend.settings().hang_timeout);
             if backend.run(job, &mut patience, cancel)?.status(test) != Some(*expected) {
                 return Ok(false);
             }
@@ -90,7 +90,7 @@ pub(super) fn passes_when_repeated(project: &Project, failed: &[TestResult]) -> 
     let slowest = slowest_failure(failed.iter().map(|result| (result.status, result.seconds)));
     let limit = backend.settings().hang_timeout + Duration::from_secs_f64(1.0 + 2.0 * slowest);
     let not_red_in = |job: &Job| -> Result<Option<&String>> {
-        let run = backend.run(job, &mut UntilAHang(Patience::new(backend, limit)), project.cancel())?;
+        let run = backend.run(job, &mut UntilAHang::new(backend, limit), project.cancel())?;
         let run = if costs.is_whole_suite() { run.complete()? } else { run };
         // A run of the whole suite lacks a test only if the test has gone.
         Ok(targets.iter().find(|id| run.status(id).map_or(costs.is_whole_suite(), |status| !status.is_red())))
@@ -111,19 +111,4 @@ pub(super) fn passes_when_repeated(project: &Project, failed: &[TestResult]) -> 
         }));
     }
     Ok(None)
-}
-
-struct UntilAHang(Patience);
-
-impl Watcher for UntilAHang {
-    fn limit(&self, test: Option<&str>) -> Duration {
-        self.0.limit(test)
-    }
-
-    fn saw(&mut self, _run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
-        match result {
-            Some(result) if result.status == Status::Unfinished => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        }
-    }
 }

@@ -7,7 +7,7 @@ mod suite;
 mod way_back;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Once, Weak};
+use std::sync::{Arc, Once, OnceLock, Weak};
 
 use regreen_backend::conventions::is_a_document;
 use regreen_backend::{Backend, private_database};
@@ -26,7 +26,7 @@ use crate::request::Request;
 use crate::snapshot::{Recall, check_settings, open_backend};
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
-use way_back::{Texts, WayBack, foreseen};
+use way_back::{Texts, WayBack, WholeRun, foreseen};
 
 pub use foresight::Foresight;
 
@@ -43,6 +43,7 @@ pub struct Resident {
     database: Option<Arc<PrivateDatabase>>,
     standby: Option<Standby>,
     forerun: Weak<Forerun>,
+    whole_run: Option<WholeRun>,
 }
 
 /// What the tests do after a change.
@@ -95,18 +96,22 @@ impl Resident {
         self.standby.take_if(|it| it.is_starting());
         self.forerun.upgrade().inspect(|it| it.stop());
         let way_back = if self.was_green { self.texts.way_back(&changed, &first) } else { None };
+        if let Some((whole_run, way_back)) = self.whole_run.as_ref().zip(way_back.as_ref()) {
+            whole_run.lend_to(way_back, &self.files, &files);
+        }
         let told = Once::new();
         let run_ahead = || way_back.iter().for_each(WayBack::run_ahead);
         let tell_once = |foresight: Foresight| {
             run_ahead();
             told.call_once(|| tell(foresight));
         };
-        let run = |likely: Option<&str>| self.renew(&backends, &changed, likely, &run_ahead, &request.cancel);
+        let run =
+            |likely: &OnceLock<String>| self.renew(&backends, &changed, likely, &run_ahead, &request.cancel);
         let (renewed, restoration) = match (&self.standby, changed.first()) {
             (Some(standby), Some(saved)) if changed.len() == 1 => {
                 standby.beside(saved, (&*first, &files), &request, &tell_once, run)
             }
-            _ => (run(None), None),
+            _ => (run(&OnceLock::new()), None),
         };
         let renewed = renewed?;
         request.cancel.check()?;
@@ -169,6 +174,9 @@ impl Resident {
         self.forerun = way_back.and_then(|it| it.forerun.get().map(Arc::downgrade)).unwrap_or_default();
         (self.files, self.was_green) = (files, check.repairs.is_empty());
         if self.was_green {
+            if let Some(run) = self.suites.get_mut(first.runner().name()).and_then(|it| it.whole_run.take()) {
+                self.whole_run = WholeRun::new(run, &self.files);
+            }
             self.stand_by(first, &changed, &request);
         }
         release_free_memory();
@@ -179,7 +187,7 @@ impl Resident {
         &self,
         backends: &[Arc<dyn Backend>],
         changed: &BTreeSet<String>,
-        likely: Option<&str>,
+        likely: &OnceLock<String>,
         before_the_rest: &dyn Fn(),
         cancel: &Cancel,
     ) -> Result<Vec<Renewed>> {
@@ -190,7 +198,7 @@ impl Resident {
         backends.iter().map(renew).collect()
     }
 
-    /// Where a change must be built, a worker knows no sooner than a cold run.
+    /// Where builds are slow, a worker knows no sooner than a cold run.
     fn stand_by(&mut self, backend: Arc<dyn Backend>, changed: &BTreeSet<String>, request: &Request) {
         let suite = &self.suites[backend.runner().name()];
         // Before any save, the file that was written last is the likeliest to be worked on.
@@ -202,7 +210,7 @@ impl Resident {
         let near = suite.files_near(&at_work, &*backend);
         if !self.standby.as_mut().is_some_and(|it| it.follow(&*backend, &self.files, &near)) {
             self.standby = None;
-            if backend.workers().is_some() && !backend.costs().builds_batches && !near.is_empty() {
+            if backend.workers().is_some() && !backend.costs().builds_slowly() && !near.is_empty() {
                 self.standby =
                     Some(Standby::start(backend, self.files.clone(), near, &suite.run, request.seed));
             }

@@ -22,6 +22,7 @@ use crate::screen::Lookout;
 const LONGEST_IDLE: Duration = Duration::from_secs(600);
 /// How long a check waits for the worker, which may tell it where to begin.
 const HEAD_START: Duration = Duration::from_millis(200);
+const HEAD_START_WITH_BUILDS: Duration = Duration::from_millis(1200);
 /// So many bytes of tests are loaded, or where each file takes a process, so many files.
 const MOST_BYTES: u64 = 512 << 10;
 const MOST_DEAR_FILES: usize = 2;
@@ -108,28 +109,30 @@ impl Standby {
     }
 
     /// Looks for a slip in the saved file, and tells of one that is found before `work` is over.
-    /// If that is at once, `work` is given the test.
+    /// `work` can see the test as soon as it is found.
     pub fn beside<T>(
         &self,
         saved: &str,
         (now, files): (&dyn Backend, &Contents),
         request: &Request,
         tell: &(dyn Fn(Foresight) + Sync),
-        work: impl FnOnce(Option<&str>) -> T,
+        work: impl FnOnce(&OnceLock<String>) -> T,
     ) -> (T, Option<Restoration>) {
-        let (answers, answered) = channel();
-        let Some(patches) = self.ask(saved, now, files, answers.clone()) else { return (work(None), None) };
+        let ((answers, answered), likely) = (channel(), &OnceLock::new());
+        let Some(patches) = self.ask(saved, now, files, answers.clone()) else { return (work(likely), None) };
         let show = |answer: Answer| {
+            likely.get_or_init(|| answer.test.clone());
             let so_far = "a test that the save breaks passed with it in screening";
             tell(Foresight::new(&answer.test, &patches[answer.way_back], so_far, now, request)?);
             Some(answer)
         };
-        let (shown, outcome) = match answered.recv_timeout(HEAD_START) {
-            Ok(found) => (found.clone().and_then(show), work(found.as_ref().map(|it| &*it.test))),
+        let head_start = if now.costs().builds_batches { HEAD_START_WITH_BUILDS } else { HEAD_START };
+        let (shown, outcome) = match answered.recv_timeout(head_start) {
+            Ok(found) => (found.and_then(show), work(likely)),
             Err(_) => side_by_side(
                 move || answered.recv().ok()?.and_then(show),
                 || {
-                    let outcome = work(None);
+                    let outcome = work(likely);
                     answers.send(None).unwrap_or_default();
                     outcome
                 },
@@ -220,6 +223,6 @@ fn worth_loading(backend: &dyn Backend, mut near: Vec<String>) -> Vec<String> {
         had_room
     };
     let most = near.iter().take_while(has_room).count();
-    near.truncate(if backend.costs().loads_files_cheaply { most } else { MOST_DEAR_FILES });
+    near.truncate(if backend.costs().can_share_a_process { most } else { MOST_DEAR_FILES });
     near
 }

@@ -62,7 +62,7 @@ impl Rounds<'_> {
         if self.is_late() {
             let took =
                 self.verifier.baseline.took().map(|it| format!(", which takes {it:.0?}")).unwrap_or_default();
-            verdict.notes.push(format!("The budget ran out while regreen waited for the whole suite{took}, so no further patch was verified. A larger --budget allows more."));
+            verdict.notes.push(format!("The budget ran out while regreen waited for the whole suite{took}, so no further patch was verified. A larger --budget, or `budget` in regreen.toml, allows more."));
         }
         Ok(Conclusion { verdict, finding, specs, trail, effort })
     }

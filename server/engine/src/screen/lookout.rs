@@ -1,9 +1,11 @@
 //! A warm worker on a green project, which tells within moments whether a change breaks a test.
 
+use std::collections::HashMap;
+
 use regreen_backend::{Batch, Control, Verdict, Worker};
 use regreen_core::{Error, Lines, Observed, Result, Status, ran_any};
 use regreen_search::{Candidate, FileEdits};
-use regreen_syntax::Edit;
+use regreen_syntax::{Edit, Kind};
 
 use super::mutants::watch_them_pass;
 use super::plan::Screen;
@@ -73,7 +75,7 @@ impl Lookout {
         Ok(self.verdicts(&batch)? == [Verdict::Failed { progress: 0.0 }; REPEATS])
     }
 
-    /// Those that run a changed statement, as guards with their seconds.
+    /// Those that run a changed statement, as guards with their seconds. One for each way through its function is first.
     fn tests_near(&self, file: &FileEdits) -> Vec<(usize, f64)> {
         let tree = &file.source.tree;
         let lines_of = |edit: &Edit| {
@@ -84,7 +86,19 @@ impl Lookout {
         };
         let lines = Vec::from_iter(file.edits.iter().map(lines_of));
         let runs_one = |test: &Observed| lines.iter().any(|it| ran_any(&test.lines, &file.source.path, it));
-        self.tests.iter().filter(|(_, it)| runs_one(it)).map(|(guard, it)| (*guard, it.seconds)).collect()
+        let function = tree.covering(file.span()).enclosing(Kind::Function);
+        let around = function.map_or(0..=0, |it| it.line()..=it.last_line());
+        let mut counts: HashMap<Vec<u32>, usize> = HashMap::new();
+        let mut turn_of = |test: &Observed| {
+            let ran = test.lines.get(&file.source.path).into_iter().flat_map(|it| it.keys().copied());
+            let count = counts.entry(ran.filter(|it| around.contains(it)).collect()).or_default();
+            *count += 1;
+            *count
+        };
+        let near = self.tests.iter().filter(|(_, it)| runs_one(it));
+        let mut near = Vec::from_iter(near.map(|(guard, it)| (turn_of(it), (*guard, it.seconds))));
+        near.sort_by_key(|(turn, _)| *turn);
+        near.into_iter().map(|(_, it)| it).collect()
     }
 
     /// A verdict names no test, so the change is tried once for each.

@@ -15,7 +15,7 @@ use crate::snapshot::Project;
 pub(super) const GRACE: Duration = Duration::from_millis(250);
 pub(super) const SMALLEST_BUILD: usize = 50;
 const LONGEST_WAIT_FOR_A_WORKER: Duration = Duration::from_secs(2);
-const CUT_SHORT: &str = "The tests are slow to repeat, so fewer other patches were tried than usual. A larger --budget allows more.";
+const CUT_SHORT: &str = "The tests are slow to repeat, so fewer other patches were tried than usual. A larger --budget, or `budget` in regreen.toml, allows more.";
 
 pub(super) struct Shared<'l> {
     pub project: &'l Project<'l>,
@@ -150,7 +150,7 @@ impl Pool {
 pub(super) fn note_on_building(building: Duration, screening: Duration) -> Option<String> {
     let share = 100.0 * building.div_duration_f64(screening);
     (share >= 50.0).then(|| {
-        format!("Compiling the candidates took {share:.0}% of the search's time. A larger --budget tries more of them.")
+        format!("Compiling the candidates took {share:.0}% of the search's time. A larger --budget, or `budget` in regreen.toml, tries more of them.")
     })
 }
 

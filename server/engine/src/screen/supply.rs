@@ -145,7 +145,7 @@ impl Supply {
             first_undo: None,
             revisions: suspects.past.revisions(),
             restores_cold: !costs.worker_follows_the_suite
-                && (costs.builds_batches || (costs.is_batched() && red.has_a_hang())),
+                && (costs.builds_slowly() || (costs.is_batched() && red.has_a_hang())),
             recording: None,
         }
     }

@@ -1,19 +1,17 @@
 //! The whole suite, cold and unpatched, run in the background while the search goes on.
 //! It confirms the targets, and tells the suite gate what was already red.
 
-use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use regreen_backend::{Backend, Job, Run, Watcher};
-use regreen_core::{Cancel, Collection, Error, Result, Status, TestResult, file_of, locked};
+use regreen_backend::{Backend, Ending, Job, Run, Selector, Watcher};
+use regreen_core::{Cancel, Collection, Error, Result, TestResult, locked};
 
 use crate::forerun::Forerun;
 use crate::known_suite::merge;
+use crate::patience::Patience;
 
-/// Tests that hang come in families, so after one has, the others in its file get little time.
-pub(crate) const AFTER_A_HANG: Duration = Duration::from_millis(300);
 const QUICK_SUITE: f64 = 2.0;
 /// A suite that takes longer from its start, builds included, is not worth waiting for in silence.
 const SLOW_SUITE: Duration = Duration::from_secs(3);
@@ -32,10 +30,18 @@ pub(crate) struct Baseline {
     cancel: Cancel,
     /// Those of the project's further suites.
     others: Vec<Baseline>,
-    /// What stands for a run: earlier results, and the files of tests that must run again.
-    presumed: Option<(Run, Vec<String>)>,
+    presumed: Option<Presumed>,
     /// What a session has begun on these very files.
     pub forerun: Option<Arc<Forerun>>,
+}
+
+/// What stands for a run of the whole suite.
+#[derive(Clone)]
+pub(crate) enum Presumed {
+    /// Earlier results, and the files of tests that must run again.
+    Known(Box<Run>, Vec<String>),
+    /// Only as much runs as shows what these tests do. Any other is run when a gate must know.
+    UpTo(Vec<Selector>),
 }
 
 #[derive(Default)]
@@ -48,13 +54,6 @@ struct State {
     attempt: Option<Cancel>,
     aside_until: Option<Instant>,
     error: Option<Error>,
-}
-
-/// Gives each test `limit`, and less to the siblings of one that used it up.
-pub(crate) struct Patience {
-    limit: Duration,
-    runner: Duration,
-    hung_files: HashSet<String>,
 }
 
 impl Baseline {
@@ -74,8 +73,8 @@ impl Baseline {
     }
 
     /// It then counts as slow, so that a patch is shown at once.
-    pub fn presume(&mut self, run: Run, files: Vec<String>) {
-        self.presumed = Some((run, files));
+    pub fn presume(&mut self, presumed: Presumed) {
+        self.presumed = Some(presumed);
     }
 
     pub fn is_presumed(&self) -> bool {
@@ -84,7 +83,7 @@ impl Baseline {
 
     /// Whether a session has just run these very files.
     pub fn is_known(&self) -> bool {
-        self.presumed.as_ref().is_some_and(|(_, files)| files.is_empty())
+        matches!(&self.presumed, Some(Presumed::Known(_, files)) if files.is_empty())
     }
 
     pub fn backend(&self) -> &dyn Backend {
@@ -97,22 +96,39 @@ impl Baseline {
 
     pub fn run(&self) {
         match self.presumed.clone() {
-            Some((run, files)) => self.renew(run, files),
+            Some(presumed) => {
+                let (run, error) = match self.complete(presumed) {
+                    Ok(run) => (run, None),
+                    Err(error) => (Run::default(), Some(error)),
+                };
+                *self.state() = State { run, took: Some(SLOW_SUITE), error, ..State::default() };
+                self.changed.notify_all();
+            }
             None => self.run_the_suite(),
         }
         self.others.iter().for_each(Self::run);
     }
 
-    fn renew(&self, mut run: Run, files: Vec<String>) {
-        let mut error = None;
-        if !files.is_empty() {
-            match run_files(self.backend(), files.clone(), &self.cancel) {
-                Ok(new) => drop(merge(&mut run, new, files)),
-                Err(found) => error = Some(found),
+    fn complete(&self, presumed: Presumed) -> Result<Run> {
+        match presumed {
+            Presumed::Known(run, files) if files.is_empty() => Ok(*run),
+            Presumed::Known(mut run, files) => {
+                merge(&mut run, run_files(self.backend(), files.clone(), &self.cancel)?, files);
+                Ok(*run)
+            }
+            Presumed::UpTo(named) => {
+                let mut run = Run { ending: Some(Ending::Complete), ..Run::default() };
+                let ids = Vec::from_iter(named.iter().map(Selector::to_string));
+                // An earlier test may end the process before their turn.
+                for only in [None, Some(ids.clone())] {
+                    if !named.iter().all(|it| run.results.keys().any(|id| it.matches_id(id))) {
+                        let job = Job { only, may_stop_when_red: true, ..Job::only(&ids) };
+                        merge(&mut run, run_unpatched(self.backend(), &job, &self.cancel)?, Vec::new());
+                    }
+                }
+                Ok(run)
             }
         }
-        *self.state() = State { run, took: Some(SLOW_SUITE), error, ..State::default() };
-        self.changed.notify_all();
     }
 
     /// A test that outlasts `hang-timeout` is left unfinished, which is not yet a verdict.
@@ -270,32 +286,6 @@ impl Baseline {
 
     fn state(&self) -> MutexGuard<'_, State> {
         locked(&self.state)
-    }
-}
-
-impl Patience {
-    pub fn new(backend: &dyn Backend, limit: Duration) -> Self {
-        Self { limit, runner: backend.settings().test_timeout, hung_files: HashSet::new() }
-    }
-
-    pub fn has_hung_beside(&self, test: &str) -> bool {
-        self.hung_files.contains(file_of(test))
-    }
-}
-
-impl Watcher for Patience {
-    fn limit(&self, test: Option<&str>) -> Duration {
-        match test {
-            Some(test) if self.has_hung_beside(test) => AFTER_A_HANG.min(self.limit),
-            Some(_) => self.limit,
-            None => self.runner,
-        }
-    }
-
-    fn saw(&mut self, _run: &Run, result: Option<&TestResult>) -> ControlFlow<()> {
-        let hung = result.filter(|result| result.status == Status::Unfinished);
-        self.hung_files.extend(hung.map(|result| file_of(&result.id).to_owned()));
-        ControlFlow::Continue(())
     }
 }
 

@@ -24,9 +24,7 @@ use crate::scheduler::Background;
 use crate::stored::{Rules, read_sketch};
 use secrets::learn_from_the_code;
 
-pub(crate) use baseline::{
-    AFTER_A_HANG, Baseline, PLENTY_OF_JOBS, Patience, run_files, run_unpatched, test_command,
-};
+pub(crate) use baseline::{Baseline, PLENTY_OF_JOBS, Presumed, run_files, run_unpatched, test_command};
 pub use recall::recalled_calls;
 pub(crate) use recall::{Pass, Recall, forget};
 pub(crate) use secrets::open_backend;
@@ -55,6 +53,15 @@ pub(crate) struct Project<'r> {
 }
 
 pub(crate) fn snapshot<'r>(request: &'r Request, progress: &'r dyn Progress) -> Result<Project<'r>> {
+    snapshot_with(request, progress, |_| false)
+}
+
+/// `named_will_do` says whether the unpatched results of the named tests are all that is needed at first.
+pub(crate) fn snapshot_with<'r>(
+    request: &'r Request,
+    progress: &'r dyn Progress,
+    named_will_do: impl FnOnce(&dyn Backend) -> bool,
+) -> Result<Project<'r>> {
     let began = Instant::now();
     check_settings(&request.workspace)?;
     if request.workspace.lone_files.as_ref().is_some_and(Vec::is_empty) {
@@ -80,7 +87,9 @@ pub(crate) fn snapshot<'r>(request: &'r Request, progress: &'r dyn Progress) -> 
     {
         baseline.forerun =
             known.foreseen.as_ref().and_then(|it| it.forerun.clone()).filter(|_| files.is_empty());
-        baseline.presume(known.run.clone(), files);
+        baseline.presume(Presumed::Known(known.run.clone().into(), files));
+    } else if named_will_do(&*backend) {
+        baseline.presume(Presumed::UpTo(request.selectors.clone()));
     }
     let baseline = Arc::new(baseline);
     let mut project = Project {

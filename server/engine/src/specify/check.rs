@@ -12,9 +12,9 @@ use super::engineer::{ScenarioTime, Tried, try_on_reference};
 use super::gate::named;
 use super::reference::Wanted;
 use super::written::{Written, backend_for};
+use crate::patience::Patience;
 use crate::reproduce::Observer;
 use crate::request::Request;
-use crate::snapshot::Patience;
 use crate::specify::{engineer, reference};
 
 pub(super) const APPROVED: &str = "A person has accepted it.";

@@ -10,9 +10,9 @@ use regreen_workspace::Change;
 use super::commands::{files_for, refusal, to_compile};
 use super::engineer::add_to;
 use super::written::{Written, backend_for, run_all};
+use crate::patience::Patience;
 use crate::request::Request;
 use crate::scheduler::in_parallel;
-use crate::snapshot::Patience;
 use crate::stored::Feature;
 
 /// As a scenario says it when it fails.

@@ -32,7 +32,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     for (count, last) in
         run.take_while(|statement| stands_alone(*statement) && !asserts(*statement)).enumerate()
     {
-        if (first.previous_sibling().is_some() || last.next_sibling().is_some()) && site.can_do_without(first, last) {
+        if (first.previous_sibling().is_some() || last.next_sibling().is_some())
+            && site.can_do_without(first, last)
+        {
             // Dropping a check on bad input is the easiest way to quiet a test, and rarely the right one.
             let checks = last.descendants().any(|node| node.is(Kind::Raise));
             out.rewrite(

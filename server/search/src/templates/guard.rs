@@ -89,7 +89,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         out.speculative = true;
         // What only makes sense away from an edge may be a loop, or the rest of the block.
-        for last in ends.iter().copied()
+        for last in ends
+            .iter()
+            .copied()
             .filter(|it| predicate.weight > LEAST_WEIGHT_FOR_A_BLOCK && (*it != statement || !can_be_skipped))
         {
             let guarded = site.form(forms.when, &[&predicate.code.text, &site.lines_of(statement, last)]);
@@ -197,8 +199,10 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
     let can_return = |shape: Shape| site.can_return(statement, shape);
     let named = site.evidence.compared().chain(site.evidence.test_literals.iter().take(3));
     let shapes: Shape = results.iter().map(|result| site.shape(*result)).collect();
-    for (code, shape) in
-        named.filter(is_neutral).filter(|it| can_return(it.shape())).filter_map(|value| Some((site.literal(value)?, value.shape())))
+    for (code, shape) in named
+        .filter(is_neutral)
+        .filter(|it| can_return(it.shape()))
+        .filter_map(|value| Some((site.literal(value)?, value.shape())))
     {
         let fits = shape == Shape::NULL || shapes.affinity(shape) >= 0.5 || shapes.is_empty();
         add(site.form(forms.give_back, &[&code.text]), if fits { 1.0 } else { 0.3 });
@@ -216,7 +220,8 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
     if shapes.may_be(Shape::BOOL) && can_return(Shape::BOOL) {
         add(site.form(forms.give_back, &[site.idioms.booleans[1]]), 0.5);
     }
-    let is_small = |result: &&Node| result.descendants().count() <= if can_return(Shape::VALUE) { 3 } else { 5 };
+    let is_small =
+        |result: &&Node| result.descendants().count() <= if can_return(Shape::VALUE) { 3 } else { 5 };
     for result in results.iter().filter(is_small).take(4) {
         add(site.form(forms.give_back, &[result.text()]), 0.6);
     }
@@ -229,7 +234,9 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
             add(site.form(forms.give_back, &[&format!("{}({})", callee.text(), none.text)]), 0.6);
         }
     }
-    for variable in site.scope.variables(statement).iter().filter(|it| it.is_local && can_return(it.shape)).take(4) {
+    for variable in
+        site.scope.variables(statement).iter().filter(|it| it.is_local && can_return(it.shape)).take(4)
+    {
         add(site.form(forms.give_back, &[variable.name]), 0.25 * shapes.affinity(variable.shape));
     }
     exits

@@ -78,6 +78,11 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             own_nodes(step).find(|node: &Node| node.role() == role && node.parent() == Some(step))
         };
         for (role, prior) in [(Role::Value, 0.35), (Role::Target, 0.2), (Role::Condition, 0.1)] {
+            let [first, second] =
+                if other.start() < site.step.start() { [other, site.step] } else { [site.step, other] };
+            if role == Role::Target && site.must_follow(second, first) {
+                continue;
+            }
             // Moving a name that does not exist would only hide it from this test.
             let is_sound =
                 |part: &Node| !part.descendants().any(|name| site.evidence.is_missing(name.text()));

@@ -46,10 +46,12 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     };
     let is_place = |other: &Node| stands_alone(*other) && !other.is(Kind::Docstring);
     let earlier = std::iter::successors(statement.previous_sibling(), |other| other.previous_sibling());
+    let earlier = earlier.take_while(|other| !site.must_follow(statement, *other));
     for (distance, other) in earlier.take_while(is_place).take(FARTHEST).enumerate() {
         move_to(site.insertion_before(other, &lines), 0.2 / (1 + distance) as f32);
     }
     let later = std::iter::successors(statement.next_sibling(), |other| other.next_sibling());
+    let later = later.take_while(|other| !site.must_follow(*other, statement));
     for (distance, other) in later.take_while(is_place).take(FARTHEST).enumerate() {
         move_to(site.insertion_after(other, &lines), 0.2 / (1 + distance) as f32);
     }

@@ -49,7 +49,9 @@ impl Backend for FakeBackend {
         Costs {
             cold_run,
             builds_batches: cold_run == ColdRun::Batched,
+            builds_quickly: false,
             loads_files_cheaply: cold_run == ColdRun::Streamed,
+            can_share_a_process: cold_run == ColdRun::Streamed,
             runs_whole_processes: false,
             worker_follows_the_suite: false,
         }

@@ -208,8 +208,12 @@ impl Host<'_> {
                 )
             }
             _ => {
-                let definer =
-                    if self.is_warm { "globalThis.process.__regreen.api.test" } else { "regreenTest" };
+                let definer = match self.is_warm {
+                    true => {
+                        format!("globalThis.process.__regreen.apiOf({}).test", serde_json::json!(self.path))
+                    }
+                    false => "regreenTest".into(),
+                };
                 format!(";{definer}('{name}', () => {helper}(async (regreenSpec) => {{\n{body}}}))")
             }
         }

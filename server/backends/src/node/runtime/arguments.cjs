@@ -148,7 +148,8 @@ function node({ for_node, words }, { mode, files, isPart, more }) {
     [/^--test-reporter(-destination)?$/, VALUE],
   )
   const uncovered = without(options, [/^--experimental-test-coverage$/], [/^--test-coverage-/, VALUE])
-  if (mode === 'serve') return [...without(uncovered, [/^--test$/]), ...files]
+  const loader = files.length > 1 ? [own('together.cjs')] : []
+  if (mode === 'serve') return [...without(uncovered, [/^--test$/]), ...loader, ...files]
   return [...(isPart ? uncovered : options), `--test-reporter=${own('node.cjs')}`, ...(isPart ? files : words)]
 }
 

@@ -3,7 +3,7 @@
 'use strict'
 
 const { readSync, writeSync } = require('node:fs')
-const { adopt, adoptJests, api, run } = require('./suite.cjs')
+const { adopt, adoptJests, apiOf, run } = require('./suite.cjs')
 const { canSkip, followATest, trackTimers } = require('./waits.cjs')
 
 const now = Date.now
@@ -151,7 +151,8 @@ async function serve(console, context, runOne = run) {
   say({})
   Error.stackTraceLimit = 1
   for (const request of requests()) {
-    const [, most, millis, manner, name, variants, values] = request.split('\t')
+    const [, most, millis, manner, id, variants, values] = request.split('\t')
+    const [file, ...titles] = id.split('::')
     ;[steps, clock, budget, deadline, stopped] = [0, 0, Number(most), now() + Number(millis), false]
     ;[hits, seen, wrapped] = [Number(manner) & RECORDS ? new Map() : null, new Map(), new Map()]
     ;[bodies, said, forced] = [JSON.parse(variants || '{}'), '', values.split(',')]
@@ -168,7 +169,7 @@ async function serve(console, context, runOne = run) {
     }
     const waits = followATest()
     if (Number(manner) & SKIPS_WAITS) waits.skip()
-    const ending = runOne(name, context).then((found) => (found ? 'passed' : 'missing'), () => 'failed')
+    const ending = runOne(titles.join('::'), file, context).then((found) => (found ? 'passed' : 'missing'), () => 'failed')
     const is = await within(ending, Number(millis))
     if (is === 'stopped') {
       // It would wake up in the next test, and spoil that.
@@ -218,5 +219,5 @@ function force(terms, was) {
 
 if (process.env.REGREEN_RUNNER) trackTimers()
 Object.assign(process, {
-  __regreen: { hit, step, hear, show, force, enter, serve, adopt, adoptJests, api, isOn: () => isOn },
+  __regreen: { hit, step, hear, show, force, enter, serve, adopt, adoptJests, apiOf, isOn: () => isOn },
 })

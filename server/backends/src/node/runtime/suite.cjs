@@ -12,12 +12,14 @@ const { setRealm } = require('./waits.cjs')
 
 const RUNNER = process.env.REGREEN_RUNNER
 const PLACEHOLDER = /%[sdifjop#$]|\$[\w.]+/g
-/** @type {Test[]} */
-const tests = []
 const nothing = () => {}
 const MOCHAS_OWN = { timeout: nothing, slow: nothing, retries: nothing }
 const outside = groupIn(null, [], [])
-let current = groupIn(outside, [], [])
+/** @type {Map<string, {top: Group, tests: Test[]}>} */
+const files = new Map()
+/** @type {Test[]} */
+let tests = []
+let current = outside
 
 /** @type {(outer: Group | null, titles: string[], templates: string[]) => Group} */
 function groupIn(outer, titles, templates) {
@@ -95,6 +97,17 @@ const api = {
 }
 
 /**
+ * The functions above, for a file that is about to use one. Each file has its own tests and hooks.
+ * @param {string} path
+ */
+function apiOf(path) {
+  const file = files.get(path) ?? { top: groupIn(outside, [], []), tests: [] }
+  files.set(path, file)
+  if (current.titles.length === 0) [current, tests] = [file.top, file.tests]
+  return api
+}
+
+/**
  * Calls a test or a hook as its runner would.
  * @type {(body: Function, self: object, given: unknown) => Promise<unknown>}
  */
@@ -156,8 +169,9 @@ const chosen = new Map()
 /**
  * Where a title was formatted in another way than here, every row of its table runs.
  * @param {string} name
+ * @param {Test[]} tests
  */
-function choose(name) {
+function choose(name, tests) {
   // A scenario's name is its own, whatever titles the groups around it are given.
   const scenario = tests.find((test) => test.titles.at(-1) === /::(regreenSpec\w+)$/.exec(name)?.[1])
   if (scenario) return [scenario]
@@ -171,11 +185,11 @@ function choose(name) {
 
 /**
  * Rejects if the test fails, and gives false if there is none.
- * @type {(name: string, context: unknown) => Promise<boolean>}
+ * @type {(name: string, file: string, context: unknown) => Promise<boolean>}
  */
-async function run(name, context) {
-  const found = chosen.get(name) ?? choose(name)
-  chosen.set(name, found)
+async function run(name, file, context) {
+  const found = chosen.get(`${file}::${name}`) ?? choose(name, files.get(file)?.tests ?? [])
+  chosen.set(`${file}::${name}`, found)
   for (const test of found) await runOne(test, name.split('::').slice(test.titles.length), context)
   return found.length > 0
 }
@@ -200,4 +214,4 @@ function adoptJests(global) {
   return adopt(all('beforeEach'), all('afterEach').reverse())
 }
 
-module.exports = { adopt, adoptJests, api, run }
+module.exports = { adopt, adoptJests, apiOf, run }

@@ -1,14 +1,16 @@
 //! One suspect statement, with all that a template may want to know about it.
 
+mod compiler;
+
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
 use regreen_core::Value;
 use regreen_syntax::{Code, Habits, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
 
-use crate::compiler::is_no_value;
 use crate::scope::{Scope, callee_name, is_read};
 use crate::{Evidence, Source};
+use compiler::is_no_value;
 
 const MOST_TERMS: usize = 36;
 const MOST_EXPRESSIONS: usize = 150;

@@ -3,8 +3,8 @@
 
 use regreen_syntax::{Habits, Kind, Node, Role, Shape};
 
+use super::Site;
 use crate::scope::{declares, is_read};
-use crate::site::Site;
 
 impl Site<'_> {
     /// Whether the statements from `first` to `last` may be dropped, or put under a condition. They may not if later
@@ -20,15 +20,19 @@ impl Site<'_> {
             && first
                 .previous_sibling()
                 .is_none_or(|it| !it.is(Kind::Return) && it.child(Role::Body).is_none());
-        let run = std::iter::successors(Some(first), |it| it.next_sibling().filter(|_| *it != last));
-        let targets = run.filter(|it| declares(*it)).filter_map(|it| it.child(Role::Target));
-        let is_read_later = |name: Node| {
-            let later = std::iter::successors(last.next_sibling(), |it| it.next_sibling());
+        let mut run = std::iter::successors(Some(first), |it| it.next_sibling().filter(|_| *it != last));
+        let later = || std::iter::successors(last.next_sibling(), |it| it.next_sibling());
+        !ends_with_the_result && !run.any(|statement| later().any(|it| self.must_follow(it, statement)))
+    }
+
+    /// Whether a statement reads a variable that only an earlier one declares.
+    pub fn must_follow(&self, statement: Node, earlier: Node) -> bool {
+        let target = earlier.child(Role::Target).filter(|_| self.has(Habits::TYPED) && declares(earlier));
+        let is_needed = |name: Node| {
             self.scope.bound(name.text()).count() == 1
-                && later.flat_map(Node::descendants).any(|it| is_read(it) && it.text() == name.text())
+                && statement.descendants().any(|it| is_read(it) && it.text() == name.text())
         };
-        !ends_with_the_result
-            && !targets.flat_map(Node::descendants).filter(|it| it.is(Kind::Name)).any(is_read_later)
+        target.into_iter().flat_map(Node::descendants).filter(|it| it.is(Kind::Name)).any(is_needed)
     }
 
     /// Whether an expression may stand in another's place, by its type and by the variables that it reads.
@@ -43,7 +47,8 @@ impl Site<'_> {
                 || self.scope.bound(name.text()).any(|it| moved.contains(it))
         };
         let shapes = [moved, place].map(|it| self.shape(it));
-        (place.parent_is(Kind::Arguments) || shapes[0].affinity(shapes[1]) > 0.1)
+        !(moved.is(Kind::Name) && is_no_value(moved, |name| self.scope.binds(name)))
+            && (place.parent_is(Kind::Arguments) || shapes[0].affinity(shapes[1]) > 0.1)
             && moved.descendants().filter(|it| is_read(*it)).all(is_known)
     }
 
@@ -62,7 +67,7 @@ impl Site<'_> {
 }
 
 /// Whether a node only looks like a value: a package before its member, or Go's list of results.
-pub(crate) fn is_no_value(node: Node, is_a_variable: impl Fn(&str) -> bool) -> bool {
+pub(super) fn is_no_value(node: Node, is_a_variable: impl Fn(&str) -> bool) -> bool {
     if !node.tree().language().idioms().habits.contains(Habits::TYPED) {
         return false;
     }
@@ -138,7 +143,7 @@ mod tests {
                 "return false",
                 "return 0",
                 "!err",
-                "{ err := check(c) if",
+                "{ err := check(c) } if",
             ],
         );
     }
