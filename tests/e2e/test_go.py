@@ -121,3 +121,14 @@ def test_a_lone_slip_runs_the_suite_once_and_a_test_that_was_red_before_is_told_
     project.write({"first.go": text.replace("== 0", "!= 0")})
     suite = next(it for it in project.repair("first_test.go::TestEmpty7")["gates"] if it["name"] == "suite")
     assert suite["detail"] == "20 tests passed; red with and without the patch: first_test.go::TestOld"
+
+
+def test_taking_a_lone_edit_back_may_not_make_a_test_in_another_package_skip(project):
+    text = "package shop\n\nfunc IsOpen(hour int) bool {\n\treturn hour > 8\n}\n"
+    head = 'package {}\n\nimport (\n\t"testing"\n\n\t"shop"\n)\n\n'
+    shut = "func TestShut(t *testing.T) {\n\tif shop.IsOpen(8) {\n\t\tt.Fail()\n\t}\n}\n"
+    early = "func TestEarly(t *testing.T) {\n\tif !shop.IsOpen(8) {\n\t\tt.Skip()\n\t}\n}\n"
+    project.write({"go.mod": "module shop\n\ngo 1.20\n", "open.go": text})
+    project.write({"open_test.go": head.format("shop_test") + shut, "b/b_test.go": head.format("b") + early}).commit()
+    project.write({"open.go": text.replace(">", ">=")})
+    assert project.json("repair", "open_test.go::TestShut", "--budget", "3")["patch"] is None

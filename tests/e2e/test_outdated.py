@@ -54,6 +54,7 @@ def test_a_slip_beside_new_wording_is_repaired_and_its_test_is_not_updated(proje
 
     updated = project.json("update-test")
     assert added_lines({"patch": updated["partial"]}) == ['assert greet("Ann") == "Welcome back, Ann"']
+    assert "club.py:2" in project.text("update-test").stdout
     assert "A slip seems to break test_club.py::test_adult" in updated["message"]
     assert project.json("update-test", "test_club.py::test_adult")["outcome"] == "updated"
     repaired = project.json("repair")

@@ -153,26 +153,23 @@ def test_a_panic_in_go_ends_the_check_and_the_patch_still_passes_the_later_tests
         assert "3 tests passed" in str(event(lines, "repaired")["gates"])
 
 
-def test_a_run_on_the_very_files_stands_for_the_suite_and_the_target_still_runs(project):
-    shop = SHOPS["go"]
-    slip = equip(project, shop.files).read(shop.source)
-    project.write({shop.source: slip.replace("> 10", ">= 10")})
+def test_an_edit_that_follows_a_change_outside_the_project_is_not_undone(project):
+    # The clock stands for whatever lies outside: a server, or an installed package.
+    turn = time.time() + 20
+    tests = "import time\n\nfrom shop import limit\n\n\ndef test_{}():\n    assert limit() == {}\n"
+    project.write(
+        {
+            "shop.py": "def limit():\n    return 10\n",
+            "test_fixed.py": tests.format("fixed", 10),
+            "test_outside.py": tests.format("outside", f"(10 if time.time() < {turn} else 11)"),
+        }
+    )
     with watching(project, "--json") as lines:
-        event(lines, "checked")
-        project.write({shop.source: slip})
-        gates = {it["name"]: it["detail"] for it in event(lines, "repaired")["gates"]}
-    assert "from this session's run" in gates["suite"] and "passed in a fresh process" in gates["target"]
-
-
-def test_an_older_run_does_not_stand_for_other_files(cart):
-    tests = "from other import LIMIT\n\n\ndef test_other():\n    assert LIMIT\n"
-    cart.write({"cart.py": FIXED_CART, "other.py": "LIMIT = 1\n", "tests/test_other.py": tests})
-    with watching(cart, "--json") as lines:
-        event(lines, "checked")
-        cart.write({"other.py": "LIMIT = 2\n"})
-        event(lines, "checked", lambda it: it["changed"])
-        cart.write({"cart.py": CART})
-        assert "this session's run" not in str(event(lines, "repaired")["gates"])
+        assert event(lines, "checked")["red"] == []
+        time.sleep(max(0, turn - time.time()))
+        project.write({"shop.py": "def limit():\n    return 11\n"})
+        ends = wait_until(lambda: [it for it in map(json.loads, lines) if it["outcome"] != "checked"], "it", seconds=200)
+    assert ends[0]["patch"] is None
 
 
 @pytest.mark.parametrize("runner", ["node", "mocha", "junit4"])

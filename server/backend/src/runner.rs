@@ -35,4 +35,9 @@ pub trait Runner: Send + Sync {
 
     /// The folders that the toolchain must be able to read.
     fn readable(&self) -> Vec<PathBuf>;
+
+    /// False where only a mark in a test's text skips it.
+    fn can_skip_at_run_time(&self) -> bool {
+        true
+    }
 }

@@ -1,5 +1,7 @@
-//! A cold run of the whole suite with a patch, begun before any gate has asked for it. Where the patch gives back the
-//! very files on which a session has just run the suite, it is that run.
+//! A cold run of the whole suite with a patch, begun before any gate has asked for it.
+//!
+//! No run from before the edit may stand for it, even on the very same files. The edit may follow a change outside them,
+//! such as an upgrade, and a test may now need it.
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
@@ -16,8 +18,6 @@ const POLL: Duration = Duration::from_millis(5);
 
 pub(crate) struct Forerun {
     job: Job,
-    /// It was made before the edit that the patch takes back, so it cannot speak for the targets as they are now.
-    is_older: bool,
     /// How many tests have ended, of how many.
     counts: Arc<Mutex<Option<(usize, usize)>>>,
     cancel: Cancel,
@@ -36,21 +36,7 @@ impl Forerun {
             let mut counter = Counter(patience, Arc::clone(&counts));
             move || backend.run(&job, &mut counter, &cancel).ok()
         });
-        Self { job, is_older: false, counts, cancel, run }
-    }
-
-    /// The caller vouches that `run` had the files which these changes give.
-    pub fn from_an_older(run: Run, changes: Vec<Change>) -> Self {
-        let (job, run) = (Job { changes, ..Job::default() }, Background::start(move || Some(run)));
-        Self { job, is_older: true, counts: Arc::default(), cancel: Cancel::default(), run }
-    }
-
-    pub fn is_older(&self) -> bool {
-        self.is_older
-    }
-
-    pub fn is_of(&self, job: &Job) -> bool {
-        *job == self.job
+        Self { job, counts, cancel, run }
     }
 
     pub fn stop(&self) {
@@ -65,7 +51,7 @@ impl Forerun {
         mut tell: impl FnMut(usize, usize),
         cancel: &Cancel,
     ) -> Result<Option<Run>> {
-        if !self.is_of(job) {
+        if *job != self.job {
             self.stop();
             return Ok(None);
         }
@@ -80,7 +66,7 @@ impl Forerun {
     }
 }
 
-pub(crate) fn has_every_verdict(run: &Run) -> bool {
+fn has_every_verdict(run: &Run) -> bool {
     run.ending == Some(Ending::Complete) && run.results.values().all(|it| it.status != Status::Unfinished)
 }
 

@@ -115,6 +115,10 @@ impl Runner for Cargo {
             .plain()
     }
 
+    fn can_skip_at_run_time(&self) -> bool {
+        false
+    }
+
     fn readable(&self) -> Vec<PathBuf> {
         let shown = ["bin", "registry", "git", "config.toml", "config"].map(|it| self.home.join(it));
         shown.into_iter().chain([self.sysroot.clone()]).collect()

@@ -88,14 +88,15 @@ impl Gates<'_> {
             .map(|test| &test.id)
             .filter(|id| run.status(id) != Some(Status::Passed))
             .collect();
+        // A presumed baseline may not have got so far.
+        let may_be_old = |id: &str| {
+            let is_never_run =
+                run.status(id) == Some(Status::Skipped) && !self.backend.runner().can_skip_at_run_time();
+            known.contains(id) || (self.baseline.is_presumed() && !is_never_run)
+        };
         let mut now_skipped = Vec::new();
         for &id in &not_passed {
             let mut unpatched = if known.contains(id.as_str()) { self.unpatched(id)? } else { None };
-            // A presumed baseline may not have got so far.
-            let may_be_old = |id: &str| {
-                known.contains(id)
-                    || (self.baseline.is_presumed() && run.status(id).is_some_and(Status::is_red))
-            };
             if may_be_old(id) && unpatched.is_none_or(|status| status == Status::Unfinished) {
                 let open = not_passed.iter().filter(|id| may_be_old(id) && self.is_open(id));
                 let open = Vec::from_iter(open.map(|id| (*id).clone()));

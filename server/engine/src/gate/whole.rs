@@ -32,11 +32,10 @@ impl<'g> Gates<'g> {
     ) -> Result<()> {
         // Where the suite is just the targets' own files, one process answers for every gate.
         let all_files: HashSet<&str> = known.tests.iter().map(|test| file_of(&test.id)).collect();
-        let is_all_there_is = known.is_whole
-            && !self.red.fails_to_import
-            && all_files == alone.files.iter().map(String::as_str).collect();
-        let older = self.baseline.forerun.as_ref().filter(|it| it.is_older() && it.is_of(&entry.whole()));
-        let is_one_run = older.is_none() && (is_all_there_is || !self.backend.costs().is_streamed());
+        let is_one_run = !self.backend.costs().is_streamed()
+            || (known.is_whole
+                && !self.red.fails_to_import
+                && all_files == alone.files.iter().map(String::as_str).collect());
         let cancel = &cancel.child();
         // Ends what only goes ahead of the whole suite, once that has spoken.
         let ahead = &cancel.child();
@@ -76,11 +75,8 @@ impl<'g> Gates<'g> {
             let has_a_core = self.jobs >= PLENTY_OF_JOBS || (self.jobs > 1 && self.baseline.is_over());
             let early_suite = has_a_core.then(|| scope.spawn(|| run_whole(entry.whole())));
             // They only come ahead for the sake of a provisional patch, which is on show already.
-            let tests = if self.red.is_unwatched || older.is_some() {
-                Vec::new()
-            } else {
-                self.nearest_tests(&judgement.radius, known)
-            };
+            let tests =
+                if self.red.is_unwatched { Vec::new() } else { self.nearest_tests(&judgement.radius, known) };
             let run_nearest = move || self.run_nearest(&tests, &entry.job.changes, ahead);
             let early_nearest = (self.jobs > 1).then(|| scope.spawn(run_nearest.clone()));
             let first = self.backend.run(&entry.with_scenarios(alone), &mut self.watcher(entry), cancel)?;
@@ -101,11 +97,7 @@ impl<'g> Gates<'g> {
                 Err(error) => return Err(error),
             }
             let suite = early_suite.map_or_else(|| run_whole(entry.whole()), joined)?;
-            self.hear_the_suites(entry, &suite, judgement, cancel)?;
-            for gate in judgement.gates.iter_mut().filter(|it| it.name == "suite" && older.is_some()) {
-                gate.detail += "; from this session's run on these very files";
-            }
-            Ok(())
+            self.hear_the_suites(entry, &suite, judgement, cancel)
         })
     }
 

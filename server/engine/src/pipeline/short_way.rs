@@ -89,10 +89,9 @@ fn take_back_if_steady<'r>(
     let (backend, test, cancel) =
         (Arc::clone(&project.backend), red.targets[0].clone(), project.cancel().child());
     let costs = backend.costs();
-    // A session may have run the test without those that it needs. Some gates run it so with the patch anyway.
-    let is_gated_alone =
-        costs.is_streamed() || project.baseline.forerun.as_ref().is_some_and(|it| it.is_older());
-    let is_seen_in_part = project.baseline.is_presumed() && !is_gated_alone && !costs.runs_whole_processes;
+    // A session may have run the test without those that it needs. A streamed gate runs it so with the patch anyway.
+    let is_seen_in_part =
+        project.baseline.is_presumed() && !costs.is_streamed() && !costs.runs_whole_processes;
     let patch = is_seen_in_part.then(|| changes_of(&*backend, reversal)).transpose()?;
     // Each further tree would take a build of its own, so there the repeats go in a row, and the gate after them.
     let (has_one_job, lanes) = (project.jobs == 1, if costs.builds_batches { 1 } else { project.jobs });

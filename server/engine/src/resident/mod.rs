@@ -26,7 +26,7 @@ use crate::request::Request;
 use crate::snapshot::{Recall, check_settings, open_backend};
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
-use way_back::{Texts, WayBack, WholeRun, foreseen};
+use way_back::{Texts, WayBack, foreseen};
 
 pub use foresight::Foresight;
 
@@ -43,7 +43,6 @@ pub struct Resident {
     database: Option<Arc<PrivateDatabase>>,
     standby: Option<Standby>,
     forerun: Weak<Forerun>,
-    whole_run: Option<WholeRun>,
 }
 
 /// What the tests do after a change.
@@ -96,9 +95,6 @@ impl Resident {
         self.standby.take_if(|it| it.is_starting());
         self.forerun.upgrade().inspect(|it| it.stop());
         let way_back = if self.was_green { self.texts.way_back(&changed, &first) } else { None };
-        if let Some((whole_run, way_back)) = self.whole_run.as_ref().zip(way_back.as_ref()) {
-            whole_run.lend_to(way_back, &self.files, &files);
-        }
         let told = Once::new();
         let run_ahead = || way_back.iter().for_each(WayBack::run_ahead);
         let tell_once = |foresight: Foresight| {
@@ -174,9 +170,6 @@ impl Resident {
         self.forerun = way_back.and_then(|it| it.forerun.get().map(Arc::downgrade)).unwrap_or_default();
         (self.files, self.was_green) = (files, check.repairs.is_empty());
         if self.was_green {
-            if let Some(run) = self.suites.get_mut(first.runner().name()).and_then(|it| it.whole_run.take()) {
-                self.whole_run = WholeRun::new(run, &self.files);
-            }
             self.stand_by(first, &changed, &request);
         }
         release_free_memory();

@@ -13,8 +13,6 @@ use crate::snapshot::{run_files, run_unpatched};
 
 /// So many of the nearest files run first, so that a slip is known before the rest is over.
 const NEAREST_FILES: usize = 2;
-/// As a share of the tests.
-const NEARLY_ALL: f32 = 0.85;
 
 pub(super) struct Suite {
     pub run: Run,
@@ -22,8 +20,6 @@ pub(super) struct Suite {
     users: Users,
     /// What earlier changes reach, and has not run since.
     pub owed: Reach,
-    /// The latest check's run, if that took in every test at once.
-    pub whole_run: Option<Run>,
 }
 
 /// A suite's new state, and the tests that have just run.
@@ -33,8 +29,7 @@ impl Suite {
     pub fn first_run(backend: &dyn Backend, cancel: &Cancel) -> Result<Renewed> {
         let (run, index) = (run_files(backend, Vec::new(), cancel)?, Index::new(backend, None, cancel));
         let ran = run.results.keys().cloned().collect();
-        let (users, whole_run) = (Users::in_the(&index), Some(run.clone()));
-        Ok((Self { run, users, index, owed: Reach::default(), whole_run }, ran))
+        Ok((Self { run, users: Users::in_the(&index), index, owed: Reach::default() }, ran))
     }
 
     /// Its files of tests, those first that a change to these files would reach.
@@ -47,8 +42,8 @@ impl Suite {
     }
 
     /// Every test that was red runs again. It stops after the nearest files if one of those has turned red.
-    /// The file of a test that is `likely` to have done so stands for them, or follows them. `before_the_rest` is called if more
-    /// must run than that.
+    /// The file of a test that is `likely` to have done so stands for them, or follows them.
+    /// `before_the_rest` is called if more must run than that.
     pub fn after(
         &self,
         changed: &BTreeSet<String>,
@@ -73,7 +68,7 @@ impl Suite {
             first = BTreeSet::from([file]);
         }
         first.extend(was_red.keys().map(|id| file_of(id).to_owned()));
-        let mut suite = Self { run: self.run.clone(), index, users, owed, whole_run: None };
+        let mut suite = Self { run: self.run.clone(), index, users, owed };
         let mut ran = Vec::new();
         if !can_be_renewed(&self.run) || first.iter().any(|it| backend.snapshot().source(it).is_err()) {
             suite.owed.is_open = true;
@@ -89,16 +84,12 @@ impl Suite {
             }
         }
         let Reach { files, is_open } = std::mem::take(&mut suite.owed);
-        // A run of nearly all costs about as much, and could not stand for the suite at a gate.
-        let wanted = BTreeSet::from_iter(files.iter().map(String::as_str));
-        let reached = suite.run.results.keys().filter(|id| wanted.contains(file_of(id))).count();
-        let is_open = is_open || reached as f32 > NEARLY_ALL * suite.run.results.len() as f32;
         if is_open || !files.is_empty() {
             before_the_rest();
         }
         if is_open {
             suite.run = run_files(backend, Vec::new(), cancel)?;
-            (ran, suite.whole_run) = (suite.run.results.keys().cloned().collect(), Some(suite.run.clone()));
+            ran = suite.run.results.keys().cloned().collect();
         } else if !files.is_empty() {
             ran.extend(suite.rerun(Job { files, ..Job::default() }, backend, cancel)?);
         }
@@ -108,8 +99,6 @@ impl Suite {
     fn rerun(&mut self, job: Job, backend: &dyn Backend, cancel: &Cancel) -> Result<Vec<String>> {
         let new = run_unpatched(backend, &job, cancel)?;
         let ran = new.results.keys().cloned().collect();
-        let has_all = self.run.results.keys().all(|id| new.results.contains_key(id));
-        self.whole_run = (has_all && backend.costs().runs_whole_processes).then(|| new.clone());
         self.owed.add(job.files.clone());
         let renewed = merge(&mut self.run, new, job.files);
         self.owed.files.retain(|it| !renewed.contains(it));

@@ -2,19 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, SystemTime};
 
-use regreen_backend::{Backend, Run};
+use regreen_backend::Backend;
 use regreen_search::{Age, Candidate};
 
 use super::standby::{Restoration, code_in};
 use crate::edits::changes_of;
 use crate::explain::lone_slip_in;
-use crate::forerun::{Forerun, has_every_verdict};
-use crate::known_suite::{Contents, Foreseen};
-
-/// What lies outside the project's files, such as its packages, may change as well.
-const LONGEST_TRUST: Duration = Duration::from_secs(600);
+use crate::forerun::Forerun;
+use crate::known_suite::Foreseen;
 
 /// The project's code as the last check saw it, by path.
 #[derive(Default)]
@@ -24,13 +20,6 @@ pub(super) struct WayBack {
     pub patch: Candidate,
     pub forerun: OnceLock<Arc<Forerun>>,
     backend: Arc<dyn Backend>,
-}
-
-/// The latest run of the whole suite in which nothing new was red.
-pub(super) struct WholeRun {
-    run: Run,
-    files: Contents,
-    at: SystemTime,
 }
 
 impl Texts {
@@ -65,25 +54,6 @@ impl WayBack {
             && let Ok(changes) = changes_of(&**backend, &self.patch)
         {
             self.forerun.get_or_init(|| Arc::new(Forerun::start(Arc::clone(backend), changes)));
-        }
-    }
-}
-
-impl WholeRun {
-    pub fn new(run: Run, files: &Contents) -> Option<Self> {
-        has_every_verdict(&run).then(|| Self { run, files: files.clone(), at: SystemTime::now() })
-    }
-
-    /// Lets this run stand for the patched suite, if the way back leads to its very files.
-    /// `green` are those of the last check, and `now` those with the save.
-    pub fn lend_to(&self, way_back: &WayBack, green: &Contents, now: &Contents) {
-        let is_recent = self.at.elapsed().is_ok_and(|it| it < LONGEST_TRUST);
-        if is_recent
-            && self.files.differences(green).is_empty()
-            && green.differences(now).len() == 1
-            && let Ok(changes) = changes_of(&*way_back.backend, &way_back.patch)
-        {
-            way_back.forerun.get_or_init(|| Arc::new(Forerun::from_an_older(self.run.clone(), changes)));
         }
     }
 }

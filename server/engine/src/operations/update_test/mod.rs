@@ -18,7 +18,7 @@ use regreen_syntax::{PROSE, apply};
 use super::on_a_failure;
 use crate::deliver;
 use crate::diagnosis::Diagnosis;
-use crate::explain::{Finding, broken_by_a_slip, job_for, own_test};
+use crate::explain::{Effort, Finding, broken_by_a_slip, investigate, job_for, own_test};
 use crate::progress::Progress;
 use crate::report::{BlastRadius, Outcome, Patch, Report};
 use crate::request::Request;
@@ -55,9 +55,17 @@ struct Updating<'d> {
 /// If the report has a patch, the targets pass cold with it.
 pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<Report> {
     on_a_failure(request, progress, |diagnosis, _| {
-        let report = deliver::failure(diagnosis);
-        let slipped = broken_by_a_slip(&diagnosis.project, &diagnosis.red, &diagnosis.suspects.sources)?;
-        Ok(match Updating::of(diagnosis, &slipped).finish()? {
+        let Diagnosis { project, red, cause, suspects } = diagnosis;
+        let (mut report, mut finding) = (deliver::failure(diagnosis), cause.finding.clone());
+        let slipped = broken_by_a_slip(project, red, &suspects.sources)?;
+        if !slipped.is_empty() {
+            let others =
+                red.of_only(&Vec::from_iter(red.targets.iter().filter(|it| !slipped.contains(it)).cloned()));
+            finding = investigate(project, &others, &suspects.sources, Effort::Full)?;
+            report.cause = finding.as_ref().map(|it| it.cause.clone());
+            report.failure = None;
+        }
+        Ok(match Updating::of(diagnosis, finding.as_ref(), &slipped).finish()? {
             Updated::Not(message) => Report { message, ..report },
             Updated::InPart(patch, message) => Report { message, partial: Some(patch), ..report },
             Updated::Wholly(patch) => Report {
@@ -74,10 +82,9 @@ pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<
 }
 
 impl<'d> Updating<'d> {
-    fn of(diagnosis: &'d Diagnosis<'d>, slipped: &'d [String]) -> Self {
+    fn of(diagnosis: &'d Diagnosis<'d>, finding: Option<&'d Finding>, slipped: &'d [String]) -> Self {
         let failing =
             diagnosis.red.failing.iter().map(|it| (it.id.clone(), it.failure.clone().unwrap_or_default()));
-        let finding = diagnosis.cause.finding.as_ref();
         Self {
             diagnosis,
             finding,
