@@ -168,7 +168,9 @@ def test_an_edit_that_follows_a_change_outside_the_project_is_not_undone(project
         assert event(lines, "checked")["red"] == []
         time.sleep(max(0, turn - time.time()))
         project.write({"shop.py": "def limit():\n    return 11\n"})
-        ends = wait_until(lambda: [it for it in map(json.loads, lines) if it["outcome"] != "checked"], "it", seconds=200)
+        ends = wait_until(
+            lambda: [it for it in map(json.loads, lines) if it["outcome"] != "checked"], "it", seconds=200
+        )
     assert ends[0]["patch"] is None
 
 
