@@ -1,5 +1,5 @@
-//! A warm process for each file of tests, or one for many. Every function asks at its entry for a variant, and evaluates it in its own
-//! scope, so a batch needs no build and no module is loaded twice.
+//! A warm process for each file of tests, or one for many. Every function asks at its entry for a variant, and
+//! evaluates it in its own scope, so a batch needs no build and no module is loaded twice.
 
 use std::collections::HashMap;
 use std::time::SystemTime;

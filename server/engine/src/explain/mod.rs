@@ -73,7 +73,7 @@ pub(crate) fn explain(project: &Project, red: &Red, sources: &mut Sources) -> Re
     if cause.groups.wide.len() == 1 && cause.finding.as_ref().is_some_and(Finding::may_hide_a_slip) {
         let slipped = broken_by_a_slip(project, red, sources)?;
         if !slipped.is_empty() {
-            let others = red.targets.iter().filter(|it| !slipped.contains(it)).cloned().collect();
+            let others = red.targets_besides(&slipped);
             cause.groups.wide = vec![slipped, others];
         }
     }

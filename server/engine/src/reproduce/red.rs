@@ -59,6 +59,11 @@ impl Red {
         Self { selectors, targets: targets.to_vec(), failing, ..self.clone() }
     }
 
+    /// The targets other than these.
+    pub fn targets_besides(&self, some: &[String]) -> Vec<String> {
+        self.targets.iter().filter(|it| !some.contains(it)).cloned().collect()
+    }
+
     /// The files that the failing tests are in, ran or imported.
     pub fn involved(&self) -> Vec<String> {
         let ran = self.failing.iter().flat_map(|test| test.lines.keys());

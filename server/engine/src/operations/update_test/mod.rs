@@ -59,8 +59,7 @@ pub fn update_expectation(request: &Request, progress: &dyn Progress) -> Result<
         let (mut report, mut finding) = (deliver::failure(diagnosis), cause.finding.clone());
         let slipped = broken_by_a_slip(project, red, &suspects.sources)?;
         if !slipped.is_empty() {
-            let others =
-                red.of_only(&Vec::from_iter(red.targets.iter().filter(|it| !slipped.contains(it)).cloned()));
+            let others = red.of_only(&red.targets_besides(&slipped));
             finding = investigate(project, &others, &suspects.sources, Effort::Full)?;
             report.cause = finding.as_ref().map(|it| it.cause.clone());
             report.failure = None;
