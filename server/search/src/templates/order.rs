@@ -77,7 +77,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         let part = |step, role| {
             own_nodes(step).find(|node: &Node| node.role() == role && node.parent() == Some(step))
         };
-        let [first, second] = if other.start() < site.step.start() { [other, site.step] } else { [site.step, other] };
+        let [first, second] =
+            if other.start() < site.step.start() { [other, site.step] } else { [site.step, other] };
         for (role, prior) in [(Role::Value, 0.35), (Role::Target, 0.2), (Role::Condition, 0.1)] {
             if role == Role::Target && site.must_follow(second, first) {
                 continue;
