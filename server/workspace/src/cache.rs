@@ -72,6 +72,8 @@ fn write_whole(file: &Path, content: &str) -> std::io::Result<()> {
 /// One project's trees, held by one repair at a time. A second repair gets a slot of its own.
 pub struct Slot {
     pub folder: PathBuf,
+    /// The folders of all the project's slots, from the first.
+    pub all: Vec<PathBuf>,
     /// The numbers of the trees that are lent.
     in_use: Mutex<BTreeSet<usize>>,
     _lock: File,
@@ -95,7 +97,9 @@ impl Slot {
             match lock.try_lock() {
                 Ok(()) => {
                     fs::write(&owner, root.as_os_str().as_bytes()).map_err(Error::io("write", &owner))?;
-                    return Ok(Self { folder, in_use: Mutex::default(), _lock: lock });
+                    let all =
+                        (0..).map(|it| slot_folder(&trees, root, it)).take_while(|it| it.exists()).collect();
+                    return Ok(Self { folder, all, in_use: Mutex::default(), _lock: lock });
                 }
                 Err(fs::TryLockError::WouldBlock) => {}
                 Err(fs::TryLockError::Error(error)) => return Err(Error::io("lock", &owner)(error)),
@@ -140,7 +144,9 @@ mod tests {
         let cache = tempfile::tempdir().unwrap();
         let first = Slot::take(cache.path(), cache.path()).unwrap();
         let folder = first.folder.clone();
-        assert_ne!(Slot::take(cache.path(), cache.path()).unwrap().folder, folder);
+        let second = Slot::take(cache.path(), cache.path()).unwrap();
+        assert_ne!(second.folder, folder);
+        assert_eq!(second.all, [folder.clone(), second.folder.clone()]);
         drop(first);
         assert_eq!(Slot::take(cache.path(), cache.path()).unwrap().folder, folder);
     }

@@ -15,10 +15,10 @@ use crate::reports::Paths;
 pub struct WorkDir {
     pub lab: Arc<Lab>,
     pub tree: TrialTree,
-    /// Outlives a reset, and belongs to this tree alone.
-    pub kept: PathBuf,
-    /// The same for all the project's trees.
+    /// The same for all the trees of this snapshot.
     pub shared: PathBuf,
+    /// The same for all the project's snapshots, which may use it at once.
+    pub common: PathBuf,
     pub cancel: Cancel,
     /// What the job adds to every command's environment.
     pub(super) env: Vec<(String, String)>,
@@ -62,12 +62,13 @@ impl Call {
 
 impl WorkDir {
     pub fn new(lab: &Arc<Lab>, cancel: &Cancel) -> Result<Self> {
-        let tree = lab.lend_tree();
-        let (kept, shared) = (tree.kept.clone(), lab.snapshot().slot.folder.join("shared"));
-        for folder in [&kept, &shared] {
+        let (tree, slot) = (lab.lend_tree(), &lab.snapshot().slot);
+        let [shared, common] =
+            [&slot.folder, slot.all.first().unwrap_or(&slot.folder)].map(|it| it.join("shared"));
+        for folder in [&tree.kept, &shared, &common] {
             std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }
-        Ok(Self { lab: Arc::clone(lab), tree, kept, shared, cancel: cancel.clone(), env: Vec::new() })
+        Ok(Self { lab: Arc::clone(lab), tree, shared, common, cancel: cancel.clone(), env: Vec::new() })
     }
 
     /// The root, as the tests see it.
@@ -132,7 +133,7 @@ impl WorkDir {
             &argv,
             &self.tree,
             &self.lab.readable,
-            &[self.kept.clone(), self.shared.clone()],
+            &[self.tree.kept.clone(), self.shared.clone(), self.common.clone()],
         )?;
         command.env_remove("FORCE_COLOR").envs(call.env.iter().cloned());
         command.envs(self.env.iter().cloned());

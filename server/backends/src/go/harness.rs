@@ -115,7 +115,7 @@ impl GoHarness {
     }
 
     fn binary(&self, dir: &WorkDir, folder: &str) -> Option<std::path::PathBuf> {
-        Some(dir.kept.join(format!("{}.test", self.packages.keys().position(|it| it == folder)?)))
+        Some(dir.tree.kept.join(format!("{}.test", self.packages.keys().position(|it| it == folder)?)))
     }
 }
 

@@ -76,7 +76,7 @@ impl Go {
 
     /// `go test` in a module, with no network and a build cache of ours.
     fn call(&self, dir: &WorkDir, module: &str) -> Call {
-        let cache = dir.shared.join("go");
+        let cache = dir.common.join("go");
         self.seeded.call_once(|| cache::seed(&cache, &self.cache));
         let call = Call { env: self.settings.clone(), ..Call::new(&self.program, module) }
             .args(["test"])
@@ -229,7 +229,7 @@ impl Go {
                 // Go links a package's tests anew for each run, unless it finds them where it is told to put them.
                 let is_repeated = skip.is_some() || only.is_some() || job.may_stop_when_red;
                 let is_single = matches!(&packages[..], [it] if !it.ends_with("..."));
-                let binary = format!("-o={}", dir.kept.join("repeated.test").display());
+                let binary = format!("-o={}", dir.tree.kept.join("repeated.test").display());
                 let is_vetted = job.is_a_repeat || skip.as_ref().is_some_and(|it| it != "^()$");
                 let call = call
                     .args((is_repeated && is_single).then_some(binary))

@@ -113,7 +113,7 @@ impl Toolchain for Gradle {
     }
 
     fn run(&self, dir: &WorkDir, session: &mut Session) -> Result<()> {
-        let (job, init) = (session.job, dir.kept.join("init.gradle"));
+        let (job, init) = (session.job, dir.tree.kept.join("init.gradle"));
         std::fs::write(&init, INIT).map_err(Error::io("write", &init))?;
         let call =
             Call::new(&self.program, "").args(ALWAYS).args(["--init-script"]).args([&init]).args(["test"]);
@@ -122,7 +122,7 @@ impl Toolchain for Gradle {
             .args((!jdks.is_empty()).then(|| format!("-Porg.gradle.java.installations.paths={jdks}")))
             .args(&self.arguments)
             .env("JAVA_HOME", &self.jvm.jdk)
-            .env("GRADLE_USER_HOME", dir.kept.join("gradle"))
+            .env("GRADLE_USER_HOME", dir.tree.kept.join("gradle"))
             .env("GRADLE_RO_DEP_CACHE", &self.caches)
             .env("JAVA_TOOL_OPTIONS", tool_options(dir, "-XX:TieredStopAtLevel=1"))
             .env("REGREEN_CLASSES", Vec::from_iter(classes_in(&job.files)).join(","));

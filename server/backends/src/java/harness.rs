@@ -136,7 +136,7 @@ impl JavaHarness {
                 .collect::<Vec<_>>(),
         );
 
-        let runtime = dir.kept.join(format!(
+        let runtime = dir.tree.kept.join(format!(
             "runtime-{}",
             digest(format!("{:?}", (PROBE, SERVER, framework, &jvm.jdk)).as_bytes())
         ));
@@ -159,7 +159,7 @@ impl JavaHarness {
                 return Err(unusable("has no JUnit that a warm JVM can drive", lines.join("\n")));
             }
         }
-        let built = ["batch", "base"].map(|it| dir.kept.join(it));
+        let built = ["batch", "base"].map(|it| dir.tree.kept.join(it));
         let serve = Call::new(jvm.jdk.join("bin/java"), module)
             .env("JAVA_TOOL_OPTIONS", tool_options(dir, ""))
             .args(JVM)
@@ -201,7 +201,7 @@ impl JavaHarness {
         let mut process = self.servers.take(dir, "", || dir.serve(&self.serve))?;
         let sources: String =
             files.iter().map(|it| format!("\t{}", dir.view().join(&it.path).display())).collect();
-        process.send_line(format!("build\t{}{sources}", dir.kept.join(folder).display()).into_bytes());
+        process.send_line(format!("build\t{}{sources}", dir.tree.kept.join(folder).display()).into_bytes());
         let errors: Vec<(usize, usize, String)> = match process.receive(Instant::now() + LONGEST_BUILD)? {
             Received::Message(line) if let Ok(errors) = serde_json::from_slice(&line) => errors,
             _ => {
@@ -258,7 +258,7 @@ impl Harness for JavaHarness {
 
     fn build(&mut self, dir: &WorkDir, probed: &[Change]) -> Result<Vec<Fault>> {
         let folder = if self.base.is_some() { "batch" } else { "base" };
-        for stale in ["batch", folder].map(|it| dir.kept.join(it)) {
+        for stale in ["batch", folder].map(|it| dir.tree.kept.join(it)) {
             remove_all(&stale)
                 .and_then(|()| fs::create_dir_all(&stale))
                 .map_err(Error::io("clear", &stale))?;

@@ -137,7 +137,7 @@ impl Node {
         let orders = serde_json::json!({
             "mode": mode,
             "notes": notes.to_string_lossy(),
-            "kept": dir.kept.to_string_lossy(),
+            "kept": dir.tree.kept.to_string_lossy(),
             "files": Vec::from_iter(files.iter().map(|it| dir.view().join(it).to_string_lossy().into_owned())),
             "more": settings.test_args,
             "has_probes": has_probes,

@@ -90,7 +90,7 @@ mod tests {
 {"name":"b.test.js","status":"failed","message":"Cannot find module './x'"}]}"#;
         crate::fixture::with_files(&[("a.test.js", "")], |dir| {
             let mut runner = Invocation::plain(regreen_core::RunnerChoice::Node, None, "");
-            runner.report = dir.kept.join("report.json");
+            runner.report = dir.tree.kept.join("report.json");
             regreen_test_utils::survives(&[report], |text| {
                 let mut tally = Tally::of(dir);
                 std::fs::write(&runner.report, text).unwrap();

@@ -255,7 +255,7 @@ impl Node {
 
 /// Notes hold the tests' environment, so they go with the run.
 fn folder_for_notes(dir: &WorkDir) -> Result<TempDir> {
-    tempfile::tempdir_in(&dir.kept).map_err(Error::io("create", &dir.kept))
+    tempfile::tempdir_in(&dir.tree.kept).map_err(Error::io("create", &dir.tree.kept))
 }
 
 fn where_is(folder: &str) -> String {

@@ -51,7 +51,7 @@ fn errors(node: &Node, dir: &WorkDir, folder: &str) -> Result<Vec<String>> {
         return Ok(Vec::new());
     };
     let call = Call::new(&node.program, folder).args([compiler]).args(["--noEmit", "--pretty", "false"]);
-    let memory = dir.kept.join(format!("{}.tsbuildinfo", digest(folder.as_bytes())));
+    let memory = dir.tree.kept.join(format!("{}.tsbuildinfo", digest(folder.as_bytes())));
     let (_, mut lines) =
         dir.build(&call.clone().args(["--incremental", "--tsBuildInfoFile"]).args([memory]))?;
     // Old versions and some settings do not go with these options, and nothing is checked then.

@@ -171,7 +171,7 @@ impl RustHarness {
     pub fn new(cargo: &Cargo, dir: &WorkDir, files: &[String]) -> Result<Self> {
         let targets: BTreeSet<Target> = files.iter().filter_map(|it| Target::of(dir, it)).collect();
         let version = std::fs::metadata(&cargo.rustc).and_then(|it| it.modified()).ok();
-        let folder = dir.kept.join(format!(
+        let folder = dir.tree.kept.join(format!(
             "probe-{}",
             digest(format!("{:?}", (PROBE, WRAPPER, &cargo.rustc, version)).as_bytes())
         ));

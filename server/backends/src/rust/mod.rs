@@ -88,7 +88,7 @@ impl Cargo {
         // A wrapper such as sccache needs a server that the sandbox hides.
         let call =
             call.env("RUSTC_WRAPPER", "").env("CARGO_HOME", &self.home).env("CARGO_TERM_QUIET", "false");
-        let own = dir.kept.join(TARGET);
+        let own = dir.tree.kept.join(TARGET);
         timed(format_args!("seed the target folder"), || seed::seed(dir, &own));
         // The compiler reuses the user's machine code only if it is to write to the same path.
         let target = dir.lab.build_folder.map_or(own, |name| dir.view().join(name));

@@ -21,7 +21,7 @@ pub(super) fn seed(dir: &WorkDir, ours: &Path) {
     }
     let root = &dir.lab.workspace().root;
     let users = root.join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
-    let trees = fs::read_dir(&dir.lab.snapshot().slot.folder).into_iter().flatten().flatten();
+    let trees = dir.lab.snapshot().slot.all.iter().flat_map(fs::read_dir).flatten().flatten();
     let sources = trees.map(|it| it.path().join("kept/target")).chain([users]);
     let fullest = sources.max_by_key(|it| fs::read_dir(it.join(FINGERPRINTS)).map_or(0, Iterator::count));
     let draft = ours.with_extension("draft");

@@ -14,7 +14,7 @@ use regreen_core::{Error, Result, digest};
 const LARGEST_READ: u64 = 4 << 20;
 
 pub(super) fn renew(dir: &WorkDir) -> Result<()> {
-    let ledger = dir.kept.join("stamps.json");
+    let ledger = dir.tree.kept.join("stamps.json");
     let read = fs::read(&ledger).ok().and_then(|it| serde_json::from_slice(&it).ok());
     let (known, now): (HashMap<String, (String, SystemTime)>, _) =
         (read.unwrap_or_default(), SystemTime::now());

@@ -26,7 +26,7 @@ use crate::request::Request;
 use crate::snapshot::{Recall, check_settings, open_backend};
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
-use way_back::{Texts, WayBack, foreseen};
+use way_back::{GreenBuild, Texts, WayBack, foreseen, may_overlap};
 
 pub use foresight::Foresight;
 
@@ -42,6 +42,9 @@ pub struct Resident {
     red_from_the_start: BTreeSet<String>,
     database: Option<Arc<PrivateDatabase>>,
     standby: Option<Standby>,
+    /// A save has ended a worker that was still starting.
+    has_lost_a_start: bool,
+    green_build: Option<GreenBuild>,
     forerun: Weak<Forerun>,
 }
 
@@ -91,12 +94,21 @@ impl Resident {
 
         let others = request.detector.open_others(&*first, &request.cache, &request.cancel)?;
         let backends = [vec![Arc::clone(&first)], others.backends].concat();
-        // A worker that is still starting would slow the run that the user waits for.
-        self.standby.take_if(|it| it.is_starting());
+        // A worker that is still starting would slow the run that the user waits for. The next is spared, or someone
+        // who saves often would never have one.
+        let ended = self.standby.take_if(|it| it.is_starting() && !self.has_lost_a_start);
+        self.has_lost_a_start |= ended.is_some();
+        drop(ended);
         self.forerun.upgrade().inspect(|it| it.stop());
-        let way_back = if self.was_green { self.texts.way_back(&changed, &first) } else { None };
+        let way_back = self
+            .was_green
+            .then(|| self.texts.way_back(&changed, (&first, &files), self.green_build.as_ref()))
+            .flatten();
         let told = Once::new();
         let run_ahead = || way_back.iter().for_each(WayBack::run_ahead);
+        if self.green_build.is_some() {
+            run_ahead();
+        }
         let tell_once = |foresight: Foresight| {
             run_ahead();
             told.call_once(|| tell(foresight));
@@ -104,7 +116,7 @@ impl Resident {
         let run =
             |likely: &OnceLock<String>| self.renew(&backends, &changed, likely, &run_ahead, &request.cancel);
         let (renewed, restoration) = match (&self.standby, changed.first()) {
-            (Some(standby), Some(saved)) if changed.len() == 1 => {
+            (Some(standby), Some(saved)) if changed.len() == 1 && !standby.is_starting() => {
                 standby.beside(saved, (&*first, &files), &request, &tell_once, run)
             }
             _ => (run(&OnceLock::new()), None),
@@ -169,8 +181,11 @@ impl Resident {
         }
         self.forerun = way_back.and_then(|it| it.forerun.get().map(Arc::downgrade)).unwrap_or_default();
         (self.files, self.was_green) = (files, check.repairs.is_empty());
-        if self.was_green {
+        // Where builds are slow, a worker knows no sooner than a cold run.
+        if self.was_green && !first.costs().builds_slowly() {
             self.stand_by(first, &changed, &request);
+        } else if self.was_green && backends.len() == 1 && may_overlap(&*first) {
+            self.green_build = Some(GreenBuild { backend: first, files: self.files.clone() });
         }
         release_free_memory();
         Ok(Some(check))
@@ -191,7 +206,6 @@ impl Resident {
         backends.iter().map(renew).collect()
     }
 
-    /// Where builds are slow, a worker knows no sooner than a cold run.
     fn stand_by(&mut self, backend: Arc<dyn Backend>, changed: &BTreeSet<String>, request: &Request) {
         let suite = &self.suites[backend.runner().name()];
         // Before any save, the file that was written last is the likeliest to be worked on.
@@ -203,7 +217,7 @@ impl Resident {
         let near = suite.files_near(&at_work, &*backend);
         if !self.standby.as_mut().is_some_and(|it| it.follow(&*backend, &self.files, &near)) {
             self.standby = None;
-            if backend.workers().is_some() && !backend.costs().builds_slowly() && !near.is_empty() {
+            if backend.workers().is_some() && !near.is_empty() {
                 self.standby =
                     Some(Standby::start(backend, self.files.clone(), near, &suite.run, request.seed));
             }

@@ -5,12 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use regreen_backend::Backend;
 use regreen_search::{Age, Candidate};
+use regreen_workspace::Change;
 
 use super::standby::{Restoration, code_in};
 use crate::edits::changes_of;
 use crate::explain::lone_slip_in;
 use crate::forerun::Forerun;
-use crate::known_suite::Foreseen;
+use crate::known_suite::{Contents, Foreseen};
 
 /// The project's code as the last check saw it, by path.
 #[derive(Default)]
@@ -19,7 +20,15 @@ pub(super) struct Texts(BTreeMap<String, String>);
 pub(super) struct WayBack {
     pub patch: Candidate,
     pub forerun: OnceLock<Arc<Forerun>>,
-    backend: Arc<dyn Backend>,
+    /// Where the suite can run with the patch, and not disturb the session's own runs.
+    ahead: Option<(Arc<dyn Backend>, Vec<Change>)>,
+}
+
+/// The last green state of a project whose builds are slow. Holding it sends the next save to other trees, so its
+/// build is still there when that save must be taken back.
+pub(super) struct GreenBuild {
+    pub backend: Arc<dyn Backend>,
+    pub files: Contents,
 }
 
 impl Texts {
@@ -36,26 +45,34 @@ impl Texts {
         self.0.keys()
     }
 
-    pub fn way_back(&self, changed: &BTreeSet<String>, backend: &Arc<dyn Backend>) -> Option<WayBack> {
+    pub fn way_back(
+        &self,
+        changed: &BTreeSet<String>,
+        (backend, files): (&Arc<dyn Backend>, &Contents),
+        green: Option<&GreenBuild>,
+    ) -> Option<WayBack> {
         let path = changed.first().filter(|_| changed.len() == 1)?;
         let patch = lone_slip_in(&**backend, path, self.0.get(path)?.clone(), Age::SinceGreen)?;
-        Some(WayBack { patch, forerun: OnceLock::new(), backend: Arc::clone(backend) })
+        // The patch gives the whole text of the only file that differs, so both give the same tree.
+        let built = green.filter(|it| it.files.differences(files) == *changed).map(|it| &it.backend);
+        // A further build would take every core.
+        let place = built.or((!backend.costs().builds_batches).then_some(backend));
+        let ahead = place.filter(|it| may_overlap(&***it)).cloned().zip(changes_of(&**backend, &patch).ok());
+        Some(WayBack { patch, forerun: OnceLock::new(), ahead })
     }
 }
 
 impl WayBack {
-    /// Starts the suite with the patch, unless that could disturb the session's own runs. A build would, by taking
-    /// every core.
+    /// Starts the suite with the patch.
     pub fn run_ahead(&self) {
-        let backend = &self.backend;
-        let may_overlap = backend.settings().jobs() > 1 && backend.sandbox().separates_runs();
-        if may_overlap
-            && !backend.costs().builds_batches
-            && let Ok(changes) = changes_of(&**backend, &self.patch)
-        {
-            self.forerun.get_or_init(|| Arc::new(Forerun::start(Arc::clone(backend), changes)));
+        if let Some((backend, changes)) = &self.ahead {
+            self.forerun.get_or_init(|| Arc::new(Forerun::start(Arc::clone(backend), changes.clone())));
         }
     }
+}
+
+pub(super) fn may_overlap(backend: &dyn Backend) -> bool {
+    backend.settings().jobs() > 1 && backend.sandbox().separates_runs()
 }
 
 /// What a repair need not find again, from the save's text and from the waiting worker.

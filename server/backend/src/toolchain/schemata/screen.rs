@@ -113,7 +113,10 @@ impl SchemataWorker {
                 Is::Missing if refusal.is_some() => Status::Failed,
                 Is::Missing => continue,
             };
-            steps = if status == Status::Unfinished { OBSERVED_STEPS / 16 } else { steps };
+            if status == Status::Unfinished {
+                tracing::debug!(target: "regreen", "{test} does not end in the worker");
+                steps = OBSERVED_STEPS / 16;
+            }
             for (place, scope) in outcome.seen.iter().filter(|_| request.variables) {
                 let Some((file, line)) =
                     place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)))
