@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import mmap
 import os
+import signal
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from .channel import decode, encode
@@ -16,7 +17,7 @@ Note = Callable[[object], None]
 _LOG_BYTES = 64 << 20
 # Bound now, since a test may patch them.
 _fork, _exit, _waitpid = os.fork, os._exit, os.waitpid
-_open, _close = open, os.close
+_open, _close, _kill, _getpid = open, os.close, os.kill, os.getpid
 
 
 def leave() -> None:
@@ -24,21 +25,56 @@ def leave() -> None:
     _exit(0)
 
 
-def in_fork(folder: str, work: Callable[[Note], None]) -> tuple[list[Any], int]:
-    """Gives the notes that `work` made, and the signal that ended it or 0."""
-    with mmap.mmap(-1, _LOG_BYTES) as log:
-        pid = _fork()
-        if pid == 0:
+class Fork:
+    """A copy of this process that does some work. It may rest, and be woken for more."""
+
+    def __init__(self, folder: str, work: Callable[[Fork], None]) -> None:
+        self.is_resting = False
+        self._log, self._order = mmap.mmap(-1, _LOG_BYTES), mmap.mmap(-1, _LOG_BYTES)
+        self._pid = _fork()
+        if self._pid == 0:
             try:
                 os.chdir(folder)
-                work(lambda note: _append(log, note))
+                work(self)
             except BaseException:
                 traceback.print_exc()
             finally:
                 leave()
-        _, status = _waitpid(pid, 0)
-        lines = log[: log.find(b"\0")].split(b"\n")[:-1]
-    return decode(b"[" + b",".join(lines) + b"]"), os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
+
+    def note(self, note: object) -> None:
+        """In the fork."""
+        self._log.write(encode(note))
+
+    def rest(self) -> Any:
+        """In the fork. Gives the order that it is woken with."""
+        _kill(_getpid(), signal.SIGSTOP)
+        self._log.seek(0)
+        return _take(self._order)[0]
+
+    def wait(self) -> tuple[list[Any], int]:
+        """Until it rests or ends. Gives its new notes, and the signal that ended it or 0."""
+        _, status = _waitpid(self._pid, os.WUNTRACED)
+        self.is_resting = os.WIFSTOPPED(status)
+        return _take(self._log), os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
+
+    def wake(self, order: object) -> None:
+        self._order.seek(0)
+        self._order.write(encode(order))
+        _kill(self._pid, signal.SIGCONT)
+
+    def close(self) -> None:
+        if self.is_resting:
+            self.is_resting = False
+            _kill(self._pid, signal.SIGKILL)
+            _waitpid(self._pid, 0)
+        self._log.close()
+        self._order.close()
+
+
+def in_fork(folder: str, work: Callable[[Note], None]) -> tuple[list[Any], int]:
+    """Gives the notes that `work` made, and the signal that ended it or 0."""
+    with closing(Fork(folder, lambda fork: work(fork.note))) as fork:
+        return fork.wait()
 
 
 def in_place(_folder: str, work: Callable[[Note], None]) -> tuple[list[Any], int]:
@@ -108,5 +144,9 @@ def beside(work: Callable[[Line], None]) -> Line:
     return Line(hearing, asking)
 
 
-def _append(log: mmap.mmap, note: object) -> None:
-    log.write(encode(note))
+def _take(messages: mmap.mmap) -> list[Any]:
+    """Empties it. A last line that has no end is dropped."""
+    text = messages[: messages.find(b"\0", 0)]
+    messages[: len(text)] = bytes(len(text))
+    found: list[Any] = decode(b"[" + b",".join(text.split(b"\n")[:-1]) + b"]")
+    return found

@@ -92,17 +92,12 @@ class Plan:
         """The test that shows whether unpatched code still does what it did. Mutants are tried with no target."""
         return self.targets[0] if self.targets else next(iter(self.guards.values()))
 
-    def fork(self, work: Callable[[Note, Budget], None], on_give_up: object = None) -> tuple[list[Json], int]:
-        """Runs `work` in a quiet fork. If a test cannot be stopped, `on_give_up` is its last note."""
+    def fork(self, work: Callable[[Note, Budget], None]) -> tuple[list[Json], int]:
+        """Runs `work` in a quiet fork."""
 
         def prepared(note: Note) -> None:
-            def give_up() -> None:
-                if on_give_up is not None:
-                    note(on_give_up)
-                leave()
-
             quieten()
-            work(note, Budget(self.project, give_up))
+            work(note, Budget(self.project, leave))
 
         return in_fork(self.project.tree, prepared)
 

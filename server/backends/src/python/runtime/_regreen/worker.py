@@ -8,17 +8,17 @@ from contextlib import suppress
 from importlib import import_module
 
 from . import channel
+from .batch import Batch
 from .channel import Json
+from .confirmation import confirm
 from .failure import clues_of
 from .hashes import remember_password_hashes
 from .imports import Imports
 from .observe import observe
 from .plan import Plan
-from .priming import Priming
 from .project import Project
 from .report import collection_event
-from .screen import Batch
-from .staging import Stage
+from .screen import Screen
 from .state import State
 from .suite import Case, Listener, load
 from .swap import LiveFunctions
@@ -30,7 +30,7 @@ class Worker(Listener):
         self._runner: str = job["runner"]
         self._imports = Imports(project)
         self._cases: dict[str, Case] = {}
-        self._planned: tuple[Plan, State, Priming, Stage] | None = None
+        self._screen: Screen | None = None
 
     def collecting(self) -> bool:
         self._imports.start()
@@ -50,6 +50,9 @@ class Worker(Listener):
         os._exit(0)
 
     def _answer(self, request: Json) -> Json:
+        # Any other request may change the worker or its tree, which a fork that rests would not see.
+        if self._screen is not None and request["op"] not in ("screen", "confirm", "probe"):
+            self._screen.end_the_fork()
         if request["op"] == "observe":
             return observe(request, self._cases, self._project)
         if request["op"] == "plan":
@@ -76,18 +79,19 @@ class Worker(Listener):
         if request["op"] == "poll":
             from .poll import Poll
 
-            return Poll(request, self._cases, self._project, self._planned[0].live if self._planned else None).answer()
-        assert self._planned is not None, "a plan comes before any candidate"
+            return Poll(request, self._cases, self._project, self._screen.plan.live if self._screen else None).answer()
+        assert self._screen is not None, "a plan comes before any candidate"
         if request["op"] == "compare":
             from .spec.oracle import compare
 
-            return compare(request, self._planned[0])
+            return compare(request, self._screen.plan)
         if request["op"] == "probe":
             from .value_search import probe
 
-            return probe(request, self._planned[0])
-        batch = Batch(request, *self._planned)
-        return batch.confirm() if request["op"] == "confirm" else batch.screen(request)
+            return probe(request, self._screen.plan)
+        if request["op"] == "confirm":
+            return confirm(Batch(request, self._screen.plan), self._screen.plan)
+        return self._screen.answer(request)
 
     def _load(self, files: list[Json]) -> None:
         self._imports.start()
@@ -97,8 +101,8 @@ class Worker(Listener):
         self._imports.stop()
 
     def _plan(self, request: Json) -> Json:
-        if self._planned is not None:
-            self._planned[3].close()
+        if self._screen is not None:
+            self._screen.close()
         self._load(request["generated"])
         # What the tests import as they run is imported once here, where its functions can be swapped.
         self._imports.start()
@@ -113,7 +117,7 @@ class Worker(Listener):
         state = State(self._project, live, set(request["names"]), [test.case.shared for test in tests])
         # Frozen objects are never visited by the collector, so a fork does not copy their pages.
         gc.freeze()
-        self._planned = plan, state, Priming(plan, state), Stage(plan)
+        self._screen = Screen(plan, state)
         calibration = plan.calibrate()
         dropped = [index for index in range(len(request["guards"])) if index not in plan.guards]
         return {"event": "planned", **calibration, "dropped": dropped, "import_lines": self._imports.lines}
