@@ -1,8 +1,11 @@
-"""A Python test that is slow is held half-way, and gives the same patch."""
+"""A slow test is held half-way, or its runs are shared, and it gives the same patch."""
 
+import json
+import re
 from textwrap import dedent
 
 from harness import CART, added_lines
+from toolchains import SHOPS, equip
 
 FIX = ["if len(prices) >= 10:"]
 TESTS = """
@@ -77,3 +80,33 @@ def test_the_right_condition_departs_from_those_that_share_its_run(project):
     """
     project.write({"pyproject.toml": "", "lib.py": code, "test_lib.py": dedent(tests)})
     assert added_lines(project.offer("--no-spec")) == ["if len(queue) >= limit:"]
+
+
+def test_candidates_share_runs_in_javascript_and_the_right_one_departs(project):
+    code = """
+        exports.first = function (queue, limit) {
+          if (queue.length > limit) {
+            return queue[0]
+          }
+          return queue.pop()
+        }
+    """
+    tests = """
+        const assert = require('node:assert')
+        const { test } = require('node:test')
+        const { first } = require('./lib.cjs')
+
+        test('first', async () => {
+          await new Promise((resolve) => setTimeout(resolve, 10))
+          const queue = [1, 2, 3]
+          assert.deepEqual([first(queue, 3), queue.length], [1, 3])
+          assert.equal(first(queue, 2), 1)
+          assert.deepEqual([first(queue, 4), queue], [3, [1, 2]])
+        })
+    """
+    files = {"package.json": SHOPS["node"].files["package.json"], "lib.cjs": dedent(code), "lib.test.cjs": dedent(tests)}
+    equip(project, files).env["REGREEN_LOG"] = "1"
+    done = project.text("repair", "--json", "--no-spec")
+    answer = json.loads(done.stdout)
+    assert "+  if (queue.length >= limit) {" in (answer["patch"] or answer["guesses"][0])["diff"]
+    assert max(map(int, re.findall(r"(\d+) candidates shared a run", done.stderr))) >= 4

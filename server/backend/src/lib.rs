@@ -30,8 +30,8 @@ pub use runner::Runner;
 pub use selector::{Selection, Selector};
 pub use tool::{Said, run_tool};
 pub use toolchain::{
-    Call, Dialect, End, Fault, Harness, Insertion, Is, LONGEST_BUILD, MOST_RERUNS, Outcome, Servers, Session,
-    Tally, TestRequest, Toolchain, ToolchainBackend, Variant, WorkDir, of, program,
+    Call, Comparer, Dialect, End, Fault, Harness, Insertion, Is, LONGEST_BUILD, MOST_RERUNS, Outcome,
+    Servers, Session, Tally, TestRequest, Toolchain, ToolchainBackend, Variant, WorkDir, of, program,
 };
 pub use worker::{
     Answered, Batch, Calibration, Compiled, CompiledScenario, Confirmation, Control, Departures, Distance,

@@ -18,7 +18,9 @@ use crate::runner::Runner;
 
 pub use backend::ToolchainBackend;
 pub use clues::of;
-pub use schemata::{Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant};
+pub use schemata::{
+    Comparer, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant,
+};
 pub use session::{End, MOST_RERUNS, Session};
 pub use tally::Tally;
 pub use work_dir::{Call, WorkDir};

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::time::SystemTime;
 
 use regreen_backend::{
-    Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Toolchain, Variant, WorkDir,
+    Call, Comparer, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Toolchain,
+    Variant, WorkDir,
 };
 use regreen_core::{Error, Result, RunnerChoice, file_of};
 use regreen_syntax::{Grammar, Kind, Node, Role};
@@ -18,6 +19,8 @@ const OURS: &str = "globalThis.process.__regreen";
 const TITLE: &str = "regreen serves";
 const DEFINERS: [&str; 6] = ["describe", "suite", "context", "it", "test", "specify"];
 const HOOKS: [&str; 6] = ["before", "after", "beforeAll", "afterAll", "beforeEach", "afterEach"];
+const READERS: &str = "Boolean Number String abs at ceil charAt endsWith floor has includes indexOf isArray isInteger isNaN \
+    lastIndexOf max min parseFloat parseInt round slice startsWith toFixed toLowerCase toString toUpperCase trim trimEnd trimStart trunc";
 
 /// More files than this share a process, if their runner allows it.
 const MOST_PROCESSES: usize = 4;
@@ -83,6 +86,22 @@ impl Dialect for NodeDialect {
 
     fn switch(&self, _: Node, _: &[Variant]) -> Vec<Insertion> {
         Vec::new()
+    }
+
+    fn comparer(&self) -> Option<&dyn Comparer> {
+        Some(self)
+    }
+}
+
+impl Comparer for NodeDialect {
+    fn only_reads(&self, function: &str) -> bool {
+        READERS.split(' ').any(|it| it == function)
+    }
+
+    fn comparing(&self, expressions: &[&str], is_a_condition: bool) -> String {
+        let as_a_truth = if is_a_condition { "!!" } else { "" };
+        let each = String::from_iter(expressions.iter().map(|it| format!("()=>{as_a_truth}({it}),")));
+        format!("({OURS}.compare([{each}]))")
     }
 }
 

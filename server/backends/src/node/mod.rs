@@ -38,6 +38,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "suite.cjs",
     "together.cjs",
     "waits.cjs",
+    "sharing.cjs",
     "report.cjs",
     "mocha.cjs",
     "node.cjs",

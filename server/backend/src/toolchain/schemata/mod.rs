@@ -8,6 +8,7 @@ mod probes;
 mod scenarios;
 mod screen;
 mod server;
+mod sharing;
 mod variants;
 mod worker;
 
@@ -64,6 +65,20 @@ pub trait Dialect: Sync {
     fn switch_a_site(&self, _site: Node, _variants: &[Variant]) -> [String; 2] {
         Default::default()
     }
+
+    /// Only where a variant needs no build. Elsewhere that costs more than the runs that it could spare.
+    fn comparer(&self) -> Option<&dyn Comparer> {
+        None
+    }
+}
+
+/// How candidates share a run in a language.
+pub trait Comparer {
+    /// Whether a function or a method of this name changes nothing.
+    fn only_reads(&self, function: &str) -> bool;
+
+    /// An expression with the value of the first of these, which reports the [`Outcome::departures`] of the rest.
+    fn comparing(&self, expressions: &[&str], is_a_condition: bool) -> String;
 }
 
 /// A candidate's body for one function, or its code for one site.
@@ -145,6 +160,8 @@ pub struct Outcome {
     pub is_last: bool,
     /// Said with the probes that ran.
     pub can_skip_waits: bool,
+    /// The compared expressions whose value differed from the first's, by position. Those with one number did so alike.
+    pub departures: Vec<(usize, usize)>,
 }
 
 impl Outcome {

@@ -10,6 +10,7 @@ use regreen_core::{
 
 use super::build::ProbedBuild;
 use super::scenarios::Results;
+use super::sharing::Groups;
 use super::variants::BuiltCandidate;
 use super::{Is, Outcome, TestRequest};
 use crate::toolchain::inline::failure_in;
@@ -33,6 +34,8 @@ const LONGEST_SCREENING: Duration = Duration::from_secs(20);
 const LONGEST_WITH_A_PASSER: Duration = Duration::from_secs(5);
 /// A test may wait only on the way to its pass. So many candidates that wait may do so to no end.
 const MOST_VAIN_WAITS: usize = 3;
+/// Finding the candidates that could share a run costs about as much as a test of so many seconds.
+const QUICK_TEST: f64 = 0.002;
 const CONTROL_EVERY: usize = 32;
 const LEAKS_BEFORE_ISOLATING: u32 = 3;
 
@@ -52,6 +55,7 @@ pub(crate) struct SchemataWorker {
     waits: HashMap<String, Duration>,
     vain_waits: usize,
     skips_waits: bool,
+    has_a_slow_target: bool,
     /// By test, the lines that it was seen to run.
     pub(super) ran: HashMap<String, Lines>,
     /// By name, what scenarios did while facts were gathered.
@@ -72,6 +76,7 @@ impl SchemataWorker {
             waits: HashMap::new(),
             vain_waits: 0,
             skips_waits: false,
+            has_a_slow_target: false,
             ran: HashMap::new(),
             tried: HashMap::new(),
             results: HashMap::new(),
@@ -179,6 +184,7 @@ impl SchemataWorker {
             if may_wait && outcome.is == Is::Failed && began.elapsed() > trial.time + WARMING_UP {
                 self.waits.insert(test.id.clone(), began.elapsed());
             }
+            self.has_a_slow_target |= may_wait && position == 0 && began.elapsed().as_secs_f64() > QUICK_TEST;
             can_skip_waits |= outcome.can_skip_waits;
             ends.push((test, outcome.is, outcome.clock));
             self.reached.extend(outcome.hits.iter().map(|(probe, _)| probe));
@@ -231,18 +237,27 @@ impl SchemataWorker {
             }
         };
         let (mut dearest, mut is_controlled) = (Duration::ZERO, false);
+        let mut groups = match self.probed.dialect.comparer() {
+            Some(comparer) if self.has_a_slow_target => Groups::of(batch, comparer),
+            _ => Groups::default(),
+        };
         while verdicts.len() < all_built.len() && (verdicts.is_empty() || has_time(dearest, &verdicts)) {
             let (first, is_isolated) = (verdicts.len(), self.leaks >= LEAKS_BEFORE_ISOLATING);
             let end = all_built.len().min(first + if is_isolated { 1 } else { CONTROL_EVERY });
             while verdicts.len() < end && (verdicts.len() == first || has_time(dearest, &verdicts)) {
                 let (position, judging) = (verdicts.len(), Instant::now());
-                verdicts.push(self.judge(batch, position, &all_built[position])?);
+                verdicts.push(
+                    match all_built[position].is_ok() && self.is_ruled_out(batch, position, &mut groups)? {
+                        true => Verdict::Failed { progress: 0.0 },
+                        false => self.judge(batch, position, &all_built[position])?,
+                    },
+                );
                 dearest = dearest.max(judging.elapsed());
             }
             is_controlled = self.control()? == Control::Same;
             if !is_controlled {
                 // Some candidate left its mark, and those after it may have suffered.
-                self.leaks += 1;
+                (self.leaks, groups) = (self.leaks + 1, Groups::default());
                 self.start_afresh()?;
                 for position in first + 1..verdicts.len() {
                     verdicts[position] = self.judge(batch, position, &all_built[position])?;
@@ -254,7 +269,33 @@ impl SchemataWorker {
         }
         let control = if is_controlled { Control::Same } else { self.control()? };
         let building = if is_built { build } else { Duration::ZERO };
-        Ok(Screened { verdicts, control, also_failed: Vec::new(), building })
+        let also_failed = groups.ruled_out.range(verdicts.len()..).copied().collect();
+        Ok(Screened { verdicts, control, also_failed, building })
+    }
+
+    /// Whether a candidate gets no further than the unpatched code in a run that it shares, now or earlier.
+    fn is_ruled_out(&mut self, batch: &Batch, position: usize, groups: &mut Groups) -> Result<bool> {
+        if let Some(run) = self.probed.dialect.comparer().and_then(|it| groups.run_for(position, batch, it))
+            && let Some((target, clock)) = self.plan.targets.first().zip(self.clocks.first())
+        {
+            let own = Batch {
+                units: batch.units.clone(),
+                candidates: vec![vec![run.swap.clone()]],
+                ..Batch::default()
+            };
+            let outcome = match self.probed.enter(&own)?.pop() {
+                Some(Ok(built)) => {
+                    let trial = budgeted(target, 1, &built.variants, 1);
+                    let time = trial.time + 2 * self.waits.get(&target.id).copied().unwrap_or_default();
+                    self.probed.run(&TestRequest { skips_waits: self.skips_waits, time, ..trial })?
+                }
+                _ => Outcome::default(),
+            };
+            // A server that has died says nothing of the others.
+            let has_failed = outcome.is == Is::Failed && outcome.steps > 0;
+            groups.hear(&run, &outcome.departures, has_failed && outcome.clock <= *clock);
+        }
+        Ok(groups.ruled_out.contains(&position))
     }
 
     fn start_afresh(&mut self) -> Result<()> {

@@ -3,6 +3,7 @@
 'use strict'
 
 const { readSync, writeSync } = require('node:fs')
+const { compare, takeDepartures } = require('./sharing.cjs')
 const { adopt, adoptJests, apiOf, run } = require('./suite.cjs')
 const { canSkip, followATest, trackTimers } = require('./waits.cjs')
 
@@ -182,7 +183,7 @@ async function serve(console, context, runOne = run) {
       place,
       Object.fromEntries(Object.entries(shapes).map(([name, all]) => [name, [...all]])),
     ])
-    const counts = { steps, clock, hits: [...(hits ?? [])], seen: shapes }
+    const counts = { steps, clock, hits: [...(hits ?? [])], seen: shapes, departures: takeDepartures() }
     say({ is: stopped ? 'stopped' : is, ...counts, said: hex(said), can_skip_waits: hits !== null && canSkip() })
   }
 }
@@ -219,5 +220,5 @@ function force(terms, was) {
 
 if (process.env.REGREEN_RUNNER) trackTimers()
 Object.assign(process, {
-  __regreen: { hit, step, hear, show, force, enter, serve, adopt, adoptJests, apiOf, isOn: () => isOn },
+  __regreen: { hit, step, hear, show, force, compare, enter, serve, adopt, adoptJests, apiOf, isOn: () => isOn },
 })
