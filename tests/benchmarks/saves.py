@@ -21,6 +21,8 @@ from commits import each_project, own_environment, timed
 from slips import file_command, time_cold, with_the_slip
 
 Json = dict[str, Any]
+QUIET_SECONDS = 2.5
+"""A worker that is starting may wait two seconds for a test that hangs in it."""
 ROW = "{project}: {outcome}, {verified:.2f} / {cold:.2f} s, shown {shown:.2f} / {cold_file:.2f} s"
 
 
@@ -66,7 +68,7 @@ class Watch:
         before = -1
         while (ticks := self.ticks()) != before:
             before = ticks
-            time.sleep(0.5)
+            time.sleep(QUIET_SECONDS)
 
     def stop(self) -> None:
         self.process.send_signal(signal.SIGINT)

@@ -35,6 +35,9 @@ def time_cold(project: dict[str, Any], slip: dict[str, str], command: str, folde
     text = file.read_text()
     # Go's cache may know the slip from an earlier run. It does not know it on another line.
     padding = "\n" * random.randrange(1, 2000) if project["language"] == "go" else ""
+    # Rust's incremental state may be that of the slip.
+    if project["language"] == "rust":
+        timed(["sh", "-c", command], folder, env)
     try:
         file.write_text(padding + with_the_slip(text, slip))
         return timed(["sh", "-c", command], folder, env)[0]

@@ -104,7 +104,11 @@ def test_candidates_share_runs_in_javascript_and_the_right_one_departs(project):
           assert.deepEqual([first(queue, 4), queue], [3, [1, 2]])
         })
     """
-    files = {"package.json": SHOPS["node"].files["package.json"], "lib.cjs": dedent(code), "lib.test.cjs": dedent(tests)}
+    files = {
+        "package.json": SHOPS["node"].files["package.json"],
+        "lib.cjs": dedent(code),
+        "lib.test.cjs": dedent(tests),
+    }
     equip(project, files).env["REGREEN_LOG"] = "1"
     done = project.text("repair", "--json", "--no-spec")
     answer = json.loads(done.stdout)

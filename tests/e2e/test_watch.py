@@ -153,25 +153,57 @@ def test_a_panic_in_go_ends_the_check_and_the_patch_still_passes_the_later_tests
         assert "3 tests passed" in str(event(lines, "repaired")["gates"])
 
 
+def first_repair(lines):
+    reports = lambda: [it for it in map(json.loads, lines) if it["outcome"] != "checked"]  # noqa: E731
+    return wait_until(reports, "a repair", seconds=200)[0]
+
+
 def test_an_edit_that_follows_a_change_outside_the_project_is_not_undone(project):
-    # The clock stands for whatever lies outside: a server, or an installed package.
-    turn = time.time() + 20
-    tests = "import time\n\nfrom shop import limit\n\n\ndef test_{}():\n    assert limit() == {}\n"
+    tests = "from pathlib import Path\n\nfrom shop import limit\n\n\ndef test_{}():\n    assert limit() == {}\n"
+    project.configure('lend.files = ["~/.shop"]')
     project.write(
         {
+            "../home/.shop": "10",
             "shop.py": "def limit():\n    return 10\n",
             "test_fixed.py": tests.format("fixed", 10),
-            "test_outside.py": tests.format("outside", f"(10 if time.time() < {turn} else 11)"),
+            "test_outside.py": tests.format("outside", "int((Path.home() / '.shop').read_text())"),
         }
     )
     with watching(project, "--json") as lines:
         assert event(lines, "checked")["red"] == []
-        time.sleep(max(0, turn - time.time()))
-        project.write({"shop.py": "def limit():\n    return 11\n"})
-        ends = wait_until(
-            lambda: [it for it in map(json.loads, lines) if it["outcome"] != "checked"], "it", seconds=200
-        )
-    assert ends[0]["patch"] is None
+        project.write({"../home/.shop": "11", "shop.py": "def limit():\n    return 11\n"})
+        assert first_repair(lines)["patch"] is None
+
+
+def test_the_last_green_build_does_not_stand_for_a_project_whose_document_has_changed(project):
+    code = "package shop\n\nfunc Limit() int {\n\treturn 10\n}\n"
+    tests = """
+        package shop
+
+        import ("fmt"; "os"; "testing")
+
+        func TestFixed(t *testing.T) { if Limit() != 10 { t.Error("not 10") } }
+        func TestManual(t *testing.T) { if text, _ := os.ReadFile("LIMIT.md"); string(text) != fmt.Sprint(Limit()) { t.Error("differs") } }
+    """
+    equip(project, {"go.mod": SHOPS["go"].files["go.mod"], "shop.go": code, "shop_test.go": tests, "LIMIT.md": "10"})
+    with watching(project, "--json") as lines:
+        assert event(lines, "checked")["red"] == []
+        project.write({"LIMIT.md": "11", "shop.go": code.replace("10", "11")})
+        assert first_repair(lines)["patch"] is None
+
+
+def test_cargo_takes_a_slip_back_in_the_tree_that_is_still_built_green(project):
+    shop, project.env["REGREEN_SANDBOX"] = SHOPS["cargo"], "bubblewrap"
+    slip = equip(project, shop.files).read(shop.source)
+    project.write({shop.source: slip.replace("> 10", ">= 10"), "regreen.toml": "jobs = 2"})
+    programs = "cache/regreen/trees-v1/*/*/kept/target/debug/deps/*"
+    built = lambda: {it: it.stat().st_mtime for it in project.folder.glob(programs) if not it.suffix}  # noqa: E731
+    with watching(project, "--json") as lines:
+        assert event(lines, "checked")["red"] == []
+        green = built()
+        project.write({shop.source: slip})
+        assert ">= 10" in added_lines(event(lines, "repaired"))[0]
+    assert green and green.items() < built().items()
 
 
 @pytest.mark.parametrize("runner", ["node", "mocha", "junit4"])

@@ -39,12 +39,16 @@ impl Bar {
             return Self { bar, waits, shown: None, is_lasting: false };
         }
         std::thread::spawn(move || {
-            let mut current = None;
+            let (mut current, mut told) = (None, None);
             loop {
                 match stages.recv_timeout(LONG_WAIT) {
                     Ok(stage) => current = Some(stage),
                     Err(RecvTimeoutError::Timeout) => {
-                        current.take().into_iter().for_each(|it| tell(&format!("{}…", it.describe())))
+                        let line = current.map(|it: Stage| format!("{}…", it.describe()));
+                        if line != told {
+                            line.iter().for_each(|it| tell(it));
+                            told = line;
+                        }
                     }
                     Err(RecvTimeoutError::Disconnected) => return,
                 }

@@ -92,6 +92,21 @@ impl Snapshot {
         &self.folder
     }
 
+    /// Whether they can differ only in what their files hold.
+    pub fn is_laid_out_like(&self, other: &Self) -> bool {
+        let is_alike = |((path, entry), (other_path, other)): ((&PathBuf, &Entry), (&PathBuf, &Entry))| {
+            path == other_path
+                && match (entry, other) {
+                    (Entry::File(a), Entry::File(b)) => a.permissions() == b.permissions(),
+                    (Entry::Link(a), Entry::Link(b)) => a == b,
+                    _ => std::mem::discriminant(entry) == std::mem::discriminant(other),
+                }
+        };
+        self.linked == other.linked
+            && self.listing.len() == other.listing.len()
+            && self.listing.iter().zip(other.listing.iter()).all(is_alike)
+    }
+
     /// Each regular file, with its size.
     pub fn files(&self) -> impl Iterator<Item = (&str, u64)> {
         self.listing.iter().filter_map(|(path, entry)| match entry {

@@ -57,7 +57,12 @@ impl Gates<'_> {
     pub(super) fn check_suite(&self, run: &Run, cancel: &Cancel) -> Result<Result<String, Objection>> {
         let before = &self.baseline.collection()?;
         if let Some(id) = self.first_regression(run) {
-            return Ok(Err(objection(run, id)));
+            let (detail, culprit) = objection(run, id);
+            let doubt = self
+                .baseline
+                .may_be_stale()
+                .then_some(" (whether it passes without the patch is checked next)");
+            return Ok(Err((detail + doubt.unwrap_or_default(), culprit)));
         }
         let (Some(after), Some(Ending::Complete)) = (&run.collection, &run.ending) else {
             return Ok(Err((ended(run), None)));

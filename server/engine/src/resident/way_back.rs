@@ -55,6 +55,10 @@ impl Texts {
         let patch = lone_slip_in(&**backend, path, self.0.get(path)?.clone(), Age::SinceGreen)?;
         // The patch gives the whole text of the only file that differs, so both give the same tree.
         let built = green.filter(|it| it.files.differences(files) == *changed).map(|it| &it.backend);
+        let built = built.filter(|it| {
+            it.snapshot().is_laid_out_like(backend.snapshot())
+                && it.runner().toolchain() == backend.runner().toolchain()
+        });
         // A further build would take every core.
         let place = built.or((!backend.costs().builds_batches).then_some(backend));
         let ahead = place.filter(|it| may_overlap(&***it)).cloned().zip(changes_of(&**backend, &patch).ok());

@@ -81,6 +81,10 @@ impl Baseline {
         self.presumed.is_some()
     }
 
+    pub fn may_be_stale(&self) -> bool {
+        matches!(self.presumed, Some(Presumed::Known(..)))
+    }
+
     /// Whether a session has just run these very files.
     pub fn is_known(&self) -> bool {
         matches!(&self.presumed, Some(Presumed::Known(_, files)) if files.is_empty())
