@@ -132,3 +132,18 @@ def test_taking_a_lone_edit_back_may_not_make_a_test_in_another_package_skip(pro
     project.write({"open_test.go": head.format("shop_test") + shut, "b/b_test.go": head.format("b") + early}).commit()
     project.write({"open.go": text.replace(">", ">=")})
     assert project.json("repair", "open_test.go::TestShut", "--budget", "3")["patch"] is None
+
+
+def test_a_slip_is_mended_by_itself_beside_a_change_to_the_tests_data(project):
+    shop = SHOPS["go"]
+    reads = """
+        package shop
+
+        import ("os"; "testing")
+
+        func TestFile(t *testing.T) { if text, _ := os.ReadFile("testdata/order"); Total(len(text)) != 15 { t.Error("differs") } }
+    """
+    right = shop.files[shop.source].replace("> 10", ">= 10")
+    equip(project, shop.files | {shop.source: right, "file_test.go": reads, "testdata/order": "abc"}).commit()
+    project.write({shop.source: shop.files[shop.source], "testdata/order": "abcdefg"})
+    assert f"`regreen repair {shop.target} --apply` mends that cause." in project.text("repair", "--budget", "4").stdout

@@ -183,13 +183,41 @@ def test_the_last_green_build_does_not_stand_for_a_project_whose_document_has_ch
         import ("fmt"; "os"; "testing")
 
         func TestFixed(t *testing.T) { if Limit() != 10 { t.Error("not 10") } }
-        func TestManual(t *testing.T) { if text, _ := os.ReadFile("LIMIT.md"); string(text) != fmt.Sprint(Limit()) { t.Error("differs") } }
+        func TestManual(t *testing.T) { if text, _ := os.ReadFile("LIMIT.m" + "d"); string(text) != fmt.Sprint(Limit()) { t.Error("differs") } }
     """
     equip(project, {"go.mod": SHOPS["go"].files["go.mod"], "shop.go": code, "shop_test.go": tests, "LIMIT.md": "10"})
     with watching(project, "--json") as lines:
         assert event(lines, "checked")["red"] == []
         project.write({"LIMIT.md": "11", "shop.go": code.replace("10", "11")})
         assert first_repair(lines)["patch"] is None
+
+
+def test_a_document_that_the_code_embeds_is_noticed(project):
+    tests = """
+        package shop
+
+        import (_ "embed"; "testing")
+
+        //go:embed help.md
+        var help string
+
+        func TestHelp(t *testing.T) { if help != "Usage" { t.Error(help) } }
+    """
+    equip(project, {"go.mod": SHOPS["go"].files["go.mod"], "shop_test.go": tests, "help.md": "Usage"})
+    with watching(project, "--json") as lines:
+        assert event(lines, "checked")["red"] == []
+        project.write({"help.md": "Usge"})
+        assert len(event(lines, "checked", lambda it: it["changed"])["red"]) == 1
+
+
+def test_a_save_of_several_files_lists_all_that_it_breaks(project):
+    names = "abcd"
+    code = {f"{it}.py": "def is_bulk(count):\n    return count >= 10\n" for it in names}
+    tests = {f"test_{it}.py": f"from {it} import is_bulk\n\n\ndef test_it():\n    assert is_bulk(10)\n" for it in names}
+    with watching(project.write(code | tests), "--json") as lines:
+        assert event(lines, "checked")["red"] == []
+        project.write({name: text.replace(">=", ">") for name, text in code.items()})
+        assert len(event(lines, "checked", lambda it: "d.py" in it["changed"])["red"]) == 4
 
 
 def test_cargo_takes_a_slip_back_in_the_tree_that_is_still_built_green(project):

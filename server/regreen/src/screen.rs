@@ -60,11 +60,11 @@ pub fn next_steps(report: &Report) -> String {
             steps.extend(report.question.is_some().then_some(answer));
             steps.push(format!("If you judge a guess right, `regreen apply {run} --guess N` writes it."));
         }
-        _ if report.partial.is_some() => {
-            let mended = report.parts.iter().filter(|it| it.patch.is_some());
-            steps.extend(mended.map(|it| format!("`regreen repair {} --apply` mends that cause.", named(it))))
-        }
         _ => {}
+    }
+    if report.partial.is_some() || !report.guesses.is_empty() {
+        let mended = report.parts.iter().filter(|it| it.patch.is_some());
+        steps.extend(mended.map(|it| format!("`regreen repair {} --apply` mends that cause.", named(it))))
     }
     let outdated = report.parts.iter().filter(|it| it.outdated.is_some());
     // With no test named, it would also take in those that a slip has broken.
@@ -149,8 +149,11 @@ fn evidence_in_brief(report: &Report) -> String {
     let Some(best) = report.best_patch() else { return why_none(report) };
     let others = best.gates.iter().filter(|it| it.status == GateStatus::Passed && it.name != "suite").count();
     let (subject, suite) = (if report.guesses.is_empty() { "It" } else { "Guess 1" }, best.suite());
-    let mut words =
-        format!("{subject} passes the whole suite ({suite}) and {}.", counted(others, "other check"));
+    let others = counted(others, "other check");
+    let mut words = match suite.contains("red with and without") {
+        true => format!("{subject} breaks no test ({suite}), and passes {others}."),
+        false => format!("{subject} passes the whole suite ({suite}) and {others}."),
+    };
     if let Some(it) = report.confidence.as_ref().filter(|_| report.patch.is_some()) {
         let reason = it.reasons.first().map(|it| format!(": {it}")).unwrap_or_default();
         words += &format!("\n          Confidence is {}{reason}.", it.level.name());

@@ -18,6 +18,7 @@ pub(super) fn breakage(prober: &mut Prober, steps: &[Step]) -> Result<Option<Bre
     breakage.explains_all = passing.len() == prober.red.targets.len();
     breakage.parts = smallest(prober, &breakage, &passing)?;
     if !breakage.lies_in_the_tests() {
+        breakage.is_partly_in_the_tests = breakage.parts.iter().any(|it| it.is_a_test);
         breakage.parts.retain(|it| !it.is_a_test);
     }
     breakage.parts.sort_by_key(|it| it.distance);

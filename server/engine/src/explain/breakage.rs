@@ -32,6 +32,8 @@ pub(super) struct Breakage {
     pub was_green: bool,
     /// Every target passed before the change.
     pub explains_all: bool,
+    /// Some target also needs a change to the tests or their data taken back, which is not among the parts.
+    pub is_partly_in_the_tests: bool,
 }
 
 /// A hunk, or a file that cannot be taken apart.
@@ -74,7 +76,16 @@ impl Breakage {
             files.push(file);
         }
         let size = parts.iter().filter(|it| !it.is_a_test && it.alters_code()).count();
-        Self { step, files, parts, size, test_is_newer, was_green: false, explains_all: true }
+        Self {
+            step,
+            files,
+            parts,
+            size,
+            test_is_newer,
+            was_green: false,
+            explains_all: true,
+            is_partly_in_the_tests: false,
+        }
     }
 
     /// Whether it alters the tests' helpers or data, which could be the cause as well.

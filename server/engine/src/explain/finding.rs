@@ -103,9 +103,11 @@ impl Finding {
         }
     }
 
-    /// Whether a change that may have been meant has several parts, of which one could be a slip all the same.
+    /// Whether a change has several parts, of which one could be a slip while another was meant.
     pub(super) fn may_hide_a_slip(&self) -> bool {
-        self.intent > Intent::Slip && self.change.as_ref().is_some_and(|it| it.breakage.parts.len() > 1)
+        self.change.as_ref().is_some_and(|it| {
+            it.breakage.is_partly_in_the_tests || (self.intent > Intent::Slip && it.breakage.parts.len() > 1)
+        })
     }
 
     /// Whether a run has shown that a change which brings nothing new breaks the targets.

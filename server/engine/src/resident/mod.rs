@@ -1,6 +1,7 @@
 //! A session that stays with a project. It knows each test's latest result, and reruns what a change can reach.
 
 mod foresight;
+mod noticeable;
 mod reach;
 mod standby;
 mod suite;
@@ -9,12 +10,8 @@ mod way_back;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Once, OnceLock, Weak};
 
-use regreen_backend::conventions::is_a_document;
 use regreen_backend::{Backend, private_database};
-use regreen_core::secrets::is_secret_file;
 use regreen_core::{Cancel, Error, Result, Status, file_of};
-use regreen_graph::Folder;
-use regreen_syntax::any_language_of;
 use regreen_workspace::PrivateDatabase;
 
 use crate::engines::Engines;
@@ -24,6 +21,7 @@ use crate::known_suite::{Contents, KnownSuite, can_be_renewed};
 use crate::reproduce::check_for_a_database;
 use crate::request::Request;
 use crate::snapshot::{Recall, check_settings, open_backend};
+use noticeable::noticeable;
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
 use way_back::{GreenBuild, Texts, WayBack, foreseen, may_overlap};
@@ -153,7 +151,7 @@ impl Resident {
             self.red_from_the_start.extend(red.keys().filter(|_| was_red.is_none()).cloned());
             check.ran += BTreeSet::from_iter(&ran).len();
             check.total += suite.run.results.len();
-            check.is_complete &= suite.owed.files.is_empty() && !suite.owed.is_open;
+            check.is_complete &= suite.owed.is_empty();
 
             let new = Vec::from_iter(red.keys().filter(|id| !self.red_from_the_start.contains(*id)).cloned());
             let failed = new.iter().find(|id| suite.run.status(id) == Some(Status::Failed));
@@ -232,20 +230,6 @@ fn release_free_memory() {
     unsafe {
         libc::malloc_trim(0);
     }
-}
-
-/// Without documents, and without what tools write beside the project, such as logs.
-fn noticeable(mut changed: BTreeSet<String>, backend: &dyn Backend) -> BTreeSet<String> {
-    let (root, settings) = (&backend.workspace().root, backend.settings());
-    let kept =
-        BTreeSet::from_iter(Folder { root: root.clone(), exclude: settings.exclude.clone() }.all_files());
-    let is_kept = |path: &str| {
-        root.join(path).to_str().is_some_and(|it| kept.contains(it)) || !root.join(path).exists()
-    };
-    changed.retain(|it| {
-        !is_a_document(it) && (is_kept(it) || any_language_of(it).is_some() || is_secret_file(it))
-    });
-    changed
 }
 
 /// A copy of the user's PostgreSQL, if a test has asked for that.

@@ -77,6 +77,10 @@ impl Reach {
         reach
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && !self.is_open
+    }
+
     pub fn add(&mut self, files: impl IntoIterator<Item = String>) {
         let mut known = BTreeSet::from_iter(self.files.clone());
         self.files.extend(files.into_iter().filter(|it| known.insert(it.clone())));

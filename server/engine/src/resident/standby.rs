@@ -12,6 +12,7 @@ use regreen_core::{Cancel, Result, file_of, timed};
 use regreen_search::{Age, Candidate, Family, FileEdits, PastVersion, edits_towards};
 
 use super::foresight::Foresight;
+use super::noticeable::noticeable;
 use crate::explain::slips_in;
 use crate::known_suite::Contents;
 use crate::request::Request;
@@ -174,7 +175,7 @@ impl Standby {
     /// The texts that differ from the worker's. `None` if one of them is not the project's code.
     fn differences(&self, now: &dyn Backend, files: &Contents) -> Option<BTreeMap<String, String>> {
         let with_its_text = |path: String| code_in(now, &path).map(|text| (path, text));
-        super::noticeable(self.files.differences(files), now).into_iter().map(with_its_text).collect()
+        noticeable(self.files.differences(files), now).into_iter().map(with_its_text).collect()
     }
 
     /// The edits that give the worker's files these texts, those of one file first.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use regreen_audit::is_test_file;
 use regreen_backend::{Backend, Job, Run};
 use regreen_core::{Cancel, Result, Status, file_of};
 
@@ -13,6 +14,8 @@ use crate::snapshot::{run_files, run_unpatched};
 
 /// So many of the nearest files run first, so that a slip is known before the rest is over.
 const NEAREST_FILES: usize = 2;
+/// Where the tests take fewer seconds in all, a save that may hold several faults is followed to its end.
+const QUICK_SUITE: f64 = 5.0;
 
 pub(super) struct Suite {
     pub run: Run,
@@ -70,8 +73,13 @@ impl Suite {
         first.extend(was_red.keys().map(|id| file_of(id).to_owned()));
         let mut suite = Self { run: self.run.clone(), index, users, owed };
         let mut ran = Vec::new();
+        let may_hold_several =
+            changed.iter().filter(|it| !is_test_file(it)).count() > 1 || !self.owed.is_empty();
+        let is_quick = self.run.results.values().map(|it| it.seconds).sum::<f64>() < QUICK_SUITE;
         if !can_be_renewed(&self.run) || first.iter().any(|it| backend.snapshot().source(it).is_err()) {
             suite.owed.is_open = true;
+        } else if may_hold_several && is_quick {
+            suite.owed.add(first);
         } else if !first.is_empty() && !backend.costs().is_whole_suite() {
             let (mut next, mut asked) = (Some(Vec::from_iter(first.clone())), first);
             while let Some(files) = next {
