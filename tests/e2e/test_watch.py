@@ -228,7 +228,7 @@ def test_cargo_takes_a_slip_back_in_the_tree_that_is_still_built_green(project):
     built = lambda: {it: it.stat().st_mtime for it in project.folder.glob(programs) if not it.suffix}  # noqa: E731
     with watching(project, "--json") as lines:
         assert event(lines, "checked")["red"] == []
-        green = built()
+        green = {it: date for it, date in built().items() if "-0/bubblewrap" in str(it)}
         project.write({shop.source: slip})
         assert ">= 10" in added_lines(event(lines, "repaired"))[0]
     assert green and green.items() < built().items()
@@ -247,11 +247,17 @@ def test_one_worker_holds_many_files_and_finds_the_slip(project, runner):
     slip = equip(project, shop.files | more).read(shop.source)
     project.write({shop.source: slip.replace("> 10", ">= 10")}).env["REGREEN_LOG"] = "1"
     with watching(project, stderr=subprocess.STDOUT) as lines:
-        wait_until(lambda: "standby: start" in str(lines), "the worker", seconds=200)
+        starts = lambda: sum("standby: start}: close" in it for it in lines)  # noqa: E731
+        wait_until(starts, "the worker", seconds=200)
+        if runner != "junit4":
+            # No worker can take an edit outside a function, and the next one follows a run of only some files.
+            slip += "void 0\n"
+            project.write({shop.source: slip.replace("> 10", ">= 10")})
+            wait_until(lambda: starts() == 2, "the next worker", seconds=200)
         project.write({shop.source: slip})
         wait_until(lambda: "`regreen apply 1` writes the patch.\n" in lines, "a patch", seconds=200)
     assert "passed with it in screening" in str(lines)
-    assert sum("start a server" in it and "close" in it for it in lines) == 1
+    assert sum("start a server" in it and "close" in it for it in lines) == starts()
 
 
 def test_mocha_reruns_only_the_nearest_file_though_a_switch_stands_before_its_folder(project):

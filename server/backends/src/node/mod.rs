@@ -196,7 +196,8 @@ impl Toolchain for Node {
     }
 
     fn can_share_a_process(&self) -> bool {
-        matches!(self.started.get().map(Vec::as_slice), Some([only]) if harness::can_share(only.runner))
+        let known = self.started.get().or(self.rehearsed.get().filter(|_| self.packages.len() == 1));
+        matches!(known.map(Vec::as_slice), Some([only]) if harness::can_share(only.runner))
     }
 
     fn run(&self, dir: &WorkDir, session: &mut Session) -> Result<()> {

@@ -1,6 +1,7 @@
 //! A session that stays with a project. It knows each test's latest result, and reruns what a change can reach.
 
 mod foresight;
+mod green_build;
 mod noticeable;
 mod reach;
 mod standby;
@@ -21,10 +22,11 @@ use crate::known_suite::{Contents, KnownSuite, can_be_renewed};
 use crate::reproduce::check_for_a_database;
 use crate::request::Request;
 use crate::snapshot::{Recall, check_settings, open_backend};
+use green_build::{GreenBuild, WarmUp};
 use noticeable::noticeable;
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
-use way_back::{GreenBuild, Texts, WayBack, foreseen, may_overlap};
+use way_back::{Texts, WayBack, foreseen, may_overlap};
 
 pub use foresight::Foresight;
 
@@ -43,6 +45,7 @@ pub struct Resident {
     /// A save has ended a worker that was still starting.
     has_lost_a_start: bool,
     green_build: Option<GreenBuild>,
+    warm_up: Option<WarmUp>,
     forerun: Weak<Forerun>,
 }
 
@@ -81,6 +84,7 @@ impl Resident {
         let mut request = Request { selectors: Vec::new(), engines: Engines::default(), ..request.clone() };
         request.workspace.database = self.database.clone();
         check_settings(&request.workspace)?;
+        self.warm_up = None;
         let first = open_backend(request.workspace.clone(), &request)?;
         let files = self.files.renewed(first.snapshot());
         let is_the_first = self.suites.is_empty();
@@ -179,11 +183,8 @@ impl Resident {
         }
         self.forerun = way_back.and_then(|it| it.forerun.get().map(Arc::downgrade)).unwrap_or_default();
         (self.files, self.was_green) = (files, check.repairs.is_empty());
-        // Where builds are slow, a worker knows no sooner than a cold run.
-        if self.was_green && !first.costs().builds_slowly() {
-            self.stand_by(first, &changed, &request);
-        } else if self.was_green && backends.len() == 1 && may_overlap(&*first) {
-            self.green_build = Some(GreenBuild { backend: first, files: self.files.clone() });
+        if self.was_green {
+            self.await_a_slip(first, &changed, &request);
         }
         release_free_memory();
         Ok(Some(check))
@@ -204,7 +205,7 @@ impl Resident {
         backends.iter().map(renew).collect()
     }
 
-    fn stand_by(&mut self, backend: Arc<dyn Backend>, changed: &BTreeSet<String>, request: &Request) {
+    fn await_a_slip(&mut self, backend: Arc<dyn Backend>, changed: &BTreeSet<String>, request: &Request) {
         let suite = &self.suites[backend.runner().name()];
         // Before any save, the file that was written last is the likeliest to be worked on.
         let at_work = if changed.is_empty() {
@@ -213,7 +214,14 @@ impl Resident {
             changed.clone()
         };
         let near = suite.files_near(&at_work, &*backend);
-        if !self.standby.as_mut().is_some_and(|it| it.follow(&*backend, &self.files, &near)) {
+        // Where builds are slow, a worker knows no sooner than a cold run.
+        if backend.costs().builds_slowly() {
+            let is_of_use = self.suites.len() == 1 && may_overlap(&*backend);
+            let is_the_first = is_of_use && self.green_build.is_none();
+            self.green_build = is_of_use.then(|| GreenBuild { backend, files: self.files.clone() });
+            self.warm_up =
+                near.into_iter().next().filter(|_| is_the_first).map(|it| WarmUp::start(it, request));
+        } else if !self.standby.as_mut().is_some_and(|it| it.follow(&*backend, &self.files, &near)) {
             self.standby = None;
             if backend.workers().is_some() && !near.is_empty() {
                 self.standby =

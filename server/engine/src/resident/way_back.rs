@@ -7,6 +7,7 @@ use regreen_backend::Backend;
 use regreen_search::{Age, Candidate};
 use regreen_workspace::Change;
 
+use super::green_build::GreenBuild;
 use super::standby::{Restoration, code_in};
 use crate::edits::changes_of;
 use crate::explain::lone_slip_in;
@@ -22,13 +23,6 @@ pub(super) struct WayBack {
     pub forerun: OnceLock<Arc<Forerun>>,
     /// Where the suite can run with the patch, and not disturb the session's own runs.
     ahead: Option<(Arc<dyn Backend>, Vec<Change>)>,
-}
-
-/// The last green state of a project whose builds are slow. Holding it sends the next save to other trees, so its
-/// build is still there when that save must be taken back.
-pub(super) struct GreenBuild {
-    pub backend: Arc<dyn Backend>,
-    pub files: Contents,
 }
 
 impl Texts {
@@ -54,11 +48,7 @@ impl Texts {
         let path = changed.first().filter(|_| changed.len() == 1)?;
         let patch = lone_slip_in(&**backend, path, self.0.get(path)?.clone(), Age::SinceGreen)?;
         // The patch gives the whole text of the only file that differs, so both give the same tree.
-        let built = green.filter(|it| it.files.differences(files) == *changed).map(|it| &it.backend);
-        let built = built.filter(|it| {
-            it.snapshot().is_laid_out_like(backend.snapshot())
-                && it.runner().toolchain() == backend.runner().toolchain()
-        });
+        let built = green.and_then(|it| it.differing_only_in(changed, &**backend, files));
         // A further build would take every core.
         let place = built.or((!backend.costs().builds_batches).then_some(backend));
         let ahead = place.filter(|it| may_overlap(&***it)).cloned().zip(changes_of(&**backend, &patch).ok());
