@@ -51,7 +51,9 @@ impl Texts {
         let built = green.and_then(|it| it.differing_only_in(changed, &**backend, files));
         // A further build would take every core.
         let place = built.or((!backend.costs().builds_batches).then_some(backend));
-        let ahead = place.filter(|it| may_overlap(&***it)).cloned().zip(changes_of(&**backend, &patch).ok());
+        let ahead = place
+            .filter(|it| may_overlap(&***it))
+            .and_then(|it| Some((Arc::clone(it), changes_of(&**backend, &patch).ok()?)));
         Some(WayBack { patch, forerun: OnceLock::new(), ahead })
     }
 }

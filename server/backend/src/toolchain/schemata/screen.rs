@@ -278,12 +278,7 @@ impl SchemataWorker {
         if let Some(run) = self.probed.dialect.comparer().and_then(|it| groups.run_for(position, batch, it))
             && let Some((target, clock)) = self.plan.targets.first().zip(self.clocks.first())
         {
-            let own = Batch {
-                units: batch.units.clone(),
-                candidates: vec![vec![run.swap.clone()]],
-                ..Batch::default()
-            };
-            let outcome = match self.probed.enter(&own)?.pop() {
+            let outcome = match self.probed.enter(&run.batch)?.pop() {
                 Some(Ok(built)) => {
                     let trial = budgeted(target, 1, &built.variants, 1);
                     let time = trial.time + 2 * self.waits.get(&target.id).copied().unwrap_or_default();

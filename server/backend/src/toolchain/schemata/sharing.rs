@@ -37,7 +37,8 @@ struct Site {
 /// One run for several candidates, with the values of the first.
 pub(super) struct SharedRun {
     members: Vec<usize>,
-    pub swap: (usize, String),
+    /// The one variant that compares them.
+    pub batch: Batch,
 }
 
 impl Groups {
@@ -46,10 +47,10 @@ impl Groups {
         let sharer = |swaps: &[(usize, String)]| {
             let [(unit, text)] = swaps else { return None };
             let old = &batch.units[*unit];
-            let tree = Some(language_of(&old.file)?.parse(text.clone())).filter(|it| !it.has_errors())?;
             sites[*unit].iter().find_map(|site| {
                 let (before, after) = (&old.text[..site.range.start], &old.text[site.range.end..]);
                 let expression = text.strip_prefix(before)?.strip_suffix(after)?;
+                let tree = Some(language_of(&old.file)?.parse(text.clone())).filter(|it| !it.has_errors())?;
                 let range = before.len()..before.len() + expression.len();
                 let node =
                     tree.root().descendants().find(|it| it.range() == range && it.kind().is_expression())?;
@@ -70,9 +71,14 @@ impl Groups {
         let alike = self.open.range(first..).filter(|(_, it)| it.site == *site && it.ways == *ways);
         let (members, expressions): (Vec<usize>, Vec<&str>) =
             alike.map(|(at, it)| (at, &*it.expression)).unzip();
-        let mut text = batch.units[site.unit].text.clone();
+        if members.len() < 2 {
+            return None;
+        }
+        let unit = batch.units[site.unit].clone();
+        let mut text = unit.text.clone();
         text.replace_range(site.range.clone(), &comparer.comparing(&expressions, site.is_a_condition));
-        (members.len() > 1).then_some(SharedRun { members, swap: (site.unit, text) })
+        let batch = Batch { units: vec![unit], candidates: vec![vec![(0, text)]], ..Batch::default() };
+        Some(SharedRun { members, batch })
     }
 
     /// `departures` are by the position among the run's members. The others have had the run of the first.
@@ -166,7 +172,7 @@ mod tests {
     }
 
     fn shared(groups: &Groups, first: usize, batch: &Batch) -> Option<String> {
-        let (_, text) = groups.run_for(first, batch, &Plain)?.swap;
+        let (_, text) = &groups.run_for(first, batch, &Plain)?.batch.candidates[0][0];
         Some(text.split(['«', '»']).nth(1)?.into())
     }
 
