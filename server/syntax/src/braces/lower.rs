@@ -74,7 +74,10 @@ impl Part {
 
 /// The children that count, each with its parent's kind and its field.
 fn fields(raw: Raw<'_>) -> Vec<(Raw<'_>, &str, &str)> {
-    let (mut cursor, mut found) = (raw.walk(), Vec::new());
+    if raw.child_count() == 0 {
+        return Vec::new();
+    }
+    let (mut cursor, mut found, parent) = (raw.walk(), Vec::new(), raw.kind());
     let mut more = cursor.goto_first_child();
     while more {
         let (child, field) = (cursor.node(), cursor.field_name().unwrap_or(""));
@@ -82,7 +85,7 @@ fn fields(raw: Raw<'_>) -> Vec<(Raw<'_>, &str, &str)> {
         if is_spliced(child.kind()) {
             found.extend(fields(child));
         } else if !child.is_extra() && !is_noise(child.kind()) {
-            found.push((child, raw.kind(), field));
+            found.push((child, parent, field));
         }
     }
     found
@@ -142,24 +145,31 @@ impl Lowering<'_> {
         };
         let mut part = Part::leaf(kind, role, raw.byte_range());
         let is_plain_text = kind == Kind::Text && raw.kind() != "template_string";
-        match (raw.kind(), first_named(raw)) {
+        match raw.kind() {
             _ if is_plain_text
                 || matches!(kind, Kind::Type | Kind::Operator | Kind::Import)
                 || depth > MAX_DEPTH => {}
-            ("expression_list" | "literal_element" | "mut_pattern", Some(only))
-                if (raw.named_child_count() == 1 && only.parent() == Some(raw))
-                    || raw.kind() == "mut_pattern" =>
+            wrapper @ ("expression_list" | "literal_element" | "mut_pattern")
+                if let Some(only) = first_named(raw)
+                    && (wrapper == "mut_pattern"
+                        || (raw.named_child_count() == 1 && raw.named_child(0) == Some(only))) =>
             {
                 return self.part(only, role, false, depth + 1);
             }
             // These brackets belong to the statement.
-            ("parenthesized_expression", Some(inner))
-                if role == Role::Condition && self.has_bracketed_conditions(raw) =>
+            "parenthesized_expression"
+                if role == Role::Condition
+                    && self.has_bracketed_conditions(raw)
+                    && let Some(inner) = first_named(raw) =>
             {
                 return self.part(inner, role, false, depth + 1);
             }
-            ("generic_function" | "else_clause", Some(inner)) => return self.part_as(inner, role, depth + 1),
-            ("macro_invocation", Some(name)) => return self.invocation(raw, name, role, is_a_statement),
+            owner @ ("generic_function" | "else_clause") if let Some(inner) = first_named(raw) => {
+                return self.part_as(inner, owner, role, depth + 1);
+            }
+            "macro_invocation" if let Some(name) = first_named(raw) => {
+                return self.invocation(raw, name, role, is_a_statement);
+            }
             _ if kind == Kind::Block => part.children = self.statements(raw, depth),
             _ => self.fill(&mut part, raw, depth),
         }
@@ -174,8 +184,7 @@ impl Lowering<'_> {
     }
 
     /// A child as its role demands: the body of a statement is a block, whatever it is written as.
-    fn part_as(&self, raw: Raw, role: Role, depth: usize) -> Part {
-        let owner = raw.parent().map_or("", |it| it.kind());
+    fn part_as(&self, raw: Raw, owner: &str, role: Role, depth: usize) -> Part {
         let controls = owner == "else_clause"
             || owner == "if_expression"
             || (owner.ends_with("_statement") && owner != "switch_statement");
@@ -205,7 +214,7 @@ impl Lowering<'_> {
                 part.children.push(Part::leaf(Kind::Operator, Role::Operator, child.byte_range()));
             } else if child.is_named() {
                 let role = role_of(parent, field, part.children.len(), child.kind());
-                part.children.push(self.part_as(child, role, depth + 1));
+                part.children.push(self.part_as(child, parent, role, depth + 1));
             }
         }
         match (part.kind, raw.kind()) {
