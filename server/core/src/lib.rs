@@ -40,7 +40,7 @@ pub use shape::Shape;
 pub use test_id::{file_of, files_of, function_of, parts};
 pub use threads::{joined, locked};
 pub use value::Value;
-pub use words::{counted, listed};
+pub use words::{counted, listed, words_in};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

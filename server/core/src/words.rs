@@ -1,4 +1,4 @@
-//! Counts and lists in messages.
+//! Words: counts and lists in messages, and those of a piece of code.
 
 /// `1 test`, `2 tests`.
 pub fn counted(count: usize, noun: &str) -> String {
@@ -13,4 +13,9 @@ pub fn listed(names: &[impl AsRef<str>]) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// Each run of letters, digits and underscores.
+pub fn words_in(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty())
 }

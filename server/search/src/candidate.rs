@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+use regreen_core::words_in;
 use regreen_syntax::{Edit, apply};
 
 use crate::Source;
@@ -87,9 +88,7 @@ impl Candidate {
 
     /// Whether it takes whole words out and puts nothing in.
     pub fn only_removes(&self) -> bool {
-        let words = |text: &str| {
-            text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).count()
-        };
+        let words = |text: &str| words_in(text).count();
         self.files.iter().all(|file| {
             let old = file.source.text();
             file.edits.iter().all(|edit| edit.trimmed(old).text.is_empty())

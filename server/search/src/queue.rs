@@ -7,7 +7,7 @@ use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use regreen_core::Row;
+use regreen_core::{Row, words_in};
 use regreen_syntax::{Edit, Kind, Node, compose};
 
 use crate::proposals::{Proposal, Proposals};
@@ -304,9 +304,7 @@ impl Search {
 
 fn uses_an_anchor(site: &Site, proposal: &Proposal) -> bool {
     site.evidence.anchors(&site.source.path).iter().any(|anchor| {
-        let has = |code: &str| {
-            code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == anchor.name)
-        };
+        let has = |code: &str| words_in(code).any(|word| word == anchor.name);
         proposal.edits.iter().any(|edit| has(&edit.text) && !has(&site.source.text()[edit.range.clone()]))
     })
 }

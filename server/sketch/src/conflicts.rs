@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use regreen_core::Verb;
+use regreen_core::{Verb, words_in};
 use regreen_spec::{Scenario, Spec};
 use regreen_syntax::{Kind, Node, PYTHON, Role};
 
@@ -76,7 +76,7 @@ fn claim_of(scenario: &Scenario) -> Option<(String, &str, Claim)> {
             _ => {}
         }
     }
-    let words: Vec<&str> = actions[call].code.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    let words: Vec<&str> = words_in(&actions[call].code).collect();
     let step = |line: &str| match line.strip_prefix("from ").and_then(|it| it.split_once(" import ")) {
         Some((module, names)) => names
             .split(',')

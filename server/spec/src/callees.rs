@@ -1,6 +1,6 @@
 //! The functions that a spec is about.
 
-use regreen_core::Verb;
+use regreen_core::{Verb, words_in};
 use regreen_syntax::{Kind, PYTHON, Role};
 
 use crate::{Scenario, Spec};
@@ -9,8 +9,7 @@ use crate::{Scenario, Spec};
 pub fn functions_called(spec: &Spec) -> Vec<String> {
     let of_one = |scenario: &Scenario| {
         let given = scenario.actions.iter().filter(|it| it.verb == Verb::Given);
-        let known: Vec<&str> =
-            given.flat_map(|it| it.code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let known: Vec<&str> = given.flat_map(|it| words_in(&it.code)).collect();
         let tree = PYTHON.parse(scenario.actions.iter().rfind(|it| it.verb == Verb::When)?.code.clone());
         let mut callees = tree.root().descendants().filter(|it| it.role() == Role::Callee);
         let is_the_projects = |callee: &regreen_syntax::Node| {

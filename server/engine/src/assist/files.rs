@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use regreen_backend::FileRole;
 use regreen_backend::conventions::{imported_name, is_a_test, is_test_support};
+use regreen_core::words_in;
 use regreen_model::{Files, Proposal, read_diff, read_edits};
 use regreen_search::{Family, Source};
 use regreen_syntax::PROSE;
@@ -108,8 +109,7 @@ impl Project<'_, '_> {
     /// Whether the patch or the failure asks for a new module. Any other could only hide an installed one.
     fn is_imported(&self, path: &str, proposal: &Proposal) -> bool {
         let module = imported_name(path);
-        let mentions =
-            |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == module);
+        let mentions = |text: &str| words_in(text).any(|word| word == module);
         let imports = |text: &str| {
             text.lines().filter(|line| line.contains("import ")).filter(|line| mentions(line)).count()
         };

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use regreen_core::Result;
+use regreen_core::{Result, words_in};
 use regreen_search::Candidate;
 use regreen_spec::State;
 use regreen_syntax::{Kind, Node, Role, Tree};
@@ -102,7 +102,7 @@ fn unbound(trees: &[Tree]) -> HashSet<String> {
         let is_a_member = node.is(Kind::Label) && node.parent_is(Kind::Member);
         let scope = || if defines { node.parent()?.parent() } else { Some(node) }.map(Node::symbol);
         if node.is(Kind::Import) {
-            let words: Vec<&str> = node.text().split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+            let words: Vec<&str> = words_in(node.text()).collect();
             bound.extend(words.iter().map(|word| (place(node.tree()), node.symbol(), *word)));
             read.push(node);
         } else if defines || (node.is(Kind::Name) && node.is_target()) {
@@ -120,7 +120,7 @@ fn unbound(trees: &[Tree]) -> HashSet<String> {
     let mut unbound = HashSet::new();
     for node in read {
         let scopes = || node.ancestors().map(Node::symbol);
-        let words = node.text().split(|c: char| !c.is_alphanumeric() && c != '_');
+        let words = words_in(node.text());
         match node.kind() {
             Kind::Name if scopes().any(|scope| bound.contains(&(place(node.tree()), scope, node.text()))) => {
             }

@@ -3,7 +3,7 @@
 use regreen_audit::is_manifest;
 use regreen_backend::Selector;
 use regreen_backend::conventions::turns_a_test_off;
-use regreen_core::{Failure, TestInfo};
+use regreen_core::{Failure, TestInfo, words_in};
 use regreen_syntax::any_language_of;
 
 use super::lineage::{Descent, home_of};
@@ -96,11 +96,7 @@ pub(super) fn is_a_known_package(suite: &Suite, name: &str, why: &str) -> bool {
     let spelled = |text: &str| text.to_lowercase().replace('-', "_");
     let package = spelled(name.split('.').next().unwrap_or(name));
     let manifests = suite.now.snapshot().files().map(|it| it.0).filter(|it| is_manifest(it));
-    let declares = |path: &str| {
-        spelled(&suite.new_text(path))
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|it| it == package)
-    };
+    let declares = |path: &str| words_in(&spelled(&suite.new_text(path))).any(|it| it == package);
     why.contains(&format!("no module `{}`", name.split('.').next().unwrap_or(name)))
         && manifests.into_iter().any(declares)
 }

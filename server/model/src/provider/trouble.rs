@@ -1,5 +1,7 @@
 //! Reading an error. Compatible servers borrow each other's shapes, so one reader serves every protocol.
 
+use regreen_core::words_in;
+
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -43,7 +45,7 @@ pub(crate) fn trouble_in(response: &Response, body: &Json) -> (Trouble, String) 
     };
     let refused = || {
         let blamed = error["param"].as_str().or(message).unwrap_or(&all);
-        let mut words = blamed.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let mut words = words_in(blamed);
         words.find_map(|word| Parameter::OPTIONAL.into_iter().find(|it| it.name() == word))
     };
     let trouble = match (status, response.header("x-should-retry")) {

@@ -9,7 +9,7 @@
 //!  }
 //! ```
 
-use regreen_core::Value;
+use regreen_core::{Value, words_in};
 use regreen_syntax::{Code, Habits, Kind, Node, Role};
 
 use crate::evidence::literal_value;
@@ -107,8 +107,7 @@ fn wanted_keys(site: &Site, is_upper: bool) -> Vec<(Value, f32)> {
             keys.push((literal.clone(), weight));
             continue;
         };
-        let words: Vec<&str> =
-            text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty()).collect();
+        let words: Vec<&str> = words_in(text).collect();
         let parts = if text.contains(' ') { words } else { vec![text.as_str()] };
         let cased =
             parts.into_iter().map(|part| if is_upper { part.to_uppercase() } else { part.to_owned() });
