@@ -52,6 +52,10 @@ impl Source {
         !self.protected.iter().any(|range| (start < range.end && range.start < end) || extends(range))
     }
 
+    pub(crate) fn is_in_a_test(&self, node: Node) -> bool {
+        self.protected.iter().any(|range| range.contains(&node.start()))
+    }
+
     /// The ending of the line that holds `offset`, or of the one before if it has none.
     pub fn newline_at(&self, offset: usize) -> &'static str {
         let text = self.text();

@@ -277,6 +277,20 @@ pub(crate) fn reaches(name: Node, at: Node) -> bool {
     name.ancestors().find(bounds).is_none_or(|it| it.contains(at) && (it != at || it.is(Kind::Block)))
 }
 
+/// Whether a node lies where Rust matches a value, or is the name that a switch of Go's gives one.
+pub(crate) fn is_in_a_pattern(node: Node) -> bool {
+    let follows = |it: Node, sign: &str| it.tree().text()[it.end()..].trim_start().starts_with(sign);
+    let is_a_pattern = |it: Node| match (it.kind(), it.role()) {
+        (Kind::Other, Role::None) => follows(it, "=>"),
+        (Kind::Name, Role::None) => follows(it, ":="),
+        (_, Role::Target) => it.is(Kind::Other) || it.parent_is(Kind::Other),
+        _ => false,
+    };
+    let is_a_part = |it: &Node| it.role() != Role::Condition && !it.kind().is_step() && !it.is(Kind::Block);
+    node.tree().language().idioms().habits.contains(Habits::TYPED)
+        && [node].into_iter().chain(node.ancestors()).take_while(is_a_part).any(is_a_pattern)
+}
+
 pub(crate) fn is_read(node: Node) -> bool {
     node.is(Kind::Name) && !node.is_target()
 }

@@ -1,10 +1,11 @@
 //! What a compiler is sure to refuse. Such a candidate would only take another's place in a build.
 //! In a language that is not compiled, nothing is ruled out here.
 
-use regreen_syntax::{Habits, Kind, Node, Role, Shape};
+use regreen_core::words_in;
+use regreen_syntax::{Grammar, Habits, Kind, Node, Role, Shape};
 
 use super::Site;
-use crate::scope::{declares, is_read};
+use crate::scope::{declares, is_in_a_pattern, is_read};
 
 impl Site<'_> {
     /// Whether the statements from `first` to `last` may be dropped, or put under a condition. They may not if later
@@ -47,7 +48,9 @@ impl Site<'_> {
                 || self.scope.bound(name.text()).any(|it| moved.contains(it))
         };
         let shapes = [moved, place].map(|it| self.shape(it));
-        !(moved.is(Kind::Name) && is_no_value(moved, |name| self.scope.binds(name)))
+        let only_looks_like_one = moved.is(Kind::Name) && is_no_value(moved, |name| self.scope.binds(name));
+        !only_looks_like_one
+            && !is_spread(moved)
             && (place.parent_is(Kind::Arguments) || shapes[0].affinity(shapes[1]) > 0.1)
             && moved.descendants().filter(|it| is_read(*it)).all(is_known)
     }
@@ -64,9 +67,21 @@ impl Site<'_> {
         let gives_several = written.starts_with('(') && written.contains(',');
         if gives_several { shape == Shape::TUPLE } else { !are_both_simple || wanted.affinity(shape) > 0.1 }
     }
+
+    /// Whether a function of the file can be called by its name alone, as Java's methods can.
+    pub fn can_call_by_name(&self, function: Node) -> bool {
+        match Grammar::of(&self.source.path) {
+            Some(Grammar::Go) => !function.text().starts_with("func ("),
+            Some(Grammar::Rust) => {
+                let owner = function.parent().and_then(Node::parent).filter(|it| it.is(Kind::Class));
+                owner.is_none_or(|it| words_in(it.text()).take(3).any(|word| word == "mod"))
+            }
+            _ => true,
+        }
+    }
 }
 
-/// Whether a node only looks like a value: a package before its member, or Go's list of results.
+/// Whether a node only looks like a value: a package before its member, a pattern, or Go's list of results.
 pub(super) fn is_no_value(node: Node, is_a_variable: impl Fn(&str) -> bool) -> bool {
     if !node.tree().language().idioms().habits.contains(Habits::TYPED) {
         return false;
@@ -77,12 +92,24 @@ pub(super) fn is_no_value(node: Node, is_a_variable: impl Fn(&str) -> bool) -> b
             && ["\"", "/"].iter().any(|it| import.text().contains(&format!("{it}{name}\"")))
     };
     match node.kind() {
+        _ if is_in_a_pattern(node) => !node.kind().is_literal() && !node.is(Kind::Member),
         Kind::Tuple => !name.starts_with('('),
         Kind::Name if node.role() == Role::Object && node.parent_is(Kind::Member) && !is_a_variable(name) => {
             node.tree().root().children().any(is_imported)
         }
         _ => false,
     }
+}
+
+/// Go's `rest...`, which must be the last argument.
+pub(crate) fn is_spread(argument: Node) -> bool {
+    argument.tree().language().idioms().habits.contains(Habits::TYPED) && argument.text().ends_with("...")
+}
+
+/// The value with which a block of Rust's ends. No statement can follow it.
+pub(crate) fn is_a_tail(statement: Node) -> bool {
+    statement.is(Kind::Return)
+        && statement.child(Role::Value).is_some_and(|it| it.range() == statement.range())
 }
 
 fn result_type<'t>(function: Node<'t>) -> Option<&'t str> {
@@ -145,6 +172,24 @@ mod tests {
                 "!err",
                 "{ err := check(c) } if",
             ],
+        );
+    }
+
+    #[test]
+    fn go_keeps_a_spread_last_and_calls_no_method_without_its_receiver() {
+        let text = "package a\n\nfunc (s *S) grow(n int) int { return n }\n\nfunc twice(n int) int { return n }\n\n\
+            func (s *S) f(a, b []int, n int) {\n\ta, b = b, append(a, b...)\n\ts.n = n\n}\n";
+        check(&candidates("a.go", text), &["s.n += n", "s.n = twice(n)"], &["b...,", "a, b +=", "= grow(n)"]);
+    }
+
+    #[test]
+    fn rust_keeps_its_tails_and_patterns_and_borrows_nothing_from_its_tests() {
+        let text = "fn f(a: Option<u8>, b: u8) -> u8 {\n    g(b);\n    h(b);\n    match a {\n        Some(c) => g(c),\n        \
+            None => h(b),\n    };\n    b + 1\n}\n\n#[test]\nfn t() {\n    check(1);\n}\n";
+        check(
+            &candidates("a.rs", text),
+            &["h(b); g(b); match", "Some(c) => g(b)"],
+            &["b + 1 h(b);", "b + 1 match", "check(1); g(b)", "Some(b) =>"],
         );
     }
 

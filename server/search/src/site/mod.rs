@@ -11,6 +11,7 @@ use regreen_syntax::{Code, Habits, Idiom, Idioms, Kind, Node, Pattern, Role, Sha
 use crate::scope::{Scope, callee_name, is_read};
 use crate::{Evidence, Source};
 use compiler::is_no_value;
+pub(crate) use compiler::{is_a_tail, is_spread};
 
 const MOST_TERMS: usize = 36;
 const MOST_EXPRESSIONS: usize = 150;

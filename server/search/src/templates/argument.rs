@@ -21,7 +21,7 @@ use regreen_syntax::{Habits, Kind, Node, Role};
 
 use crate::proposals::Proposals;
 use crate::scope::callee_name;
-use crate::site::{Site, likeness};
+use crate::site::{Site, is_spread, likeness};
 
 pub(super) fn propose(site: &Site, out: &mut Proposals) {
     for call in site.all(Kind::Call) {
@@ -91,6 +91,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         for (text, prior) in additions {
             match arguments.last() {
+                Some(last) if is_spread(*last) => {}
                 Some(last) => out.add_element(*last, &text, prior),
                 None => out.text(list.start() + 1..list.start() + 1, &text, prior),
             }

@@ -35,8 +35,10 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 || (site.has(Habits::TYPED) && f.parent() == site.region.parent())
                 || site.region.contains(*f)
         });
-        let mut others: Vec<&str> =
-            visible.filter_map(|function| Some(function.child(Role::Name)?.text())).collect();
+        let mut others: Vec<&str> = visible
+            .filter(|it| site.can_call_by_name(*it))
+            .filter_map(|function| Some(function.child(Role::Name)?.text()))
+            .collect();
         others.extend(
             site.scope.globals().filter(|(_, shape)| *shape == Shape::CALLABLE).map(|(global, _)| global),
         );

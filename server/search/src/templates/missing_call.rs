@@ -91,9 +91,12 @@ fn one_argument_functions<'a>(site: &Site<'a>) -> Vec<String> {
     let takes_one =
         |function: &Node| function.child(Role::Parameters).is_some_and(|list| list.children().count() == 1);
     let beside = site.region.parent().filter(|_| site.has(Habits::TYPED)).unwrap_or(site.source.tree.root());
-    let functions = beside.children().chain(site.region.descendants().skip(1));
-    let mut functions: Vec<Node> =
-        functions.filter(|node| node.is(Kind::Function)).filter(takes_one).collect();
+    let top = Some(site.source.tree.root()).filter(|it| *it != beside).into_iter().flat_map(Node::children);
+    let functions = beside.children().chain(top).chain(site.region.descendants().skip(1));
+    let mut functions: Vec<Node> = functions
+        .filter(|it| it.is(Kind::Function) && site.can_call_by_name(*it))
+        .filter(takes_one)
+        .collect();
     let calls: Vec<&str> = site.region.descendants().filter_map(callee_name).map(Node::text).collect();
     let name = |function: &Node<'a>| function.child(Role::Name).map_or("", Node::text);
     functions.sort_by_key(|function| {

@@ -144,7 +144,7 @@ fn borrowed<'a>(site: &Site<'a>, at: Node) -> Vec<(String, f32)> {
         .root()
         .descendants()
         .filter(is_simple)
-        .filter(|n| n.enclosing(Kind::Function).is_some())
+        .filter(|n| n.enclosing(Kind::Function).is_some() && !site.source.is_in_a_test(*n))
         .collect();
     models.retain(|model| {
         model.descendants().filter(|n| is_read(*n)).filter(|name| !is_known(name)).count() <= 1

@@ -68,9 +68,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         (site.step.kind(), site.step.child(Role::Target), site.step.child(Role::Value))
     {
         let between = &site.source.text()[target.end()..value.start()];
-        if let (Some(at), "=") =
-            (between.find('=').filter(|_| !crate::scope::declares(site.step)), between.trim())
-        {
+        let can_update = !crate::scope::declares(site.step) && !target.is(Kind::Tuple);
+        if let (Some(at), "=") = (between.find('=').filter(|_| can_update), between.trim()) {
             for (other, prior) in [("+=", 0.4), ("-=", 0.2), ("*=", 0.15), ("|=", 0.03)] {
                 out.text(target.end() + at..target.end() + at + 1, other, prior);
             }

@@ -18,7 +18,7 @@
 use regreen_syntax::{Edit, Kind, Node, Role};
 
 use crate::proposals::Proposals;
-use crate::site::{Site, stands_alone};
+use crate::site::{Site, is_a_tail, stands_alone};
 
 const FARTHEST: usize = 4;
 
@@ -27,7 +27,8 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
     else {
         return;
     };
-    if statement.previous_sibling().is_none() && statement.next_sibling().is_none() {
+    if (statement.previous_sibling().is_none() && statement.next_sibling().is_none()) || is_a_tail(statement)
+    {
         return;
     }
     let lines = site.lines_of(statement, statement);
@@ -51,7 +52,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         move_to(site.insertion_before(other, &lines), 0.2 / (1 + distance) as f32);
     }
     let later = std::iter::successors(statement.next_sibling(), |other| other.next_sibling());
-    let later = later.take_while(|other| !site.must_follow(*other, statement));
+    let later = later.take_while(|other| !site.must_follow(*other, statement) && !is_a_tail(*other));
     for (distance, other) in later.take_while(is_place).take(FARTHEST).enumerate() {
         move_to(site.insertion_after(other, &lines), 0.2 / (1 + distance) as f32);
     }
