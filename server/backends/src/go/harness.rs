@@ -1,21 +1,24 @@
-//! One test binary for each package, with each variant as a closure in its function.
+//! One test binary for each package, with each variant at its site, or as a closure in its function.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
 
 use regreen_backend::{
     Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
 };
-use regreen_core::{Error, Result, below, folder_of, parts, path_in};
+use regreen_core::{Error, Result, below, folder_of, parts, path_in, words_in};
 use regreen_syntax::{Kind, Node, Role};
 use regreen_workspace::Change;
 
-use super::{Go, import_path, package};
+use super::{Go, import_path, package, sites};
 
 const RUNTIME: [(&str, &str); 2] =
     [("probe.go", include_str!("runtime/probe.go")), ("force.go", include_str!("runtime/force.go"))];
 const SERVE: &str = include_str!("runtime/serve.go");
 /// As files import it, until the module's path is put in front.
 const IMPORTED: &str = "regreen_ \"regreenprobe\"";
+/// Begins each function that takes a test.
+const GUARD: &str = "defer regreen_.Guard();";
 
 pub(super) struct GoDialect;
 
@@ -26,6 +29,9 @@ pub(super) struct GoHarness {
     import: String,
     /// The name of the package in each folder whose tests it runs.
     packages: BTreeMap<String, String>,
+    /// The test files that it runs, and each word in them.
+    served: Vec<String>,
+    served_names: HashSet<String>,
     build: Call,
     servers: Servers,
 }
@@ -47,10 +53,7 @@ impl Dialect for GoDialect {
             .filter(|it| path.ends_with("_test.go") && matches!(it.kind(), Kind::Function | Kind::Lambda))
             .filter(takes_a_test)
         {
-            all.extend(
-                test.child(Role::Body)
-                    .map(|body| Insertion::first(body.start() + 1, "defer regreen_.Guard();")),
-            );
+            all.extend(test.child(Role::Body).map(|body| Insertion::first(body.start() + 1, GUARD)));
             let name =
                 test.child(Role::Name).filter(|_| test.text().starts_with("func Test")).map(Node::text);
             all.extend(name.map(|name| {
@@ -82,6 +85,14 @@ impl Dialect for GoDialect {
             format!("switch regreen_.Candidate {{{}}};", variants.iter().map(case).collect::<String>()),
         )]
     }
+
+    fn site(&self, old: Node, new: Node) -> Option<[Range<usize>; 2]> {
+        sites::site(old, new)
+    }
+
+    fn switch_a_site(&self, old: Node, variants: &[Variant]) -> [String; 2] {
+        sites::switch(old, variants)
+    }
 }
 
 impl GoHarness {
@@ -101,11 +112,14 @@ impl GoHarness {
         let tags = go.arguments.iter().enumerate().filter(|(at, it)| {
             it.starts_with("-tags") || at.checked_sub(1).is_some_and(|it| go.arguments[it] == "-tags")
         });
+        let texts = Vec::from_iter(files.iter().map(|it| dir.text(it)));
         Self {
             module: module.into(),
             others: manifests.filter(|it| below(it, module).is_some()).map(String::from).collect(),
             import: format!("regreen_ \"{}/regreenprobe\"", import_path(dir, module)),
             packages: files.iter().filter_map(named).collect(),
+            served: files.to_vec(),
+            served_names: texts.iter().flat_map(|it| words_in(it)).map(String::from).collect(),
             build: go
                 .call(dir, module)
                 .args(["-c", "-vet=off", "-ldflags=-s -w", "-gcflags=-N -l -e -dwarf=false"])
@@ -139,8 +153,10 @@ impl Harness for GoHarness {
         self.packages.iter().map(serve).chain(RUNTIME.map(runtime)).collect()
     }
 
-    fn finish(&self, _: &str, text: String) -> String {
-        text.replacen(IMPORTED, &self.import, 1)
+    fn finish(&self, path: &str, text: String) -> String {
+        let text = text.replacen(IMPORTED, &self.import, 1);
+        let is_unserved = path.ends_with("_test.go") && !self.served.iter().any(|it| it == path);
+        if is_unserved { without_other_tests(&text, &self.served_names) } else { text }
     }
 
     fn build(&mut self, dir: &WorkDir, _: &[Change]) -> Result<Vec<Fault>> {
@@ -187,6 +203,17 @@ impl Harness for GoHarness {
     }
 }
 
+/// Puts a panic at the start of each test that is not named, since the compiler makes no code for what follows one.
+fn without_other_tests(text: &str, named: &HashSet<String>) -> String {
+    let cut_short = |line: &str| match line.strip_prefix("func ").and_then(|it| words_in(it).next()) {
+        Some(name) if line.starts_with("func Test") && !named.contains(name) => {
+            line.replacen(GUARD, &format!("{GUARD}panic(0);"), 1)
+        }
+        _ => line.into(),
+    };
+    text.split_inclusive('\n').map(cut_short).collect()
+}
+
 /// After a syntax error the parser may lose its place, and then objects to each variant that follows in the file.
 fn first_hand(mut faults: Vec<Fault>) -> Vec<Fault> {
     const LOST: [&str; 3] =
@@ -204,6 +231,14 @@ fn first_hand(mut faults: Vec<Fault>) -> Vec<Fault> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_tests_that_no_served_file_names_are_cut_short() {
+        let text = ["TestServed", "TestOther", "helper"]
+            .map(|it| format!("func {it}(t *testing.T) {{{GUARD}\n}}\n"));
+        let shorter = without_other_tests(&text.concat(), &HashSet::from(["TestServed".into()]));
+        assert_eq!(shorter, [&*text[0], &text[1].replace("();", "();panic(0);"), &text[2]].concat());
+    }
 
     #[test]
     fn what_follows_from_a_syntax_error_blames_no_other_variant() {

@@ -3,6 +3,7 @@
 mod cache;
 mod events;
 mod harness;
+mod sites;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;

@@ -1,6 +1,7 @@
 //! The project's own test binaries, built with a crate of probes, and with each variant beside its function.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use regex::Regex;
 use regreen_backend::{
     Call, Dialect, Fault, Harness, Insertion, Is, Outcome, Servers, TestRequest, Variant, WorkDir,
 };
-use regreen_core::{Error, Result, digest, parts};
+use regreen_core::{Error, Result, digest, parts, words_in};
 use regreen_syntax::{Kind, Node, Role};
 use regreen_workspace::Change;
 
@@ -20,6 +21,8 @@ use crate::rust::stamps;
 const PROBE: &str = include_str!("runtime/probe.rs");
 /// Cargo calls it for the workspace's own crates, and keeps what it builds apart from their plain builds.
 const WRAPPER: &str = "#!/bin/sh\nexec \"$@\" --extern \"regreen_probe=${0%/*}/libregreen_probe.rlib\" -L \"dependency=${0%/*}\" --cap-lints allow -C debuginfo=0\n";
+/// A site is switched alone where the rest of its function has at least so many bytes.
+const LEAST_SPARED: usize = 500;
 
 pub(super) struct RustDialect;
 
@@ -42,6 +45,28 @@ fn past_the_inner_attributes(block: &str) -> usize {
     static OPENING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^\{((\s|//.*)*#!\[[^\]]*\])*").expect("it is valid"));
     OPENING.find(block).map_or(0, |it| it.end())
+}
+
+/// A block, a condition, or a value that is stored, returned, matched or dropped.
+fn is_a_site(node: Node) -> bool {
+    let Some(parent) = node.parent() else { return false };
+    let is_a_condition = node.role() == Role::Condition;
+    let is_matched = ["match ", "let "].iter().any(|it| parent.text().starts_with(it));
+    let is_in_its_place = match node.kind() {
+        // The block of a `let … else` must be seen never to end.
+        Kind::Block => {
+            node.has_braces() && !matches!(parent.kind(), Kind::Function | Kind::Class | Kind::Assign)
+        }
+        kind if !kind.is_expression() => false,
+        // What a `match` looks at may be a place, which must not be moved.
+        _ if node.role() == Role::Value => {
+            (node.is(Kind::Call) && is_matched)
+                || matches!(parent.kind(), Kind::Assign | Kind::Update | Kind::Return)
+        }
+        _ => is_a_condition || parent.is(Kind::Evaluate),
+    };
+    // Each closure has a type of its own, which could be a part of the value's.
+    is_in_its_place && (is_a_condition || !node.descendants().any(|it| it.is(Kind::Lambda)))
 }
 
 impl Dialect for RustDialect {
@@ -75,9 +100,7 @@ impl Dialect for RustDialect {
         };
         let (text, owner) = (function.tree().text(), function.enclosing(Kind::Class));
         let opening = owner.map_or("", |it| it.text().split('{').next().unwrap_or_default());
-        let has_word = |text: &str, words: &[&str]| {
-            text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| words.contains(&it))
-        };
+        let has_word = |text: &str, words: &[&str]| words_in(text).any(|it| words.contains(&it));
         let signature = &text[name.end()..body.start()];
         let argument = |it: Node| match it.child(Role::Target).filter(|it| it.is(Kind::Name)) {
             _ if has_word(it.text().split(':').next()?, &["self"]) => Some("self"),
@@ -124,26 +147,10 @@ impl Dialect for RustDialect {
         vec![Insertion::first(start, call), Insertion::first(function.end(), copies)]
     }
 
-    /// A block, a condition, or a value that is stored, returned, matched or dropped.
-    fn is_a_site(&self, node: Node) -> bool {
-        let Some(parent) = node.parent() else { return false };
-        let is_a_condition = node.role() == Role::Condition;
-        let is_matched = ["match ", "let "].iter().any(|it| parent.text().starts_with(it));
-        let is_in_its_place = match node.kind() {
-            // The block of a `let … else` must be seen never to end.
-            Kind::Block => {
-                node.has_braces() && !matches!(parent.kind(), Kind::Function | Kind::Class | Kind::Assign)
-            }
-            kind if !kind.is_expression() => false,
-            // What a `match` looks at may be a place, which must not be moved.
-            _ if node.role() == Role::Value => {
-                (node.is(Kind::Call) && is_matched)
-                    || matches!(parent.kind(), Kind::Assign | Kind::Update | Kind::Return)
-            }
-            _ => is_a_condition || parent.is(Kind::Evaluate),
-        };
-        // Each closure has a type of its own, which could be a part of the value's.
-        is_in_its_place && (is_a_condition || !node.descendants().any(|it| it.is(Kind::Lambda)))
+    fn site(&self, old: Node, new: Node) -> Option<[Range<usize>; 2]> {
+        let spared = old.outermost_function()?.child(Role::Body)?.text().len() - old.text().len();
+        let are_alike = is_a_site(old) && is_a_site(new) && old.is(Kind::Block) == new.is(Kind::Block);
+        (are_alike && spared >= LEAST_SPARED).then(|| [old.range(), new.range()])
     }
 
     /// The compiler names only the first arm of a `match` whose type is wrong, but every assignment. The branch that

@@ -9,6 +9,7 @@ use regreen_workspace::Change;
 
 use super::inline_tests::InlineTests;
 use super::probes::{Insertion, MOST_PROBES, Probed, Prober, tests_in};
+use super::sites::Site;
 use super::{Dialect, Fault, Harness, Is, Outcome, TestRequest, Variant};
 use crate::toolchain::Toolchain;
 use crate::toolchain::inline::{Cut, cuts, inline_test};
@@ -45,9 +46,10 @@ pub(super) struct File {
     cuts: Vec<Cut>,
 }
 
-/// A function or a site: the position of its file, and its node.
+/// A function: the position of its file, and its node.
 pub(super) type Place = (usize, u32);
-pub(super) type Switches = BTreeMap<Place, Vec<Variant>>;
+/// By the position of a file, and a function or a part of one.
+pub(super) type Switches = BTreeMap<(usize, Site), Vec<Variant>>;
 
 /// How a build has ended.
 #[derive(Default)]
@@ -258,24 +260,25 @@ impl ProbedBuild {
     /// The function around a line, if one of its sites is switched.
     fn function_with_sites(&self, file: usize, line: u32, switches: &Switches) -> Option<Place> {
         let switched =
-            switches.range((file, 0)..(file + 1, 0)).map(|((_, id), _)| self.files[file].tree.node(*id));
-        let mut functions =
-            switched.filter(|it| self.dialect.is_a_site(*it)).filter_map(Node::outermost_function);
+            switches.keys().filter(|it| it.0 == file).map(|it| self.files[file].tree.node(it.1.node));
+        let mut functions = switched
+            .filter(|it| !is_swapped_whole(*it, self.files[file].grammar))
+            .filter_map(Node::outermost_function);
         functions.find(|it| (it.line()..=it.last_line()).contains(&line)).map(|it| (file, it.id()))
     }
 
     fn text(&self, position: usize, switches: &Switches) -> Option<Change> {
-        let File { path, tree, insertions, .. } =
+        let File { path, grammar, tree, insertions, .. } =
             Some(&self.files[position]).filter(|it| !it.insertions.is_empty())?;
         let (mut all, mut openings, mut closings) = (Vec::new(), Vec::new(), Vec::new());
-        for ((_, id), variants) in switches.range((position, 0)..(position + 1, 0)) {
-            let node = tree.node(*id);
-            if self.dialect.is_a_site(node) {
-                let [before, after] = self.dialect.switch_a_site(node, variants);
-                openings.push(Insertion::new(node.start(), before));
-                closings.push(Insertion::first(node.end(), after));
-            } else {
+        for ((_, site), variants) in switches.iter().filter(|((file, _), _)| *file == position) {
+            let node = tree.node(site.node);
+            if is_swapped_whole(node, *grammar) {
                 all.extend(self.dialect.switch(node, variants));
+            } else {
+                let [opening, closing] = site.switch(tree, self.dialect, variants);
+                openings.push(opening);
+                closings.push(closing);
             }
         }
         all.extend(insertions.iter().cloned().chain(self.inline_tests.insertions(
@@ -283,7 +286,6 @@ impl ProbedBuild {
             tree,
             self.dialect.scenario_runtime(),
         )));
-        // A site's switch lies inside whatever else begins or ends with it.
         all.extend(openings.into_iter().chain(closings.into_iter().rev()));
         Some(Change {
             path: path.clone(),
@@ -293,4 +295,8 @@ impl ProbedBuild {
                 .into_bytes(),
         })
     }
+}
+
+pub(super) fn is_swapped_whole(node: Node, grammar: Grammar) -> bool {
+    node.is(Kind::Function) || grammar.is_swapped_alone(node)
 }

@@ -9,9 +9,11 @@ mod scenarios;
 mod screen;
 mod server;
 mod sharing;
+mod sites;
 mod variants;
 mod worker;
 
+use std::ops::Range;
 use std::time::Duration;
 
 use regreen_core::{Result, Scope};
@@ -56,13 +58,14 @@ pub trait Dialect: Sync {
     /// Makes a function run the variant of the candidate that is chosen.
     fn switch(&self, function: Node, variants: &[Variant]) -> Vec<Insertion>;
 
-    /// Whether this part of a function can be switched by itself, which spares compiling the rest for each candidate.
-    fn is_a_site(&self, _node: Node) -> bool {
-        false
+    /// Where a candidate differs only inside `old`: what can be switched by itself, which spares compiling the rest of
+    /// the function for each candidate, and what takes its place in `new`. Either both whole, or statements of each.
+    fn site(&self, _old: Node, _new: Node) -> Option<[Range<usize>; 2]> {
+        None
     }
 
-    /// What goes before and after a site, to make it give way to the variant of the candidate that is chosen.
-    fn switch_a_site(&self, _site: Node, _variants: &[Variant]) -> [String; 2] {
+    /// What goes before and after the site in `old`, to make it give way to the variant of the candidate that is chosen.
+    fn switch_a_site(&self, _old: Node, _variants: &[Variant]) -> [String; 2] {
         Default::default()
     }
 

@@ -63,6 +63,11 @@ impl Insertion {
 
 impl Prober<'_> {
     pub fn probe(&self, top: Node) -> (Vec<Insertion>, Vec<Probed>) {
+        self.probe_within(top, &top.range())
+    }
+
+    /// Only the statements that begin in a range.
+    pub fn probe_within(&self, top: Node, range: &Range<usize>) -> (Vec<Insertion>, Vec<Probed>) {
         let (mut openings, mut closings, mut probed) = (Vec::new(), Vec::new(), Vec::<Probed>::new());
         for block in top.descendants().filter(|it| it.is(Kind::Block) && self.runs(*it)) {
             let is_bare = block.children().next().is_some_and(|it| it.role() == Role::Body);
@@ -80,7 +85,7 @@ impl Prober<'_> {
                 let has_a_cfg =
                     top.tree().text().get(after..statement.start()).is_some_and(|it| it.contains("#[cfg"));
                 let is_an_alternative = std::mem::replace(&mut follows_a_cfg, has_a_cfg) && has_a_cfg;
-                if !self.is_a_step(statement) || is_an_alternative {
+                if !self.is_a_step(statement) || is_an_alternative || !range.contains(&statement.start()) {
                     continue;
                 }
                 let is_due = std::mem::replace(

@@ -227,6 +227,7 @@ impl SchemataWorker {
         let (mut verdicts, began) = (Vec::new(), Instant::now());
         let (time, build) = (Duration::from_secs_f64(batch.seconds), began - building);
         let is_built = !self.probed.harness.takes_variants();
+        let deadline = is_built.then(|| building + time);
         // A batch that overruns is ended with all its verdicts, so one more candidate and a control must fit.
         let has_time = |dearest: Duration, verdicts: &[Verdict]| {
             let longest =
@@ -249,7 +250,7 @@ impl SchemataWorker {
                 verdicts.push(
                     match all_built[position].is_ok() && self.is_ruled_out(batch, position, &mut groups)? {
                         true => Verdict::Failed { progress: 0.0 },
-                        false => self.judge(batch, position, &all_built[position])?,
+                        false => self.judge(batch, position, &all_built[position], deadline)?,
                     },
                 );
                 dearest = dearest.max(judging.elapsed());
@@ -260,7 +261,7 @@ impl SchemataWorker {
                 (self.leaks, groups) = (self.leaks + 1, Groups::default());
                 self.start_afresh()?;
                 for position in first + 1..verdicts.len() {
-                    verdicts[position] = self.judge(batch, position, &all_built[position])?;
+                    verdicts[position] = self.judge(batch, position, &all_built[position], deadline)?;
                     if self.control()? != Control::Same {
                         self.start_afresh()?;
                     }
@@ -311,11 +312,13 @@ impl SchemataWorker {
         Ok(if matches!(outcome.is, Is::Failed | Is::Stopped) { Control::Same } else { Control::Differs })
     }
 
+    /// A candidate that waits gets no more than half of the time until the deadline, and so costs no other its verdict.
     fn judge(
         &mut self,
         batch: &Batch,
         position: usize,
         built: &Result<BuiltCandidate, bool>,
+        deadline: Option<Instant>,
     ) -> Result<Verdict> {
         let built = match built {
             Ok(built) => built,
@@ -323,7 +326,8 @@ impl SchemataWorker {
             Err(false) => return Ok(Verdict::Unswappable),
         };
         let Self { probed, plan, clocks, reached, waits, vain_waits, skips_waits, .. } = self;
-        let longest = probed.dir.lab.workspace().settings.hang_timeout;
+        let left = deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
+        let longest = probed.dir.lab.workspace().settings.hang_timeout.min(left / 2);
         let is_a_favourite = position < batch.favourites && !plan.targets.iter().any(hangs);
         let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
         let skips_waits = Cell::new(*skips_waits);

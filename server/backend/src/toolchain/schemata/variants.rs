@@ -1,6 +1,6 @@
 //! A batch of candidates as the variants of a build.
 //!
-//! A variant is a copy of its function. In a long function, one that differs in a single site has only that.
+//! A variant is a copy of its function. Where the language allows, one that differs in a single site has only that.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,12 +9,10 @@ use regreen_syntax::{Kind, Node, Role};
 use serde_json::json;
 
 use super::Variant;
-use super::build::{FIRST_OF_A_VARIANT, File, Place, ProbedBuild, Switches};
+use super::build::{FIRST_OF_A_VARIANT, File, Place, ProbedBuild, Switches, is_swapped_whole};
 use super::probes::{Insertion, Prober};
+use super::sites::{Site, differing_site};
 use crate::worker::Batch;
-
-/// A site is switched alone where the rest of its function has at least so many bytes.
-const LEAST_SPARED: usize = 500;
 
 /// A candidate that is ready to run.
 #[derive(Default)]
@@ -58,7 +56,7 @@ impl ProbedBuild {
         let position = self.files.iter().position(|it| it.path == unit.file && !it.insertions.is_empty())?;
         let File { tree, grammar, .. } = &self.files[position];
         let is_it = |it: &Node| {
-            (it.is(Kind::Function) || grammar.is_swapped_alone(*it))
+            is_swapped_whole(*it, *grammar)
                 && [it.line(), it.last_line()] == unit.lines
                 && it.child(Role::Name).map_or("", Node::text) == unit.name
         };
@@ -79,14 +77,14 @@ impl ProbedBuild {
             let place @ (file, function) = places[*unit].ok_or(false)?;
             let outermost = self.files[file].tree.node(function).outermost_function();
             let may_be_local = outermost.is_some_and(|it| !copied.contains(&(file, it.id())));
-            let (node, body) = self.variant_of(place, text, may_be_local, &mut built).ok_or(true)?;
-            variants.push(((file, node), Variant { candidate, body }));
+            let (site, body) = self.variant_of(place, text, may_be_local, &mut built).ok_or(true)?;
+            variants.push(((file, site), Variant { candidate, body }));
         }
         if self.harness.takes_variants() {
             let keyed = variants.iter().map(|((file, function), it)| {
                 let file = &self.files[*file];
                 Some((
-                    format!("{}:{function}", file.path),
+                    format!("{}:{}", file.path, function.node),
                     json!(file.grammar.as_plain_javascript(&it.body)?),
                 ))
             });
@@ -107,82 +105,24 @@ impl ProbedBuild {
         text: &str,
         may_be_local: bool,
         built: &mut BuiltCandidate,
-    ) -> Option<(u32, String)> {
+    ) -> Option<(Site, String)> {
         let File { grammar, tree, probes, .. } = &self.files[file];
         let patched = Some(tree.language().parse(text.into())).filter(|it| !it.has_errors())?;
         let new = patched.root().descendants().find(|it| it.is(Kind::Function))?.child(Role::Body)?;
         let old = tree.node(function);
         let body = old.child(Role::Body).filter(|_| may_be_local);
-        let site = body.and_then(|old| differing_site(old, new, |it| self.dialect.is_a_site(it)));
-        let (replaced, code) = site.unwrap_or((old, new));
+        let site = body.and_then(|old| differing_site(old, new, |old, new| self.dialect.site(old, new)));
+        let [replaced, code] = site.unwrap_or([old, new].map(|it| Site::of(it, it.range())));
         let first = FIRST_OF_A_VARIANT + built.probes.len();
         let (insertions, probed) =
             Prober { dialect: self.dialect, grammar: *grammar, first, tests: &[], is_sparse: true }
-                .probe(code);
+                .probe_within(patched.node(code.node), &code.range());
         built.probes.extend((first..).zip(probed.iter().map(|it| it.weight)));
         let stays = |number: &usize| {
             let start = self.probes[*number].1.start;
-            old.range().contains(&start) && !(replaced.start() + 1..replaced.end()).contains(&start)
+            old.range().contains(&start) && !replaced.probed_range(tree).contains(&start)
         };
         built.probes.extend(probes.clone().filter(|it| site.is_some() && stays(it)).map(|it| (it, 1)));
-        Some((replaced.id(), Insertion::apply(patched.text(), code.range(), insertions)))
-    }
-}
-
-/// The smallest site outside which two versions of a body are the same, in each of them.
-fn differing_site<'t>(
-    old: Node<'t>,
-    new: Node<'t>,
-    is_a_site: impl Fn(Node) -> bool,
-) -> Option<(Node<'t>, Node<'t>)> {
-    let same_start = old.text().bytes().zip(new.text().bytes()).take_while(|(a, b)| a == b).count();
-    let same_end = old.text().bytes().rev().zip(new.text().bytes().rev()).take_while(|(a, b)| a == b).count();
-    let margins = |node: Node, body: Node| (node.start() - body.start(), body.end() - node.end());
-    let with_its_counterpart = |site: Node<'t>| {
-        let (before, after) = margins(site, old);
-        if before > same_start || after > same_end || before + after < LEAST_SPARED || !is_a_site(site) {
-            return None;
-        }
-        let is_its_counterpart = |it: &Node| {
-            margins(*it, new) == (before, after)
-                && it.is(Kind::Block) == site.is(Kind::Block)
-                && is_a_site(*it)
-        };
-        Some((site, new.descendants().find(is_its_counterpart)?))
-    };
-    old.descendants().filter_map(with_its_counterpart).min_by_key(|(site, _)| site.text().len())
-}
-
-#[cfg(test)]
-mod tests {
-    use regreen_syntax::language_of;
-
-    use super::*;
-
-    fn sites(old: &str, new: &str, padding: usize) -> Option<[String; 2]> {
-        let rest = "g();".repeat(padding);
-        let parse = |body| language_of("a.rs").unwrap().parse(format!("fn f() {{ {rest} {body} }}"));
-        let trees = [old, new].map(parse);
-        let [old, new] = trees.each_ref().map(|it| it.root().descendants().find(|it| it.is(Kind::Function)));
-        let is_a_site =
-            |it: Node| it.role() == Role::Condition || (it.is(Kind::Block) && it.parent_is(Kind::If));
-        differing_site(old?, new?, is_a_site).map(|(old, new)| [old.text().into(), new.text().into()])
-    }
-
-    #[test]
-    fn the_smallest_site_that_holds_the_whole_edit_is_taken() {
-        let old = "if a { if b { c(); } }";
-        assert_eq!(sites(old, "if a { if b && b { c(); } }", 200).unwrap(), ["b", "b && b"]);
-        assert_eq!(sites(old, "if a { if b { c(); c(); } }", 200).unwrap(), ["{ c(); }", "{ c(); c(); }"]);
-        assert_eq!(
-            sites(old, "if a { if !b { d(); } }", 200).unwrap(),
-            ["{ if b { c(); } }", "{ if !b { d(); } }"]
-        );
-    }
-
-    #[test]
-    fn a_short_function_and_an_edit_that_leaves_its_site_are_copied() {
-        assert_eq!(sites("if a { c(); }", "if !a { c(); }", 2), None);
-        assert_eq!(sites("if a { c(); }", "if a { c(); } else { d(); }", 200), None);
+        Some((replaced, Insertion::apply(patched.text(), code.range(), insertions)))
     }
 }
