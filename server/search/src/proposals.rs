@@ -42,7 +42,7 @@ impl<'s, 'a> Proposals<'s, 'a> {
 
     /// Puts another expression in the place of `node`.
     pub fn replace(&mut self, node: Node, code: &Code, prior: f32) {
-        if prior >= LEAST_PRIOR {
+        if prior >= LEAST_PRIOR && !self.site.would_hide_its_type(node, &code.text) {
             self.edits(vec![replacement(node, code)], prior);
         }
     }

@@ -68,6 +68,16 @@ impl Site<'_> {
         if gives_several { shape == Shape::TUPLE } else { !are_both_simple || wanted.affinity(shape) > 0.1 }
     }
 
+    /// Rust infers the type of a few calls from their place, which an operator or a further call would take away.
+    /// It reports one such error in a function, so that each would cost a build.
+    pub fn would_hide_its_type(&self, node: Node, replacement: &str) -> bool {
+        let call = node.text();
+        [".into()", ".collect()", ".sum()", ".product()"].iter().any(|it| call.ends_with(it))
+            && Grammar::of(&self.source.path) == Some(Grammar::Rust)
+            && replacement.contains(call)
+            && !replacement.contains(&format!("({call})"))
+    }
+
     /// Whether a function of the file can be called by its name alone, as Java's methods can.
     pub fn can_call_by_name(&self, function: Node) -> bool {
         match Grammar::of(&self.source.path) {
@@ -190,6 +200,16 @@ mod tests {
             &candidates("a.rs", text),
             &["h(b); g(b); match", "Some(c) => g(b)"],
             &["b + 1 h(b);", "b + 1 match", "check(1); g(b)", "Some(b) =>"],
+        );
+    }
+
+    #[test]
+    fn rust_builds_nothing_on_a_call_whose_type_comes_from_its_place() {
+        let text = "fn f(a: u8, b: u8) {\n    g(a.into());\n    g(b.pow(2));\n}\n";
+        check(
+            &candidates("a.rs", text),
+            &["g(b.into())", "g(b.pow(2) + 1)"],
+            &["into().", "into() +", "-a.into()"],
         );
     }
 
