@@ -1,5 +1,8 @@
 """Go: subtests, testify, build tags, panics and modules."""
 
+import json
+
+from harness import REGREEN
 from toolchains import GO, GO_MOD, GO_TESTS, RUNNERS, SHOPS, equip, judged, mended
 
 TABLE = """\
@@ -147,3 +150,53 @@ def test_a_slip_is_mended_by_itself_beside_a_change_to_the_tests_data(project):
     equip(project, shop.files | {shop.source: right, "file_test.go": reads, "testdata/order": "abc"}).commit()
     project.write({shop.source: shop.files[shop.source], "testdata/order": "abcdefg"})
     assert f"`regreen repair {shop.target} --apply` mends that cause." in project.text("repair", "--budget", "4").stdout
+
+
+SCOPED = """\
+package shop
+
+func price(count int) (int, bool) { return count * 5, count > 0 }
+
+func Total(count int) (amount int) {
+	rebate, ok := price(0)
+	defer func() { amount -= rebate }()
+	amount, ok = price(count)
+	unit, ok := price(1)
+	switch {
+	case !ok:
+		return 0
+	case count > 10:
+		rebate = amount / 10
+		fallthrough
+	default:
+		for i := 0; i < count; i++ {
+			if i*unit > amount {
+				break
+			}
+		}
+	}
+	return
+}
+"""
+
+
+def test_candidates_switched_at_their_site_end_as_they_do_in_a_fresh_process(project):
+    equip(project, {**SHOPS["go"].files, "cart.go": SCOPED})
+    assert "count >= 10" in str(project.json("repair", SHOPS["go"].line))
+    (project.folder / "fix").mkdir()
+    (project.folder / "fix/cart.go").write_text(SCOPED.replace("> 10", ">= 10"))
+    case = {"name": "scoped", "project": "project", "fix": "fix"}
+    (project.folder / "cases.json").write_text(json.dumps({"schema": 1, "cases": [case]}))
+    total = json.loads(project.sh(REGREEN, "eval", "../cases.json", "--json", "--agreement=16").stdout)["total"]
+    assert (total["sampled"], total["disagreements"]) == (16, 0) and total["sampled_passing"] > 0
+
+
+def test_a_test_in_another_file_still_runs_when_the_red_one_calls_it(project):
+    calls = 'package shop\n\nimport "testing"\n\nfunc TestAll(t *testing.T) { t.Run("bulk", Test_bulk) }\n'
+    mended(equip(project, {**SHOPS["go"].files, "all_test.go": calls}), "all_test.go")
+
+
+def test_a_clause_for_the_red_tests_input_alone_is_a_special_case(project):
+    clause = "\tswitch {\n\tcase count == 10:\n\t\treturn 45\n\t}\n\tamount := count"
+    gates = judged(equip(project, SHOPS["go"].files), "cart.go", "\tamount := count", clause, SHOPS["go"].line)
+    assert gates["overfit"]["status"] == "failed" and "special-case" in gates["overfit"]["detail"]

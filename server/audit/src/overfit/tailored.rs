@@ -174,7 +174,10 @@ impl<'t> Tailor<'t> {
     fn branch(&self, condition: Node<'t>, is_negated: bool) -> Option<Node<'t>> {
         let owner = if condition.role() == Role::Condition { condition.parent()? } else { condition };
         match (is_negated, owner.child(Role::Otherwise)) {
-            (false, _) => owner.child(Role::Body),
+            // A clause of Go's switch follows its condition.
+            (false, _) => {
+                owner.child(Role::Body).or(condition.next_sibling().filter(|it| it.is(Kind::Block)))
+            }
             (true, Some(other)) => {
                 Some(other.child(Role::Body).filter(|_| other.is(Kind::Else)).unwrap_or(other))
             }

@@ -202,6 +202,18 @@ impl Lowering<'_> {
         if role == Role::Otherwise { block.inside(Kind::Else, Role::Body) } else { block }
     }
 
+    /// A clause of a switch in Go. Where the switch has no value, the clause's label is a condition.
+    fn case_of(&self, switch: Raw, clause: Raw, depth: usize) -> Vec<Part> {
+        let mut block = self.part(clause, Role::None, false, depth);
+        match (switch.child_by_field_name("value"), clause.child_by_field_name("value")) {
+            (None, Some(label)) if label.named_child_count() == 1 => {
+                block.range.start = label.end_byte();
+                vec![self.part(label, Role::Condition, false, depth), block]
+            }
+            _ => vec![block],
+        }
+    }
+
     fn fill(&self, part: &mut Part, raw: Raw, depth: usize) {
         for (child, parent, field) in fields(raw) {
             let text = &self.text[child.byte_range()];
@@ -212,6 +224,8 @@ impl Lowering<'_> {
                     || (parent == "binary_expression" && field == "operator"));
             if is_operator && part.kind != Kind::Not {
                 part.children.push(Part::leaf(Kind::Operator, Role::Operator, child.byte_range()));
+            } else if child.kind() == "expression_case" {
+                part.children.extend(self.case_of(raw, child, depth + 1));
             } else if child.is_named() {
                 let role = role_of(parent, field, part.children.len(), child.kind());
                 part.children.push(self.part_as(child, parent, role, depth + 1));

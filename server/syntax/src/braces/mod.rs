@@ -236,6 +236,15 @@ mod tests {
     }
 
     #[test]
+    fn the_labels_of_a_switch_with_no_value_are_conditions() {
+        let text = "func f() { switch a := g(); { case a > 1: h(); case b, c: default: }; switch a { case 2: h() } }\n";
+        let tree = language_of("a.go").unwrap().parse(text.into());
+        let conditions = tree.root().descendants().filter(|it| it.role() == crate::Role::Condition);
+        let with_their_blocks = conditions.map(|it| [it, it.next_sibling().unwrap()].map(outline));
+        assert_eq!(Vec::from_iter(with_their_blocks), [["Comparison(a > 1)", "Evaluate(Call(h ()))"]]);
+    }
+
+    #[test]
     fn what_belongs_to_the_tests_of_a_rust_file_is_known() {
         let text = "/// ```\n/// f();\n/// ```\nfn f() {}\n#[cfg(test)]\nmod checks { fn helper() {} }\n";
         let language = language_of("a.rs").unwrap();
