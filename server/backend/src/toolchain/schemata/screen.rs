@@ -312,7 +312,8 @@ impl SchemataWorker {
         Ok(if matches!(outcome.is, Is::Failed | Is::Stopped) { Control::Same } else { Control::Differs })
     }
 
-    /// A candidate that waits gets no more than half of the time until the deadline, and so costs no other its verdict.
+    /// A candidate that waits gets half of the time until the deadline, and so costs no other its verdict. One that
+    /// shows no promise gets an eighth, as it has most likely deadlocked.
     fn judge(
         &mut self,
         batch: &Batch,
@@ -327,7 +328,7 @@ impl SchemataWorker {
         };
         let Self { probed, plan, clocks, reached, waits, vain_waits, skips_waits, .. } = self;
         let left = deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
-        let longest = probed.dir.lab.workspace().settings.hang_timeout.min(left / 2);
+        let hang_timeout = probed.dir.lab.workspace().settings.hang_timeout;
         let is_a_favourite = position < batch.favourites && !plan.targets.iter().any(hangs);
         let units = || batch.candidates[position].iter().map(|(unit, _)| &batch.units[*unit]);
         let skips_waits = Cell::new(*skips_waits);
@@ -350,6 +351,7 @@ impl SchemataWorker {
             } else if hangs(test) || *vain_waits >= MOST_VAIN_WAITS {
                 return Ok(first);
             }
+            let longest = hang_timeout.min(left / if deserves_more(&first) { 2 } else { 8 });
             let (began, second) = (Instant::now(), with(MORE_STEPS, longest)?);
             if second.is == Is::Stopped {
                 *vain_waits += 1;
