@@ -125,6 +125,13 @@ def test_the_parts_of_a_long_function_are_switched_by_themselves(project):
     assert mended(equip(project, {**SHOP.files, "src/lib.rs": source}), SHOP.target)["stats"]["candidates_tried"] > 20
 
 
+def test_the_same_slip_in_two_parts_of_a_long_function_is_mended_by_one_candidate(project):
+    twice = "if count > 10 {\n        amount *= 9;\n    }\n    if count > 10 {\n        amount /= 10;"
+    long = LONG.replace("if count > 10 {\n        amount = amount * 9 / 10;", twice)
+    equip(project, {**SHOP.files, "src/lib.rs": SHOP.files["src/lib.rs"].replace(RUST, long)})
+    assert str(project.json("repair", SHOP.target)).count("+    if count >= 10") >= 2
+
+
 def test_a_part_whose_value_cannot_leave_its_switch_has_its_function_copied(project):
     lives_on = "let kept = &[&name.len(), &(count as usize)];\n    let size = *kept[0] as u32;"
     source = SHOP.files["src/lib.rs"].replace(RUST, LONG.replace("let size = name.clone().len() as u32;", lives_on))

@@ -1,4 +1,4 @@
-//! The part of a function that a candidate replaces.
+//! The parts of a function that a candidate replaces.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -45,23 +45,33 @@ impl Site {
     }
 }
 
-/// The smallest site outside which two versions of a body are the same, in each of them.
-pub(super) fn differing_site(
+/// The smallest sites outside which two versions of a node are the same, each in both of them.
+pub(super) fn differing_sites(
     old: Node,
     new: Node,
-    site_in: impl Fn(Node, Node) -> Option<[Range<usize>; 2]>,
-) -> Option<[Site; 2]> {
-    let same_start = old.text().bytes().zip(new.text().bytes()).take_while(|(a, b)| a == b).count();
-    let same_end = old.text().bytes().rev().zip(new.text().bytes().rev()).take_while(|(a, b)| a == b).count();
-    let [olds, news] = [old, new].map(|body| {
-        let with_margins =
-            body.descendants().map(|it| (it, it.start() - body.start(), body.end() - it.end()));
-        Vec::from_iter(with_margins.filter(|(_, before, after)| *before <= same_start && *after <= same_end))
-    });
-    let mut pairs = olds.iter().rev().flat_map(|&(old, before, after)| {
-        news.iter().filter(move |it| (it.1, it.2) == (before, after)).map(move |it| (old, it.0))
-    });
-    pairs.find_map(|(old, new)| site_in(old, new).map(|[was, is]| [Site::of(old, was), Site::of(new, is)]))
+    site_in: &impl Fn(Node, Node) -> Option<[Range<usize>; 2]>,
+) -> Option<Vec<[Site; 2]>> {
+    if old.text() == new.text() {
+        return Some(Vec::new());
+    }
+    let within = || {
+        let pairs = old.children().zip(new.children());
+        pairs.map(|(old, new)| differing_sites(old, new, site_in)).collect::<Option<Vec<_>>>()
+    };
+    if old.kind() == new.kind()
+        && frame(old) == frame(new)
+        && let Some(sites) = within()
+    {
+        return Some(sites.concat());
+    }
+    site_in(old, new).map(|[was, is]| vec![[Site::of(old, was), Site::of(new, is)]])
+}
+
+/// What stands before, between and after the children.
+fn frame<'t>(node: Node<'t>) -> Vec<Option<&'t str>> {
+    let starts = [node.start()].into_iter().chain(node.children().map(Node::end));
+    let ends = node.children().map(Node::start).chain([node.end()]);
+    starts.zip(ends).map(|(start, end)| node.tree().text().get(start..end)).collect()
 }
 
 #[cfg(test)]
@@ -70,26 +80,33 @@ mod tests {
 
     use super::*;
 
-    fn sites(old: &str, new: &str) -> Option<[String; 2]> {
+    fn sites(old: &str, new: &str) -> Option<Vec<[String; 2]>> {
         let trees = [old, new].map(|body| language_of("a.rs").unwrap().parse(format!("fn f() {{ {body} }}")));
         let [old, new] = trees.each_ref().map(|it| it.root().descendants().find(|it| it.is(Kind::Function)));
         let is_a_site =
             |it: Node| it.role() == Role::Condition || (it.is(Kind::Block) && it.parent_is(Kind::If));
         let site_in =
             |old: Node, new: Node| (is_a_site(old) && is_a_site(new)).then(|| [old.range(), new.range()]);
-        let found = differing_site(old?, new?, site_in)?;
-        Some([0, 1].map(|at| trees[at].text()[found[at].range()].into()))
+        let found = differing_sites(old?, new?, &site_in)?;
+        Some(found.iter().map(|it| [0, 1].map(|at| trees[at].text()[it[at].range()].into())).collect())
     }
 
     #[test]
     fn the_smallest_site_that_holds_the_whole_edit_is_taken() {
         let old = "if a { if b { c(); } }";
-        assert_eq!(sites(old, "if a { if b && b { c(); } }").unwrap(), ["b", "b && b"]);
-        assert_eq!(sites(old, "if a { if b { c(); c(); } }").unwrap(), ["{ c(); }", "{ c(); c(); }"]);
+        assert_eq!(sites(old, "if a { if b && b { c(); } }").unwrap(), [["b", "b && b"]]);
+        assert_eq!(sites(old, "if a { if b { c(); c(); } }").unwrap(), [["{ c(); }", "{ c(); c(); }"]]);
         assert_eq!(
-            sites(old, "if a { if !b { d(); } }").unwrap(),
-            ["{ if b { c(); } }", "{ if !b { d(); } }"]
+            sites(old, "if a { if !b { c(); } d(); }").unwrap(),
+            [["{ if b { c(); } }", "{ if !b { c(); } d(); }"]]
         );
+    }
+
+    #[test]
+    fn edits_that_lie_apart_have_a_site_each() {
+        let found = sites("if a { c(); } e(); if b { c(); }", "if !a { c(); } e(); if b { d(); }");
+        assert_eq!(found.unwrap(), [["a", "!a"], ["{ c(); }", "{ d(); }"]]);
+        assert_eq!(sites("if a { c(); } e();", "if !a { c(); } f();"), None);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! A batch of candidates as the variants of a build.
 //!
-//! A variant is a copy of its function. Where the language allows, one that differs in a single site has only that.
+//! A variant is a copy of its function. Where the language allows, it has only the sites that differ.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Variant;
 use super::build::{FIRST_OF_A_VARIANT, File, Place, ProbedBuild, Switches, is_swapped_whole};
 use super::probes::{Insertion, Prober};
-use super::sites::{Site, differing_site};
+use super::sites::{Site, differing_sites};
 use crate::worker::Batch;
 
 /// A candidate that is ready to run.
@@ -77,8 +77,9 @@ impl ProbedBuild {
             let place @ (file, function) = places[*unit].ok_or(false)?;
             let outermost = self.files[file].tree.node(function).outermost_function();
             let may_be_local = outermost.is_some_and(|it| !copied.contains(&(file, it.id())));
-            let (site, body) = self.variant_of(place, text, may_be_local, &mut built).ok_or(true)?;
-            variants.push(((file, site), Variant { candidate, body }));
+            let parts = self.variant_of(place, text, may_be_local, &mut built).ok_or(true)?;
+            variants
+                .extend(parts.into_iter().map(|(site, body)| ((file, site), Variant { candidate, body })));
         }
         if self.harness.takes_variants() {
             let keyed = variants.iter().map(|((file, function), it)| {
@@ -98,31 +99,39 @@ impl ProbedBuild {
         Ok(built)
     }
 
-    /// The function or the site that a function's new text replaces, and the code for it, with probes.
+    /// The function or the sites that a function's new text replaces, and the code for each, with probes.
     fn variant_of(
         &self,
         (file, function): Place,
         text: &str,
         may_be_local: bool,
         built: &mut BuiltCandidate,
-    ) -> Option<(Site, String)> {
+    ) -> Option<Vec<(Site, String)>> {
         let File { grammar, tree, probes, .. } = &self.files[file];
         let patched = Some(tree.language().parse(text.into())).filter(|it| !it.has_errors())?;
         let new = patched.root().descendants().find(|it| it.is(Kind::Function))?.child(Role::Body)?;
         let old = tree.node(function);
         let body = old.child(Role::Body).filter(|_| may_be_local);
-        let site = body.and_then(|old| differing_site(old, new, |old, new| self.dialect.site(old, new)));
-        let [replaced, code] = site.unwrap_or([old, new].map(|it| Site::of(it, it.range())));
-        let first = FIRST_OF_A_VARIANT + built.probes.len();
-        let (insertions, probed) =
-            Prober { dialect: self.dialect, grammar: *grammar, first, tests: &[], is_sparse: true }
-                .probe_within(patched.node(code.node), &code.range());
-        built.probes.extend((first..).zip(probed.iter().map(|it| it.weight)));
-        let stays = |number: &usize| {
-            let start = self.probes[*number].1.start;
-            old.range().contains(&start) && !replaced.probed_range(tree).contains(&start)
+        let sites = body.and_then(|old| differing_sites(old, new, &|old, new| self.dialect.site(old, new)));
+        let sites = sites.filter(|it| !it.is_empty());
+        if let Some(sites) = &sites {
+            let stays = |number: &usize| {
+                let start = self.probes[*number].1.start;
+                old.range().contains(&start)
+                    && !sites.iter().any(|it| it[0].probed_range(tree).contains(&start))
+            };
+            built.probes.extend(probes.clone().filter(stays).map(|it| (it, 1)));
+        }
+        let with_probes = |[replaced, code]: [Site; 2]| {
+            let first =
+                FIRST_OF_A_VARIANT + built.probes.iter().filter(|it| it.0 >= FIRST_OF_A_VARIANT).count();
+            let (insertions, probed) =
+                Prober { dialect: self.dialect, grammar: *grammar, first, tests: &[], is_sparse: true }
+                    .probe_within(patched.node(code.node), &code.range());
+            built.probes.extend((first..).zip(probed.iter().map(|it| it.weight)));
+            (replaced, Insertion::apply(patched.text(), code.range(), insertions))
         };
-        built.probes.extend(probes.clone().filter(|it| site.is_some() && stays(it)).map(|it| (it, 1)));
-        Some((replaced, Insertion::apply(patched.text(), code.range(), insertions)))
+        let whole = || vec![[old, new].map(|it| Site::of(it, it.range()))];
+        Some(sites.unwrap_or_else(whole).into_iter().map(with_probes).collect())
     }
 }
