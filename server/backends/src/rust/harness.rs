@@ -58,6 +58,8 @@ fn is_a_site(node: Node) -> bool {
             node.has_braces() && !matches!(parent.kind(), Kind::Function | Kind::Class | Kind::Assign)
         }
         kind if !kind.is_expression() => false,
+        // Its later use may give such a variable its type, which one variant would then settle for all.
+        _ if parent.text().starts_with("let mut ") && parent.child(Role::Type).is_none() => false,
         // What a `match` looks at may be a place, which must not be moved.
         _ if node.role() == Role::Value => {
             (node.is(Kind::Call) && is_matched)
@@ -261,4 +263,19 @@ impl Harness for RustHarness {
     }
 
     fn restart(&mut self) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use regreen_syntax::language_of;
+
+    use super::*;
+
+    #[test]
+    fn the_first_value_of_a_variable_whose_type_may_be_open_is_no_site() {
+        let text = "fn f() { let mut a = b(); let mut c: u8 = d(); let e = g(); }";
+        let tree = language_of("a.rs").unwrap().parse(text.into());
+        let sites = tree.root().descendants().filter(|it| is_a_site(*it));
+        assert_eq!(Vec::from_iter(sites.map(Node::text)), ["d()", "g()"]);
+    }
 }
