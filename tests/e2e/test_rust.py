@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+from harness import REGREEN
 from toolchains import CRATE, RUST, SHOPS, equip, judged, mended
 
 SHOP = SHOPS["cargo"]
@@ -140,3 +141,32 @@ def test_a_part_whose_value_cannot_leave_its_switch_has_its_function_copied(proj
 
 def test_a_failure_shows_both_values(project):
     assert equip(project, SHOP.files).json("locate", SHOP.target)["failure"].endswith("failed left: 50 right: 45")
+
+
+def test_an_answer_that_is_a_variant_of_an_enum_accepts_its_patch(project):
+    source = """\
+#[derive(Debug, PartialEq)]
+pub enum Error { Empty, NoUnit }
+
+pub fn seconds(text: &str) -> Result<usize, Error> {
+    if text.is_empty() {
+        return Err(Error::Empty);
+    }
+    if !text.ends_with('s') {
+        return Err(Error::Empty);
+    }
+    Ok(text.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test] fn empty() { assert_eq!(seconds(""), Err(Error::Empty)); }
+    #[test] fn whole() { assert_eq!(seconds("12s"), Ok(3)); }
+    #[test] fn no_unit() { assert_eq!(seconds("12"), Err(Error::NoUnit)); }
+}
+"""
+    question = equip(project, {**SHOP.files, "src/lib.rs": source}).repair(outcome="unconfirmed")["question"]
+    choice = next(at for at, it in enumerate(question["choices"], 1) if "Err(Error::NoUnit)" in str(it))
+    project.sh(REGREEN, "answer", question["id"], choice)
+    assert "+        return Err(Error::NoUnit);" in project.repair()["patch"]["diff"]

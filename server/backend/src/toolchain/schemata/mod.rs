@@ -2,6 +2,7 @@
 //! probes, and many candidates behind a switch.
 
 mod build;
+mod enums;
 mod forcing;
 mod inline_tests;
 mod probes;

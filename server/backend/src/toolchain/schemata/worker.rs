@@ -91,6 +91,8 @@ impl Worker for SchemataWorker {
     }
 
     fn describe(&mut self, batch: &Batch, inputs: &[Input]) -> Result<PerCandidate<Option<Words>>> {
-        self.results_of(batch, inputs, words)
+        let mut all = self.results_of(batch, inputs, words)?;
+        self.probed.name_the_enums(all.iter_mut().flatten().flatten())?;
+        Ok(all)
     }
 }
