@@ -200,3 +200,11 @@ def test_a_clause_for_the_red_tests_input_alone_is_a_special_case(project):
     clause = "\tswitch {\n\tcase count == 10:\n\t\treturn 45\n\t}\n\tamount := count"
     gates = judged(equip(project, SHOPS["go"].files), "cart.go", "\tamount := count", clause, SHOPS["go"].line)
     assert gates["overfit"]["status"] == "failed" and "special-case" in gates["overfit"]["detail"]
+
+
+def test_a_slip_made_twice_is_not_mended_in_a_third_place_that_no_test_asks_for(project):
+    checks = "\tif count > 900 {\n\t\treturn 0\n\t}\n\tif count > 20 {\n\t\tamount -= 7\n\t}\n\treturn amount"
+    rows = "func TestMore(t *testing.T) { if Total(19) != 85 || Total(21) != 87 || Total(999) != 0 { t.Fail() } }\n"
+    files = {"cart.go": GO.replace("\treturn amount", checks), "cart_test.go": GO_TESTS.replace("90", "83") + rows}
+    diff = equip(project, {**SHOPS["go"].files, **files}).offer()["patch"]["diff"]
+    assert "count >= 10" in diff and "count >= 20" in diff and ">= 900" not in diff

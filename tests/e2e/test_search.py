@@ -271,3 +271,26 @@ def test_a_slip_is_undone_in_a_function_that_only_a_child_process_runs(project):
     project.write({"tool.py": code, "test_tool.py": test}).commit()
     project.write({"tool.py": code.replace("*", "+")})
     assert project.added("test_tool.py") == ["print(2 * 4)"]
+
+
+def test_a_slip_made_twice_is_not_mended_in_a_third_place_that_no_test_asks_for(project):
+    code = """\
+def price(weight, value, is_home):
+    if weight > 20000:
+        return None
+    if is_home:
+        return "free" if value > 5000 else "full"
+    return "half" if weight > 100 else "full"
+"""
+    tests = """\
+from ship import price
+
+def test_prices():
+    assert price(30000, 1, True) is None
+    assert price(1, 4999, True) == price(99, 1, False) == "full"
+    assert price(1, 6000, True) == price(1, 5000, True) == "free"
+    assert price(200, 1, False) == price(100, 1, False) == "half"
+"""
+    project.write({"ship.py": code, "test_ship.py": tests})
+    diff = project.offer()["patch"]["diff"]
+    assert "value >= 5000" in diff and "weight >= 100 " in diff and ">= 20000" not in diff

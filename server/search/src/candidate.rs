@@ -86,6 +86,15 @@ impl Candidate {
         self.undoes.as_ref().is_some_and(|age| !matches!(age, Age::Commit { .. }))
     }
 
+    /// Whether the other repeats the same edit in all its places, and in more.
+    pub fn is_repeated_further_by(&self, other: &Self) -> bool {
+        let ([own], [wider]) = (&self.files[..], &other.files[..]) else { return false };
+        other.family == Family::Siblings
+            && own.source.path == wider.source.path
+            && own.edits.len() < wider.edits.len()
+            && own.edits.iter().all(|it| wider.edits.contains(it))
+    }
+
     /// Whether it takes whole words out and puts nothing in.
     pub fn only_removes(&self) -> bool {
         let words = |text: &str| words_in(text).count();

@@ -184,6 +184,20 @@ impl Search {
         }
     }
 
+    /// Hands out a repeated edit again without each of its places, unless that has been done.
+    pub fn narrower_than(&mut self, candidate: &Candidate) -> Vec<Candidate> {
+        let (Family::Siblings, [file]) = (candidate.family, &candidate.files[..]) else { return Vec::new() };
+        let without = |needless: &Edit| {
+            let others = file.edits.iter().filter(|it| *it != needless).cloned().collect();
+            Candidate {
+                speculative: candidate.speculative,
+                ..Candidate::new(&file.source, others, candidate.score, candidate.family)
+            }
+        };
+        let all = file.edits.iter().map(without).filter(|_| file.edits.len() > 2);
+        all.filter(|it| self.seen.insert(it.identity(), f32::INFINITY) != Some(f32::INFINITY)).collect()
+    }
+
     /// Queues a probe, or takes back one that was just handed out.
     pub fn postpone(&mut self, probe: Probe) {
         self.push(probe.location.suspicion * PROBE_SHARE, Item::Probe(probe));

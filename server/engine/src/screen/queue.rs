@@ -323,7 +323,9 @@ impl Queue {
             (Goal::Rivals { most_work, .. }, _) | (Goal::Passers { most_work }, None) => {
                 self.work - began_at >= most_work
             }
-            (Goal::Passers { .. }, Some(_)) if self.builds => is_between_groups,
+            (Goal::Passers { .. }, Some(_)) if self.builds => {
+                is_between_groups && self.supply.narrower.is_empty()
+            }
             (Goal::Passers { .. }, Some(at)) => {
                 self.work - at >= if self.supply.mends_all() { LINGER } else { 4 * LINGER }
             }
@@ -335,8 +337,10 @@ impl Queue {
         if self.supply.never_warm {
             self.issued.work_ahead < usual.max(PROCESSES_AHEAD * PROCESS_WORK)
         } else if self.builds {
-            self.issued.groups_ahead < if self.issued.groups < 2 { 1 } else { 2 }
-                && self.round.first_pass_at.is_none()
+            match self.round.first_pass_at {
+                None => self.issued.groups_ahead < if self.issued.groups < 2 { 1 } else { 2 },
+                Some(_) => self.issued.groups_ahead == 0 && !self.supply.narrower.is_empty(),
+            }
         } else {
             self.issued.work_ahead <= usual
         }

@@ -87,6 +87,8 @@ pub(super) struct Supply {
     /// By file and line: how far an edit there got the targets, up to 1 for a pass.
     pub effects: BTreeMap<(String, u32), f32>,
     pub passers: Vec<Passer>,
+    /// The passers that repeat an edit, each without one of its places. They go first, however unlikely.
+    pub narrower: Vec<Candidate>,
     /// The likeliest candidate that only a scenario turned down.
     pub vetoed: Option<Passer>,
     /// For how many more expressions a worker is asked the values that they should have.
@@ -135,6 +137,7 @@ impl Supply {
             tried: BTreeMap::new(),
             effects: BTreeMap::new(),
             passers: Vec::new(),
+            narrower: Vec::new(),
             vetoed: None,
             probes_left: if costs.builds_batches { MOST_BUILT_PROBES } else { usize::MAX },
             hangs: red.has_a_hang(),
@@ -173,6 +176,11 @@ impl Supply {
     /// The likeliest work that scores at least `floor`.
     pub fn take(&mut self, floor: f32, slow: Slow) -> Option<Item> {
         loop {
+            if let Some(candidate) = self.narrower.pop()
+                && let Some(trial) = self.admit(candidate, slow)
+            {
+                return Some(Item::Trial(trial));
+            }
             if let Some(trial) = self.returned.pop_front_if(|trial| trial.candidate.score >= floor) {
                 return Some(Item::Trial(trial));
             }
@@ -338,6 +346,7 @@ impl Supply {
             return;
         }
         self.search.passed(&candidate);
+        self.narrower.extend(self.search.narrower_than(&candidate));
         self.note_an_effect(&candidate, 1.0);
         // A patch that leaves code unreached or pointless is less likely to be the one meant.
         let waste = 0.6_f32.powi(unreached.clamp(-1, 4)) * 0.3_f32.powi(candidate.added_smells().max(0));
@@ -349,6 +358,18 @@ impl Supply {
             mended: confirmation.mended,
             is_wasteful: waste < 1.0,
         });
+        self.rank_the_narrower_first();
+    }
+
+    /// An edit that no test needs is a guess, however alike its place looks.
+    fn rank_the_narrower_first(&mut self) {
+        for at in 0..self.passers.len() {
+            let own = &self.passers[at];
+            let is_wider =
+                |it: &&Passer| it.mended <= own.mended && own.candidate.is_repeated_further_by(&it.candidate);
+            self.passers[at].rank =
+                self.passers.iter().filter(is_wider).map(|it| 1.1 * it.rank).fold(own.rank, f32::max);
+        }
     }
 
     fn note_an_effect(&mut self, candidate: &Candidate, effect: f32) {
