@@ -227,7 +227,14 @@ impl ProbedBuild {
                 }
             }
             let is_blamed = !invalid.is_empty() || lost_a_test;
-            if !to_copy.is_empty() && !is_blamed {
+            if !to_copy.is_empty() {
+                // One variant may have settled a type there, so that the compiler has blamed others that are sound.
+                let shaken = switches.iter().filter(|((file, site), _)| {
+                    let function = self.files[*file].tree.node(site.node).outermost_function();
+                    function.is_some_and(|it| to_copy.contains(&(*file, it.id())))
+                });
+                shaken.flat_map(|(_, all)| all).for_each(|it| _ = invalid.remove(&it.candidate));
+                dropped.extend(invalid.into_iter().map(|it| (it, true)));
                 return Ok(Built { dropped, to_copy });
             }
             if !is_blamed && faults.iter().any(|it| self.inline_tests.refuse_all(&it.path, &it.words)) {
