@@ -146,7 +146,7 @@ pub(crate) fn add_to(job: &mut Job, scenarios: &[&Tried]) {
 }
 
 fn not_run() -> State {
-    State::Broken("the runner did not get to it".into())
+    State::Broken("the runner did not get to it, as when its code does not compile".into())
 }
 
 impl Tried {
