@@ -93,6 +93,17 @@ class Editor:
                 break
         return row
 
+    def peek_at_the_failure(self):
+        """VS Code now and then opens the peek empty, so this opens it again."""
+        peek = self.find(".zone-widget")
+        for _ in range(5):
+            self.find(".test-error-content-widget").click()
+            with contextlib.suppress(AssertionError):
+                expect(peek.locator(".monaco-list-row").first).to_be_visible(timeout=15_000)
+                break
+            peek.get_by_role("button", name="Close").first.click()
+        return peek
+
     def text(self, name):
         return self.find(f".editor-instance > .monaco-editor[data-uri$='/{name}'] .view-lines").first
 
