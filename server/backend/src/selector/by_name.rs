@@ -17,7 +17,7 @@ pub(crate) fn find(printed: &str, workspace: &Workspace) -> Result<Option<Select
     // What follows a slash in Go names a subtest, which only a run can find.
     let subtest = printed.split_once('/').filter(|_| printed.starts_with("Test"));
     let name = subtest.map_or(printed, |(name, _)| name);
-    let word = name.rsplit(|c: char| !c.is_alphanumeric() && c != '_').find(|it| !it.is_empty());
+    let word = regreen_core::words_in(name).next_back();
     let Some(word) = word else { return Ok(None) };
     let mut found = Vec::new();
     for path in project_files(workspace) {

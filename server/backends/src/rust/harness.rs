@@ -272,6 +272,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_short_function_is_copied() {
+        let has_a_site = |padding: usize| {
+            let text = format!("fn f() {{ {} if a {{ c(); }} }}", "g();".repeat(padding));
+            let tree = language_of("a.rs").unwrap().parse(text);
+            let condition = tree.root().descendants().find(|it| it.role() == Role::Condition).unwrap();
+            RustDialect.site(condition, condition).is_some()
+        };
+        assert_eq!([2, 200].map(has_a_site), [false, true]);
+    }
+
+    #[test]
     fn the_first_value_of_a_variable_whose_type_may_be_open_is_no_site() {
         let text = "fn f() { let mut a = b(); let mut c: u8 = d(); let e = g(); }";
         let tree = language_of("a.rs").unwrap().parse(text.into());

@@ -47,9 +47,9 @@ fn with_enums(result: &str, file: &str) -> Option<String> {
     let spelt = NAME.replace_all(result, |found: &Captures| {
         let name =
             found.get(1).map(|it| it.as_str()).filter(|it| !["Some", "None", "Ok", "Err"].contains(it));
-        has_one |= name.is_some();
-        let paths =
-            PATH.captures_iter(file).filter(|it| Some(&it[1]) == name && !it[0].starts_with("Self::"));
+        let Some(name) = name else { return found[0].to_owned() };
+        has_one = true;
+        let paths = PATH.captures_iter(file).filter(|it| &it[1] == name && !it[0].starts_with("Self::"));
         paths.last().map_or(found[0].to_owned(), |it| it[0].to_owned())
     });
     has_one.then(|| spelt.into())
