@@ -1,6 +1,9 @@
 """The language server, seen from a plain client."""
 
+import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 import pytest
 from harness import CART, CART_TESTS, FIXED_CART, wait_until
@@ -200,6 +203,30 @@ def test_exit_ends_the_server_while_its_input_is_open(connect):
     client.request("shutdown")
     client.notify("exit")
     assert client.process.wait(timeout=30) == 0
+
+
+@pytest.mark.parametrize("way", ["exit", "end of input", "vanishing"])
+def test_a_patch_that_is_taken_just_before_the_editor_quits_is_in_the_history(cart, connect, way):
+    client = connect()
+    client.open("cart.py")
+    repair(client)
+    change_of(client)
+    [history] = Path(cart.env["XDG_STATE_HOME"]).rglob("*.sqlite")
+    with closing(sqlite3.connect(history)) as another_writer:
+        another_writer.execute("BEGIN IMMEDIATE")
+        client.change("cart.py", 2, {"text": FIXED_CART})
+        if way == "exit":
+            client.request("shutdown")
+            client.notify("exit")
+        elif way == "vanishing":
+            client.send({"id": "last", "method": "shutdown"})
+            client.vanish()
+        else:
+            client.process.stdin.close()
+        with suppress(TimeoutExpired):
+            client.process.wait(timeout=0.5)
+    assert client.process.wait(timeout=30) == 0
+    assert [run["fate"] for run in cart.json("history")["runs"]] == ["taken"]
 
 
 def test_the_end_of_input_during_a_repair_leaves_no_process(cart, connect):

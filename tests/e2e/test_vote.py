@@ -151,7 +151,8 @@ def test_neovim_is_asked_and_gets_the_patch_of_its_answer(sizes, script):
     [case] = sizes.json("case", "list")["cases"]
     call, _, wanted = case["name"].partition(" returns ")
     assert result_with(sizes.read("sizes.py"), call) == wanted
-    assert "taken" in [run["fate"] for run in sizes.json("history")["runs"]]
+    # Neovim does not wait for its server to end.
+    wait_until(lambda: "taken" in [run["fate"] for run in sizes.json("history")["runs"]], "the patch's fate")
 
 
 def test_neovim_marks_a_guess_and_writes_the_one_that_is_chosen(sizes):

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use regreen_core::state_folder;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::spawn_blocking;
 
-use crate::repairs::{Effect, Offer};
+use crate::repairs::Effect;
 use crate::session::{Batch, Purpose, Session};
 use crate::{diagnostics, jobs, plugin};
 
@@ -14,20 +13,9 @@ pub async fn carry_out(session: Arc<Session>, mut batches: UnboundedReceiver<Bat
     while let Some((effects, done)) = batches.recv().await {
         for effect in effects {
             match effect {
-                // The patch is where the user wants it, whether or not the history hears of that.
-                Effect::NoteTaken(Offer { run, project, patch, .. }) => {
-                    let note = move || {
-                        run.map(|run| regreen_api::note_taken(&state_folder(), &project.root, run, &patch))
-                    };
-                    let _ = spawn_blocking(note).await;
-                }
-                Effect::NoteTakenBack(Offer { run, project, targets, .. }) => {
-                    let note = move || {
-                        run.map(|run| {
-                            regreen_api::note_taken_back(&state_folder(), &project.root, run, &targets)
-                        })
-                    };
-                    let _ = spawn_blocking(note).await;
+                Effect::NoteTaken(_) | Effect::NoteTakenBack(_) => {
+                    let session = Arc::clone(&session);
+                    let _ = spawn_blocking(move || session.fates.write()).await;
                 }
                 Effect::Mark(file) => diagnostics::publish(Arc::clone(&session), file).await,
                 Effect::Draw(repair) => plugin::draw(&session, &repair).await,

@@ -17,8 +17,9 @@ pub async fn pass_on(mut from: impl AsyncBufRead + Unpin, mut to: impl AsyncWrit
             message.get_mut(part).into_iter().for_each(redact_json);
         }
         let body = message.to_string();
-        to.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
-        to.flush().await?;
+        // An editor may quit without reading on. tower-lsp would then panic over its last messages.
+        let _ = to.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes()).await;
+        let _ = to.flush().await;
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! All that the server knows about its client.
 
+mod fates;
 mod job;
 mod preferences;
 mod verdict;
@@ -22,6 +23,7 @@ use tower_lsp::lsp_types::{MessageType, Url};
 use crate::capabilities::Capabilities;
 use crate::documents::{Documents, is_a_rule};
 use crate::repairs::{Author, Change, Effect, Repair, Repairs, TestKey};
+use fates::Fates;
 use preferences::Preferences;
 
 pub(crate) use job::{Job, Purpose, Watched};
@@ -34,6 +36,7 @@ pub struct Session {
     pub client: Client,
     pub documents: Documents,
     pub live: Live,
+    pub fates: Fates,
     pub capabilities: OnceLock<Capabilities>,
     /// From the command line.
     pub python: Option<PathBuf>,
@@ -72,6 +75,7 @@ impl Session {
             client,
             documents,
             live: Live::start(),
+            fates: Fates::new(),
             capabilities,
             python,
             cancel,
@@ -114,6 +118,7 @@ impl Session {
 
     /// Called with the repairs locked, so that the client hears of changes in their order.
     fn follow_with(&self, effects: Vec<Effect>) -> impl Future<Output = ()> + use<> {
+        self.fates.gather(&effects);
         let (done, waiting) = oneshot::channel();
         // Nobody listens once the server is ending.
         let _ = self.effects.send((effects, done));
@@ -171,6 +176,7 @@ impl Session {
     pub fn exit(&self, status: i32) -> ! {
         self.cancel.cancel();
         drop(self.state().diffs.take());
+        self.fates.write();
         std::process::exit(status)
     }
 }
