@@ -21,16 +21,26 @@ pub(crate) struct Proposals<'s, 'a> {
     pub found: Vec<Proposal>,
     /// Marks what is proposed from now on as [`crate::Candidate::speculative`].
     pub speculative: bool,
+    least_prior: f32,
 }
 
 impl<'s, 'a> Proposals<'s, 'a> {
     pub fn new(site: &'s Site<'a>) -> Self {
-        Self { site, found: Vec::new(), speculative: false }
+        Self::at_least(site, LEAST_PRIOR)
+    }
+
+    pub fn at_least(site: &'s Site<'a>, least_prior: f32) -> Self {
+        Self { site, found: Vec::new(), speculative: false, least_prior: least_prior.max(LEAST_PRIOR) }
+    }
+
+    /// For a template that could spare itself the writing of an edit.
+    pub fn wants(&self, prior: f32) -> bool {
+        prior >= self.least_prior
     }
 
     pub fn edits(&mut self, mut edits: Vec<Edit>, prior: f32) {
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-        if prior >= LEAST_PRIOR && edits.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start) {
+        if self.wants(prior) && edits.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start) {
             self.found.push(Proposal { edits, prior: prior.min(1.0), speculative: self.speculative });
         }
     }
@@ -42,7 +52,7 @@ impl<'s, 'a> Proposals<'s, 'a> {
 
     /// Puts another expression in the place of `node`.
     pub fn replace(&mut self, node: Node, code: &Code, prior: f32) {
-        if prior >= LEAST_PRIOR && !self.site.would_hide_its_type(node, &code.text) {
+        if self.wants(prior) && !self.site.would_hide_its_type(node, &code.text) {
             self.edits(vec![replacement(node, code)], prior);
         }
     }
@@ -80,20 +90,20 @@ impl<'s, 'a> Proposals<'s, 'a> {
     }
 
     pub fn before(&mut self, statement: Node, lines: &str, prior: f32) {
-        if prior >= LEAST_PRIOR {
+        if self.wants(prior) {
             self.edits(vec![self.site.insertion_before(statement, lines)], prior);
         }
     }
 
     pub fn after(&mut self, statement: Node, lines: &str, prior: f32) {
-        if prior >= LEAST_PRIOR {
+        if self.wants(prior) {
             self.edits(vec![self.site.insertion_after(statement, lines)], prior);
         }
     }
 
     /// Rewrites the statements from `first` to `last`.
     pub fn rewrite(&mut self, first: Node, last: Node, lines: &str, prior: f32) {
-        if prior >= LEAST_PRIOR {
+        if self.wants(prior) {
             let range = first.lines().start..last.lines().end;
             let mut text = self.site.laid_out(first, lines);
             if !self.site.source.text()[range.clone()].ends_with('\n') {

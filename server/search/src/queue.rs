@@ -27,6 +27,8 @@ const ANCHORED: f32 = 3.0;
 const FAVOUR: f32 = 0.5;
 const MOST_FAVOURS: usize = 4;
 const PROBE_SHARE: f32 = 0.03;
+/// A statement's second edits are made down to the first of these priors, and down to the next if their turn comes.
+const SECOND_EDIT_PRIORS: [f32; 2] = [0.1, 0.02];
 /// Only so many of the most suspicious statements get a second edit outside the first one's function.
 const MOST_OTHER_SITES: usize = 30;
 
@@ -59,8 +61,10 @@ struct Waiting {
 
 enum Item {
     Candidate(Candidate, u64),
-    /// A statement whose candidates are not made yet, with the edit that they would go on top of.
-    Site(Location, Option<Arc<Candidate>>),
+    /// A statement whose candidates are not made yet.
+    Site(Location),
+    /// The same, for those that go on top of this edit, down to one of the [`SECOND_EDIT_PRIORS`].
+    SecondSite(Location, Arc<Candidate>, usize),
     /// A candidate that made progress.
     FirstEdit(Candidate),
     Probe(Probe),
@@ -83,7 +87,7 @@ impl Search {
             queued: 0,
         };
         for location in locations {
-            search.push(location.suspicion, Item::Site(location, None));
+            search.push(location.suspicion, Item::Site(location));
         }
         search
     }
@@ -134,7 +138,7 @@ impl Search {
             && let Some(waiting) = self.waiting.pop()
         {
             match &waiting.item {
-                Item::Site(location, first) => self.expand(location, first.as_deref()),
+                Item::Site(location) => self.expand(location),
                 _ => ready.push(waiting),
             }
         }
@@ -152,7 +156,8 @@ impl Search {
                         return Some(Work::Try(candidate));
                     }
                 }
-                Item::Site(location, first) => self.expand(&location, first.as_deref()),
+                Item::Site(location) => self.expand(&location),
+ Item::SecondSite(location, first, tier) => self.expand_on_top_of(first, location, tier),
                 Item::FirstEdit(first) => self.build_on(first, score),
                 Item::Probe(probe) => return Some(Work::Probe(probe)),
             }
@@ -212,41 +217,50 @@ impl Search {
         }
     }
 
-    fn expand(&mut self, location: &Location, first: Option<&Candidate>) {
+    fn expand(&mut self, location: &Location) {
         let Location { source, step, suspicion } = location;
         let site = Site::new(source, source.tree.node(*step), &self.evidence, &self.patterns);
         let mut found = Vec::new();
+        for (family, mut proposal) in self.proposals(&site, 0.0) {
+            if dodges(&site, &proposal) {
+                proposal.prior *= DODGING;
+            }
+            let repeated = siblings::repeat(&site, &proposal).into_iter();
+            found.extend(repeated.map(|it| candidate_from(source, it, *suspicion, Family::Siblings)));
+            found.push(candidate_from(source, proposal, *suspicion, family));
+        }
+        synthesis::probes(&site, location).into_iter().for_each(|probe| self.postpone(probe));
+        found.into_iter().for_each(|candidate| self.offer(candidate));
+    }
+
+    fn expand_on_top_of(&mut self, first: Arc<Candidate>, location: Location, tier: usize) {
+        let (Location { source, step, suspicion }, least) = (&location, SECOND_EDIT_PRIORS[tier]);
+        let site = Site::new(source, source.tree.node(*step), &self.evidence, &self.patterns);
+        let is_new = |prior: f32| SECOND_EDIT_PRIORS[..tier].iter().all(|made| prior < *made);
+        for (family, proposal) in self.proposals(&site, least).into_iter().filter(|it| is_new(it.1.prior)) {
+            let second = candidate_from(source, proposal, *suspicion, family);
+            on_top_of(&first, second).into_iter().for_each(|both| self.offer(both));
+        }
+        if tier + 1 < SECOND_EDIT_PRIORS.len() {
+            self.push(suspicion * least, Item::SecondSite(location, first, tier + 1));
+        }
+    }
+
+    /// What the templates make of a statement, with priors of at least `least` once the evidence is weighed in.
+    fn proposals(&self, site: &Site, least: f32) -> Vec<(Family, Proposal)> {
+        let most_anchoring = if self.evidence.anchors(&site.source.path).is_empty() { 1.0 } else { ANCHORED };
+        let mut found = Vec::new();
         for template in TEMPLATES {
-            let mut proposals = Proposals::new(&site);
-            (template.propose)(&site, &mut proposals);
+            let favour = self.favour.get(template.name).unwrap_or(&1.0);
+            let mut proposals = Proposals::at_least(site, least / (favour * most_anchoring));
+            (template.propose)(site, &mut proposals);
             for mut proposal in proposals.found {
-                proposal.prior *= self.favour.get(template.name).unwrap_or(&1.0);
-                if uses_an_anchor(&site, &proposal) {
-                    proposal.prior *= ANCHORED;
-                }
-                if first.is_none() && dodges(&site, &proposal) {
-                    proposal.prior *= DODGING;
-                }
-                let repeated = if first.is_none() { siblings::repeat(&site, &proposal) } else { Vec::new() };
-                found.extend(
-                    repeated.into_iter().map(|p| candidate_from(source, p, *suspicion, Family::Siblings)),
-                );
-                found.push(candidate_from(source, proposal, *suspicion, Family::Template(template.name)));
+                proposal.prior *= favour * if uses_an_anchor(site, &proposal) { ANCHORED } else { 1.0 };
+                found.push((Family::Template(template.name), proposal));
             }
         }
-        let probes = if first.is_none() { synthesis::probes(&site, location) } else { Vec::new() };
-        for probe in probes {
-            self.postpone(probe);
-        }
-        for candidate in found {
-            match first {
-                None => self.offer(candidate),
-                Some(first) if candidate.score >= suspicion * 0.02 => {
-                    on_top_of(first, candidate).into_iter().for_each(|both| self.offer(both));
-                }
-                Some(_) => {}
-            }
-        }
+        found.retain(|(_, proposal)| proposal.prior >= least);
+        found
     }
 
     /// Queues, for a second edit, the function that `first` changed and the other top suspects.
@@ -279,7 +293,7 @@ impl Search {
         }
         let first = Arc::new(first);
         for site in sites {
-            self.push(site.suspicion, Item::Site(site, Some(Arc::clone(&first))));
+            self.push(site.suspicion, Item::SecondSite(site, Arc::clone(&first), 0));
         }
     }
 

@@ -343,6 +343,7 @@ impl Lane {
     }
 
     fn screen_in_a_process(&mut self, shared: &Shared, candidate: &Candidate) -> Result<Answer> {
+        tracing::debug!(target: "regreen", "in a process of its own: {}", candidate.summary());
         let (backend, cancel) = (shared.project.backend(), &self.stops.process);
         let pool = shared.pool();
         let (job, only_fresh) = (pool.queue.supply.screen.job_for_a_process(), pool.only_fresh);

@@ -83,27 +83,25 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         for (exit, weight) in exits.iter().chain(&borrowed) {
             let prior = 0.14 * predicate.weight * weight * if predicate.is_edge { 1.0 } else { 0.25 };
             let prior = if is_first { prior } else { 0.6 * prior };
-            if prior > 0.002 {
+            if prior > 0.002 && out.wants(prior) {
                 out.before(statement, &site.form(forms.when, &[&predicate.code.text, exit]), prior);
             }
         }
         out.speculative = true;
+        let prior = skipping * predicate.weight;
         // What only makes sense away from an edge may be a loop, or the rest of the block.
         for last in ends
             .iter()
             .copied()
             .filter(|it| predicate.weight > LEAST_WEIGHT_FOR_A_BLOCK && (*it != statement || !can_be_skipped))
         {
-            let guarded = site.form(forms.when, &[&predicate.code.text, &site.lines_of(statement, last)]);
-            out.rewrite(statement, last, &guarded, 0.3 * skipping * predicate.weight);
+            if out.wants(0.3 * prior) {
+                let guarded = site.form(forms.when, &[&predicate.code.text, &site.lines_of(statement, last)]);
+                out.rewrite(statement, last, &guarded, 0.3 * prior);
+            }
         }
-        if can_be_skipped && ends.contains(&statement) {
-            out.rewrite(
-                statement,
-                statement,
-                &site.form(forms.when, &[&predicate.code.text, &own_lines]),
-                skipping * predicate.weight,
-            );
+        if can_be_skipped && ends.contains(&statement) && out.wants(prior) {
+            out.rewrite(statement, statement, &site.form(forms.when, &[&predicate.code.text, &own_lines]), prior);
         }
     }
 }

@@ -36,8 +36,7 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             .strip_prefix(old)
             .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
         {
-            let prior = if step.kind().is_jump() && !step.is(Kind::Return) { 0.6 } else { 0.25 };
-            out.text(step.start()..step.start() + old.len(), new, prior);
+            out.text(step.start()..step.start() + old.len(), new, prior_of(step, new));
         }
     }
     let Some(value) = step.child(Role::Value) else { return };
@@ -74,5 +73,50 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             }
         }
         _ => {}
+    }
+}
+
+fn prior_of(step: Node, new_keyword: &str) -> f32 {
+    match step.kind() {
+        Kind::Return if new_keyword == "yield" && !could_be_a_generator(step) => 0.02,
+        Kind::Return => 0.25,
+        kind if kind.is_jump() => 0.6,
+        _ => 0.25,
+    }
+}
+
+/// One that gives a single value and has nothing to do afterwards is seldom meant, and costs a process to try.
+fn could_be_a_generator(step: Node) -> bool {
+    let Some(function) = step.enclosing(Kind::Function) else { return false };
+    let is_resumed = |it: Node| it.kind().is_loop() || matches!(it.kind(), Kind::Try | Kind::With);
+    function.text().starts_with('@')
+        || step.next_sibling().is_some()
+        || step.ancestors().take_while(|it| *it != function).any(is_resumed)
+        || function.descendants().any(|it| it.is(Kind::Yield))
+}
+
+#[cfg(test)]
+mod tests {
+    use regreen_syntax::PYTHON;
+
+    use super::*;
+
+    #[test]
+    fn a_result_is_yielded_sooner_where_the_function_could_go_on() {
+        let is_likely = |text: &str| {
+            let tree = PYTHON.parse(text.into());
+            prior_of(tree.root().descendants().find(|it| it.is(Kind::Return)).unwrap(), "yield") > 0.1
+        };
+        assert!(!is_likely("def f(a):\n    return a\n"));
+        for text in [
+            "@contextmanager\ndef f(a):\n    return a\n",
+            "def f(a):\n    for b in a:\n        return b\n",
+            "def f(a):\n    with a:\n        return a\n",
+            "def f(a):\n    try:\n        return a\n    finally:\n        a.close()\n",
+            "def f(a):\n    return a\n    a.close()\n",
+            "def f(a):\n    yield 1\n    return a\n",
+        ] {
+            assert!(is_likely(text), "{text}");
+        }
     }
 }
