@@ -22,7 +22,7 @@ const FILES: &[(&str, &str)] = embed![
     "__init__", "__main__", "alarm", "assertions", "bindings", "budget", "calls", "channel", "django_setup",
     "failing_statement", "failure", "forks", "hashes", "holding", "libraries", "outside", "sharing", "staging",
     "grounding", "imports", "judge", "observe", "outcomes", "phrases", "plan", "poll", "priming", "project", "pytest_runner",
-    "pytest_shortcut", "report", "results", "sampling", "screen", "batch", "confirmation", "state", "suite", "swap", "tracer", "unittest_runner", "value_search", "values",
+    "pytest_shortcut", "report", "results", "reuse", "sampling", "screen", "batch", "confirmation", "state", "suite", "swap", "tracer", "unittest_runner", "value_search", "values",
     "variation", "watch", "worker",
     "spec/__init__", "spec/claims", "spec/examples", "spec/facts", "spec/helpers",
     "spec/memory", "spec/names", "spec/native", "spec/nodes", "spec/oracle", "spec/policy",

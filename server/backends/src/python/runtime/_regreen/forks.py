@@ -71,6 +71,30 @@ class Fork:
         self._order.close()
 
 
+class KeptFork:
+    """Gives each order to the fork that rests from the last one, or else to a new fork."""
+
+    def __init__(self, folder: str, serve: Callable[[Any, Fork], None]) -> None:
+        self._folder, self._serve = folder, serve
+        self._fork: Fork | None = None
+
+    def ask(self, order: object) -> tuple[list[Any], int]:
+        """As `Fork.wait`."""
+        if self._fork is None:
+            self._fork = Fork(self._folder, lambda fork: self._serve(order, fork))
+        else:
+            self._fork.wake(order)
+        outcome = self._fork.wait()
+        if not self._fork.is_resting:
+            self.end()
+        return outcome
+
+    def end(self) -> None:
+        if self._fork is not None:
+            self._fork.close()
+        self._fork = None
+
+
 def in_fork(folder: str, work: Callable[[Note], None]) -> tuple[list[Any], int]:
     """Gives the notes that `work` made, and the signal that ended it or 0."""
     with closing(Fork(folder, lambda fork: work(fork.note))) as fork:

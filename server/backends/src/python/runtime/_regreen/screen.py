@@ -8,16 +8,17 @@ import signal
 from .batch import FAILED, FAILED_FIRST, OVER_BUDGET, OVER_BUDGET_LATER, Batch
 from .budget import Budget
 from .channel import Json, now
-from .forks import Fork, Note, leave
-from .outside import is_self_contained
+from .confirmation import repeat_a_pass
+from .forks import Fork, KeptFork, Note, leave
 from .plan import STOPPED, Plan, quieten
 from .priming import Priming
+from .reuse import control_run, for_errands, may_rest
 from .staging import Stage
 from .state import State
+from .value_search import search_values
 
 _KEEPS_STATE = {"keeps_state": True}
 _LEFT, _GAVE_UP, _ADVANCED = {"left": True}, {"gave_up": True}, {"advanced": True}
-_QUICK = 0.01
 _MOST_IN_A_FORK = 2000
 """Candidates. What they leak where no fingerprint looks, such as memory, adds up."""
 
@@ -26,16 +27,16 @@ class Screen:
     def __init__(self, plan: Plan, state: State) -> None:
         self.plan, self._state = plan, state
         self._priming, self._stage = Priming(plan, state), Stage(plan)
-        self._fork: Fork | None = None
+        self._fork = KeptFork(plan.project.tree, self._serve)
+        self.confirming, self.probing = (for_errands(plan, state, it) for it in (repeat_a_pass, search_values))
 
     def close(self) -> None:
-        self.end_the_fork()
+        self.end_the_forks()
         self._stage.close()
 
-    def end_the_fork(self) -> None:
-        if self._fork is not None:
-            self._fork.close()
-        self._fork = None
+    def end_the_forks(self) -> None:
+        for fork in (self._fork, self.confirming, self.probing):
+            fork.end()
 
     def answer(self, request: Json) -> Json:
         """Gives a verdict for as many candidates as the time allows, then checks the unpatched code."""
@@ -52,8 +53,11 @@ class Screen:
     def _screen(self, order: Json) -> Json:
         verdicts: list[Json] = []
         count = len(order["candidates"])
+        # A batch without candidates asks whether the worker itself is sound.
+        if count == 0:
+            self.end_the_forks()
         while True:
-            notes, ended_by = self._in_a_fork({**order, "first": len(verdicts)})
+            notes, ended_by = self._fork.ask({**order, "first": len(verdicts)})
             verdicts.extend(note for note in notes if "is" in note)
             self.plan.first = None if _KEEPS_STATE in notes else self.plan.first
             if _LEFT in notes:
@@ -67,18 +71,6 @@ class Screen:
                 is_over = ended_by == signal.SIGPROF or _GAVE_UP in notes
                 has_advanced = _ADVANCED in notes[-2:] and "is" not in notes[-1]
                 verdicts.append(FAILED if not is_over else OVER_BUDGET_LATER if has_advanced else OVER_BUDGET)
-
-    def _in_a_fork(self, order: Json) -> tuple[list[Json], int]:
-        # A batch without candidates asks whether the worker itself is sound.
-        if self._fork is not None and order["candidates"]:
-            self._fork.wake(order)
-        else:
-            self.end_the_fork()
-            self._fork = Fork(self.plan.project.tree, lambda fork: self._serve(order, fork))
-        outcome = self._fork.wait()
-        if not self._fork.is_resting:
-            self.end_the_fork()
-        return outcome
 
     def _serve(self, order: Json, fork: Fork) -> None:
         def give_up() -> None:
@@ -95,17 +87,12 @@ class Screen:
         while True:
             self._try_all(order, batch, is_primed, clean, fork.note, budget)
             fork.note({"control": "running"})
-            fork.note({"control": (control := self._control(budget))})
+            fork.note({"control": (control := control_run(self.plan, budget))})
             tried += len(order["candidates"])
-            if control != "same" or tried > _MOST_IN_A_FORK or not self._is_as_it_was(clean):
+            if control != "same" or tried > _MOST_IN_A_FORK or not may_rest(self.plan, self._state, clean):
                 return
             order = fork.rest()
             batch = Batch(order, self.plan)
-
-    def _is_as_it_was(self, clean: bytes | None) -> bool:
-        """A fork that rests must hold nothing that another would need, such as a port."""
-        is_steady = not self.plan.isolate and (self.plan.lead.direct or self.plan.lead.unpatched[0] != STOPPED)
-        return is_steady and clean is not None and self._state.fingerprint() == clean and is_self_contained()
 
     def _try_all(
         self, order: Json, batch: Batch, is_primed: bool, clean: bytes | None, note: Note, budget: Budget
@@ -130,14 +117,3 @@ class Screen:
             if self.plan.isolate or upset or not is_clean:
                 note(_LEFT)
                 leave()
-
-    def _control(self, budget: Budget) -> str:
-        self.plan.live.clear_caches()
-        quick_guard = [guard for guard in list(self.plan.guards.values())[:1] if guard.seconds < _QUICK]
-        for test in (self.plan.lead, *quick_guard):
-            usual = test.seconds
-            test.seconds += 0 if test.unpatched[0] == STOPPED else _QUICK
-            signature, test.seconds = test.signature(test.run(budget, 1)), usual
-            if signature != test.unpatched:
-                return "passes" if signature[0] is None else "differs"
-        return "same"

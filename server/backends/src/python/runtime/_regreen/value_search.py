@@ -34,9 +34,12 @@ Forcing = dict[Moment, Any]
 EVERY = -1
 
 
-def probe(request: Json, plan: Plan) -> Json:
-    notes, _ = plan.fork(lambda note, budget: _ValueSearch(request, plan, budget).search(note))
-    return {"event": "probed", "rows": notes[0]["rows"] if notes else []}
+def search_values(request: Json, plan: Plan, note: Note, budget: Budget) -> None:
+    """In a fork."""
+    unit, hooked = Unit(request["unit"], plan.live), f"{HOOK}(lambda: ({request['expression']}))"
+    unit.install(request["source"].replace(HOOK, hooked, 1))
+    _ValueSearch(request, plan, budget).search(note)
+    unit.restore()
 
 
 class _ValueSearch:
@@ -51,8 +54,6 @@ class _ValueSearch:
         self._filename = ""
         self._steps_left, self._until = _STEPS, now() + _BACKSTOP_SECONDS
         setattr(builtins, HOOK, self._evaluate)
-        hooked = f"{HOOK}(lambda: ({request['expression']}))"
-        Unit(request["unit"], plan.live).install(request["source"].replace(HOOK, hooked, 1))
 
     def search(self, note: Note) -> None:
         forcings = [(target, self._mend(target)) for target in self._plan.targets]

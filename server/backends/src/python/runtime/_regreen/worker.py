@@ -8,7 +8,6 @@ from contextlib import suppress
 from importlib import import_module
 
 from . import channel
-from .batch import Batch
 from .channel import Json
 from .confirmation import confirm
 from .failure import clues_of
@@ -52,7 +51,7 @@ class Worker(Listener):
     def _answer(self, request: Json) -> Json:
         # Any other request may change the worker or its tree, which a fork that rests would not see.
         if self._screen is not None and request["op"] not in ("screen", "confirm", "probe"):
-            self._screen.end_the_fork()
+            self._screen.end_the_forks()
         if request["op"] == "observe":
             return observe(request, self._cases, self._project)
         if request["op"] == "plan":
@@ -86,11 +85,10 @@ class Worker(Listener):
 
             return compare(request, self._screen.plan)
         if request["op"] == "probe":
-            from .value_search import probe
-
-            return probe(request, self._screen.plan)
+            notes, _ = self._screen.probing.ask(request)
+            return {"event": "probed", "rows": notes[0]["rows"] if notes else []}
         if request["op"] == "confirm":
-            return confirm(Batch(request, self._screen.plan), self._screen.plan)
+            return confirm(request, self._screen.plan, self._screen.confirming)
         return self._screen.answer(request)
 
     def _load(self, files: list[Json]) -> None:
