@@ -110,6 +110,19 @@ def test_a_scenario_that_does_not_compile_is_named_and_harms_no_other(project):
     assert "undefined: Sum" in verdict["detail"]
 
 
+def test_a_rust_step_may_pass_an_error_on(project):
+    source = "pub fn count(text: &str) -> Result<u8, std::num::ParseIntError> {\n    text.trim().parse()\n}\n"
+    tests = 'use shop::count;\n\n#[test]\nfn two() {\n    assert_eq!(count("2"), Ok(2));\n}\n'
+    spec = (
+        "Feature: Blanks are ignored\n  # test: tests/count.rs::two\n  Scenario: On both sides\n"
+        '    When I call `count(" 3 ")?`\n    Then it returns `3`\n'
+    )
+    files = {"Cargo.toml": CRATE, "src/lib.rs": source, "tests/count.rs": tests, ".regreen/specs/blanks.feature": spec}
+    equip(project, files)
+    assert judged(project, "src/lib.rs", "trim()", "trim_matches(' ')")["spec"]["status"] == "passed"
+    assert "InvalidDigit" in judged(project, "src/lib.rs", "trim()", "trim_end()")["spec"]["detail"]
+
+
 def test_a_step_that_is_no_code_is_refused_with_its_line(project):
     equip(project, {**SHOPS["go"].files, "a.feature": feature("go").replace("`270`", "`270)}; func x() { f(`")})
     assert "a.feature:5" in project.json("spec", "check", "a.feature")["message"]

@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import pytest
 from harness import REGREEN
 from toolchains import CRATE, RUST, SHOPS, equip, judged, mended
 
@@ -137,6 +138,18 @@ def test_a_part_whose_value_cannot_leave_its_switch_has_its_function_copied(proj
     lives_on = "let kept = &[&name.len(), &(count as usize)];\n    let size = *kept[0] as u32;"
     source = SHOP.files["src/lib.rs"].replace(RUST, LONG.replace("let size = name.clone().len() as u32;", lives_on))
     assert mended(equip(project, {**SHOP.files, "src/lib.rs": source}), SHOP.target)["stats"]["candidates_tried"] > 20
+
+
+@pytest.mark.parametrize("is_checked", ["true", "false"])
+def test_an_optimised_profile_keeps_its_debug_assertions_in_the_worker(project, is_checked):
+    profile = f"\n[profile.test]\nopt-level = 2\ndebug-assertions = {is_checked}\n"
+    source = "pub fn is_bulk(count: u32) -> bool {\n    count > 10\n}\n"
+    tests = (
+        f"#[test]\nfn bulk() {{\n    assert_eq!(cfg!(debug_assertions), {is_checked});\n"
+        "    assert!(!shop::is_bulk(9) && shop::is_bulk(10) && shop::is_bulk(11));\n}\n"
+    )
+    answer = equip(project, {"Cargo.toml": CRATE + profile, "src/lib.rs": source, "tests/bulk.rs": tests}).offer()
+    assert "+    count >= 10" in answer["patch"]["diff"] and "fresh processes" not in " ".join(answer["notes"])
 
 
 def test_a_failure_shows_both_values(project):

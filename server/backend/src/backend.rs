@@ -84,6 +84,11 @@ pub trait Backend: Send + Sync {
         &self.workspace().settings
     }
 
+    /// Whether two runs can go on at once, whatever their tests share.
+    fn runs_side_by_side(&self) -> bool {
+        self.settings().jobs() > 1 && self.sandbox().separates_runs()
+    }
+
     fn snapshot(&self) -> &Snapshot {
         self.lab().snapshot()
     }

@@ -150,7 +150,7 @@ fn evidence_in_brief(report: &Report) -> String {
     let others = best.gates.iter().filter(|it| it.status == GateStatus::Passed && it.name != "suite").count();
     let (subject, suite) = (if report.guesses.is_empty() { "It" } else { "Guess 1" }, best.suite());
     let others = counted(others, "other check");
-    let mut words = match suite.contains("red with and without") {
+    let mut words = match best.leaves_a_test_red() {
         true => format!("{subject} breaks no test ({suite}), and passes {others}."),
         false => format!("{subject} passes the whole suite ({suite}) and {others}."),
     };

@@ -52,7 +52,10 @@ impl<'s, 'a> Proposals<'s, 'a> {
 
     /// Puts another expression in the place of `node`.
     pub fn replace(&mut self, node: Node, code: &Code, prior: f32) {
-        if self.wants(prior) && !self.site.would_hide_its_type(node, &code.text) {
+        if self.wants(prior)
+            && !self.site.would_hide_its_type(node, &code.text)
+            && !self.site.would_misplace_a_pattern(node, &code.text)
+        {
             self.edits(vec![replacement(node, code)], prior);
         }
     }

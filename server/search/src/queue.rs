@@ -157,7 +157,7 @@ impl Search {
                     }
                 }
                 Item::Site(location) => self.expand(&location),
- Item::SecondSite(location, first, tier) => self.expand_on_top_of(first, location, tier),
+                Item::SecondSite(location, first, tier) => self.expand_on_top_of(first, location, tier),
                 Item::FirstEdit(first) => self.build_on(first, score),
                 Item::Probe(probe) => return Some(Work::Probe(probe)),
             }

@@ -37,9 +37,7 @@ fn unread_variables(root: Node) -> usize {
     let names = || root.descendants().filter(|node| node.is(Kind::Name) && node.text() != "_");
     let is_read = |name: &Node| {
         let owner = name.enclosing(Kind::Comprehension).unwrap_or(root);
-        owner
-            .descendants()
-            .any(|other| other.is(Kind::Name) && !other.is_target() && other.text() == name.text())
+        owner.descendants().any(|other| other.is_read() && other.text() == name.text())
     };
     names().filter(|name| name.is_target() && !is_read(name)).map(Node::text).collect::<HashSet<_>>().len()
 }

@@ -17,7 +17,7 @@ pub(super) fn site(old: Node, new: Node) -> Option<[Range<usize>; 2]> {
         [(Kind::Block, _), (Kind::Block, _)] => differing_statements(old, new)?,
         _ => return None,
     };
-    let mut reads = old.descendants().filter(|it| is_read(*it) && ranges[0].contains(&it.start()));
+    let mut reads = old.descendants().filter(|it| it.is_read() && ranges[0].contains(&it.start()));
     reads.all(|it| is_still_used(it, new)).then_some(ranges)
 }
 
@@ -110,7 +110,7 @@ fn is_still_used(read: Node, new: Node) -> bool {
     let scope_of = |it: Node<'_>| if it.is(Kind::Assign) { it.parent().map(Node::id) } else { Some(it.id()) };
     let scopes = earlier.filter(|it| declared_by(*it).any(|it| is_it(&it))).filter_map(scope_of);
     let scope = scopes.map(|id| new.tree().node(id)).filter(|it| it.contains(new)).last();
-    scope.is_none_or(|it| it.descendants().filter(is_it).any(is_read))
+    scope.is_none_or(|it| it.descendants().filter(is_it).any(Node::is_read))
 }
 
 /// The variables of a declaration, or of a loop over a range.
@@ -118,10 +118,6 @@ fn declared_by(statement: Node) -> impl Iterator<Item = Node> {
     let is_one = statement.is(Kind::For) || (statement.is(Kind::Assign) && declares(statement));
     let targets = statement.children().filter(move |it| is_one && it.role() == Role::Target);
     targets.flat_map(Node::descendants).filter(|it| it.is(Kind::Name))
-}
-
-fn is_read(node: Node) -> bool {
-    node.is(Kind::Name) && !node.is_target()
 }
 
 fn is_a_function(node: Node) -> bool {

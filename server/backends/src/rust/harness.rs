@@ -19,8 +19,13 @@ use super::targets::Target;
 use crate::rust::stamps;
 
 const PROBE: &str = include_str!("runtime/probe.rs");
-/// Cargo calls it for the workspace's own crates, and keeps what it builds apart from their plain builds.
-const WRAPPER: &str = "#!/bin/sh\nexec \"$@\" --extern \"regreen_probe=${0%/*}/libregreen_probe.rlib\" -L \"dependency=${0%/*}\" --cap-lints allow -C debuginfo=0\n";
+/// Cargo calls it for the workspace's own crates, and keeps what it builds apart from their plain builds. Optimising
+/// would cost each batch more than it saves, and Cargo leaves it unsaid that an optimised build has no debug assertions.
+const WRAPPER: &str = r#"#!/bin/sh
+case "$*" in *debug-assertions=*) ;; *opt-level=*) set -- "$@" -C debug-assertions=off ;; esac
+exec "$@" --extern "regreen_probe=${0%/*}/libregreen_probe.rlib" -L "dependency=${0%/*}" \
+    --cap-lints allow -C debuginfo=0 -C opt-level=0
+"#;
 /// A site is switched alone where the rest of its function has at least so many bytes.
 const LEAST_SPARED: usize = 500;
 

@@ -12,6 +12,7 @@ use regreen_workspace::Change;
 use super::judgement::{Culprit, Objection};
 use super::runs::Gates;
 use crate::patience::Patience;
+use crate::report::Patch;
 
 impl Gates<'_> {
     /// Every target must have run and passed, and so must every other test that the user named,
@@ -127,7 +128,7 @@ impl Gates<'_> {
         }
         already_red.extend(run.complaints.iter().map(|it| &it.by));
         if !already_red.is_empty() {
-            detail += &format!("; red with and without the patch: {}", listed(&already_red));
+            detail += &format!("; {}: {}", Patch::ALREADY_RED, listed(&already_red));
         }
         Ok(Ok(detail))
     }

@@ -53,6 +53,9 @@ pub struct FilePatch {
 }
 
 impl Patch {
+    /// How the gate `suite` heads its list of such tests.
+    pub(crate) const ALREADY_RED: &str = "red with and without the patch";
+
     pub(crate) fn new(
         backend: &dyn Backend,
         candidate: &Candidate,
@@ -158,6 +161,11 @@ impl Patch {
     /// What the gate `suite` saw.
     pub fn suite(&self) -> &str {
         self.gates.iter().find(|gate| gate.name == "suite").map_or("", |gate| &gate.detail)
+    }
+
+    /// Whether a test is red with it, as that test was before.
+    pub fn leaves_a_test_red(&self) -> bool {
+        self.suite().contains(Self::ALREADY_RED)
     }
 
     pub(crate) fn kept(&self) -> KeptPatch {

@@ -26,7 +26,7 @@ use green_build::{GreenBuild, WarmUp};
 use noticeable::noticeable;
 use standby::Standby;
 use suite::{Renewed, Suite, failures_of};
-use way_back::{Texts, WayBack, foreseen, may_overlap};
+use way_back::{Texts, WayBack, foreseen};
 
 pub use foresight::Foresight;
 
@@ -216,7 +216,7 @@ impl Resident {
         let near = suite.files_near(&at_work, &*backend);
         // Where builds are slow, a worker knows no sooner than a cold run.
         if backend.costs().builds_slowly() {
-            let is_of_use = self.suites.len() == 1 && may_overlap(&*backend);
+            let is_of_use = self.suites.len() == 1 && backend.runs_side_by_side();
             let is_the_first = is_of_use && self.green_build.is_none();
             self.green_build = is_of_use.then(|| GreenBuild { backend, files: self.files.clone() });
             self.warm_up =

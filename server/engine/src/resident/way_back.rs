@@ -52,7 +52,7 @@ impl Texts {
         // A further build would take every core.
         let place = built.or((!backend.costs().builds_batches).then_some(backend));
         let ahead = place
-            .filter(|it| may_overlap(&***it))
+            .filter(|it| it.runs_side_by_side())
             .and_then(|it| Some((Arc::clone(it), changes_of(&**backend, &patch).ok()?)));
         Some(WayBack { patch, forerun: OnceLock::new(), ahead })
     }
@@ -65,10 +65,6 @@ impl WayBack {
             self.forerun.get_or_init(|| Arc::new(Forerun::start(Arc::clone(backend), changes.clone())));
         }
     }
-}
-
-pub(super) fn may_overlap(backend: &dyn Backend) -> bool {
-    backend.settings().jobs() > 1 && backend.sandbox().separates_runs()
 }
 
 /// What a repair need not find again, from the save's text and from the waiting worker.

@@ -186,7 +186,7 @@ impl Project<'_> {
 
     /// Where the sandbox does not keep runs apart, the suite goes first and alone, and shows whether they collide.
     fn avoid_collisions(&mut self) -> Result<()> {
-        if self.jobs > 1 && self.backend.sandbox().separates_runs() {
+        if self.backend.runs_side_by_side() {
             return Ok(());
         }
         // Only a run that reports as it goes sees what its tests share.

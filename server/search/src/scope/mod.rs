@@ -42,7 +42,7 @@ impl<'a> Scope<'a> {
     pub fn around(step: Node<'a>, path: &str, evidence: &'a Evidence) -> Self {
         let root = step.tree().root();
         let region = step.outermost_function().unwrap_or(step);
-        let reads: Vec<&str> = region.descendants().filter(|n| is_read(*n)).map(Node::text).collect();
+        let reads: Vec<&str> = region.descendants().filter(|n| n.is_read()).map(Node::text).collect();
         let idioms = step.tree().language().idioms();
         // Java's fields need no receiver.
         let class =
@@ -289,10 +289,6 @@ pub(crate) fn is_in_a_pattern(node: Node) -> bool {
     let is_a_part = |it: &Node| it.role() != Role::Condition && !it.kind().is_step() && !it.is(Kind::Block);
     node.tree().language().idioms().habits.contains(Habits::TYPED)
         && [node].into_iter().chain(node.ancestors()).take_while(is_a_part).any(is_a_pattern)
-}
-
-pub(crate) fn is_read(node: Node) -> bool {
-    node.is(Kind::Name) && !node.is_target()
 }
 
 /// The function's or the method's own name in a call.

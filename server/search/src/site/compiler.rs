@@ -5,7 +5,7 @@ use regreen_core::words_in;
 use regreen_syntax::{Grammar, Habits, Kind, Node, Role, Shape};
 
 use super::Site;
-use crate::scope::{declares, is_in_a_pattern, is_read};
+use crate::scope::{declares, is_in_a_pattern};
 
 impl Site<'_> {
     /// Whether the statements from `first` to `last` may be dropped, or put under a condition. They may not if later
@@ -31,7 +31,7 @@ impl Site<'_> {
         let target = earlier.child(Role::Target).filter(|_| self.has(Habits::TYPED) && declares(earlier));
         let is_needed = |name: Node| {
             self.scope.bound(name.text()).count() == 1
-                && statement.descendants().any(|it| is_read(it) && it.text() == name.text())
+                && statement.descendants().any(|it| it.is_read() && it.text() == name.text())
         };
         target.into_iter().flat_map(Node::descendants).filter(|it| it.is(Kind::Name)).any(is_needed)
     }
@@ -52,7 +52,7 @@ impl Site<'_> {
         !only_looks_like_one
             && !is_spread(moved)
             && (place.parent_is(Kind::Arguments) || shapes[0].affinity(shapes[1]) > 0.1)
-            && moved.descendants().filter(|it| is_read(*it)).all(is_known)
+            && moved.descendants().filter(|it| it.is_read()).all(is_known)
     }
 
     /// Whether the function around a statement may return a value of this shape.
@@ -76,6 +76,15 @@ impl Site<'_> {
             && Grammar::of(&self.source.path) == Some(Grammar::Rust)
             && replacement.contains(call)
             && !replacement.contains(&format!("({call})"))
+    }
+
+    /// The `let` of Rust's `if let` is no value: only `&&` can join it to another condition.
+    pub fn would_misplace_a_pattern(&self, node: Node, replacement: &str) -> bool {
+        let binding = node.text();
+        binding.starts_with("let ")
+            && Grammar::of(&self.source.path) == Some(Grammar::Rust)
+            && replacement.contains(binding)
+            && !replacement.split(" && ").any(|it| it == binding)
     }
 
     /// Whether a function of the file can be called by its name alone, as Java's methods can.
@@ -211,6 +220,12 @@ mod tests {
             &["g(b.into())", "g(b.pow(2) + 1)"],
             &["into().", "into() +", "-a.into()"],
         );
+    }
+
+    #[test]
+    fn rust_joins_a_pattern_to_a_condition_only_with_and() {
+        let text = "fn f(a: Option<u8>, b: u8) {\n    if let Some(c) = a {\n        g(c);\n    }\n}\n";
+        check(&candidates("a.rs", text), &["= a && b "], &["= a ||", "|| let", "(let ", "!let "]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use regreen_core::Value;
 use regreen_syntax::{Code, Habits, Idiom, Idioms, Kind, Node, Pattern, Role, Shape, Style};
 
-use crate::scope::{Scope, callee_name, is_read};
+use crate::scope::{Scope, callee_name};
 use crate::{Evidence, Source};
 use compiler::is_no_value;
 pub(crate) use compiler::{is_a_tail, is_spread};
@@ -182,7 +182,7 @@ impl<'a> Site<'a> {
         let mut reusable: Vec<Node> = self.region.descendants().filter(|node| self.is_term(*node)).collect();
         reusable.sort_by_key(|node| node.line().abs_diff(at.line()));
         for node in
-            reusable.into_iter().filter(|node| node.descendants().filter(|n| is_read(*n)).all(is_usable))
+            reusable.into_iter().filter(|node| node.descendants().filter(|n| n.is_read()).all(is_usable))
         {
             let weight =
                 if node.is(Kind::Member) { 0.8 } else { 1.6 / node.descendants().count().max(3) as f32 };

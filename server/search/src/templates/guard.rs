@@ -45,7 +45,6 @@ use regreen_syntax::{Idiom, Kind, Node, Role, Shape};
 
 use crate::predicates::Predicate;
 use crate::proposals::Proposals;
-use crate::scope::is_read;
 use crate::site::{Site, stands_alone};
 
 /// More than any check for null, which would refuse only the one value that the test happens to pass.
@@ -101,7 +100,12 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
             }
         }
         if can_be_skipped && ends.contains(&statement) && out.wants(prior) {
-            out.rewrite(statement, statement, &site.form(forms.when, &[&predicate.code.text, &own_lines]), prior);
+            out.rewrite(
+                statement,
+                statement,
+                &site.form(forms.when, &[&predicate.code.text, &own_lines]),
+                prior,
+            );
         }
     }
 }
@@ -136,7 +140,7 @@ fn guards_elsewhere<'a>(site: &Site<'a>, at: Node) -> Vec<(Node<'a>, Node<'a>, f
             .next()
             .filter(|it| it.is(Kind::Raise) && stands_alone(*it))?;
         let is_expected = site.evidence.expected_exception().is_some_and(|it| exit.text().contains(&it.kind));
-        let fits = exit.descendants().filter(|it| is_read(*it)).all(is_known);
+        let fits = exit.descendants().filter(|it| it.is_read()).all(is_known);
         fits.then_some((
             guard.child(Role::Condition)?.unbracketed(),
             exit,

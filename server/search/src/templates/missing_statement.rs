@@ -18,7 +18,6 @@
 use regreen_syntax::{Code, Kind, Node, Role, Shape};
 
 use crate::proposals::Proposals;
-use crate::scope::is_read;
 use crate::site::{Site, Term, fit, rewritten};
 
 const MOST_VARIABLES: usize = 10;
@@ -147,12 +146,12 @@ fn borrowed<'a>(site: &Site<'a>, at: Node) -> Vec<(String, f32)> {
         .filter(|n| n.enclosing(Kind::Function).is_some() && !site.source.is_in_a_test(*n))
         .collect();
     models.retain(|model| {
-        model.descendants().filter(|n| is_read(*n)).filter(|name| !is_known(name)).count() <= 1
+        model.descendants().filter(|n| n.is_read()).filter(|name| !is_known(name)).count() <= 1
     });
     models.sort_by_key(|model| model.line().abs_diff(at.line()));
     let mut found = Vec::new();
     for model in models.into_iter().take(MOST_BORROWED) {
-        let unknown = model.descendants().filter(|n| is_read(*n)).find(|name| !is_known(name));
+        let unknown = model.descendants().filter(|n| n.is_read()).find(|name| !is_known(name));
         if unknown.is_none() {
             found.push((model.text().to_owned(), if site.region.contains(model) { 0.07 } else { 0.1 }));
         }

@@ -266,6 +266,11 @@ impl<'t> Node<'t> {
         self.role() == Role::Target || self.parent().is_some_and(|p| unpacks(p) && p.is_target())
     }
 
+    /// Whether it is a name that is read.
+    pub fn is_read(self) -> bool {
+        self.is(Kind::Name) && !self.is_target()
+    }
+
     /// The dotted path of the functions and classes around the node, itself included.
     pub fn symbol(self) -> String {
         let scopes = std::iter::once(self).chain(self.ancestors());

@@ -204,7 +204,7 @@ impl Host<'_> {
                 let begin = if self.is_warm { "regreen_probe::hit((1 << 20) - 1);" } else { "" };
                 let outside = "super::".repeat(group.len());
                 format!(
-                    "#[test]\n#[allow(warnings)]\nfn {name}() {{{begin}\n    {outside}regreen_spec::run(|regreen| {{\n{body}    }});\n}}"
+                    "#[test]\n#[allow(warnings)]\nfn {name}() {{{begin}\n    {outside}regreen_spec::run(|regreen| {{\n{body}        regreen.end()\n    }});\n}}"
                 )
             }
             _ => {

@@ -12,20 +12,39 @@ pub struct Spec {
 
 struct Unmet(String);
 
-pub fn run(steps: fn(&mut Spec)) {
-    let mut spec = Spec { step: 0, has_panicked: false };
-    if let Err(cause) = catch_unwind(AssertUnwindSafe(|| steps(&mut spec))) {
-        let text = cause.downcast_ref::<String>().map(|it| &**it).or(cause.downcast_ref::<&str>().cloned());
-        let words = match cause.downcast_ref::<Unmet>() {
-            Some(unmet) => format!("scenario step {}: AssertionError: {}", spec.step, unmet.0),
-            None => format!("scenario step {}: panic: {}", spec.step, text.unwrap_or("")),
-        };
-        // The words are heard here.
-        panic!("{}", words);
+/// Any error that a step passes on with `?`.
+pub struct PassedOn(String);
+
+impl<E: fmt::Debug> From<E> for PassedOn {
+    fn from(error: E) -> Self {
+        PassedOn(format!("{:?}", error))
     }
 }
 
+pub fn run(steps: fn(&mut Spec) -> Result<(), PassedOn>) {
+    let mut spec = Spec { step: 0, has_panicked: false };
+    let why = match catch_unwind(AssertUnwindSafe(|| steps(&mut spec))) {
+        Ok(Ok(())) => return,
+        Ok(Err(error)) => format!("Err: {}", error.0),
+        Err(cause) => {
+            let text =
+                cause.downcast_ref::<String>().map(|it| &**it).or(cause.downcast_ref::<&str>().cloned());
+            match cause.downcast_ref::<Unmet>() {
+                Some(unmet) => format!("AssertionError: {}", unmet.0),
+                None => format!("panic: {}", text.unwrap_or("")),
+            }
+        }
+    };
+    let words = format!("scenario step {}: {}", spec.step, why);
+    // The words are heard here.
+    panic!("{}", words);
+}
+
 impl Spec {
+    pub fn end(&self) -> Result<(), PassedOn> {
+        Ok(())
+    }
+
     pub fn attempt<F: FnOnce()>(&mut self, call: F) {
         self.has_panicked = catch_unwind(AssertUnwindSafe(call)).is_err();
     }
