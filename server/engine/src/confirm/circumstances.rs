@@ -40,6 +40,8 @@ pub(crate) struct Circumstances {
     pub test_is_newer: bool,
     /// The targets end in an error that nobody raised on purpose, or do not end.
     pub targets_crash: bool,
+    /// Each function that it edits was under way when a target failed.
+    pub is_on_the_stack: bool,
     pub targets: usize,
 }
 
@@ -71,6 +73,7 @@ impl Circumstances {
                     && candidate.files.iter().any(|file| is_vouched_for(file, diagnosis))),
             test_is_newer,
             targets_crash,
+            is_on_the_stack: candidate.files.iter().all(|file| is_on_the_stack(file, diagnosis)),
             targets: diagnosis.red.targets.len(),
         }
     }
@@ -80,6 +83,15 @@ fn lines_of(edit: &Edit, file: &FileEdits) -> RangeInclusive<u32> {
     let tree = &file.source.tree;
     let range = edit.trimmed(tree.text()).range;
     tree.line_of(range.start)..=tree.line_of(range.end)
+}
+
+fn is_on_the_stack(file: &FileEdits, diagnosis: &Diagnosis) -> bool {
+    let frames = diagnosis.red.failures().flat_map(|it| &it.frames).filter(|it| it.file == file.source.path);
+    let lines = Vec::from_iter(frames.map(|it| it.line));
+    file.edits.iter().all(|edit| {
+        let function = file.source.tree.covering(edit.range.clone()).outermost_function();
+        function.is_some_and(|it| lines.iter().any(|line| (it.line()..=it.last_line()).contains(line)))
+    })
 }
 
 fn is_fresh(file: &FileEdits, diagnosis: &Diagnosis) -> bool {

@@ -153,9 +153,12 @@ fn follows_a_rule(circumstances: Circumstances, contrast: &Contrast) -> bool {
 fn only_mends_a_crash(circumstances: Circumstances, contrast: &Contrast) -> bool {
     let changed = || contrast.examples.iter().chain(&contrast.family);
     let crashed = circumstances.targets_crash && changed().all(|it| it.before.is_none());
+    // A function that had already returned may have stored the value, which its watched results do not show.
+    let may_be_unseen =
+        only_rewrites(circumstances) && !circumstances.is_on_the_stack && contrast.neighbours.is_empty();
     // Code that is taken out may have done what no result shows, such as cleaning up.
     circumstances.manner == Manner::HandlesAnError
-        || (crashed && !circumstances.only_removes && contrast.keeps_all_else())
+        || (crashed && !circumstances.only_removes && !may_be_unseen && contrast.keeps_all_else())
 }
 
 /// A function has few edges, so a guard for the one that the test passes in is no long shot.
@@ -183,6 +186,7 @@ mod tests {
         old_code_is_trusted: true,
         test_is_newer: false,
         targets_crash: false,
+        is_on_the_stack: false,
         targets: 1,
     };
 
@@ -273,6 +277,17 @@ mod tests {
         let mut contrast = mending(&[("1", "7"), ("2", "9")]);
         contrast.neighbours.push(pair(Distance::Far, "raises TypeError", "None"));
         assert_eq!(suspicion(LONG_SHOT, &contrast), Some(Suspicion::SideEffect));
+    }
+
+    #[test]
+    fn a_rewrite_away_from_a_crash_needs_more_than_watched_results() {
+        let (away, watched) = (
+            Circumstances { targets_crash: true, ..LONG_SHOT },
+            Contrast { watched: 5, ..Contrast::default() },
+        );
+        assert_eq!(suspicion(away, &watched), Some(Suspicion::Luck { examples: 0 }));
+        assert_eq!(suspicion(Circumstances { is_on_the_stack: true, ..away }, &watched), None);
+        assert_eq!(suspicion(Circumstances { manner: Manner::AddsACase, ..away }, &watched), None);
     }
 
     #[test]

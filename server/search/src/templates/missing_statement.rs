@@ -148,6 +148,11 @@ fn borrowed<'a>(site: &Site<'a>, at: Node) -> Vec<(String, f32)> {
     models.retain(|model| {
         model.descendants().filter(|n| n.is_read()).filter(|name| !is_known(name)).count() <= 1
     });
+    // A `yield` from elsewhere would make a generator of the function.
+    let yields = |node: Node| node.descendants().any(|it| it.is(Kind::Yield));
+    if !yields(site.region) {
+        models.retain(|model| !yields(*model));
+    }
     models.sort_by_key(|model| model.line().abs_diff(at.line()));
     let mut found = Vec::new();
     for model in models.into_iter().take(MOST_BORROWED) {
