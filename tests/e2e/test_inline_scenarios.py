@@ -81,6 +81,13 @@ def test_an_exported_spec_is_a_test_that_the_runner_finds(project, runner):
     assert exported.rsplit("/")[-1] in verdict["detail"]
 
 
+@pytest.mark.parametrize("runner", ["go", "cargo"])
+def test_an_exported_spec_is_not_taken_for_the_scenario_that_it_came_from(project, runner):
+    equip(project, {**SHOPS[runner].files, ".regreen/specs/limit.feature": feature(runner)})
+    command(project, "spec", "export", ".regreen/specs/limit.feature")
+    assert gate(project.offer(), "suite")["status"] == "passed"
+
+
 def test_a_case_is_a_target_even_where_the_tests_share_its_file(project):
     shop = SHOPS["cargo"]
     source = shop.files[shop.source].replace("total(10), 45", "total(11), 49")

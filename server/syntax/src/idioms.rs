@@ -120,6 +120,8 @@ pub struct Statements {
     pub leave: &'static str,
     /// Exception type, message.
     pub raise: &'static str,
+    /// The name of the error that a handler has caught.
+    pub raise_again: &'static str,
     pub stop_loop: &'static str,
     pub next_turn: &'static str,
     pub nothing: &'static str,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use regreen_core::{Cancel, InlineTest, Result, Status, TestResult, parts, timed};
+use regreen_core::{Cancel, InlineTest, Result, Status, TestResult, parts, timed, words_in};
 use regreen_sandbox::{Process, Received};
 
 use super::LONGEST_BUILD;
@@ -141,9 +141,9 @@ impl ToolchainBackend {
             results.insert((*id).clone(), TestResult { id: (*id).clone(), failure, ..found.clone() });
         }
         let is_a_scenario = |id: &str| {
-            scenarios
-                .iter()
-                .any(|(_, it)| id.contains(&it.name) && !self.workspace().inline_tests.contains(it))
+            scenarios.iter().any(|(_, it)| {
+                words_in(id).any(|word| word == it.name) && !self.workspace().inline_tests.contains(it)
+            })
         };
         tally.results.retain(|it| !is_a_scenario(&it.id));
         let ending = match tally.problem.take() {

@@ -229,6 +229,20 @@ mod tests {
     }
 
     #[test]
+    fn a_declaration_that_hides_a_variable_may_set_it_instead() {
+        let rust = "fn f(a: u8) -> u8 {\n    let mut b = g();\n    if a > 1 {\n        let b = b.min(a);\n    }\n    b\n}\n";
+        check(&candidates("a.rs", rust), &["{ b = b.min(a); } b }"], &["{ b = g();"]);
+        let go = "package a\n\nfunc f(a int) int {\n\tb := g()\n\tif a > 1 {\n\t\tb := h(a)\n\t\tk(b)\n\t}\n\treturn b\n}\n";
+        check(&candidates("a.go", go), &["{ b = h(a) k(b) }"], &["{ b = g() if"]);
+    }
+
+    #[test]
+    fn a_handler_may_throw_its_error_again() {
+        let java = "class A {\n    void f() {\n        try {\n            g();\n        } catch (IOException error) {\n            h();\n        }\n    }\n}\n";
+        check(&candidates("A.java", java), &["h(); throw error; }"], &["g(); throw error;"]);
+    }
+
+    #[test]
     fn a_declaration_that_is_read_and_the_last_result_stay() {
         let text = "fn f(a: f64) -> f64 {\n    let b = a * 2.0;\n    let c = b + 1.0;\n    g(c);\n    return c;\n}\n";
         check(

@@ -40,7 +40,7 @@
 //!      return items[n:]
 //! ```
 
-use regreen_core::Value;
+use regreen_core::{Value, words_in};
 use regreen_syntax::{Idiom, Kind, Node, Role, Shape};
 
 use crate::predicates::Predicate;
@@ -176,6 +176,13 @@ pub(super) fn exits(site: &Site, statement: Node) -> Vec<(String, f32)> {
         add(site.form(forms.raise, &[&expected.kind, ""]), 2.5);
     }
     let function = statement.enclosing(Kind::Function);
+    // Above a new error of the expected type, which would pass the test and hide every other error.
+    if let Some(handler) =
+        statement.ancestors().take_while(|it| Some(*it) != function).find(|it| it.is(Kind::Catch))
+    {
+        let head = handler.text().split(['{', ':']).next().unwrap_or_default();
+        add(site.form(forms.raise_again, &[words_in(head).last().unwrap_or_default()]), 4.0);
+    }
     let own = || {
         function
             .into_iter()

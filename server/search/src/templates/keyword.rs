@@ -16,6 +16,7 @@
 use regreen_syntax::{Kind, Node, Role};
 
 use crate::proposals::Proposals;
+use crate::scope::{declares, reaches};
 use crate::site::Site;
 
 /// Comparisons that an ORM spells in the name of an argument, as in `filter(price__lte=5)`.
@@ -59,6 +60,9 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
                 out.text(step.range(), &site.form(forms.assign, &[target.text(), argument.text()]), 0.1);
             }
         }
+        Kind::Assign if let Some(target) = shadowing_target(site) => {
+            out.text(step.range(), &site.form(forms.assign, &[target.text(), value.text()]), 0.7);
+        }
         Kind::Assign if operand.map(Node::text) == step.child(Role::Target).map(Node::text) => {
             out.text(step.range(), &site.form(forms.evaluate, &[value.text()]), 0.3);
         }
@@ -74,6 +78,16 @@ pub(super) fn propose(site: &Site, out: &mut Proposals) {
         }
         _ => {}
     }
+}
+
+/// That of a declaration which hides a variable of an outer block, and may have been meant to set it.
+fn shadowing_target<'a>(site: &Site<'a>) -> Option<Node<'a>> {
+    let (target, block) =
+        (site.step.child(Role::Target).filter(|_| declares(site.step))?, site.step.parent()?);
+    let is_hidden =
+        |outer: Node| !block.contains(outer) && outer.start() < block.start() && reaches(outer, site.step);
+    let mut names = target.descendants().filter(|it| it.is(Kind::Name));
+    names.any(|name| site.scope.bound(name.text()).any(is_hidden)).then_some(target)
 }
 
 fn prior_of(step: Node, new_keyword: &str) -> f32 {

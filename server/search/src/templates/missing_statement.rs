@@ -14,6 +14,14 @@
 //!          self.items.remove(item)
 //! +        self.changed = True
 //! ```
+//! ```diff
+//!  def save(db):
+//!      try:
+//!          db.commit()
+//!      except Exception:
+//!          db.rollback()
+//! +        raise
+//! ```
 
 use regreen_syntax::{Code, Kind, Node, Role, Shape};
 

@@ -88,7 +88,8 @@ pub(super) static IDIOMS: Idioms = Idioms {
         idiom("re.escape($0)", S::TEXT, SAME, 0.3),
         idiom("ord($0)", S::TEXT, S::INT, 0.15),
         idiom("chr($0)", S::INT, S::TEXT, 0.08),
-        idiom("$0.copy()", S::LIST.union(S::SET).union(S::MAP), SAME, 0.6),
+        // Above `sorted`, which copies too: where both pass, the order was not at fault.
+        idiom("$0.copy()", S::LIST.union(S::SET).union(S::MAP), SAME, 0.95),
         idiom("copy.deepcopy($0)", HOLDER, SAME, 0.3),
         idiom("$0.items()", S::MAP, S::ITERATOR, 0.6),
         idiom("$0.values()", S::MAP, S::ITERATOR, 0.6),
@@ -363,6 +364,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         give_back: "return $0",
         leave: "return",
         raise: "raise $0($1)",
+        raise_again: "raise",
         stop_loop: "break",
         next_turn: "continue",
         nothing: "pass",

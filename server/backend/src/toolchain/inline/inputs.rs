@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
 use regreen_core::digest;
-use regreen_syntax::{Grammar, Kind, Node};
+use regreen_syntax::{Grammar, Kind, Node, Role};
 
 use crate::toolchain::inline::{steps, tables};
 
@@ -26,8 +26,12 @@ pub(crate) fn varied(grammar: Grammar, calls: &[&str], most: usize) -> Vec<(usiz
         let changed = |(range, new): (Range<usize>, String)| {
             [&tree.text()[call.start()..range.start], &new, &tree.text()[range.end..call.end()]].concat()
         };
-        let mut all: Vec<String> =
-            call.descendants().flat_map(|it| changes(it, least)).map(changed).collect();
+        let mut all: Vec<String> = call
+            .descendants()
+            .filter(|it| !words_a_failure(*it))
+            .flat_map(|it| changes(it, least))
+            .map(changed)
+            .collect();
         all.sort_by_cached_key(|it| digest(it.as_bytes()));
         Some(all.into_iter().map(|it| (*at, it)).enumerate().collect::<Vec<_>>())
     };
@@ -35,6 +39,16 @@ pub(crate) fn varied(grammar: Grammar, calls: &[&str], most: usize) -> Vec<(usiz
     all.sort_by_key(|(turn, _)| *turn);
     let mut seen: BTreeSet<String> = calls.iter().map(|it| (*it).into()).collect();
     all.into_iter().map(|(_, it)| it).filter(|(_, call)| seen.insert(call.clone())).take(most).collect()
+}
+
+/// The test's own words for a result that is missing are no input.
+fn words_a_failure(node: Node) -> bool {
+    let takes_words = |arguments: Node| {
+        let callee = arguments.parent().and_then(|it| it.child(Role::Callee));
+        let method = callee.and_then(|it| it.child(Role::Name)).map_or("", Node::text);
+        ["expect", "expect_err", "ok_or", "ok_or_else", "context", "with_context"].contains(&method)
+    };
+    node.ancestors().filter(|it| it.is(Kind::Arguments)).any(takes_words)
 }
 
 fn changes(node: Node, least: u64) -> Vec<(Range<usize>, String)> {
@@ -108,6 +122,14 @@ fn room_in_a_sorted_list(number: Node) -> Option<RangeInclusive<f64>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_words_for_a_failure_are_not_varied() {
+        for end in [".ok_or(\"no key\")?", ".expect(\"no key\")"] {
+            let all = varied(Grammar::Rust, &[&format!("get(\"key\"){end}")], 100);
+            assert!(!all.is_empty() && all.iter().all(|it| it.1.ends_with(end)), "{all:?}");
+        }
+    }
 
     #[test]
     fn signs_and_order_are_kept_and_no_call_is_repeated() {

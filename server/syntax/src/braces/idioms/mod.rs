@@ -87,6 +87,7 @@ const STATEMENTS: Statements = Statements {
     give_back: "return $0;",
     leave: "return;",
     raise: "throw new $0($1);",
+    raise_again: "throw $0;",
     stop_loop: "break;",
     next_turn: "continue;",
     nothing: "",
