@@ -68,11 +68,10 @@ def _count_the_mended(plan: Plan, note: Note, budget: Budget) -> None:
     mended = 0
     for position, test in enumerate(plan.also_red):
         # Only its time to fail is known, and a pass may take far longer.
-        usual = test.seconds
-        test.seconds += 0 if test.has_passed else plan.lead.seconds + FIRST_RUN_SECONDS
+        more_seconds = 0 if test.has_passed else plan.lead.seconds + FIRST_RUN_SECONDS
         began = now()
-        error, seconds, test.seconds = test.run(budget, AFTER_A_PASS), now() - began, usual
-        if error is None:
+        if test.run(budget, AFTER_A_PASS, more_seconds) is None:
+            seconds = now() - began
             mended += 1
             test.note_a_pass(seconds)
             note({"mended": mended})

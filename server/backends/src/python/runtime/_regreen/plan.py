@@ -48,8 +48,13 @@ class Planned:
     def direct(self) -> bool:
         return self.call is not self.case.run
 
-    def run(self, budget: Budget, scale: int) -> BaseException | None:
-        return budget.run(self.call, self.steps * scale, self.seconds, self.case.filename, self.line)
+    @property
+    def dies(self) -> bool:
+        """Whether, unpatched, it has to be stopped or ends its process."""
+        return self.unpatched[0] in (STOPPED, "Crash")
+
+    def run(self, budget: Budget, scale: int, more_seconds: float = 0) -> BaseException | None:
+        return budget.run(self.call, self.steps * scale, self.seconds + more_seconds, self.case.filename, self.line)
 
     def note_a_pass(self, seconds: float) -> None:
         """For a test that is red unpatched."""
@@ -150,9 +155,9 @@ class Plan:
                 if note["signature"] != test.unpatched:
                     odd[test] = note["signature"]
             if not waiting:
-                return odd, self.lead.unpatched[0] in (STOPPED, "Crash")
+                return odd, self.lead.dies
             died = waiting.pop(0)
-            if died.unpatched[0] not in (STOPPED, "Crash"):
+            if not died.dies:
                 odd[died] = ["Crash", 0]
 
     def _run_all(self, tests: list[Planned], note: Note, budget: Budget) -> None:

@@ -14,7 +14,7 @@ from types import FrameType
 from .budget import Budget
 from .channel import Json
 from .forks import Note
-from .plan import STOPPED, Plan
+from .plan import Plan
 from .state import State
 
 Start = tuple[str, int]
@@ -33,7 +33,7 @@ class Priming:
 
     def note_an_unclean_run(self) -> None:
         self._unclean_runs += 1
-        if self._unclean_runs == _UNCLEAN_RUNS and self._plan.lead.unpatched[0] not in (STOPPED, "Crash"):
+        if self._unclean_runs == _UNCLEAN_RUNS and not self._plan.lead.dies:
             notes, _ = self._plan.fork(self._compare_two_runs)
             self._set_up = notes[0]["set_up"] if notes else None
 

@@ -22,9 +22,7 @@ def control_run(plan: Plan, budget: Budget) -> str:
     plan.live.clear_caches()
     quick_guard = [guard for guard in list(plan.guards.values())[:1] if guard.seconds < _QUICK]
     for test in (plan.lead, *quick_guard):
-        usual = test.seconds
-        test.seconds += 0 if test.unpatched[0] == STOPPED else _QUICK
-        signature, test.seconds = test.signature(test.run(budget, 1)), usual
+        signature = test.signature(test.run(budget, 1, 0 if test.unpatched[0] == STOPPED else _QUICK))
         if signature != test.unpatched:
             return "passes" if signature[0] is None else "differs"
     return "same"
@@ -43,7 +41,7 @@ def for_errands(plan: Plan, state: State, errand: Errand) -> KeptFork:
         quieten()
         tests = [*plan.targets, *plan.guards.values(), *plan.also_red]
         is_quick = all(test.direct for test in tests) and plan.lead.seconds < _QUICK
-        clean = state.fingerprint() if is_quick and plan.lead.unpatched[0] not in (STOPPED, "Crash") else None
+        clean = state.fingerprint() if is_quick and not plan.lead.dies else None
         while True:
             errand(order, plan, fork.note, Budget(plan.project, leave))
             if clean is None or control_run(plan, Budget(plan.project, leave)) != "same":

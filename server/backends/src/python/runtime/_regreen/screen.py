@@ -10,12 +10,11 @@ from .budget import Budget
 from .channel import Json, now
 from .confirmation import repeat_a_pass
 from .forks import Fork, KeptFork, Note, leave
-from .plan import STOPPED, Plan, quieten
+from .plan import Plan, quieten
 from .priming import Priming
 from .reuse import control_run, for_errands, may_rest
 from .staging import Stage
 from .state import State
-from .value_search import search_values
 
 _KEEPS_STATE = {"keeps_state": True}
 _LEFT, _GAVE_UP, _ADVANCED = {"left": True}, {"gave_up": True}, {"advanced": True}
@@ -28,15 +27,24 @@ class Screen:
         self.plan, self._state = plan, state
         self._priming, self._stage = Priming(plan, state), Stage(plan)
         self._fork = KeptFork(plan.project.tree, self._serve)
-        self.confirming, self.probing = (for_errands(plan, state, it) for it in (repeat_a_pass, search_values))
+        self.confirming = for_errands(plan, state, repeat_a_pass)
+        self._probing: KeptFork | None = None
 
     def close(self) -> None:
         self.end_the_forks()
         self._stage.close()
 
     def end_the_forks(self) -> None:
-        for fork in (self._fork, self.confirming, self.probing):
+        for fork in filter(None, (self._fork, self.confirming, self._probing)):
             fork.end()
+
+    def probe(self, request: Json) -> Json:
+        # Many repairs end without a probe, so a worker does not start with its module.
+        from .value_search import search_values
+
+        self._probing = self._probing or for_errands(self.plan, self._state, search_values)
+        notes, _ = self._probing.ask(request)
+        return {"event": "probed", "rows": notes[0]["rows"] if notes else []}
 
     def answer(self, request: Json) -> Json:
         """Gives a verdict for as many candidates as the time allows, then checks the unpatched code."""
@@ -64,7 +72,7 @@ class Screen:
                 self._priming.note_an_unclean_run()
             controls = [note["control"] for note in notes if "control" in note]
             if controls or (not notes and len(verdicts) == count):
-                dies = self.plan.lead.unpatched[0] in (STOPPED, "Crash")
+                dies = self.plan.lead.dies
                 control = controls[1] if len(controls) > 1 else "same" if dies and controls else "differs"
                 return {"verdicts": verdicts, "control": control}
             if _LEFT not in notes and len(verdicts) < count:

@@ -17,7 +17,7 @@ from .channel import Json, now
 from .forks import Line, beside
 from .holding import UNCLEAR, Held
 from .outside import on_an_effect
-from .plan import STOPPED, Plan, quieten
+from .plan import Plan, quieten
 from .priming import Start, calls_in, differing, holds_any
 from .sharing import Site, site_of
 from .suite import time_limit
@@ -52,7 +52,7 @@ class Stage:
         if not self._has_begun and len(request["candidates"]) >= _LEAST_CANDIDATES:
             self._has_begun = True
             is_slow = plan.targets and not plan.first and plan.lead.seconds >= _QUICK_TEST
-            if is_slow and plan.lead.unpatched[0] not in (STOPPED, "Crash"):
+            if is_slow and not plan.lead.dies:
                 self._line = beside(lambda line: _Holds(plan).serve(line))
         answer = self._line.ask(request) if self._line and request["candidates"] else None
         if answer is None and request["candidates"]:

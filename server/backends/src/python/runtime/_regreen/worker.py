@@ -85,8 +85,7 @@ class Worker(Listener):
 
             return compare(request, self._screen.plan)
         if request["op"] == "probe":
-            notes, _ = self._screen.probing.ask(request)
-            return {"event": "probed", "rows": notes[0]["rows"] if notes else []}
+            return self._screen.probe(request)
         if request["op"] == "confirm":
             return confirm(request, self._screen.plan, self._screen.confirming)
         return self._screen.answer(request)
